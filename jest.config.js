@@ -1,0 +1,18 @@
+const shared = {
+  testEnvironment: 'node',
+  transform: { '\\.m?[jt]s$': ['@swc/jest', { jsc: { target: 'es2023' }, module: { type: 'commonjs' } }] },
+  transformIgnorePatterns: ['/node_modules/', '/dist/'],
+  modulePathIgnorePatterns: ['<rootDir>/fixtures/', '<rootDir>/.tools/', '<rootDir>/.nx/'],
+  roots: ['<rootDir>/packages', '<rootDir>/e2e'],
+};
+
+module.exports = {
+  testTimeout: 300_000,
+  maxWorkers: '100%',
+  projects: [
+    // Needs only Node and git.
+    { ...shared, displayName: 'unit', testMatch: ['<rootDir>/packages/*/test/**/*.test.js'] },
+    // Needs the real tools: see e2e/support/tools.js.
+    { ...shared, displayName: 'real', testMatch: ['<rootDir>/e2e/**/*.test.js'] },
+  ],
+};

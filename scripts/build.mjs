@@ -1,0 +1,41 @@
+// Builds the packages. `--no-types` leaves out the declarations, which take most of the time.
+import { execFileSync } from 'node:child_process';
+import { cpSync, readFileSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { build } from 'rolldown';
+import { compileSchemas } from './compile-schemas.mjs';
+
+const root = join(import.meta.dirname, '..');
+const core = join(root, 'packages/pinner-core');
+
+function tsc(...args) {
+  execFileSync(process.execPath, [createRequire(import.meta.url).resolve('typescript/bin/tsc'), ...args], {
+    stdio: 'inherit',
+  });
+}
+
+compileSchemas(join(root, 'schemas'), join(core, 'src/generated'));
+rmSync(join(core, 'dist'), { recursive: true, force: true });
+
+// Each `import()` becomes a chunk of its own, so a run loads only the parsers and clients that it uses.
+await build({
+  cwd: core,
+  input: { index: 'src/index.ts', cli: 'src/cli/main.ts' },
+  platform: 'node',
+  external: Object.keys(JSON.parse(readFileSync(join(core, 'package.json'), 'utf8')).dependencies),
+  // The UMD build of jsonc-parser hides its imports from a bundler.
+  resolve: { mainFields: ['module', 'main'] },
+  output: {
+    dir: join(core, 'dist'),
+    format: 'cjs',
+    strict: true,
+    chunkFileNames: 'chunks/[name].js',
+    dynamicImportInCjs: false,
+  },
+});
+cpSync(join(root, 'schemas'), join(core, 'dist/schemas'), { recursive: true });
+
+if (!process.argv.includes('--no-types')) {
+  tsc('-p', core, '--noCheck', '--declaration', '--emitDeclarationOnly', '--outDir', join(core, 'dist/types'));
+}

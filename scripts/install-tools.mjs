@@ -1,0 +1,80 @@
+// Installs the real tools that the e2e tests drive into .tools/. A step runs again only when its list changes.
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const TOOLS = join(import.meta.dirname, '../.tools');
+
+const STEPS = {
+  conda: [
+    fromCondaForge,
+    'opentofu',
+    'kubernetes-helm',
+    'kustomize',
+    'crane',
+    'cosign',
+    'uv',
+    'poetry',
+    'mise',
+    'actionlint',
+    'tflint',
+  ],
+  node24: [fromCondaForge, 'nodejs=24'],
+  debian: [fromDebian, 'docker-registry'],
+};
+
+function run(command, args, cwd) {
+  try {
+    execFileSync(command, args, { cwd, stdio: ['ignore', 'inherit', 'inherit'] });
+  } catch (error) {
+    const cause = error.code === 'ENOENT' ? 'is not installed' : 'failed';
+    console.error(
+      `${command} ${cause}. The real tools need micromamba (https://mamba.readthedocs.io) and Debian's apt-get.`,
+    );
+    process.exit(1);
+  }
+}
+
+function fromCondaForge(folder, packages) {
+  run('micromamba', [
+    'create',
+    '--yes',
+    '--quiet',
+    '--prefix',
+    folder,
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    ...packages,
+  ]);
+}
+
+/** Unpacks the packages with package lists of its own, so it needs no root and changes nothing on the system. */
+function fromDebian(folder, packages) {
+  const state = join(folder, 'apt');
+  mkdirSync(join(state, 'lists/partial'), { recursive: true });
+  const options = [
+    '-qq',
+    '-o',
+    `Dir::State::Lists=${state}/lists`,
+    '-o',
+    `Dir::Cache=${state}`,
+    '-o',
+    'APT::Sandbox::User=root',
+  ];
+  run('apt-get', [...options, 'update'], state);
+  run('apt-get', [...options, 'download', ...packages], state);
+  for (const name of readdirSync(state).filter((each) => each.endsWith('.deb')))
+    run('dpkg-deb', ['-x', name, folder], state);
+  rmSync(state, { recursive: true });
+}
+
+for (const [name, [install, ...packages]] of Object.entries(STEPS)) {
+  const [folder, stamp] = [join(TOOLS, name), join(TOOLS, `${name}.installed`)];
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === packages.join(' ')) continue;
+  console.log(`Installing ${packages.join(', ')}`);
+  mkdirSync(TOOLS, { recursive: true });
+  rmSync(folder, { recursive: true, force: true });
+  install(folder, packages);
+  writeFileSync(stamp, packages.join(' '));
+}
