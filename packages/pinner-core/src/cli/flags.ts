@@ -1,0 +1,47 @@
+import { resolve } from 'node:path';
+import { type Command, Option } from 'commander';
+import type { PinOptions } from '../engine/options';
+import { type Format, FORMATS } from '../report/render';
+import { showProgress } from './terminal';
+
+export interface Flags {
+  readonly path?: string;
+  readonly config?: string;
+  readonly ecosystem?: string[];
+  readonly projectOnly?: boolean;
+  readonly offline?: boolean;
+  readonly dryRun?: boolean;
+  readonly format: Format;
+  readonly update?: boolean | string;
+  readonly to?: string;
+  readonly fix?: boolean;
+}
+
+const commaList = (text: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...text
+    .split(',')
+    .map((name) => name.trim())
+    .filter(Boolean),
+];
+
+/** The flags that every command takes, before or after its name. */
+export function addCommonFlags(program: Command): Command {
+  return program
+    .option('--path <dir>', 'act as if started in this folder')
+    .option('--config <file>', 'read this file in place of pinner.toml')
+    .option('--ecosystem <a,b>', 'narrow the enabled ecosystems', commaList)
+    .option('--project-only', 'leave out nested projects')
+    .option('--offline', 'ask no host; fail where only a registry could answer')
+    .option('--dry-run', 'print the changes as a diff, and write nothing')
+    .addOption(new Option('--format <format>', 'how to print the result').choices(FORMATS).default('text'));
+}
+
+export function optionsOf({ ecosystem, config, format, fix, ...rest }: Flags): PinOptions {
+  return {
+    ...rest,
+    config: config && resolve(rest.path ?? '.', config),
+    ecosystems: ecosystem,
+    onProgress: showProgress,
+  };
+}

@@ -1,0 +1,79 @@
+import { Command, CommanderError } from 'commander';
+import { version } from '../../package.json';
+import { messageOf, PinnerError } from '../model/error';
+import { type Outcome, render } from '../report/render';
+import { safeLine } from '../report/safe-text';
+import { addCommonFlags, type Flags, optionsOf } from './flags';
+import { print, wantsColor } from './terminal';
+
+/** Runs a command and prints its outcome. Each loads its part of the engine when it is the one called. */
+async function perform(command: Command, action: (flags: Flags) => Promise<Outcome>): Promise<void> {
+  const flags = command.optsWithGlobals<Flags>();
+  const outcome = await action(flags).catch((error: unknown): Outcome => {
+    if (error instanceof PinnerError) return { problems: error.problems };
+    throw error;
+  });
+  print(await render(outcome, { format: flags.format, color: wantsColor() }));
+}
+
+async function runPin(flags: Flags): Promise<Outcome> {
+  const { pin } = await import('../engine/pin');
+  return { command: 'pin', report: await pin(optionsOf(flags)), dryRun: flags.dryRun };
+}
+
+function program(): Command {
+  const pinner = addCommonFlags(new Command('pinner'))
+    .description('Pins floating references to exact versions, commits and digests, and checks them offline.')
+    .version(version)
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride();
+  const command = (
+    name: string,
+    description: string,
+    action: (flags: Flags, args: string[]) => Promise<Outcome>,
+  ): Command => {
+    const added = pinner.command(name).description(description);
+    return added.action(() => perform(added, (flags) => action(flags, added.args)));
+  };
+
+  command('init', "write pinner.toml and each project's lock", async (flags) => {
+    const { init } = await import('../engine/init');
+    return { command: 'init', report: await init(optionsOf(flags)), dryRun: flags.dryRun };
+  });
+  command('pin', 'resolve floating references, rewrite them, and lock them', runPin)
+    .option('--update [name]', 'resolve pins again inside their first request: all, or those of one name')
+    .option('--to <version>', 'with --update NAME: go to this version, tag or ref');
+  command('check', 'compare sources, locks and policy, offline', async (flags) => {
+    const { check } = await import('../engine/check');
+    return { command: 'check', report: await check(optionsOf(flags)) };
+  });
+  command('audit', 'list every reference with its status', async (flags) => {
+    if (flags.fix) return runPin(flags);
+    const { audit } = await import('../engine/audit');
+    return { command: 'audit', report: await audit(optionsOf(flags)) };
+  }).option('--fix', 'do what `pin` does');
+  command(
+    'explain <name-or-path>',
+    'show the request, pin, evidence and rule of a reference',
+    async (flags, [subject = '']) => {
+      const { explain } = await import('../engine/explain');
+      return { command: 'explain', report: await explain(subject, optionsOf(flags)) };
+    },
+  );
+  return pinner;
+}
+
+export async function main(): Promise<void> {
+  try {
+    await program().parseAsync();
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      process.exitCode = error.exitCode === 0 ? 0 : 2;
+    } else if (process.env.PINNER_DEBUG) {
+      throw error;
+    } else {
+      const stderr = `error: ${safeLine(messageOf(error))}\n    hint: this is a fault in pinner; PINNER_DEBUG=1 shows where\n`;
+      print({ stdout: '', stderr, exitCode: 2 });
+    }
+  }
+}

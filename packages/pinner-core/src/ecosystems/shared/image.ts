@@ -1,0 +1,43 @@
+export interface Image {
+  /** The name as the author wrote it, without tag or digest. */
+  readonly name: string;
+  readonly tag?: string;
+  readonly digest?: string;
+  /** `host/path`, with Docker Hub's short names written out. */
+  readonly repository: string;
+}
+
+const DOCKER_HUB = 'docker.io';
+const HOST = /^(?:[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?|\[[0-9a-f:]+\])(?::\d+)?$/i;
+const SEGMENT = /^[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*$/;
+
+export const isTag = (text: string): boolean => /^\w[\w.-]{0,127}$/.test(text);
+
+export const isDigest = (text: string): boolean => /^sha(?:256:[0-9a-f]{64}|512:[0-9a-f]{128})$/.test(text);
+
+/** Reads `[host/]path[:tag][@digest]` as Docker does. Undefined for anything else, such as text with a variable. */
+export function parseImage(text: string): Image | undefined {
+  const [, name, tag, digest] = (text.length <= 600 && /^([^@\s]+?)(?::([^:/@\s]+))?(?:@(\S+))?$/.exec(text)) || [];
+  if (name === undefined || (tag !== undefined && !isTag(tag)) || (digest !== undefined && !isDigest(digest)))
+    return undefined;
+  const [first = '', ...rest] = name.split('/');
+  const hasHost = rest.length > 0 && /[.:A-Z]|^localhost$/.test(first);
+  const segments = hasHost ? rest : [first, ...rest];
+  if ((hasHost && !HOST.test(first)) || !segments.every((segment) => SEGMENT.test(segment))) return undefined;
+  const host = hasHost ? first.toLowerCase().replace(/^(index|registry-1)\.(?=docker\.io$)/, '') : DOCKER_HUB;
+  const library = host === DOCKER_HUB && segments.length === 1 ? ['library'] : [];
+  return { name, tag, digest, repository: [host, ...library, ...segments].join('/') };
+}
+
+export const formatImage = ({ name, tag, digest }: Omit<Image, 'repository'>): string =>
+  `${name}${tag === undefined ? '' : `:${tag}`}${digest === undefined ? '' : `@${digest}`}`;
+
+/** The spellings of a repository that `[sources]` may match. */
+export function repositoryNames(repository: string): string[] {
+  if (!repository.startsWith(`${DOCKER_HUB}/`)) return [repository];
+  const path = repository.slice(DOCKER_HUB.length + 1);
+  // `docker.io/ghcr.io/x` must not pass for `ghcr.io/x`.
+  if (/^([^/]*\.[^/]*|localhost)\//.test(path)) return [repository];
+  const official = /^library\/([^/]+)$/.exec(path)?.[1];
+  return official === undefined ? [repository, path] : [repository, path, `${DOCKER_HUB}/${official}`, official];
+}

@@ -1,0 +1,58 @@
+import { ECOSYSTEMS } from '../ecosystems';
+import { CONFIG_FILE } from '../host/root';
+import { EMPTY_LOCK, serializeLock } from '../lock/format';
+import { lockPath } from '../lock/store';
+import { groupBy } from '../model/collections';
+import type { ChangeReport, Warning } from '../model/report';
+import { starterConfig } from '../workspace/starter-config';
+import { Draft } from './draft';
+import { judge } from './judge';
+import type { WriteOptions } from './options';
+import { nextLock } from './relock';
+import { isPinnable, keep } from './resolver';
+import { Scanner } from './scanner';
+import { isEnabled, type Session } from './session';
+import { type Survey, survey } from './survey';
+import { transact } from './transaction';
+
+/** Points out the opt-in ecosystems that have references here. */
+async function optInHints({ workspace, scope, scanner }: Session): Promise<Warning[]> {
+  const off = ECOSYSTEMS.filter((ecosystem) => !ecosystem.enabledByDefault && !isEnabled(workspace.config, ecosystem));
+  const { references } = await new Scanner(workspace, off, scanner.today).scan(scope.paths(), 'workspace');
+  return [...groupBy(references, (found) => found.ecosystem)].map(([name, [first]]) => ({
+    message: `${name} is off, and has references here: set \`${name} = true\` under [ecosystems] in ${CONFIG_FILE}`,
+    path: first?.place.path,
+  }));
+}
+
+/** A lock that exists is left alone: mending drift is for `pin`. */
+function draftMissingLocks(session: Session, { scan, matches, locks }: Survey, draft: Draft): void {
+  const byProject = groupBy(scan.references, (found) => found.project);
+  for (const project of session.scope.projects) {
+    const references = byProject.get(project) ?? [];
+    if (locks.has(project) || (references.length === 0 && project !== '.')) continue;
+    const decisions = references
+      .filter(isPinnable)
+      .flatMap((found) => (found.reference.pin ? [keep(found, found.reference.pin, matches.get(found))] : []));
+    draft.write(
+      lockPath(project),
+      serializeLock(project, nextLock(session, project, EMPTY_LOCK, references, decisions)),
+    );
+  }
+}
+
+async function planInit(session: Session, options: WriteOptions): Promise<ChangeReport> {
+  const surveyed = await survey(session, { lenient: true });
+  const draft = new Draft(session.workspace);
+  if (options.config === undefined && !session.workspace.files.read(CONFIG_FILE))
+    draft.write(CONFIG_FILE, starterConfig(ECOSYSTEMS));
+  draftMissingLocks(session, surveyed, draft);
+  const { references } = judge(session, surveyed.scan, surveyed.matches);
+  const warnings = [...session.warnings, ...(await optInHints(session))];
+  return { references, findings: [], warnings, rewrites: [], changes: draft.changes() };
+}
+
+/** Writes pinner.toml and the locks that are missing. It rewrites no manifest and asks no host. */
+export function init(options: WriteOptions = {}): Promise<ChangeReport> {
+  return transact(options, (session) => planInit(session, options));
+}

@@ -1,0 +1,38 @@
+export interface Options {
+  /** The folder to act on, with all below it. The default is the current folder. */
+  readonly path?: string;
+  /** A file to read in place of the root's pinner.toml. */
+  readonly config?: string;
+  /** Narrows the enabled ecosystems. It never switches one on. */
+  readonly ecosystems?: readonly string[];
+  /** Leaves out the projects nested in `path`. */
+  readonly projectOnly?: boolean;
+  /** Acts on just these projects, each without those nested in it. They are folders from the workspace root. */
+  readonly projects?: readonly string[];
+  /** The default is `process.env`. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
+}
+
+export interface Progress {
+  readonly done: number;
+  readonly total: number;
+}
+
+export interface NetworkOptions extends Options {
+  /** Fails where only a registry could answer. */
+  readonly offline?: boolean;
+  /** Called as lookups start and end. */
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+export interface WriteOptions extends Options {
+  /** Reports the changes and writes nothing. */
+  readonly dryRun?: boolean;
+}
+
+export interface PinOptions extends NetworkOptions, WriteOptions {
+  /** Resolves pins again inside their first request: all of them, or those of one name. */
+  readonly update?: boolean | string;
+  /** With a named `update`, the version, tag or ref to go to. */
+  readonly to?: string;
+}

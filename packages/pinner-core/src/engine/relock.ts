@@ -1,0 +1,65 @@
+import { EMPTY_LOCK, sameLock, serializeLock } from '../lock/format';
+import { lockPath } from '../lock/store';
+import { groupBy, unique } from '../model/collections';
+import type { Found } from '../model/found';
+import type { Lock, LockEntry } from '../model/lock';
+import { isWithin } from '../model/paths';
+import { redact } from '../model/redact';
+import type { Draft } from './draft';
+import type { Decision } from './resolver';
+import type { Session } from './session';
+
+export function entryOf({ found: { ecosystem, reference }, requested, pin, evidence, entry }: Decision): LockEntry {
+  const { name, path, target, notes } = reference;
+  const metadata = {
+    ...entry?.metadata,
+    ...target.address,
+    ...notes,
+    ...(pin.label !== undefined && { ref: pin.label }),
+  };
+  const source = entry?.source ?? 'manifest';
+  return { ecosystem, name, requested: redact(requested), pinned: pin.value, source, path, evidence, metadata };
+}
+
+/** The lock of a project: what the run decided, and from the old one all that the run did not look at. */
+export function nextLock(
+  { workspace, scope, scanner }: Session,
+  project: string,
+  old: Lock,
+  references: readonly Found[],
+  decisions: readonly Decision[],
+): Lock {
+  const isSuperseded = ({ ecosystem, path }: LockEntry): boolean => {
+    if (!scanner.selects(ecosystem) || !isWithin(scope.folder, path)) return false;
+    // An entry of a nested project stays until that project has taken it over.
+    const owner = workspace.projects.of(path);
+    return scope.projects.has(owner) || workspace.has(lockPath(owner));
+  };
+  const witnesses = { ...old.witnesses };
+  for (const { name } of scanner.ecosystems) {
+    const seen = references.flatMap((found) => (found.ecosystem === name ? (found.reference.witnesses ?? []) : []));
+    const unseen = scope.covers(project) ? [] : (old.witnesses[name] ?? []);
+    witnesses[name] = unique([...seen.filter((path) => workspace.projects.of(path) !== project), ...unseen]).sort();
+  }
+  return { entries: [...old.entries.filter((entry) => !isSuperseded(entry)), ...decisions.map(entryOf)], witnesses };
+}
+
+/** Drafts each lock in scope that changes. A project with nothing to record gets none. */
+export function relock(
+  session: Session,
+  locks: ReadonlyMap<string, Lock>,
+  references: readonly Found[],
+  decisions: readonly Decision[],
+  draft: Draft,
+): void {
+  const referencesOf = groupBy(references, (found) => found.project);
+  const decisionsOf = groupBy(decisions, ({ found }) => found.project);
+  for (const project of session.scope.projects) {
+    const old = locks.get(project) ?? EMPTY_LOCK;
+    const next = nextLock(session, project, old, referencesOf.get(project) ?? [], decisionsOf.get(project) ?? []);
+    if (sameLock(old, next)) continue;
+    const text = serializeLock(project, next);
+    const crlf = session.workspace.files.read(lockPath(project))?.text.includes('\r\n');
+    draft.write(lockPath(project), crlf ? text.replaceAll('\n', '\r\n') : text);
+  }
+}

@@ -1,0 +1,154 @@
+// The resolution order, once for every ecosystem: lock, native lock, resolve map, registry.
+import { addressDifference, type Match, pinOfEntry } from '../lock/match';
+import { placeOfEntry } from '../lock/store';
+import { groupBy, remember } from '../model/collections';
+import { PinnerError, type Problem, problemsOf, resolveError, throwIfAny } from '../model/error';
+import type { Found } from '../model/found';
+import type { Evidence, LockEntry } from '../model/lock';
+import { redact } from '../model/redact';
+import type { Pin, PinnableReference, Reference, Resolving } from '../model/reference';
+import { isNamed } from './naming';
+import type { Network } from './network';
+import type { PinOptions } from './options';
+import { ResolveMaps, resolveMapVariable } from './resolve-map';
+import { contextOf } from './scanner';
+import type { Session } from './session';
+import type { Survey } from './survey';
+
+export type Pinnable = Found<PinnableReference>;
+
+export interface Decision {
+  readonly found: Pinnable;
+  readonly requested: string;
+  readonly pin: Pin;
+  readonly evidence: Evidence;
+  /** The entry that the decision carries on, with whatever else its metadata holds. */
+  readonly entry?: LockEntry;
+}
+
+export const isPinnable = (found: Found): found is Pinnable => found.reference.state === 'pinnable';
+
+export const isMove = ({ found, pin }: Decision): boolean => found.reference.pin?.value !== pin.value;
+
+/** The decision for a reference that holds a pin: the source wins. */
+export function keep(found: Pinnable, held: Pin, { entry, previous }: Partial<Match> = {}): Decision {
+  const { target, written, native } = found.reference;
+  if (entry) {
+    const pin = { ...held, label: pinOfEntry(target, entry)?.label ?? held.label };
+    return { found, pin, requested: entry.requested, evidence: entry.evidence, entry };
+  }
+  const stands =
+    previous && addressDifference(target, previous) === undefined && target.satisfies(held, previous.requested);
+  const evidence = native?.value === held.value ? 'native_lock' : 'lock';
+  return { found, pin: held, requested: stands ? previous.requested : written, evidence };
+}
+
+export class Resolver {
+  private readonly maps: ResolveMaps;
+  private readonly byReference: ReadonlyMap<Reference, Pinnable>;
+  private readonly decisions = new Map<Pinnable, Promise<Decision>>();
+  private readonly byRequest = new Map<string, Map<string, LockEntry[]>>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly survey: Survey,
+    private readonly network: Network,
+    private readonly options: PinOptions,
+  ) {
+    this.maps = new ResolveMaps(session.env);
+    this.byReference = new Map(survey.scan.references.filter(isPinnable).map((found) => [found.reference, found]));
+  }
+
+  /** Decides every reference, in parallel. If any fails, throws with all that failed. */
+  async decideAll(): Promise<Decision[]> {
+    const outcomes = await Promise.all(
+      [...this.byReference.values()].map((found) =>
+        this.decide(found).catch((error: unknown): Problem[] => problemsOf(error)),
+      ),
+    );
+    throwIfAny(outcomes.filter((outcome) => Array.isArray(outcome)).flat());
+    return outcomes.flatMap((outcome) => (Array.isArray(outcome) ? [] : [outcome]));
+  }
+
+  /** Asks the registries on behalf of a reference. */
+  ask<T>(question: (context: Resolving) => Promise<T>): Promise<T> {
+    const pinOf: Resolving['pinOf'] = async (reference) => {
+      const found = this.byReference.get(reference);
+      if (found) return (await this.decide(found)).pin;
+      return reference.state === 'pinnable' ? reference.pin : undefined;
+    };
+    return this.network.ask((lookups) => question({ lookups, pinOf }));
+  }
+
+  private decide(found: Pinnable): Promise<Decision> {
+    return remember(this.decisions, found, () =>
+      this.choose(found).catch((error: unknown) => {
+        throw new PinnerError(problemsOf(error, contextOf(found)));
+      }),
+    );
+  }
+
+  private async choose(found: Pinnable): Promise<Decision> {
+    const { reference } = found;
+    const match = this.survey.matches.get(found);
+    const superseding = reference.pin && reference.supersede?.(match?.namesakes ?? []);
+    const kept = reference.pin && superseding === undefined ? keep(found, reference.pin, match) : undefined;
+    const requested = kept?.requested ?? superseding ?? reference.written;
+    const { update, to } = this.options;
+    if (update !== true && !(update && isNamed(reference, update))) {
+      return kept ?? this.fromLocks(found, requested, match) ?? this.fromOutside(found, requested);
+    }
+    const { target } = reference;
+    const fresh = await this.fromOutside(found, to === undefined ? requested : target.retarget(requested, to));
+    if (kept && !isMove(fresh)) return kept;
+    return target.satisfies(fresh.pin, requested) ? { ...fresh, requested } : fresh;
+  }
+
+  private fromLocks(found: Pinnable, requested: string, match: Match | undefined): Decision | undefined {
+    const { target, native, pin: held } = found.reference;
+    const installed = native && target.satisfies(native, requested) ? native : undefined;
+    const entry = held ? undefined : (match?.entry ?? this.entryElsewhere(found));
+    const pin = entry && pinOfEntry(target, entry);
+    if (entry && !pin) {
+      const place = placeOfEntry(this.session.workspace.files, found.project, entry);
+      const message = `pinned is ${entry.pinned}, which is not a pin for this kind of reference`;
+      throw new PinnerError({ code: 'lock', message, hint: 'delete that entry', ...place });
+    }
+    // An entry that the native lock has left behind is not valid: its pin would move what is installed.
+    if (entry && pin && target.satisfies(pin, requested) && (!installed || installed.value === pin.value)) {
+      return { found, requested, pin, evidence: entry.evidence, entry };
+    }
+    return installed && { found, requested, pin: installed, evidence: 'native_lock' };
+  }
+
+  /** The project's entry for the same source and request under another file or name, as after a move. */
+  private entryElsewhere({ project, ecosystem, reference: { target, written } }: Pinnable): LockEntry | undefined {
+    if (target.contextual) return undefined;
+    const entries = this.survey.locks.get(project)?.entries ?? [];
+    const index = remember(this.byRequest, project, () =>
+      groupBy(entries, (entry) => `${entry.ecosystem} ${entry.requested}`),
+    );
+    const address = Object.entries(target.address);
+    return index
+      .get(`${ecosystem} ${redact(written)}`)
+      ?.find(
+        (entry) =>
+          address.length > 0 &&
+          address.every(([key, value]) => entry.metadata[key] === value) &&
+          pinOfEntry(target, entry),
+      );
+  }
+
+  private async fromOutside(found: Pinnable, requested: string): Promise<Decision> {
+    const { target, name } = found.reference;
+    const mapped = this.maps.answer(found, requested);
+    if (mapped) return { found, requested, pin: mapped, evidence: 'registry' };
+    if (this.options.offline) {
+      const hint = `run without --offline, or set ${resolveMapVariable(found.ecosystem)}='${name}@${requested}=…'`;
+      throw resolveError('no lock answers this request, and the run is offline', hint);
+    }
+    const pin = await this.ask((context) => target.resolve(requested, context));
+    if (target.parsePin(pin.value, requested)) return { found, requested, pin, evidence: target.evidence };
+    throw resolveError(`the registry gives ${JSON.stringify(pin.value)}, which is not a valid pin`, 'pin it by hand');
+  }
+}

@@ -1,0 +1,95 @@
+import { isUtf8 } from 'node:buffer';
+import { lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import { remember } from '../model/collections';
+import { codeOf, messageOf, PinnerError } from '../model/error';
+import { LIMITS } from '../model/limits';
+import { folderOf, joinPath, leavesWorkspace, nameOf } from '../model/paths';
+
+const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']);
+
+/** A tree of files: the working tree, or one laid over it. Paths are workspace paths. */
+export interface Tree {
+  /** The path with symbolic links resolved; undefined if nothing is there, or a link leads out of the workspace. */
+  locate(path: string): string | undefined;
+  /** The whole text of a located file, with its byte order mark; undefined for anything but a file. */
+  text(path: string): string | undefined;
+  /** The names in a located folder that are not folders. */
+  names(folder: string): string[];
+}
+
+export const toPosix = (path: string): string => (sep === '/' ? path : path.replaceAll(sep, '/')) || '.';
+
+function unlessAbsent<T>(path: string, action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof PinnerError) throw error;
+    if (ABSENT.has(codeOf(error) ?? '')) return undefined;
+    throw unreadable(path, `cannot be read: ${messageOf(error)}`, 'check its permissions');
+  }
+}
+
+function unreadable(path: string, message: string, remedy: string): PinnerError {
+  return new PinnerError({
+    code: 'parse',
+    path,
+    message,
+    hint: `${remedy}, or list it under \`ignore\` in pinner.toml`,
+  });
+}
+
+/** Text that is not UTF-8 is refused by name, since writing it back would garble it. */
+function decode(path: string, bytes: Buffer): string {
+  if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString('utf8');
+  const wide = ['fffe', 'feff'].includes(bytes.toString('hex', 0, 2)) || (bytes[0] === 0) !== (bytes[1] === 0);
+  const cause = wide ? 'is UTF-16' : isUtf8(bytes) ? 'holds a NUL byte' : 'holds bytes that are not UTF-8';
+  throw unreadable(path, `the file ${cause}, and pinner reads only UTF-8 text`, 'save it as UTF-8');
+}
+
+/** The text of a file anywhere on this machine, such as a credentials file; undefined if there is none. */
+export function readText(absolute: string, shownAs = absolute): string | undefined {
+  return unlessAbsent(shownAs, () => {
+    const status = statSync(absolute, { throwIfNoEntry: false });
+    if (!status?.isFile()) return undefined;
+    if (status.size > LIMITS.fileBytes) {
+      throw unreadable(shownAs, `the file is larger than ${LIMITS.fileBytes >> 20} MB`, 'split it');
+    }
+    return decode(shownAs, readFileSync(absolute));
+  });
+}
+
+export class Disk implements Tree {
+  private readonly located = new Map<string, string | undefined>([['.', '.']]);
+
+  /** `root` is absolute, and has no symbolic link in it. */
+  constructor(readonly root: string) {}
+
+  locate(path: string): string | undefined {
+    return remember(this.located, path, () => {
+      const folder = leavesWorkspace(path) ? undefined : this.locate(folderOf(path));
+      if (folder === undefined) return undefined;
+      const inFolder = folder === folderOf(path) ? path : joinPath(folder, nameOf(path));
+      return unlessAbsent(path, () => {
+        const absolute = join(this.root, inFolder);
+        const status = lstatSync(absolute, { throwIfNoEntry: false });
+        if (!status?.isSymbolicLink()) return status && inFolder;
+        const real = toPosix(relative(this.root, realpathSync(absolute)));
+        return leavesWorkspace(real) || real.split('/').includes('.git') ? undefined : real;
+      });
+    });
+  }
+
+  isLink(path: string): boolean {
+    return unlessAbsent(path, () => lstatSync(join(this.root, path)).isSymbolicLink()) ?? false;
+  }
+
+  text(path: string): string | undefined {
+    return readText(join(this.root, path), path);
+  }
+
+  names(folder: string): string[] {
+    const entries = unlessAbsent(folder, () => readdirSync(join(this.root, folder), { withFileTypes: true })) ?? [];
+    return entries.filter((entry) => !entry.isDirectory()).map((entry) => entry.name);
+  }
+}

@@ -1,0 +1,202 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import pLimit, { type Limit } from 'p-limit';
+import { type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
+import { once, remember } from '../model/collections';
+import { codeOf, messageOf, PinnerError, resolveError } from '../model/error';
+import { LIMITS } from '../model/limits';
+import type { Environment } from './environment';
+import { type Mirrors, readMirrors } from './mirrors';
+
+const REQUESTS_PER_HOST = 16;
+const ATTEMPTS = 4;
+const SILENCE_MS = 10_000;
+/** No retry starts later than this, so that with `SILENCE_MS` a dead host is reported within 30 seconds. */
+const RETRY_WINDOW_MS = 16_000;
+const BODY_DEADLINE_MS = 300_000;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+
+export interface HttpRequest {
+  readonly method?: 'GET' | 'HEAD' | 'POST';
+  /** Lower-case names. `authorization` is dropped when a redirect leaves the origin. */
+  readonly headers?: Readonly<Record<string, string | undefined>>;
+  readonly body?: string;
+  readonly maxBytes?: number;
+}
+
+export interface HttpResponse {
+  /** The URL that answered, under its own name rather than a mirror's. Relative links resolve against it. */
+  readonly url: URL;
+  readonly status: number;
+  readonly body: Buffer;
+  header(name: string): string | undefined;
+}
+
+interface HostState {
+  readonly limit: Limit;
+  /** Set when the host has used up its retries, so that the requests that wait for it fail at once. */
+  failure?: PinnerError;
+}
+
+function retryDelay(response: HttpResponse | undefined, attempt: number): number {
+  const header = response?.header('retry-after') ?? '';
+  const asked = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return Number.isNaN(asked) ? 125 * 2 ** attempt * (1 + Math.random() / 2) : Math.max(0, asked);
+}
+
+async function readBody({ body, headers }: Dispatcher.ResponseData, url: URL, maxBytes: number): Promise<Buffer> {
+  const tooLarge = (): PinnerError =>
+    resolveError(`${url.host} sent more than ${maxBytes >> 20} MB for ${url.pathname}`, 'check the address');
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of body as AsyncIterable<Buffer>) {
+    if ((size += chunk.length) > maxBytes) throw tooLarge();
+    chunks.push(chunk);
+  }
+  const bytes = Buffer.concat(chunks);
+  if (headers['content-encoding'] !== 'gzip' || size === 0) return bytes;
+  return promisify(gunzip)(bytes, { maxOutputLength: maxBytes }).catch((error: unknown) => {
+    throw codeOf(error) === 'ERR_BUFFER_TOO_LARGE' ? tooLarge() : error;
+  });
+}
+
+/** The one way to a host: mirrors, proxies, a bound per host, retries, redirects, gzip and size limits. */
+export class Http {
+  /** Where a URL's requests really go. */
+  readonly mirror: Mirrors;
+  private readonly hosts = new Map<string, HostState>();
+  private readonly dispatcher: () => Dispatcher;
+
+  constructor(env: Environment) {
+    this.mirror = readMirrors(env);
+    this.dispatcher = once(
+      () =>
+        new EnvHttpProxyAgent({
+          httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? '',
+          httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? '',
+          noProxy: env.no_proxy ?? env.NO_PROXY ?? '',
+          proxyTunnel: false,
+          connect: { timeout: SILENCE_MS },
+          headersTimeout: SILENCE_MS,
+          bodyTimeout: SILENCE_MS,
+        }),
+    );
+  }
+
+  /** Resolves with any answer but 429 and 5xx, which are retried and then reject. */
+  async fetch(address: string | URL, options: HttpRequest = {}): Promise<HttpResponse> {
+    let [url, headers] = [parseUrl(address), options.headers];
+    for (let hops = 0; hops <= LIMITS.redirects; hops++) {
+      const response = await this.withRetries(url, { ...options, headers });
+      const location = REDIRECTS.has(response.status) ? response.header('location') : undefined;
+      if (location === undefined) return response;
+      const asked = this.mirror(url);
+      const next = parseUrl(location, asked);
+      const leaves = this.mirror(next).origin !== asked.origin;
+      if (leaves && options.body !== undefined) return response;
+      if (asked.protocol === 'https:' && this.mirror(next).protocol === 'http:') {
+        throw resolveError(`${url.host} redirects from HTTPS to plain HTTP`, 'name the final address instead');
+      }
+      if (leaves) headers = { ...headers, authorization: undefined };
+      url = next;
+    }
+    throw resolveError(`${parseUrl(address).host} redirects more than ${LIMITS.redirects} times`, 'check the address');
+  }
+
+  /** Whether a server fails the TLS handshake in the way that one without TLS does. */
+  speaksPlainHttp(url: URL): Promise<boolean> {
+    return this.send(url, { method: 'HEAD' }).then(
+      () => false,
+      (error: unknown) => /^(ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)|EPROTO)$/.test(codeOf(error) ?? ''),
+    );
+  }
+
+  async close(): Promise<void> {
+    if (this.hosts.size > 0) await this.dispatcher().destroy();
+  }
+
+  private withRetries(url: URL, options: HttpRequest): Promise<HttpResponse> {
+    const host = remember(this.hosts, url.host, () => ({ limit: pLimit(REQUESTS_PER_HOST) }));
+    return host.limit(async () => {
+      const lastStart = Date.now() + RETRY_WINDOW_MS;
+      for (let attempt = 1; !host.failure; attempt++) {
+        let response: HttpResponse | undefined;
+        let cause: string;
+        try {
+          response = await this.send(url, options);
+          if (response.status !== 429 && (response.status < 500 || response.status === 501)) return response;
+          cause = `answered ${response.status}`;
+        } catch (error) {
+          if (error instanceof PinnerError) throw error;
+          cause = `cannot be reached: ${messageOf(error) || codeOf(error)}`;
+        }
+        const delay = retryDelay(response, attempt);
+        if (attempt < ATTEMPTS && Date.now() + delay <= lastStart) {
+          await sleep(delay);
+          continue;
+        }
+        const hint = 'try again later, check the proxy variables, or name a mirror in PINNER_MIRRORS';
+        const failure = resolveError(`${url.host} ${cause}`, hint);
+        // A 500 may be about this one path; anything else is about the host.
+        if (response?.status === 500) throw failure;
+        host.failure = failure;
+      }
+      throw host.failure;
+    });
+  }
+
+  private async send(url: URL, { method = 'GET', headers, body, maxBytes }: HttpRequest): Promise<HttpResponse> {
+    const answer = await request(this.mirror(url), {
+      dispatcher: this.dispatcher(),
+      method,
+      body,
+      headers: { 'user-agent': 'pinner', 'accept-encoding': 'gzip', ...headers },
+      signal: AbortSignal.timeout(BODY_DEADLINE_MS),
+    });
+    return {
+      url,
+      status: answer.statusCode,
+      body: await readBody(answer, url, maxBytes ?? LIMITS.responseBytes),
+      header: (name) => (answer.headers[name] === undefined ? undefined : [answer.headers[name]].flat().join(', ')),
+    };
+  }
+}
+
+/** Reads an address that came from a file or a server. */
+export function parseUrl(address: string | URL, base?: URL): URL {
+  const url = URL.canParse(String(address), base?.href) ? new URL(address, base) : undefined;
+  if (url?.protocol === 'https:' || url?.protocol === 'http:') return url;
+  throw resolveError(`${String(address)} is not an HTTP address`, 'check the address');
+}
+
+export const basicAuth = (user: string, password: string): string =>
+  `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
+
+export interface Expectation {
+  /** What was asked for, such as `module fernlab/net/aws`. */
+  readonly subject: string;
+  /** How to give credentials for this host. */
+  readonly login: string;
+}
+
+/** Passes a 2xx answer, and turns any other into an error with its remedy. */
+export function expectOk(response: HttpResponse, { subject, login }: Expectation): HttpResponse {
+  const { status, url } = response;
+  if (status >= 200 && status < 300) return response;
+  if (status === 401 || status === 403)
+    throw resolveError(`${url.host} refused access to ${subject} (${status})`, login);
+  if (status === 404)
+    throw resolveError(`${url.host} has no ${subject} (404)`, `check the name; if it is private, ${login}`);
+  throw resolveError(`${url.host} answered ${status} for ${subject}`, 'check the address');
+}
+
+export function expectJson(response: HttpResponse, expectation: Expectation): unknown {
+  const text = expectOk(response, expectation).body.toString('utf8');
+  try {
+    return JSON.parse(text);
+  } catch {
+    const message = `${response.url.host} did not answer with JSON for ${expectation.subject}`;
+    throw resolveError(message, `a proxy or a sign-in page may be in the way; ${expectation.login}`);
+  }
+}

@@ -1,0 +1,66 @@
+import { spawnSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Ignore } from 'ignore';
+import { unique } from '../model/collections';
+import { messageOf, PinnerError } from '../model/error';
+import { readText } from './disk';
+import type { Environment } from './environment';
+import { RUN_FOLDER } from './journal';
+
+/** Folders that discovery never enters. */
+export const SKIPPED_FOLDERS = ['node_modules', 'vendor', '.git', '.terraform', '.terragrunt-cache', RUN_FOLDER];
+
+const IN_SKIPPED_FOLDER = new RegExp(`(^|/)(${SKIPPED_FOLDERS.join('|').replaceAll('.', '\\.')})/`);
+
+function listWithGit(root: string, env: Environment): string[] | undefined {
+  const excludes = SKIPPED_FOLDERS.map((name) => `--exclude=${name}/`);
+  const args = [
+    '-c',
+    'core.fsmonitor=false',
+    'ls-files',
+    '-z',
+    '--cached',
+    '--others',
+    '--exclude-standard',
+    ...excludes,
+  ];
+  const { status, stdout } = spawnSync('git', args, { cwd: root, env, encoding: 'utf8', maxBuffer: Infinity });
+  if (status !== 0) return undefined;
+  // A file in a merge conflict is listed once for each side, and a nested repository as its folder.
+  return unique(stdout.split('\0')).filter((path) => /[^/]$/.test(path) && !IN_SKIPPED_FOLDER.test(path));
+}
+
+async function listByWalking(root: string): Promise<string[]> {
+  const { default: ignore } = await import('ignore');
+  const files: string[] = [];
+  const walk = (prefix: string, inherited: readonly { prefix: string; rules: Ignore }[]): void => {
+    const own = readText(join(root, prefix, '.gitignore'), `${prefix}.gitignore`);
+    const scopes =
+      own === undefined ? inherited : [{ prefix, rules: ignore({ ignorecase: false }).add(own) }, ...inherited];
+    const isIgnored = (path: string): boolean =>
+      scopes
+        .map((scope) => scope.rules.test(path.slice(scope.prefix.length)))
+        .find(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
+    for (const entry of readdirSync(join(root, prefix), { withFileTypes: true })) {
+      const path = prefix + entry.name + (entry.isDirectory() ? '/' : '');
+      if (IN_SKIPPED_FOLDER.test(path) || isIgnored(path)) continue;
+      if (entry.isDirectory()) walk(path, scopes);
+      else files.push(path);
+    }
+  };
+  try {
+    walk('', []);
+  } catch (error) {
+    if (error instanceof PinnerError) throw error;
+    throw new PinnerError({ code: 'parse', message: messageOf(error), hint: 'check the permissions of that folder' });
+  }
+  return files;
+}
+
+/** Every file that git tracks or would add, sorted. A tracked file that was deleted may be among them. */
+export async function listFiles(root: string, inGit: boolean, env: Environment): Promise<string[]> {
+  const listed = inGit ? listWithGit(root, env) : undefined;
+  // git lists nothing for a workspace that the repository around it ignores.
+  return (listed?.length ? listed : await listByWalking(root)).sort();
+}

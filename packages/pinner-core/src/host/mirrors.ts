@@ -1,0 +1,22 @@
+import { PinnerError } from '../model/error';
+import type { Environment } from './environment';
+
+/** Maps a URL to the one that is really asked. */
+export type Mirrors = (url: URL) => URL;
+
+/** Reads `PINNER_MIRRORS`. It comes from the environment only, so that a pull request cannot redirect credentials. */
+export function readMirrors(env: Environment): Mirrors {
+  const bases = new Map<string, string>();
+  for (const pair of (env.PINNER_MIRRORS ?? '').split(',').filter((text) => text.trim() !== '')) {
+    const [, host, base] = /^\s*([^=\s]+)\s*=\s*(https?:\/\/\S+?)\/*\s*$/.exec(pair) ?? [];
+    if (!host || !base || !URL.canParse(base)) {
+      const hint = 'write it as docker.io=https://mirror.example.com, with commas between pairs';
+      throw new PinnerError({ code: 'usage', message: `PINNER_MIRRORS holds "${pair}", which is not host=URL`, hint });
+    }
+    bases.set(host.toLowerCase(), base);
+  }
+  return (url) => {
+    const base = bases.get(url.host);
+    return base === undefined ? url : new URL(base + url.pathname + url.search);
+  };
+}

@@ -1,0 +1,24 @@
+import { unique } from '../model/collections';
+import { folderOf, nameOf } from '../model/paths';
+import type { Tree } from './disk';
+
+/** A tree with some files replaced, added, or (as undefined) removed. */
+export class Overlay implements Tree {
+  constructor(
+    private readonly base: Tree,
+    private readonly texts: ReadonlyMap<string, string | undefined>,
+  ) {}
+
+  locate(path: string): string | undefined {
+    return this.texts.has(path) ? path : this.base.locate(path);
+  }
+
+  text(path: string): string | undefined {
+    return this.texts.has(path) ? this.texts.get(path) : this.base.text(path);
+  }
+
+  names(folder: string): string[] {
+    const names = this.base.names(folder);
+    return unique([...names, ...[...this.texts.keys()].filter((path) => folderOf(path) === folder).map(nameOf)]);
+  }
+}

@@ -1,0 +1,68 @@
+import { spawn } from 'node:child_process';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { codeOf } from '../model/error';
+import { LIMITS } from '../model/limits';
+import type { Environment } from './environment';
+
+export interface ProcessOptions {
+  readonly env: Environment;
+  readonly cwd?: string;
+  readonly input?: string;
+  readonly timeoutMs?: number;
+}
+
+export interface ProcessResult {
+  readonly ok: boolean;
+  readonly stdout: Buffer;
+  /** What the program said on stderr, or why it was stopped. */
+  readonly stderr: string;
+}
+
+/**
+ * Runs a program with no shell. Gives undefined if it is not installed. It gets a session of its own, and so no
+ * terminal to prompt on.
+ */
+export function runProcess(
+  command: string,
+  args: readonly string[],
+  { env, cwd, input, timeoutMs = 600_000 }: ProcessOptions,
+): Promise<ProcessResult | undefined> {
+  return new Promise((resolve) => {
+    const child = spawn(command, args, { env, cwd, detached: process.platform !== 'win32', windowsHide: true });
+    const chunks: Buffer[] = [];
+    let [size, stderr] = [0, ''];
+    const settle = (result: ProcessResult | undefined): void => {
+      clearTimeout(timer);
+      resolve(result);
+    };
+    const stop = (cause: string): void => {
+      try {
+        if (child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
+      } catch {
+        child.kill('SIGKILL');
+      }
+      settle({ ok: false, stdout: Buffer.alloc(0), stderr: cause });
+    };
+    const timer = setTimeout(() => stop(`no answer within ${timeoutMs / 1000} seconds`), timeoutMs);
+    child.stdout.on('data', (chunk: Buffer) => {
+      if ((size += chunk.length) > LIMITS.responseBytes) stop(`it printed more than ${LIMITS.responseBytes >> 20} MB`);
+      else chunks.push(chunk);
+    });
+    child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(-4000)));
+    child.on('error', (error) => (codeOf(error) === 'ENOENT' ? settle(undefined) : stop(error.message)));
+    child.on('close', (code) => settle({ ok: code === 0, stdout: Buffer.concat(chunks), stderr: stderr.trim() }));
+    // A program may exit without reading its input; its exit code tells what happened.
+    child.stdin.on('error', () => undefined).end(input);
+  });
+}
+
+export async function withTemporaryFolder<T>(action: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), 'pinner-'));
+  try {
+    return await action(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

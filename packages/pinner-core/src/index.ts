@@ -1,0 +1,19 @@
+// The public API. Everything here is a promise to users: docs/api.md describes it.
+export { audit } from './engine/audit';
+export { check, checkProjects, type ProjectReport } from './engine/check';
+export { explain, type ExplainedReference, type Explanation } from './engine/explain';
+export { init } from './engine/init';
+export type { NetworkOptions, Options, PinOptions, Progress, WriteOptions } from './engine/options';
+export { pin } from './engine/pin';
+export { PinnerError, type Problem } from './model/error';
+export type {
+  ChangeReport,
+  FileChange,
+  Finding,
+  Report,
+  ReportedReference,
+  Rewrite,
+  Status,
+  Warning,
+} from './model/report';
+export { type Format, type Outcome, render, type Rendered, type RenderOptions } from './report/render';

@@ -1,0 +1,105 @@
+// pinner.lock.json, to and from text. A lock is untrusted input.
+import { version as pinnerVersion } from '../../package.json';
+import validate from '../generated/validate-lock';
+import { compareText, dig, uniqueBy } from '../model/collections';
+import { messageOf, PinnerError } from '../model/error';
+import type { Lock, LockEntry } from '../model/lock';
+import { folderOf, joinPath, leavesWorkspace, relativePath } from '../model/paths';
+import type { SourceFile } from '../model/text';
+import { placeOf } from '../syntax/lines';
+import { describeSchemaError } from '../workspace/schema-errors';
+
+const FORMAT_VERSION = 1;
+const RESTORE = 'restore it from git, or delete it and run `pinner pin`';
+
+interface LockDocument {
+  readonly entries: readonly (Omit<LockEntry, 'metadata'> & Partial<LockEntry>)[];
+  readonly metadata?: { readonly witnesses?: Lock['witnesses'] };
+}
+
+export const EMPTY_LOCK: Lock = { entries: [], witnesses: {} };
+
+/** Where a lock spells a string, for a message. */
+export const offsetOfText = (file: SourceFile, text: unknown): number =>
+  Math.max(0, file.text.indexOf(JSON.stringify(text)));
+
+function lockError(file: SourceFile, offset: number, message: string, hint = RESTORE): PinnerError {
+  return new PinnerError({ code: 'lock', message, hint, ...placeOf(file, offset) });
+}
+
+function parseDocument(file: SourceFile): LockDocument {
+  let data: unknown;
+  try {
+    data = JSON.parse(file.text);
+  } catch (error) {
+    const marker = file.text.search(/^(<{7}|={7}|>{7})/m);
+    const hint = 'take either side, then run `pinner pin`: the sources win';
+    if (marker >= 0) throw lockError(file, marker, 'the lock has merge conflict markers', hint);
+    const offset = Number(/at position (\d+)/.exec(messageOf(error))?.[1] ?? 0);
+    throw lockError(file, offset, 'the lock is not valid JSON');
+  }
+  const version = dig(data, 'version');
+  if (typeof version === 'number' && version > FORMAT_VERSION) {
+    const message = `the lock has version ${version}, and this pinner reads version ${FORMAT_VERSION}`;
+    throw lockError(file, offsetOfText(file, 'version'), message, 'upgrade pinner: a newer one wrote this lock');
+  }
+  const [error] = validate(data) ? [] : (validate.errors ?? []);
+  if (!error) return data as LockDocument;
+  const { keys, message } = describeSchemaError(error);
+  if (keys.at(-1) !== 'pinned' || error.keyword === 'additionalProperties') throw lockError(file, 0, message);
+  const pinned = (data as LockDocument).entries[Number(keys[1])]?.pinned;
+  const cause = `pinned is ${JSON.stringify(pinned)}, which is not a version, a commit or an image with its digest`;
+  throw lockError(file, offsetOfText(file, pinned), cause);
+}
+
+export function parseLock(file: SourceFile): Lock {
+  const { entries, metadata } = parseDocument(file);
+  const inside = (folder: string, path: string, boundary: string): string => {
+    const normal = joinPath(path.replaceAll('\\', '/'));
+    if (!leavesWorkspace(normal)) return joinPath(folder, normal);
+    throw lockError(file, offsetOfText(file, path), `the path ${path} lies outside the lock's ${boundary}`);
+  };
+  const witnesses = Object.entries(metadata?.witnesses ?? {});
+  return {
+    entries: entries.map((entry) => ({
+      ...entry,
+      path: inside(folderOf(file.path), entry.path, 'project'),
+      metadata: entry.metadata ?? {},
+    })),
+    witnesses: Object.fromEntries(
+      witnesses.map(([ecosystem, paths]) => [ecosystem, paths?.map((path) => inside('.', path, 'workspace'))]),
+    ),
+  };
+}
+
+const sortedKeys = <T>(entries: [string, T][]): Record<string, T> =>
+  Object.fromEntries(entries.sort(([a], [b]) => compareText(a, b)));
+
+/** The part of a lock's text that does not change from run to run, in its one order. */
+function content(project: string, lock: Lock): LockDocument {
+  const entries = lock.entries.map(({ ecosystem, name, requested, pinned, source, path, evidence, metadata }) => {
+    const entry = { ecosystem, name, requested, pinned, source, path: relativePath(project, path), evidence };
+    const sorted = sortedKeys(Object.entries(metadata));
+    const key = [ecosystem, entry.path, name, requested, pinned, JSON.stringify(sorted)].join('\0');
+    return { key, entry: { ...entry, metadata: sorted } };
+  });
+  const witnesses = Object.entries(lock.witnesses).filter(([, paths]) => paths?.length);
+  return {
+    entries: uniqueBy(entries, ({ key }) => key)
+      .sort((a, b) => compareText(a.key, b.key))
+      .map(({ entry }) => entry),
+    ...(witnesses.length > 0 && { metadata: { witnesses: sortedKeys(witnesses) } }),
+  };
+}
+
+export const sameLock = (a: Lock, b: Lock): boolean =>
+  JSON.stringify(content('.', a)) === JSON.stringify(content('.', b));
+
+export function serializeLock(project: string, lock: Lock): string {
+  const head = {
+    version: FORMAT_VERSION,
+    generated_at: new Date().toISOString().replace(/\.\d+/, ''),
+    pinner_version: pinnerVersion,
+  };
+  return `${JSON.stringify({ ...head, ...content(project, lock) }, null, 2)}\n`;
+}

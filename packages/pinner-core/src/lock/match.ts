@@ -1,0 +1,67 @@
+// Pairs references with lock entries. Entries hold no line numbers, so file, name, address and pin must do it.
+import { asString, groupBy } from '../model/collections';
+import type { Found } from '../model/found';
+import type { LockEntry } from '../model/lock';
+import { redact } from '../model/redact';
+import type { Pin, PinnableReference, Target } from '../model/reference';
+
+export interface Match {
+  /** The entry that agrees with the reference: same address, and same pin or, for a floating one, same request. */
+  readonly entry?: LockEntry;
+  /** Otherwise, an entry that no other reference agrees with: most likely this one's, before an edit. */
+  readonly previous?: LockEntry;
+  /** Every entry of this name and file. */
+  readonly namesakes: readonly LockEntry[];
+}
+
+export interface Matching {
+  readonly matches: ReadonlyMap<Found, Match>;
+  readonly orphans: readonly LockEntry[];
+}
+
+export const siteKey = (ecosystem: string, { path, name }: { path: string; name: string }): string =>
+  `${ecosystem}\0${path}\0${name.toLowerCase()}`;
+
+/** The first key of an address that the entry holds with another value. One that the entry lacks is no difference. */
+export function addressDifference({ address }: Target, { metadata }: LockEntry): string | undefined {
+  return Object.keys(address).find((key) => metadata[key] !== undefined && metadata[key] !== address[key]);
+}
+
+/** The entry's pin as this target reads it, if it is one. */
+export function pinOfEntry(target: Target, entry: LockEntry): Pin | undefined {
+  const pin = target.parsePin(entry.pinned, entry.requested);
+  const label = asString(entry.metadata.ref);
+  return pin && label !== undefined && /^\w[\w./+@-]*$/.test(label) ? { ...pin, label } : pin;
+}
+
+function agrees({ target, pin, written }: PinnableReference, entry: LockEntry): boolean {
+  if (addressDifference(target, entry) !== undefined) return false;
+  return pin
+    ? entry.pinned === pin.value || pinOfEntry(target, entry)?.value === pin.value
+    : entry.requested === redact(written);
+}
+
+export function matchEntries(references: readonly Found[], entries: readonly LockEntry[]): Matching {
+  const byKey = groupBy(entries, (entry) => siteKey(entry.ecosystem, entry));
+  const unclaimed = new Set(entries);
+  const claim = (candidates: readonly LockEntry[]): LockEntry | undefined => {
+    const entry = candidates.find((candidate) => unclaimed.has(candidate));
+    if (entry) unclaimed.delete(entry);
+    return entry;
+  };
+  const firstPass = references.flatMap((found) => {
+    const { reference } = found;
+    if (reference.state !== 'pinnable') return [];
+    const namesakes = byKey.get(siteKey(found.ecosystem, reference)) ?? [];
+    const agreeing = namesakes.filter((entry) => agrees(reference, entry));
+    const { label } = reference.pin ?? {};
+    const entry = claim(agreeing.filter(({ metadata }) => metadata.ref === label)) ?? claim(agreeing) ?? agreeing[0];
+    return [{ found, target: reference.target, entry, namesakes }];
+  });
+  const matches = new Map<Found, Match>();
+  for (const { found, target, entry, namesakes } of firstPass) {
+    const sameAddress = namesakes.filter((other) => addressDifference(target, other) === undefined);
+    matches.set(found, { entry, namesakes, previous: entry ? undefined : (claim(sameAddress) ?? claim(namesakes)) });
+  }
+  return { matches, orphans: [...unclaimed] };
+}

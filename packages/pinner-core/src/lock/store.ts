@@ -1,0 +1,17 @@
+import type { Files } from '../model/ecosystem';
+import type { Lock, LockEntry } from '../model/lock';
+import { joinPath } from '../model/paths';
+import type { Place } from '../model/text';
+import { placeOf } from '../syntax/lines';
+import { LOCK_FILE } from '../workspace/projects';
+import { offsetOfText, parseLock } from './format';
+
+export const lockPath = (project: string): string => joinPath(project, LOCK_FILE);
+
+/** Undefined if the project has no lock. */
+export const readLock = (files: Files, project: string): Lock | undefined => files.parse(lockPath(project), parseLock);
+
+export function placeOfEntry(files: Files, project: string, entry: LockEntry): Place {
+  const file = files.read(lockPath(project)) ?? { path: lockPath(project), text: '' };
+  return placeOf(file, offsetOfText(file, entry.name));
+}

@@ -1,0 +1,28 @@
+export type SourceKind = 'modules' | 'providers' | 'charts' | 'images' | 'actions';
+
+export interface Exemption {
+  readonly ecosystem: string;
+  readonly name: string;
+  readonly path?: string;
+  readonly reason?: string;
+  /** The last day, in UTC, on which the exemption holds: `YYYY-MM-DD`. */
+  readonly expires?: string;
+}
+
+export interface AttestRule {
+  readonly sources: readonly string[];
+  readonly key: string;
+}
+
+/** `pinner.toml` with its defaults filled in. schemas/pinner.config.schema.json describes each key. */
+export interface Config {
+  readonly ignore: readonly string[];
+  readonly ecosystems: Readonly<Record<string, boolean | undefined>>;
+  readonly pinning: { readonly exact_ranges: boolean; readonly strict: boolean };
+  readonly terraform: { readonly registry?: string; readonly modules: readonly string[] };
+  readonly helm: { readonly digest_in_tag: boolean };
+  readonly toolchain: { readonly install: boolean };
+  readonly allow_floating: readonly Exemption[];
+  readonly sources: Readonly<Partial<Record<SourceKind, readonly string[]>>>;
+  readonly attest: readonly AttestRule[];
+}

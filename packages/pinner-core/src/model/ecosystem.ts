@@ -1,0 +1,91 @@
+import type { Config } from './config';
+import type { Tools } from './ports/tools';
+import type { Pin, PinnableReference, Reference, Site, Source } from './reference';
+import type { Edit, SourceFile } from './text';
+
+/** Any file of the workspace, ignored or not. What a project's check reads here becomes its cache input. */
+export interface Files {
+  /** Undefined if there is no such file in the workspace. */
+  read(path: string): SourceFile | undefined;
+  /** Parses a file once a run. The parser is the cache key, so pass the same function each time. */
+  parse<T>(path: string, parser: (file: SourceFile) => T): T | undefined;
+  /** The paths of the files directly in a folder (`.` is the root) whose names match one of the globs, sorted. */
+  list(folder: string, names: readonly string[]): string[];
+  /** The discovered files that match one of the globs, sorted. */
+  glob(patterns: readonly string[]): string[];
+}
+
+/** What `link` may see. `check` links each project alone; `pin` and `audit` link all that they act on at once. */
+export interface View<Facts> extends Files {
+  readonly config: Config;
+  /** The files to report on, by path. */
+  readonly own: ReadonlyMap<string, Facts>;
+  /**
+   * The files that may point at `own`, and `own` itself: the whole workspace for `pin` and `audit`, and the lock's
+   * witnesses for `check`. A reference whose state depends on one of them names it in `witnesses`.
+   */
+  known(): ReadonlyMap<string, Facts>;
+  /** The facts of a file that one of `own` points at. */
+  facts(path: string): Facts | undefined;
+}
+
+/** Something to say that is not the status of a reference. `strict`: a warning, and a finding under `strict`. */
+export interface Notice extends Site {
+  readonly severity: 'warning' | 'strict' | 'finding';
+  readonly message: string;
+}
+
+export interface Linked {
+  /** Only references that stand in `View.own`. */
+  readonly references: readonly Reference[];
+  /** What policy judges beside the references: local calls, and all that is reached through them. */
+  readonly sources?: readonly (Site & { readonly source: Source })[];
+  readonly notices?: readonly Notice[];
+  /** A file of `View.own`, and a folder that it builds on: a local module, a `file://` chart, a kustomize base. */
+  readonly calls?: readonly { readonly path: string; readonly folder: string }[];
+  /** Folders that are deployed on their own, and so could be projects. */
+  readonly stacks?: readonly string[];
+}
+
+/** A reference that this run rewrites. `reference` is the very object that `link` returned. */
+export interface Move {
+  readonly reference: PinnableReference;
+  readonly pin: Pin;
+}
+
+/** The planned tree, after the edits of every move. Nothing here reaches the disk unless the whole run succeeds. */
+export interface Staging {
+  readonly config: Config;
+  readonly moves: readonly Move[];
+  readonly before: Files;
+  readonly after: Files;
+  readonly tools: Tools;
+  /** Applies edits whose spans refer to `after` as it is now. */
+  edit(edits: readonly Edit[]): void;
+  write(path: string, text: string): void;
+  warn(message: string): void;
+}
+
+export interface Reader<Facts = unknown> {
+  /** Pure. Throws a `PinnerError` for a file that does not parse; gives undefined for one that is not its business. */
+  extract(file: SourceFile): Facts | undefined;
+  /** Pure. Joins facts across files into references. */
+  link(view: View<Facts>): Linked;
+  /** Runs when the ecosystem has moves: keeps native locks valid, and proves the edits. Throwing stops the write. */
+  finish?(staging: Staging): Promise<void>;
+}
+
+export interface Ecosystem {
+  readonly name: string;
+  readonly enabledByDefault: boolean;
+  /** Globs, from any folder, of the files that `extract` is given: `*.tf`, `.github/workflows/*.yml`. */
+  readonly patterns: readonly string[];
+  /** True if `link` reads files outside `View.own` or reports calls. Only then can it have inputs in other projects. */
+  readonly links: boolean;
+  /** The programs that `pin` runs for this ecosystem. */
+  readonly tools?: readonly string[];
+  /** A cheap test that spares loading the reader. It may pass too much, never too little. */
+  mayConcern?(file: SourceFile): boolean;
+  /** Called only when a file matches, so that a run pays for the parsers that it needs. */
+  load(): Promise<Reader>;
+}

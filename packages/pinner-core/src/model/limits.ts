@@ -1,0 +1,11 @@
+const MB = 1024 * 1024;
+
+/** Bounds on untrusted input, each well above real use. docs/configuration.md lists them for users. */
+export const LIMITS = {
+  fileBytes: 64 * MB,
+  nesting: 200,
+  yamlAliases: 10_000,
+  responseBytes: 256 * MB,
+  pages: 1000,
+  redirects: 5,
+} as const;

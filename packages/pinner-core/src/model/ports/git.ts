@@ -1,0 +1,14 @@
+/** A remote's refs, each with the commit that it stands for. An annotated tag gives its commit. */
+export interface GitRefs {
+  readonly head?: { readonly branch?: string; readonly commit: string };
+  readonly branches: ReadonlyMap<string, string>;
+  readonly tags: ReadonlyMap<string, string>;
+}
+
+export interface GitLookup {
+  refs(url: string): Promise<GitRefs>;
+  /** Whether the remote still serves a commit. */
+  hasCommit(url: string, commit: string): Promise<boolean>;
+  /** The files of a commit whose paths pass `wanted`. */
+  files(url: string, commit: string, wanted: RegExp): Promise<ReadonlyMap<string, string>>;
+}

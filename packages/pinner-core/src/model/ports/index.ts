@@ -1,0 +1,11 @@
+import type { GitLookup } from './git';
+import type { OciLookup } from './oci';
+
+/**
+ * What an ecosystem may ask of the world. `registries/` implements it. Each client is loaded on first use, asks for
+ * each distinct thing once a run, and rejects with a `PinnerError`.
+ */
+export interface Lookups {
+  git(): Promise<GitLookup>;
+  oci(): Promise<OciLookup>;
+}

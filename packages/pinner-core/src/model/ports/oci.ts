@@ -1,0 +1,17 @@
+export interface OciManifest {
+  readonly digest: string;
+  readonly data: Readonly<Record<string, unknown>>;
+}
+
+/** A repository is `host/path`, with Docker Hub's short names written out: `docker.io/library/node`. */
+export interface OciLookup {
+  /** The digest that a tag points at: that of the index, for an image with several platforms. */
+  digest(repository: string, tag: string): Promise<string>;
+  hasDigest(repository: string, digest: string): Promise<boolean>;
+  /** The manifest of a tag or a digest; undefined if there is none. */
+  manifest(repository: string, reference: string): Promise<OciManifest | undefined>;
+  /** A blob, checked against its digest. */
+  blob(repository: string, digest: string): Promise<Uint8Array>;
+  /** Every tag. A list that was cut short is an error. */
+  tags(repository: string): Promise<readonly string[]>;
+}

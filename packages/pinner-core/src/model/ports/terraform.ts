@@ -1,0 +1,28 @@
+export interface ProviderConstraint {
+  /** `namespace/type` or `host/namespace/type`, as the module wrote it. */
+  readonly source: string;
+  readonly constraint: string;
+}
+
+/** What a registry says that one folder of a module needs. */
+export interface ModuleNeeds {
+  readonly providers: readonly ProviderConstraint[];
+  /** The modules that it calls. */
+  readonly dependencies: readonly { readonly source: string; readonly constraint: string }[];
+}
+
+export interface ModuleRelease {
+  readonly version: string;
+  /** By folder, with `.` for the module's root. Empty where the registry does not tell. */
+  readonly needs: ReadonlyMap<string, ModuleNeeds>;
+}
+
+/** The Terraform registry protocols. An address is `host/namespace/name/system` or `host/namespace/type`. */
+export interface TerraformLookup {
+  moduleReleases(address: string): Promise<readonly ModuleRelease[]>;
+  /** The source address from which a release is downloaded. */
+  moduleLocation(address: string, version: string): Promise<string>;
+  providerVersions(address: string): Promise<readonly string[]>;
+  /** The files, of a zip or tar archive at an HTTP address, whose paths pass `wanted`. */
+  archiveFiles(url: string, wanted: RegExp): Promise<ReadonlyMap<string, string>>;
+}

@@ -1,0 +1,18 @@
+export interface ToolRun {
+  /** The program, or alternatives of which the first installed one runs. */
+  readonly commands: readonly string[];
+  readonly args: readonly string[];
+  /** The files of the staging copy, by workspace path. */
+  readonly files: ReadonlyMap<string, string>;
+  /** Where in the copy the program starts. */
+  readonly folder: string;
+  readonly env?: Readonly<Record<string, string>>;
+  /** The workspace paths to read back. */
+  readonly collect: readonly string[];
+}
+
+/** Runs an ecosystem's own program on a temporary copy of some files. */
+export interface Tools {
+  /** Rejects with a `PinnerError` that names the command if it is missing, fails, or the run is offline. */
+  run(run: ToolRun): Promise<ReadonlyMap<string, string>>;
+}

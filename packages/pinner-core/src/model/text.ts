@@ -1,0 +1,31 @@
+/** A half-open range of UTF-16 offsets into a file's text. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A value, and where its characters stand in the file. Quotes are not part of the span. */
+export interface Located<T = string> extends Span {
+  readonly value: T;
+}
+
+/** A file's text without its byte order mark, and otherwise as saved. `path` is POSIX, from the workspace root. */
+export interface SourceFile {
+  readonly path: string;
+  readonly text: string;
+}
+
+/** Replaces a span of a file. Equal edits merge, so several references may ask for the same one. */
+export interface Edit extends Span {
+  readonly path: string;
+  readonly text: string;
+  /** Sorts insertions at one offset, lowest first. The default is 0. */
+  readonly order?: number;
+}
+
+/** A position for people: lines and columns count from 1. */
+export interface Place {
+  readonly path: string;
+  readonly line: number;
+  readonly column: number;
+}

@@ -1,0 +1,167 @@
+import pLimit, { type Limit } from 'p-limit';
+import type { Environment } from '../host/environment';
+import { type Mirrors, readMirrors } from '../host/mirrors';
+import { type ProcessResult, runProcess, withTemporaryFolder } from '../host/process';
+import { remember } from '../model/collections';
+import { type PinnerError, resolveError } from '../model/error';
+import type { GitLookup, GitRefs } from '../model/ports/git';
+
+const PROCESSES_PER_HOST = 8;
+const LIST_TIMEOUT_MS = 25_000;
+const FETCH_TIMEOUT_MS = 180_000;
+const ATTEMPTS = 3;
+/** A URL or `user@host:path`. Never an option, and never a transport such as `ext::` that runs a command. */
+const REMOTE =
+  /^(?:(?:https?|ssh|git):\/\/(?:[^/\s]*@)?([\w[][^/\s]*)\/|file:\/\/|(?:\w[\w.-]*@)?(\w[\w.-]*):(?![:-]|\/\/))[^\p{Cc}]*$/u;
+const TRANSIENT = /returned error: (429|5\d\d)|connection reset|early EOF/i;
+/** These describe the repository that pinner was started in, as in a hook, and must not reach another. */
+const LOCAL_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE', 'GIT_COMMON_DIR', 'GIT_OBJECT_DIRECTORY'];
+
+function parseRefs(listing: string): GitRefs {
+  const [branches, tags] = [new Map<string, string>(), new Map<string, string>()];
+  for (const [, commit = '', kind, name = '', peeled] of listing.matchAll(
+    /^([0-9a-f]{40,64})\trefs\/(heads|tags)\/(.+?)(\^\{\})?$/gm,
+  )) {
+    if (kind === 'heads') branches.set(name, commit);
+    else if (peeled || !tags.has(name)) tags.set(name, commit);
+  }
+  const commit = /^([0-9a-f]{40,64})\tHEAD$/m.exec(listing)?.[1];
+  const branch = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
+  return { branches, tags, head: commit === undefined ? undefined : { commit, branch } };
+}
+
+function failure(url: string, { stderr }: ProcessResult): PinnerError {
+  const cause = stderr
+    .split('\n')
+    .filter((line) => line.trim() !== '')
+    .slice(0, 2)
+    .join('; ');
+  return resolveError(
+    `git cannot read ${url}: ${cause}`,
+    'check the address, and that `git ls-remote` can read it without a prompt',
+  );
+}
+
+/** Splits the output of `git cat-file --batch` into the objects' texts. */
+function splitBatch(output: Buffer): string[] {
+  const texts: string[] = [];
+  for (let at = 0; at < output.length;) {
+    const start = output.indexOf('\n', at) + 1;
+    const size = Number(output.toString('latin1', at, start).split(' ')[2]);
+    texts.push(output.toString('utf8', start, start + size));
+    at = start + size + 1;
+  }
+  return texts;
+}
+
+/** Asks through the user's own git, so that their credential helpers, SSH keys and URL rewrites apply. */
+export class GitClient implements GitLookup {
+  private readonly env: Environment;
+  private readonly mirror: Mirrors;
+  private readonly limits = new Map<string, Limit>();
+  private readonly silent = new Map<string, ProcessResult>();
+  private readonly listings = new Map<string, Promise<GitRefs>>();
+  private readonly trees = new Map<string, Promise<ReadonlyMap<string, string>>>();
+
+  constructor(
+    env: Environment,
+    private readonly root: string,
+  ) {
+    const unset = Object.fromEntries(LOCAL_VARIABLES.map((name) => [name, undefined]));
+    const noPrompts = { GIT_TERMINAL_PROMPT: '0', GCM_INTERACTIVE: 'never', SSH_ASKPASS_REQUIRE: 'never' };
+    this.env = { ...env, ...unset, ...noPrompts, LC_ALL: 'C' };
+    this.mirror = readMirrors(env);
+  }
+
+  refs(url: string): Promise<GitRefs> {
+    return remember(this.listings, url.replace(/(\.git)?\/*$/, ''), async () => {
+      const result = await this.remote(url, this.root, LIST_TIMEOUT_MS, (remote) => {
+        return ['ls-remote', '--symref', '--', remote, 'HEAD', 'refs/heads/*', 'refs/tags/*'];
+      });
+      if (!result.ok) throw failure(url, result);
+      return parseRefs(result.stdout.toString());
+    });
+  }
+
+  async hasCommit(url: string, commit: string): Promise<boolean> {
+    const { branches, tags } = await this.refs(url);
+    if ([...branches.values(), ...tags.values()].includes(commit)) return true;
+    return withTemporaryFolder(async (folder) => {
+      const result = await this.fetch(folder, url, commit);
+      if (result.ok || /not our ref|couldn't find remote ref|unadvertised object/.test(result.stderr)) return result.ok;
+      throw failure(url, result);
+    });
+  }
+
+  files(url: string, commit: string, wanted: RegExp): Promise<ReadonlyMap<string, string>> {
+    return remember(this.trees, `${url} ${commit} ${wanted.source}`, () =>
+      withTemporaryFolder(async (folder) => {
+        const fetched = await this.fetch(folder, url, commit);
+        if (!fetched.ok) throw failure(url, fetched);
+        const tree = await this.git(['ls-tree', '-r', '-z', 'FETCH_HEAD'], folder);
+        const blobs = [...tree.stdout.toString().matchAll(/100\d+ blob (\w+)\t([^\0]+)\0/g)].filter(([, , path = '']) =>
+          wanted.test(path),
+        );
+        const batch = await this.git(
+          ['cat-file', '--batch'],
+          folder,
+          FETCH_TIMEOUT_MS,
+          blobs.map(([, id]) => `${id}\n`).join(''),
+        );
+        if (!tree.ok || !batch.ok) throw failure(url, tree.ok ? batch : tree);
+        const texts = splitBatch(batch.stdout);
+        return new Map(blobs.map(([, , path = ''], index) => [path, texts[index] ?? '']));
+      }),
+    );
+  }
+
+  private async fetch(folder: string, url: string, commit: string): Promise<ProcessResult> {
+    if (!/^[0-9a-f]{40,64}$/.test(commit)) throw resolveError(`${commit} is not a commit`);
+    await this.git(['init', '--bare', '--quiet', '--template='], folder);
+    return this.remote(url, folder, FETCH_TIMEOUT_MS, (remote) => [
+      'fetch',
+      '--quiet',
+      '--depth=1',
+      '--no-tags',
+      '--',
+      remote,
+      commit,
+    ]);
+  }
+
+  private remote(
+    url: string,
+    cwd: string,
+    timeoutMs: number,
+    args: (remote: string) => string[],
+  ): Promise<ProcessResult> {
+    const match = REMOTE.exec(url);
+    if (!match)
+      throw resolveError(`${url} is not a git address that pinner will ask`, 'use https://, ssh:// or user@host:path');
+    const host = match[1] ?? match[2] ?? '';
+    const remote = /^https?:/.test(url) && URL.canParse(url) ? this.mirrored(url) : url;
+    return remember(this.limits, host, () => pLimit(PROCESSES_PER_HOST))(async () => {
+      for (let attempt = 1; ; attempt++) {
+        const result = this.silent.get(host) ?? (await this.git(args(remote), cwd, timeoutMs));
+        if (result.stderr.startsWith('no answer')) this.silent.set(host, result);
+        if (result.ok || attempt === ATTEMPTS || !TRANSIENT.test(result.stderr)) return result;
+        await new Promise((resolve) => setTimeout(resolve, 500 * attempt));
+      }
+    });
+  }
+
+  /** git matches `insteadOf` against the URL as written, so one without a mirror is passed on unparsed. */
+  private mirrored(url: string): string {
+    const parsed = new URL(url);
+    const mirror = this.mirror(parsed);
+    return mirror === parsed
+      ? url
+      : Object.assign(mirror, { username: parsed.username, password: parsed.password }).href;
+  }
+
+  private async git(args: string[], cwd: string, timeoutMs?: number, input?: string): Promise<ProcessResult> {
+    const result = await runProcess('git', args, { env: this.env, cwd, timeoutMs, input });
+    if (!result) throw resolveError('git is needed to resolve this reference, and is not installed', 'install git');
+    return result;
+  }
+}

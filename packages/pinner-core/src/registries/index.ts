@@ -1,0 +1,22 @@
+import type { Environment } from '../host/environment';
+import type { Http } from '../host/http';
+import { once } from '../model/collections';
+import type { Lookups } from '../model/ports';
+
+export interface Registries {
+  readonly lookups: Lookups;
+  close(): Promise<void>;
+}
+
+/** One client for each protocol, loaded on first use. `root` is the workspace's, for tools' own settings there. */
+export function openRegistries(env: Environment, root: string): Registries {
+  let opened: Http | undefined;
+  const http = once(async () => (opened = new (await import('../host/http')).Http(env)));
+  return {
+    lookups: {
+      git: once(async () => new (await import('./git')).GitClient(env, root)),
+      oci: once(async () => new (await import('./oci')).OciClient(await http(), env)),
+    },
+    close: async () => opened?.close(),
+  };
+}

@@ -1,0 +1,118 @@
+import type { Environment } from '../../host/environment';
+import {
+  basicAuth,
+  type Expectation,
+  expectJson,
+  type Http,
+  type HttpRequest,
+  type HttpResponse,
+  parseUrl,
+} from '../../host/http';
+import { asString, dig, once, remember } from '../../model/collections';
+import { resolveError } from '../../model/error';
+import { type Credentials, findCredentials, IDENTITY_TOKEN } from './credentials';
+
+const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])(:\d+)?$/;
+
+function parseChallenge(header: string): { scheme: string; parameters: Map<string, string> } {
+  const pairs = [...header.matchAll(/(\w+)=(?:"([^"]*)"|([^\s,]+))/g)];
+  return {
+    scheme: header.split(' ')[0]?.toLowerCase() ?? '',
+    parameters: new Map(pairs.map(([, key = '', quoted, bare]) => [key.toLowerCase(), quoted ?? bare ?? ''])),
+  };
+}
+
+/** One registry: its address, and the logins that it asks for. */
+export class Connection {
+  private readonly credentials: () => Promise<Credentials | undefined>;
+  private readonly authorizations = new Map<string, Promise<string | undefined>>();
+  /** Once known, it lets later repositories log in without being refused first. */
+  private challenge?: string;
+  private readonly origin: () => Promise<string>;
+
+  constructor(
+    private readonly http: Http,
+    readonly host: string,
+    env: Environment,
+  ) {
+    this.credentials = once(() => findCredentials(host, env));
+    this.origin = once(() => this.findOrigin());
+  }
+
+  expecting(subject: string): Expectation {
+    return { subject, login: `log in with \`docker login ${this.host}\` or \`helm registry login ${this.host}\`` };
+  }
+
+  /** Asks for `/v2/<name>/<path>`, or for a URL that the registry gave. */
+  async request(name: string, path: string | URL, options: HttpRequest = {}): Promise<HttpResponse> {
+    const base = new URL(`/v2/${name}/`, await this.origin());
+    const url = typeof path === 'string' ? new URL(`./${path}`, base) : path;
+    const atHome = (other: URL): boolean => this.http.mirror(other).origin === this.http.mirror(base).origin;
+    if (!atHome(url)) return this.http.fetch(url, options);
+    const send = async (login?: Promise<string | undefined>): Promise<HttpResponse> =>
+      this.http.fetch(url, { ...options, headers: { ...options.headers, authorization: await login } });
+
+    const tried = this.challenge === undefined ? undefined : this.authorization(name, this.challenge);
+    const response = await send(tried);
+    const challenge = response.header('www-authenticate');
+    // A host that a redirect led to may not ask for this registry's credentials.
+    if (response.status !== 401 || challenge === undefined || !atHome(response.url)) return response;
+    // The token may have expired, or this repository may have another realm.
+    if (tried && this.authorizations.get(name) === tried) this.authorizations.delete(name);
+    return send(this.authorization(name, (this.challenge = challenge)));
+  }
+
+  private async findOrigin(): Promise<string> {
+    const secure = new URL(`https://${this.host}`);
+    if (this.http.mirror(secure) !== secure) return secure.origin;
+    if (this.host === 'docker.io') return 'https://registry-1.docker.io';
+    // As Docker does, accept plain HTTP on this machine only.
+    return LOOPBACK.test(this.host) && (await this.http.speaksPlainHttp(secure))
+      ? `http://${this.host}`
+      : secure.origin;
+  }
+
+  private authorization(name: string, challenge: string): Promise<string | undefined> {
+    return remember(this.authorizations, name, async () => {
+      const { scheme, parameters } = parseChallenge(challenge);
+      const credentials = await this.credentials();
+      if (scheme === 'bearer') return `Bearer ${await this.token(name, parameters, credentials)}`;
+      return credentials && basicAuth(credentials.user, credentials.secret);
+    });
+  }
+
+  private async token(
+    name: string,
+    challenge: Map<string, string>,
+    credentials: Credentials | undefined,
+  ): Promise<string> {
+    const realm = parseUrl(challenge.get('realm') ?? '');
+    const overTls = (url: URL): boolean => this.http.mirror(url).protocol === 'https:';
+    if (credentials && overTls(new URL(await this.origin())) && !overTls(realm)) {
+      throw resolveError(`${this.host} asks for a login over plain HTTP`, "mend the registry's token realm");
+    }
+    const query = new URLSearchParams({
+      service: challenge.get('service') ?? this.host,
+      scope: `repository:${name}:pull`,
+    });
+    let request: HttpRequest;
+    if (credentials?.user === IDENTITY_TOKEN) {
+      const grant = new URLSearchParams({
+        grant_type: 'refresh_token',
+        refresh_token: credentials.secret,
+        client_id: 'pinner',
+      });
+      const headers = { 'content-type': 'application/x-www-form-urlencoded' };
+      request = { method: 'POST', headers, body: `${query.toString()}&${grant.toString()}` };
+    } else {
+      for (const [key, value] of query) realm.searchParams.set(key, value);
+      request = { headers: { authorization: credentials && basicAuth(credentials.user, credentials.secret) } };
+    }
+    const response = await this.http.fetch(realm, request);
+    const expectation = this.expecting(`${this.host}/${name}`);
+    const answer = expectJson({ ...response, url: new URL(`https://${this.host}`) }, expectation);
+    const token = asString(dig(answer, 'token')) || asString(dig(answer, 'access_token'));
+    if (token && /^[\x21-\x7e]+$/.test(token)) return token;
+    throw resolveError(`${this.host} gave no token for ${name}`, expectation.login);
+  }
+}

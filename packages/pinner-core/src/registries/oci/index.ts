@@ -1,0 +1,144 @@
+import { createHash } from 'node:crypto';
+import type { Environment } from '../../host/environment';
+import { expectJson, expectOk, type Http, type HttpResponse, parseUrl } from '../../host/http';
+import { asArray, dig, isRecord, remember } from '../../model/collections';
+import { resolveError } from '../../model/error';
+import { LIMITS } from '../../model/limits';
+import type { OciLookup, OciManifest } from '../../model/ports/oci';
+import { Connection } from './connection';
+
+/** Without all four, a registry answers with one platform's manifest. */
+const MANIFEST_TYPES = [
+  'application/vnd.oci.image.index.v1+json',
+  'application/vnd.docker.distribution.manifest.list.v2+json',
+  'application/vnd.oci.image.manifest.v1+json',
+  'application/vnd.docker.distribution.manifest.v2+json',
+];
+const ACCEPT = { accept: MANIFEST_TYPES.join(', ') };
+const MANIFEST_BYTES = 4 * 1024 * 1024;
+const DIGEST = /^(sha256|sha512):[0-9a-f]{64,128}$/;
+const REPOSITORY = /^([\w.:[\]-]+)\/(\w[\w.-]*(?:\/\w[\w.-]*)*)$/;
+
+const digestOf = (bytes: Buffer, like = ''): string => {
+  const algorithm = DIGEST.exec(like)?.[1] ?? 'sha256';
+  return `${algorithm}:${createHash(algorithm).update(bytes).digest('hex')}`;
+};
+
+const isManifest = (data: unknown): data is Record<string, unknown> =>
+  isRecord(data) && data.schemaVersion === 2 && (Array.isArray(data.manifests) || isRecord(data.config));
+
+/** The OCI distribution protocol, for images, charts and modules alike. */
+export class OciClient implements OciLookup {
+  private readonly connections = new Map<string, Connection>();
+  private readonly digests = new Map<string, Promise<string | undefined>>();
+  private readonly manifests = new Map<string, Promise<OciManifest | undefined>>();
+  private readonly tagLists = new Map<string, Promise<readonly string[]>>();
+
+  constructor(
+    private readonly http: Http,
+    private readonly env: Environment,
+  ) {}
+
+  async digest(repository: string, tag: string): Promise<string> {
+    const digest = await this.find(repository, tag);
+    if (digest !== undefined) return digest;
+    const [{ host }, name] = this.connect(repository);
+    const hint = `check the name and the tag; if it is private, log in with \`docker login ${host}\``;
+    throw resolveError(`${host} has no ${name}:${tag} (404)`, hint);
+  }
+
+  async hasDigest(repository: string, digest: string): Promise<boolean> {
+    return (await this.find(repository, digest)) !== undefined;
+  }
+
+  manifest(repository: string, reference: string): Promise<OciManifest | undefined> {
+    return remember(this.manifests, `${repository} ${reference}`, async () => {
+      const response = await this.askManifest('GET', repository, reference);
+      if (response.status === 404) return undefined;
+      const [connection] = this.connect(repository);
+      const data = expectJson(response, connection.expecting(`the manifest of ${repository}:${reference}`));
+      if (!isManifest(data)) {
+        throw resolveError(
+          `${connection.host} did not answer with a manifest`,
+          'a proxy or a sign-in page may be in the way',
+        );
+      }
+      const digest = digestOf(response.body, reference);
+      if (DIGEST.test(reference) && digest !== reference)
+        throw resolveError(`${connection.host} sent other bytes for ${reference}`);
+      return { digest, data };
+    });
+  }
+
+  async blob(repository: string, digest: string): Promise<Uint8Array> {
+    const [connection, name] = this.connect(repository);
+    if (!DIGEST.test(digest)) throw resolveError(`${connection.host} names a blob "${digest}", which is not a digest`);
+    const { body } = expectOk(
+      await connection.request(name, `blobs/${digest}`),
+      connection.expecting(`blob ${digest}`),
+    );
+    if (digestOf(body, digest) !== digest) throw resolveError(`${connection.host} sent other bytes for ${digest}`);
+    return body;
+  }
+
+  tags(repository: string): Promise<readonly string[]> {
+    return remember(this.tagLists, repository, async () => {
+      const [connection] = this.connect(repository);
+      const pages: unknown[][] = [];
+      for await (const response of this.pages(repository, 'tags/list?n=1000')) {
+        const tags = dig(expectJson(response, connection.expecting(`repository ${repository}`)), 'tags');
+        if (tags === undefined)
+          throw resolveError(`${connection.host} did not answer with a list of tags`, 'check the address');
+        pages.push(asArray(tags));
+      }
+      return pages.flat().filter((tag) => typeof tag === 'string');
+    });
+  }
+
+  /** Follows `Link` headers to the end, or fails. */
+  private async *pages(repository: string, path: string): AsyncGenerator<HttpResponse> {
+    const [connection, name] = this.connect(repository);
+    const seen = new Set<string>();
+    for (let next: string | URL = path; ;) {
+      const response = await connection.request(name, next);
+      yield response;
+      const link = /<([^>]*)>[^,<]*;\s*rel="?next\b/.exec(response.header('link') ?? '')?.[1];
+      if (link === undefined) return;
+      if (seen.has(link) || seen.add(link).size >= LIMITS.pages) {
+        throw resolveError(
+          `${connection.host} pages ${name} in a loop, or past ${LIMITS.pages} pages`,
+          'ask for an exact version',
+        );
+      }
+      next = parseUrl(link, response.url);
+    }
+  }
+
+  /** HEAD does not count against Docker Hub's pull limit. Its header is believed only beside a manifest's type. */
+  private find(repository: string, reference: string): Promise<string | undefined> {
+    return remember(this.digests, `${repository} ${reference}`, async () => {
+      const response = await this.askManifest('HEAD', repository, reference);
+      const [digest = '', type = ''] = [
+        response.header('docker-content-digest'),
+        response.header('content-type')?.split(';')[0],
+      ];
+      if (response.status === 200 && DIGEST.test(digest) && MANIFEST_TYPES.includes(type)) return digest;
+      return (await this.manifest(repository, reference))?.digest;
+    });
+  }
+
+  private askManifest(method: 'HEAD' | 'GET', repository: string, reference: string): Promise<HttpResponse> {
+    const [connection, name] = this.connect(repository);
+    if (!/^\w[\w.:-]*$/.test(reference))
+      throw resolveError(`${reference} is not a tag or a digest`, 'check the reference');
+    return connection.request(name, `manifests/${reference}`, { method, headers: ACCEPT, maxBytes: MANIFEST_BYTES });
+  }
+
+  private connect(repository: string): [connection: Connection, name: string] {
+    const [, host, name] = REPOSITORY.exec(repository) ?? [];
+    if (host === undefined || name === undefined || !URL.canParse(`https://${host}`)) {
+      throw resolveError(`${repository} is not the address of an OCI repository`, 'write it as host/path');
+    }
+    return [remember(this.connections, host, () => new Connection(this.http, host, this.env)), name];
+  }
+}

@@ -1,0 +1,31 @@
+import { compareText, groupBy } from '../model/collections';
+import type { Place } from '../model/text';
+import { safeLine } from './safe-text';
+import type { Paint, Tone } from './style';
+
+/** One line about a place, with further lines under it. */
+export interface Row extends Place {
+  readonly label: string;
+  readonly tone: Tone;
+  readonly text: string;
+  readonly details?: readonly string[];
+}
+
+export const showPlace = ({ path, line, column }: Partial<Place>): string =>
+  [path, line, column].filter((part) => part !== undefined).join(':');
+
+const widest = (texts: readonly string[]): number => texts.reduce((width, text) => Math.max(width, text.length), 0);
+
+/** A paragraph for each file, with its places and labels in columns. */
+export function renderRows(rows: readonly Row[], paint: Paint): string[] {
+  const sorted = rows.toSorted((a, b) => compareText(a.path, b.path) || a.line - b.line || a.column - b.column);
+  return [...groupBy(sorted, (row) => row.path).values()].flatMap((group) => {
+    const places = group.map((row) => safeLine(showPlace(row)));
+    const [placeWidth, labelWidth] = [widest(places), widest(group.map((row) => row.label))];
+    const lines = group.flatMap(({ label, tone, text, details = [] }, index) => [
+      `${paint('bold', (places[index] ?? '').padEnd(placeWidth))}  ${paint(tone, label.padEnd(labelWidth))}  ${safeLine(text)}`,
+      ...details.map((detail) => `    ${paint('dim', safeLine(detail))}`),
+    ]);
+    return [...lines, ''];
+  });
+}

@@ -1,0 +1,17 @@
+import picomatch from 'picomatch';
+import { remember } from '../model/collections';
+
+export type Matcher = (text: string) => boolean;
+
+const matchers = new Map<string, Matcher>();
+
+/** Matches any of the globs: `*` within a path segment, `**` across them, names that start with a dot included. */
+export function globMatcher(patterns: readonly string[]): Matcher {
+  return remember(matchers, patterns.join('\0'), () => {
+    const expressions = patterns.filter(Boolean).map((pattern) => picomatch.makeRe(pattern, { dot: true }));
+    return (text) => expressions.some((expression) => expression.test(text));
+  });
+}
+
+/** Escapes a path so that a glob matches just that path. */
+export const escapeGlob = (path: string): string => path.replace(/[*?[\]{}()!|\\]/g, '\\$&');

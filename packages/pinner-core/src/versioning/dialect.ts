@@ -1,0 +1,21 @@
+/** What one tool means by a constraint. A string that is not a version matches nothing. */
+export interface Dialect {
+  isVersion(text: string): boolean;
+  /** The one version that a constraint names, as the constraint spells it; undefined if it could match several. */
+  exact(constraint: string): string | undefined;
+  /** The empty constraint takes any release. */
+  satisfies(version: string, constraint: string): boolean;
+  compare(a: string, b: string): number;
+  /** The constraint that names just this version. */
+  only(version: string): string;
+}
+
+/** The highest of the versions that satisfy every constraint. */
+export function highest(dialect: Dialect, versions: readonly string[], ...constraints: string[]): string | undefined {
+  return versions
+    .filter((version) => dialect.isVersion(version) && constraints.every((each) => dialect.satisfies(version, each)))
+    .reduce<string | undefined>(
+      (best, version) => (best === undefined || dialect.compare(version, best) > 0 ? version : best),
+      undefined,
+    );
+}

@@ -1,0 +1,48 @@
+// Tags of images and git repositories follow no standard. Two are of one family if they differ only in their numbers.
+
+interface Shape {
+  readonly family: string;
+  readonly numbers: readonly number[];
+}
+
+function shapeOf(tag: string): Shape | undefined {
+  const [, prefix, version, suffix] = /^(\D*)(\d+(?:\.\d+)*)(.*)$/.exec(tag) ?? [];
+  if (version === undefined) return undefined;
+  const numbers = version.split('.').map(Number);
+  // A date or a build number is not a later major version.
+  return { numbers, family: `${prefix}\0${suffix}\0${(numbers[0] ?? 0) >= 10_000}` };
+}
+
+function compareShapes({ numbers: a }: Shape, { numbers: b }: Shape): number {
+  return a.map((number, index) => number - (b[index] ?? 0)).find(Boolean) ?? a.length - b.length;
+}
+
+function best(
+  tags: Iterable<string>,
+  accepts: (shape: Shape) => boolean,
+  order: (a: Shape, b: Shape) => number,
+): string | undefined {
+  const shaped = [...tags].flatMap((tag) => {
+    const shape = shapeOf(tag);
+    return shape && accepts(shape) ? [{ tag, shape }] : [];
+  });
+  return shaped.sort((a, b) => order(a.shape, b.shape)).at(-1)?.tag;
+}
+
+/** The highest tag with the same prefix, suffix and precision: `v2.0.0-ingest` never leads to `v2.5.0-report`. */
+export function newestInFamily(tag: string, tags: Iterable<string>): string | undefined {
+  const own = shapeOf(tag);
+  return (
+    own &&
+    best(tags, ({ family, numbers }) => family === own.family && numbers.length === own.numbers.length, compareShapes)
+  );
+}
+
+/** The tag that spells out `tag` most exactly: `v3.4.1` for `v3`. */
+export function mostExact(tag: string, tags: Iterable<string>): string | undefined {
+  const own = shapeOf(tag);
+  if (!own) return undefined;
+  const refines = ({ family, numbers }: Shape): boolean =>
+    family === own.family && own.numbers.every((number, index) => numbers[index] === number);
+  return best(tags, refines, (a, b) => a.numbers.length - b.numbers.length || compareShapes(a, b));
+}

@@ -1,0 +1,40 @@
+import validate from '../generated/validate-config';
+import { asArray, isRecord } from '../model/collections';
+import type { Config } from '../model/config';
+import { throwIfAny } from '../model/error';
+import type { Place, SourceFile } from '../model/text';
+import { placeOf } from '../syntax/lines';
+import { describeSchemaError } from './schema-errors';
+
+export interface Settings {
+  readonly config: Config;
+  /** Where a key stands in the file. */
+  placeOf(...keys: (string | number)[]): Place;
+}
+
+/** Reads the text of a pinner.toml. An empty one gives the defaults. */
+export async function parseSettings(file: SourceFile): Promise<Settings> {
+  const toml = file.text === '' ? undefined : await import('../syntax/toml');
+  const document = toml?.parseToml(file);
+  const data = document?.data ?? {};
+  const place: Settings['placeOf'] = (...keys) =>
+    placeOf(file, (document && toml?.tomlAt(document, keys)?.offset) ?? 0);
+
+  for (const [index, exemption] of asArray(data.allow_floating).entries()) {
+    if (!isRecord(exemption) || typeof exemption.expires !== 'object') continue;
+    // The parser reads a date in the local time zone, so take the day as it is written.
+    const offset = document && toml?.tomlAt(document, ['allow_floating', index, 'expires'])?.node.range[0];
+    exemption.expires = file.text.slice(offset).slice(0, 10);
+  }
+  validate(data);
+  throwIfAny(
+    (validate.errors ?? []).map(describeSchemaError).map(({ keys, message, nearest }) => ({
+      code: 'config',
+      message,
+      hint: nearest ? `did you mean ${nearest}?` : 'see the configuration page of the manual',
+      ...place(...keys),
+    })),
+  );
+  // The schema has checked each key and filled in the defaults.
+  return { config: data as unknown as Config, placeOf: place };
+}

@@ -1,0 +1,94 @@
+import type { Tree } from '../host/disk';
+import { remember } from '../model/collections';
+import type { Files } from '../model/ecosystem';
+import { joinPath } from '../model/paths';
+import type { SourceFile } from '../model/text';
+import { escapeGlob, globMatcher } from '../syntax/glob';
+
+export const BOM = '\ufeff';
+
+export const toSourceFile = (path: string, text: string): SourceFile => ({
+  path,
+  text: text.startsWith(BOM) ? text.slice(1) : text,
+});
+
+/** Reads and parses each file of a tree once. */
+export class FileStore implements Files {
+  private readonly texts = new Map<string, string | undefined>();
+  private readonly sources = new Map<string, SourceFile | undefined>();
+  private readonly parsed = new Map<unknown, Map<string, unknown>>();
+  private readonly folders = new Map<string, string[]>();
+  private readonly globs = new Map<string, string[]>();
+
+  constructor(
+    readonly tree: Tree,
+    private readonly discovered: () => readonly string[],
+  ) {}
+
+  /** The text as it was first seen, with its byte order mark. */
+  raw(path: string): string | undefined {
+    const real = this.tree.locate(path);
+    return real === undefined ? undefined : remember(this.texts, real, () => this.tree.text(real));
+  }
+
+  read(path: string): SourceFile | undefined {
+    return remember(this.sources, path, () => {
+      const text = this.raw(path);
+      return text === undefined ? undefined : toSourceFile(path, text);
+    });
+  }
+
+  parse<T>(path: string, parser: (file: SourceFile) => T): T | undefined {
+    const results = remember(this.parsed, parser, () => new Map<string, unknown>());
+    return remember(results, path, () => {
+      const file = this.read(path);
+      return file && parser(file);
+    }) as T | undefined;
+  }
+
+  list(folder: string, names: readonly string[]): string[] {
+    const real = this.tree.locate(folder);
+    const all = real === undefined ? [] : remember(this.folders, real, () => this.tree.names(real).sort());
+    return all.filter(globMatcher(names)).map((name) => joinPath(folder, name));
+  }
+
+  glob(patterns: readonly string[]): string[] {
+    return remember(this.globs, patterns.join('\0'), () => this.discovered().filter(globMatcher(patterns)));
+  }
+}
+
+/** Notes, as globs, all that is asked for, whether it exists or not: a file that appears can change a verdict. */
+export class RecordingFiles implements Files {
+  constructor(
+    private readonly store: FileStore,
+    private readonly reads: Set<string>,
+  ) {}
+
+  read(path: string): SourceFile | undefined {
+    return this.store.read(this.note(path));
+  }
+
+  parse<T>(path: string, parser: (file: SourceFile) => T): T | undefined {
+    return this.store.parse(this.note(path), parser);
+  }
+
+  list(folder: string, names: readonly string[]): string[] {
+    for (const place of this.spellings(folder)) for (const name of names) this.reads.add(joinPath(place, name));
+    return this.store.list(folder, names);
+  }
+
+  glob(patterns: readonly string[]): string[] {
+    for (const pattern of patterns) this.reads.add(pattern);
+    return this.store.glob(patterns);
+  }
+
+  note(path: string): string {
+    for (const place of this.spellings(path)) this.reads.add(place);
+    return path;
+  }
+
+  private spellings(path: string): string[] {
+    const real = this.store.tree.locate(path) ?? path;
+    return (real === path ? [path] : [path, real]).map(escapeGlob);
+  }
+}

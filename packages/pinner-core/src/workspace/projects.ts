@@ -1,0 +1,40 @@
+import { remember } from '../model/collections';
+import { folderOf, nameOf } from '../model/paths';
+import { globMatcher } from '../syntax/glob';
+import type { FileStore } from './files';
+import { memberPatterns } from './members';
+
+export const LOCK_FILE = 'pinner.lock.json';
+
+/** The projects of a workspace, each known by its folder. The root is always one. */
+export class Projects {
+  private readonly nearest = new Map<string, string>();
+
+  constructor(readonly folders: ReadonlySet<string>) {}
+
+  /** The project that a folder is, or lies in. */
+  around(folder: string): string {
+    if (folder === '.' || this.folders.has(folder)) return folder;
+    return remember(this.nearest, folder, () => this.around(folderOf(folder)));
+  }
+
+  /** The project that a file belongs to. */
+  of(path: string): string {
+    return this.around(folderOf(path));
+  }
+}
+
+export async function findProjects(paths: readonly string[], files: FileStore): Promise<Projects> {
+  const patterns = await memberPatterns(files);
+  const included = globMatcher(patterns.filter((pattern) => !pattern.startsWith('!')));
+  const excluded = globMatcher(
+    patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1)),
+  );
+  const marksProject = (path: string): boolean => {
+    const name = nameOf(path);
+    if (name === 'package.json') return included(folderOf(path)) && !excluded(folderOf(path));
+    return name === 'project.json' || name === LOCK_FILE;
+  };
+  const markers = paths.filter((path) => marksProject(path) && files.tree.locate(path) !== undefined);
+  return new Projects(new Set(['.', ...markers.map(folderOf).sort()]));
+}

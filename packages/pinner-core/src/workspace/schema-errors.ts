@@ -1,0 +1,27 @@
+import type { ErrorObject } from 'ajv';
+import { closest } from 'fastest-levenshtein';
+import { asArray, asString, dig, isRecord } from '../model/collections';
+
+export interface SchemaFault {
+  /** The keys that lead to the fault. */
+  readonly keys: readonly string[];
+  readonly message: string;
+  /** The known key or value that is nearest to the one found. */
+  readonly nearest?: string;
+}
+
+/** Says in words what ajv found. */
+export function describeSchemaError(error: ErrorObject): SchemaFault {
+  const keys = error.instancePath.split('/').slice(1);
+  const unknown = asString(dig(error.params, 'additionalProperty'));
+  if (unknown !== undefined) {
+    const known = dig(error.parentSchema, 'properties');
+    const nearest = isRecord(known) ? closest(unknown, Object.keys(known)) : undefined;
+    return { keys: [...keys, unknown], message: `unknown key ${[...keys, unknown].join('.')}`, nearest };
+  }
+  const subject = keys.join('.') || 'the file';
+  const allowed = asArray(dig(error.params, 'allowedValues')).map(String);
+  if (allowed.length === 0) return { keys, message: `${subject} ${error.message ?? 'is not valid'}` };
+  const nearest = typeof error.data === 'string' ? closest(error.data, allowed) : undefined;
+  return { keys, message: `${subject} must be one of ${allowed.join(', ')}`, nearest };
+}

@@ -1,0 +1,58 @@
+import { CONFIG_FILE } from '../host/root';
+import { unique } from '../model/collections';
+import type { Problem } from '../model/error';
+import { folderOf, isWithin, nameOf } from '../model/paths';
+import type { Workspace } from './workspace';
+
+/** The part of a workspace that a command acts on: the files of some projects, in and below one folder. */
+export class Scope {
+  readonly projects: ReadonlySet<string>;
+
+  constructor(
+    private readonly workspace: Workspace,
+    readonly folder: string,
+    projects: Iterable<string>,
+  ) {
+    this.projects = new Set(projects);
+  }
+
+  /** A folder, with or without the projects nested in it. */
+  static at(workspace: Workspace, folder: string, projectOnly: boolean): Scope {
+    const nested = projectOnly ? [] : [...workspace.projects.folders].filter((project) => isWithin(folder, project));
+    return new Scope(workspace, folder, unique([workspace.projects.around(folder), ...nested]));
+  }
+
+  has(path: string): boolean {
+    return isWithin(this.folder, path) && this.projects.has(this.workspace.projects.of(path));
+  }
+
+  /** Whether all of a project lies in the scope's folder. */
+  covers(project: string): boolean {
+    return isWithin(this.folder, project);
+  }
+
+  pathsOf(project: string): readonly string[] {
+    const paths = this.workspace.pathsOf(project);
+    return this.covers(project) ? paths : paths.filter((path) => isWithin(this.folder, path));
+  }
+
+  paths(): string[] {
+    return [...this.projects].flatMap((project) => this.pathsOf(project)).sort();
+  }
+
+  /** A second pinner.toml would look as if it set the rules for its folder, and would set none. */
+  nestedConfigs(project: string): Problem[] {
+    const { workspace, folder } = this;
+    const above = folder !== '.' && project === workspace.projects.around(folder);
+    return (above ? workspace.paths : workspace.pathsOf(project))
+      .filter((path) => path !== CONFIG_FILE && nameOf(path) === CONFIG_FILE)
+      .filter((path) => isWithin(folderOf(path), folder) || (this.has(path) && workspace.projects.of(path) === project))
+      .filter((path) => workspace.files.tree.locate(path) !== undefined)
+      .map((path) => ({
+        code: 'config',
+        path,
+        message: `only the workspace root has a ${CONFIG_FILE}, and this one is below it`,
+        hint: `move its settings to the root's ${CONFIG_FILE}, or list this folder there under \`ignore\``,
+      }));
+  }
+}

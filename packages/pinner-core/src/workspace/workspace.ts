@@ -1,0 +1,87 @@
+import { relative, resolve } from 'node:path';
+import { Disk, readText, toPosix } from '../host/disk';
+import type { Environment } from '../host/environment';
+import { listFiles } from '../host/listing';
+import { Overlay } from '../host/overlay';
+import { CONFIG_FILE, type Location } from '../host/root';
+import { groupBy, once, unique } from '../model/collections';
+import type { Config } from '../model/config';
+import { PinnerError } from '../model/error';
+import { globMatcher, type Matcher } from '../syntax/glob';
+import { parseSettings, type Settings } from './config';
+import { FileStore, toSourceFile } from './files';
+import { findProjects, type Projects } from './projects';
+
+/** Matches the paths that `ignore` names, and all below a folder that it names. */
+export function ignoreMatcher(config: Config): Matcher {
+  const patterns = config.ignore.map((pattern) => pattern.replace(/^\.?\//, '').replace(/\/+$/, ''));
+  return globMatcher(patterns.flatMap((pattern) => (pattern.endsWith('/**') ? [pattern] : [pattern, `${pattern}/**`])));
+}
+
+async function readSettings(root: string, files: FileStore, configFile: string | undefined): Promise<Settings> {
+  if (configFile === undefined) return parseSettings(files.read(CONFIG_FILE) ?? { path: CONFIG_FILE, text: '' });
+  const path = toPosix(relative(root, configFile));
+  const text = readText(resolve(configFile), path);
+  if (text === undefined)
+    throw new PinnerError({ code: 'config', path, message: 'no such file', hint: 'check --config' });
+  return parseSettings(toSourceFile(path, text));
+}
+
+/** One reading of a repository: its settings, its files and its projects. */
+export class Workspace {
+  private readonly byProject = once(() => groupBy(this.paths, (path) => this.projects.of(path)));
+  private readonly discovered = once(() => new Set(this.paths));
+
+  private constructor(
+    readonly location: Location,
+    readonly settings: Settings,
+    /** Every file that git tracks or would add, before `ignore`. */
+    private readonly listed: readonly string[],
+    /** The discovered files, sorted. */
+    readonly paths: readonly string[],
+    readonly files: FileStore,
+    readonly projects: Projects,
+  ) {}
+
+  /** `configFile` is absolute, and stands in for the root's pinner.toml. */
+  static async open(location: Location, env: Environment, configFile?: string): Promise<Workspace> {
+    const files = new FileStore(new Disk(location.root), () => []);
+    const settings = await readSettings(location.root, files, configFile);
+    return Workspace.assemble(location, settings, await listFiles(location.root, location.inGit, env), files);
+  }
+
+  private static async assemble(
+    location: Location,
+    settings: Settings,
+    listed: readonly string[],
+    { tree }: Pick<FileStore, 'tree'>,
+  ): Promise<Workspace> {
+    const ignored = ignoreMatcher(settings.config);
+    const paths = listed.filter((path) => !ignored(path));
+    const files = new FileStore(tree, () => paths);
+    return new Workspace(location, settings, listed, paths, files, await findProjects(paths, files));
+  }
+
+  get config(): Config {
+    return this.settings.config;
+  }
+
+  has(path: string): boolean {
+    return this.discovered().has(path);
+  }
+
+  pathsOf(project: string): readonly string[] {
+    return this.byProject().get(project) ?? [];
+  }
+
+  /** The same files under other settings. */
+  withSettings(settings: Settings): Promise<Workspace> {
+    return Workspace.assemble(this.location, settings, this.listed, this.files);
+  }
+
+  /** The workspace as it would be with these texts written. */
+  withTexts(texts: ReadonlyMap<string, string | undefined>): Promise<Workspace> {
+    const listed = unique([...this.listed, ...texts.keys()]).sort();
+    return Workspace.assemble(this.location, this.settings, listed, { tree: new Overlay(this.files.tree, texts) });
+  }
+}
