@@ -1,0 +1,27 @@
+// Set-up for jest tests that is undone when the test file ends.
+import { Upstream } from './upstream.mjs';
+import { Scratch } from './workspace.mjs';
+
+const cleanups = [];
+
+afterAll(async () => {
+  for (const cleanup of cleanups.reverse()) await cleanup();
+});
+
+export function onCleanup(cleanup) {
+  cleanups.push(cleanup);
+}
+
+export function scratch(files, env) {
+  const made = new Scratch(files, env);
+  onCleanup(() => made.remove());
+  return made;
+}
+
+/** Stand-in registries that offer these lines (see README.md). `env` sends a client to them, and nowhere else. */
+export async function upstream(...lines) {
+  const made = new Upstream();
+  onCleanup(() => made.close());
+  for (const line of lines) await made.declare(line);
+  return Object.assign(made, { env: await made.environment() });
+}

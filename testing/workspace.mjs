@@ -1,0 +1,90 @@
+// Scratch repositories, and the built command run in them.
+import { execFileSync, spawn } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, relative, resolve } from 'node:path';
+
+/** The checkout. npm starts every test, demo and benchmark there. */
+export const CHECKOUT = resolve('.');
+export const PINNER = join(CHECKOUT, 'packages/pinner-core/bin/pinner.js');
+
+/** Runs a program without blocking, so that servers in this process can answer it. */
+export function run(command, args, { input, ...options } = {}) {
+  return new Promise((done, fail) => {
+    const child = spawn(command, args, options);
+    const printed = { stdout: '', stderr: '' };
+    for (const stream of ['stdout', 'stderr'])
+      child[stream].setEncoding('utf8').on('data', (text) => (printed[stream] += text));
+    child.on('error', fail);
+    child.on('close', (status, signal) =>
+      done({ code: status ?? signal, ...printed, output: printed.stdout + printed.stderr }),
+    );
+    child.stdin.on('error', () => {}).end(input);
+  });
+}
+
+/** A git repository in a temporary folder, with a home folder of its own. */
+export class Scratch {
+  constructor(files = {}, env = {}) {
+    this.folder = realpathSync(mkdtempSync(join(tmpdir(), 'pinner-test-')));
+    this.root = join(this.folder, 'repo');
+    this.home = join(this.folder, 'home');
+    this.env = { PATH: process.env.PATH, HOME: this.home, NO_COLOR: '1', ...env };
+    for (const folder of [this.root, this.home]) mkdirSync(folder);
+    this.write(files);
+    this.git('init', '-q', '-b', 'main');
+  }
+
+  /** A name that starts with `~/` lies in the home folder. */
+  path(name) {
+    return name.startsWith('~/') ? join(this.home, name.slice(2)) : join(this.root, name);
+  }
+
+  write(files) {
+    for (const [name, content] of Object.entries(files)) {
+      mkdirSync(dirname(this.path(name)), { recursive: true });
+      writeFileSync(this.path(name), content);
+    }
+  }
+
+  read(name) {
+    return readFileSync(this.path(name), 'utf8');
+  }
+
+  /** The text of every file outside .git, by path. */
+  snapshot() {
+    const files = readdirSync(this.root, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    const names = files.map((entry) => relative(this.root, join(entry.parentPath, entry.name)));
+    return Object.fromEntries(names.filter((name) => !name.startsWith('.git/')).map((name) => [name, this.read(name)]));
+  }
+
+  git(...args) {
+    const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.test', '-c', 'core.safecrlf=false'];
+    return execFileSync('git', [...identity, ...args], { cwd: this.root, env: this.env, encoding: 'utf8' }).trim();
+  }
+
+  commit() {
+    this.git('add', '-A');
+    this.git('commit', '-q', '--allow-empty', '-m', 'step');
+    return this.git('rev-parse', 'HEAD');
+  }
+
+  run(command, args, { cwd = '.', env, ...options } = {}) {
+    return run(command, args, { cwd: this.path(cwd), env: { ...this.env, ...env }, ...options });
+  }
+
+  /** Like `run`, and throws with the output unless the program exits 0. */
+  async succeed(command, args, options) {
+    const result = await this.run(command, args, options);
+    if (result.code !== 0) throw new Error(`${command} ${args.join(' ')} exited ${result.code}\n${result.output}`);
+    return result;
+  }
+
+  pinner(...args) {
+    return this.run(process.execPath, [PINNER, ...args]);
+  }
+
+  remove() {
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
