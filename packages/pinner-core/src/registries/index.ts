@@ -16,6 +16,7 @@ export function openRegistries(env: Environment, root: string): Registries {
     lookups: {
       git: once(async () => new (await import('./git')).GitClient(env, root)),
       oci: once(async () => new (await import('./oci')).OciClient(await http(), env)),
+      terraform: once(async () => new (await import('./terraform')).TerraformClient(await http(), env)),
     },
     close: async () => opened?.close(),
   };

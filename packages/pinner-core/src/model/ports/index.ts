@@ -1,5 +1,6 @@
 import type { GitLookup } from './git';
 import type { OciLookup } from './oci';
+import type { TerraformLookup } from './terraform';
 
 /**
  * What an ecosystem may ask of the world. `registries/` implements it. Each client is loaded on first use, asks for
@@ -8,4 +9,5 @@ import type { OciLookup } from './oci';
 export interface Lookups {
   git(): Promise<GitLookup>;
   oci(): Promise<OciLookup>;
+  terraform(): Promise<TerraformLookup>;
 }

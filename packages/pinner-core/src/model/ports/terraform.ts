@@ -23,6 +23,5 @@ export interface TerraformLookup {
   /** The source address from which a release is downloaded. */
   moduleLocation(address: string, version: string): Promise<string>;
   providerVersions(address: string): Promise<readonly string[]>;
-  /** The files, of a zip or tar archive at an HTTP address, whose paths pass `wanted`. */
-  archiveFiles(url: string, wanted: RegExp): Promise<ReadonlyMap<string, string>>;
+  download(url: string): Promise<Uint8Array>;
 }

@@ -1,0 +1,90 @@
+// Source addresses, read as Terraform and go-getter read them.
+import { parseImage } from '../shared/image';
+
+export const TERRAFORM_REGISTRY = 'registry.terraform.io';
+export const OPENTOFU_REGISTRY = 'registry.opentofu.org';
+
+export const isPublicRegistry = (host: string): boolean => host === TERRAFORM_REGISTRY || host === OPENTOFU_REGISTRY;
+
+/** `name` is `namespace/name/system` for a module and `namespace/type` for a provider. */
+export interface RegistryAddress {
+  readonly host?: string;
+  readonly name: string;
+}
+
+export type ModuleAddress =
+  | { readonly kind: 'local'; readonly path: string }
+  | ({ readonly folder: string } & (
+      | ({
+          readonly kind: 'registry';
+          /** Terragrunt's form, with the version in the query. */ readonly tfr: boolean;
+        } & RegistryAddress)
+      | { readonly kind: 'git'; readonly url: string }
+      | { readonly kind: 'oci'; readonly repository: string }
+      | { readonly kind: 'other'; readonly url: string }
+    ));
+
+const HOST = '[a-z0-9][a-z0-9-]*(?:\\.[a-z0-9-]+)+(?::\\d+)?';
+const MODULE = new RegExp(`^(?:(${HOST})/)?([a-z0-9][\\w-]*/[a-z0-9][\\w-]*/[a-z0-9]+)$`, 'i');
+const PROVIDER = new RegExp(`^(?:(${HOST}|localhost(?::\\d+)?)/(?=.*/))?(?:([\\w-]+)/)?([\\w-]+)$`, 'i');
+const GIT_SHORTHAND = /^((?:github\.com|bitbucket\.org)\/[^/]+\/[^/]+?)(?:\.git)?(?:\/(.*))?$/i;
+
+export function parseProviderAddress(text: string): RegistryAddress | undefined {
+  const [, host, namespace = 'hashicorp', type] = PROVIDER.exec(text.toLowerCase()) ?? [];
+  return type === undefined ? undefined : { host, name: `${namespace}/${type}` };
+}
+
+/** Splits `package//folder?query`. */
+function split(text: string): { location: string; folder: string } {
+  const [base = ''] = text.split('?');
+  const scheme = base.indexOf('://');
+  const at = base.indexOf('//', scheme < 0 ? 0 : scheme + 3);
+  return at < 0 ? { location: base, folder: '.' } : { location: base.slice(0, at), folder: base.slice(at + 2) || '.' };
+}
+
+export function parseModuleAddress(text: string): ModuleAddress {
+  if (/^\.\.?([/\\]|$)/.test(text)) return { kind: 'local', path: text.replaceAll('\\', '/') };
+  const { location, folder } = split(text);
+  const [, getter, url = location] = /^(\w+)::(.+)$/.exec(location) ?? [];
+  const [, repository, inside] = GIT_SHORTHAND.exec(url) ?? [];
+  if (repository !== undefined && (getter ?? 'git') === 'git') {
+    return { kind: 'git', url: `https://${repository}.git`, folder: inside ? `${inside}/${folder}` : folder };
+  }
+  if (getter === 'git' || (getter === undefined && /^git@[^/:]+:/.test(url))) return { kind: 'git', url, folder };
+  const image = location.startsWith('oci://') ? parseImage(location.slice('oci://'.length)) : undefined;
+  if (image && image.tag === undefined && image.digest === undefined)
+    return { kind: 'oci', repository: image.repository, folder };
+  const tfr = location.startsWith('tfr://');
+  const [, host, name] = MODULE.exec(tfr ? location.replace(/^tfr:\/\/\/?/, '') : location) ?? [];
+  if (name !== undefined && (tfr || !text.includes('?')))
+    return { kind: 'registry', host: host?.toLowerCase(), name, folder, tfr };
+  return { kind: 'other', url, folder };
+}
+
+/** The spellings of a registry address that `[sources]` may match: one on a default registry needs no host. */
+export function registryNames({ host, name }: RegistryAddress, defaultHost: string): string[] {
+  const actual = host ?? defaultHost;
+  return actual === defaultHost || isPublicRegistry(actual) ? [`${actual}/${name}`, name] : [`${actual}/${name}`];
+}
+
+const parametersOf = (text: string): string[] =>
+  text.includes('?') ? text.slice(text.indexOf('?') + 1).split('&') : [];
+
+export function parameter(text: string, key: string): string | undefined {
+  return new URLSearchParams(parametersOf(text).join('&')).get(key) || undefined;
+}
+
+/** Drops some parameters, and puts `added` where the first of `replaced` was. The others stay as written. */
+export function withParameters(
+  text: string,
+  replaced: readonly string[],
+  added?: string,
+  dropped: readonly string[] = [],
+): string {
+  const isOneOf = (keys: readonly string[], pair: string): boolean => keys.includes(pair.split('=')[0] ?? '');
+  const pairs = parametersOf(text).filter((pair) => pair !== '' && !isOneOf(dropped, pair));
+  const at = pairs.findIndex((pair) => isOneOf(replaced, pair));
+  const kept = pairs.filter((pair) => !isOneOf(replaced, pair));
+  if (added !== undefined) kept.splice(at < 0 ? kept.length : at, 0, added);
+  return text.split('?')[0] + (kept.length > 0 ? `?${kept.join('&')}` : '');
+}

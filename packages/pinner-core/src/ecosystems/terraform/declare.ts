@@ -1,0 +1,29 @@
+import type { Edit, SourceFile } from '../../model/text';
+import { appendToBlock, appendToFile, isJson, prependJsonMember } from '../../syntax/hcl/edit';
+import { blocksOf, quote } from '../../syntax/hcl/tree';
+import { parseConfiguration } from './extract';
+
+const within = (type: string, lines: readonly string[]): string[] => [
+  `${type} {`,
+  ...lines.map((line) => `  ${line}`),
+  '}',
+];
+
+/** Adds an entry to a file's `required_providers`, with the blocks around it where they are missing. */
+export function declareProvider(file: SourceFile, name: string, source: string, version: string): Edit[] {
+  const settings = blocksOf(parseConfiguration(file), 'terraform');
+  const [providers] = settings.flatMap((block) => blocksOf(block, 'required_providers'));
+  const [terraform] = settings;
+  if (isJson(file)) {
+    const required_providers = { [name]: { source, version } };
+    if (providers) return [prependJsonMember(file, providers.open, name, { source, version })];
+    if (terraform) return [prependJsonMember(file, terraform.open, 'required_providers', required_providers)];
+    return [prependJsonMember(file, file.text.indexOf('{'), 'terraform', { required_providers })];
+  }
+  const entry = within(`${name} =`, [`source  = ${quote(source)}`, `version = ${quote(version)}`]);
+  if (providers) return appendToBlock(file, providers, entry);
+  const block = within('required_providers', entry);
+  if (!terraform) return [appendToFile(file, within('terraform', block))];
+  const isEmpty = terraform.attributes.length + terraform.blocks.length === 0;
+  return appendToBlock(file, terraform, isEmpty ? block : ['', ...block]);
+}

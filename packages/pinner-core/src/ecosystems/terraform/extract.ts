@@ -1,0 +1,96 @@
+import { folderOf, nameOf } from '../../model/paths';
+import type { SourceFile } from '../../model/text';
+import { isJson } from '../../syntax/hcl/edit';
+import { type BlockSchema, parseHclJson } from '../../syntax/hcl/json';
+import { parseHcl } from '../../syntax/hcl/parser';
+import { blocksOf, type HclAttribute, type HclBlock, type HclBody, named } from '../../syntax/hcl/tree';
+import { isConfigurationFile } from './files';
+
+/** A `module` block, or what Terragrunt has in its place. */
+export interface ModuleCall {
+  readonly file: SourceFile;
+  readonly name: string;
+  readonly block: HclBlock;
+  readonly source?: HclAttribute;
+  readonly version?: HclAttribute;
+}
+
+/** An entry of `required_providers`. */
+export interface Requirement {
+  readonly file: SourceFile;
+  readonly entry: HclAttribute;
+  /** Undefined where the entry is a bare constraint. */
+  readonly members?: readonly HclAttribute[];
+}
+
+/** A resource or a `provider` block, which needs a provider by its local name. */
+export interface ProviderUse {
+  readonly file: SourceFile;
+  readonly localName: string;
+  readonly offset: number;
+  /** The constraint that a `provider` block could hold before `required_providers` existed. */
+  readonly version?: HclAttribute;
+}
+
+export interface Facts {
+  readonly file: SourceFile;
+  readonly calls: readonly ModuleCall[];
+  readonly requirements: readonly Requirement[];
+  readonly uses: readonly ProviderUse[];
+  readonly settings: readonly HclBlock[];
+  /** True if it has what only a root needs: a backend or a provider block. */
+  readonly configures: boolean;
+}
+
+const RESOURCES = ['resource', 'data', 'ephemeral', 'action'];
+
+const SCHEMA: BlockSchema = {
+  ...Object.fromEntries(RESOURCES.map((type) => [type, { labels: 2 }])),
+  terraform: { labels: 0, blocks: { required_providers: { labels: 0 }, backend: { labels: 1 }, cloud: { labels: 0 } } },
+  module: { labels: 1 },
+  provider: { labels: 1 },
+  check: { labels: 1, blocks: { data: { labels: 2 } } },
+};
+
+export const parseConfiguration = (file: SourceFile): HclBody =>
+  isJson(file) ? parseHclJson(file, SCHEMA) : parseHcl(file);
+
+function callOf(file: SourceFile, block: HclBlock, name: string): ModuleCall {
+  return { file, name, block, source: named(block.attributes, 'source'), version: named(block.attributes, 'version') };
+}
+
+function usesOf(file: SourceFile, block: HclBlock): ProviderUse[] {
+  const { type, labels, attributes, start: offset } = block;
+  if (type === 'check') return block.blocks.flatMap((inner) => usesOf(file, inner));
+  if (type === 'provider') return [{ file, localName: labels[0] ?? '', offset, version: named(attributes, 'version') }];
+  if (!RESOURCES.includes(type)) return [];
+  const chosen = named(attributes, 'provider')?.value;
+  const localName = chosen ? /[\w-]+/.exec(file.text.slice(chosen.start, chosen.end))?.[0] : labels[0]?.split('_')[0];
+  return localName ? [{ file, localName, offset }] : [];
+}
+
+function terragruntCalls(file: SourceFile, body: HclBody): ModuleCall[] {
+  const unit = folderOf(file.path) === '.' ? 'terragrunt' : nameOf(folderOf(file.path));
+  const blocks = body.blocks.filter(({ type }) => ['terraform', 'unit', 'stack'].includes(type));
+  return blocks.map((block) => callOf(file, block, block.labels[0] ?? unit)).filter(({ source }) => source);
+}
+
+export function extract(file: SourceFile): Facts {
+  const body = parseConfiguration(file);
+  if (!isConfigurationFile(file.path)) {
+    return { file, calls: terragruntCalls(file, body), requirements: [], uses: [], settings: [], configures: false };
+  }
+  const settings = blocksOf(body, 'terraform');
+  const inner = settings.flatMap((block) => block.blocks);
+  return {
+    file,
+    settings,
+    calls: blocksOf(body, 'module').map((block) => callOf(file, block, block.labels[0] ?? '')),
+    requirements: inner
+      .flatMap(({ type, attributes }) => (type === 'required_providers' ? attributes : []))
+      .map((entry) => ({ file, entry, members: entry.value.members() })),
+    uses: body.blocks.flatMap((block) => usesOf(file, block)),
+    configures:
+      blocksOf(body, 'provider').length > 0 || inner.some(({ type }) => type === 'backend' || type === 'cloud'),
+  };
+}

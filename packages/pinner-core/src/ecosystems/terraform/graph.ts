@@ -1,0 +1,98 @@
+// Which folders call which, and so which are roots.
+import { groupBy, once, remember } from '../../model/collections';
+import type { View } from '../../model/ecosystem';
+import { PinnerError } from '../../model/error';
+import { ancestry, folderOf, joinPath, leavesWorkspace, nameOf } from '../../model/paths';
+import { globMatcher } from '../../syntax/glob';
+import { OPENTOFU_REGISTRY, parseModuleAddress, TERRAFORM_REGISTRY } from './address';
+import type { Facts } from './extract';
+import { CONFIGURATION_FILES, isConfigurationFile, isTofu, NATIVE_LOCK } from './files';
+import { type Folder, readFolder } from './folder';
+import type { Call } from './modules';
+
+export interface Reuse {
+  readonly reason: string;
+  /** The file that calls the folder, if nothing else makes it reusable. */
+  readonly caller?: string;
+}
+
+export function calledFolder({
+  site,
+  address,
+}: Pick<Call, 'address'> & { site: { path: string } }): string | undefined {
+  const path = address?.kind === 'local' ? joinPath(folderOf(site.path), address.path) : undefined;
+  return path === undefined || leavesWorkspace(path) ? undefined : path;
+}
+
+export class ModuleGraph {
+  /** The folders that have a file to report on. */
+  readonly own: ReadonlySet<string>;
+  private readonly folders = new Map<string, Folder>();
+
+  private readonly callers = once(() => {
+    const calls = [...this.view.known().values()].flatMap(({ file: site, calls: blocks }) =>
+      (isConfigurationFile(site.path) ? blocks : []).map(({ source }) => {
+        const folder = calledFolder({ site, address: parseModuleAddress(source?.value.literal() ?? '') });
+        return { path: site.path, folder: folder === folderOf(site.path) ? undefined : folder };
+      }),
+    );
+    return groupBy(calls, ({ folder }) => folder);
+  });
+
+  constructor(private readonly view: View<Facts>) {
+    this.own = new Set([...view.own.keys()].filter(isConfigurationFile).map(folderOf));
+  }
+
+  /** A folder as the tool sees it: with its ignored files, which may hold its `required_providers`. */
+  folder(path: string): Folder {
+    return remember(this.folders, path, () => {
+      const paths = this.view.list(path, CONFIGURATION_FILES);
+      const defaultHost =
+        this.view.config.terraform.registry?.toLowerCase() ??
+        (paths.some(isTofu) ? OPENTOFU_REGISTRY : TERRAFORM_REGISTRY);
+      return readFolder(
+        path,
+        paths.flatMap((each) => this.factsOf(each) ?? []),
+        defaultHost,
+      );
+    });
+  }
+
+  /** The folders that these calls lead to, at any depth. */
+  reach(calls: readonly Call[]): Folder[] {
+    const paths = new Set(calls.flatMap((call) => calledFolder(call) ?? []));
+    for (const path of paths) for (const call of this.folder(path).calls) paths.add(calledFolder(call) ?? path);
+    return [...paths].map((path) => this.folder(path));
+  }
+
+  hasNativeLock(folder: Folder): boolean {
+    return this.view.read(joinPath(folder.path, NATIVE_LOCK)) !== undefined;
+  }
+
+  /** Why a folder is a reusable module; undefined for a root. */
+  reuse(folder: Folder): Reuse | undefined {
+    const { path, files } = folder;
+    const patterns = this.view.config.terraform.modules.map((pattern) => pattern.replace(/^\.\/(?=.)|\/$/g, ''));
+    if (patterns.includes(path) || globMatcher(patterns)(path)) return { reason: 'terraform.modules names it' };
+    const underModules = ancestry(path).some((each) => nameOf(each) === 'modules');
+    if (underModules && !files.some((facts) => facts.configures) && !this.hasNativeLock(folder))
+      return { reason: 'it lies under modules/' };
+    // The nearest caller is the likeliest to be of the same project, and then the lock need not name it.
+    const callers = this.callers().get(path) ?? [];
+    for (const around of ancestry(path)) {
+      const caller = callers.find((each) => around === '.' || each.path.startsWith(`${around}/`))?.path;
+      if (caller !== undefined) return { reason: 'another folder calls it', caller };
+    }
+    return undefined;
+  }
+
+  /** A broken file beside the own ones is either reported already, or ignored because it is broken. */
+  private factsOf(path: string): Facts | undefined {
+    try {
+      return this.view.facts(path);
+    } catch (error) {
+      if (error instanceof PinnerError && this.own.has(folderOf(path))) return undefined;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,18 @@
+import type { Ecosystem } from '../../model/ecosystem';
+import { nameOf } from '../../model/paths';
+import { CONFIGURATION_FILES, isConfigurationFile, NATIVE_LOCK } from './files';
+
+export const terraform: Ecosystem = {
+  name: 'terraform',
+  enabledByDefault: true,
+  // Terragrunt includes files of any name, so each .hcl file is a candidate.
+  patterns: [...CONFIGURATION_FILES, '*.hcl', 'terragrunt.hcl.json'],
+  links: true,
+  tools: ['git'],
+  mayConcern({ path, text }) {
+    const name = nameOf(path);
+    if (!/\.hcl(\.json)?$/.test(name)) return isConfigurationFile(path);
+    return name.startsWith('terragrunt.') || (name !== NATIVE_LOCK && /^terraform[ \t]*\{/m.test(text));
+  },
+  load: async () => (await import('./reader')).reader,
+};

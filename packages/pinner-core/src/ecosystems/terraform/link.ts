@@ -1,0 +1,77 @@
+import type { Linked, Notice, View } from '../../model/ecosystem';
+import { folderOf } from '../../model/paths';
+import type { Reference } from '../../model/reference';
+import { TERRAFORM_REGISTRY } from './address';
+import type { Facts } from './extract';
+import { isConfigurationFile, NATIVE_LOCK } from './files';
+import type { Folder } from './folder';
+import { calledFolder, ModuleGraph } from './graph';
+import { type Call, callsOf } from './modules';
+import { providerSite, providerSource, reusableProviders } from './providers';
+import { RootProviders } from './root-providers';
+
+interface FolderLinks {
+  readonly references: readonly Reference[];
+  readonly notices: readonly Notice[];
+  readonly isRoot: boolean;
+}
+
+const referencesOf = (calls: readonly Call[]): Reference[] => calls.flatMap(({ reference }) => reference ?? []);
+
+function linkFolder(view: View<Facts>, graph: ModuleGraph, folder: Folder): FolderLinks {
+  const called = graph.reach(folder.calls);
+  const modules = referencesOf(folder.calls);
+  const reuse = graph.reuse(folder);
+  if (reuse) {
+    const references = [...modules, ...reusableProviders(folder, called, reuse)];
+    // The very objects are kept, since a root's lookup asks the engine for their pins.
+    if (reuse.caller !== undefined) for (const each of references) Object.assign(each, { witnesses: [reuse.caller] });
+    return { references, notices: [], isRoot: false };
+  }
+  const references = [...new RootProviders(view, folder, called).references(), ...modules];
+  const first = references.find(({ path }) => view.own.has(path));
+  const message = `the root ${folder.path} has no ${NATIVE_LOCK}, so nothing fixes its providers' checksums: run \`tofu init\` and commit it`;
+  const notices: Notice[] =
+    first && !graph.hasNativeLock(folder)
+      ? [{ name: folder.path, path: first.path, offset: first.offset, severity: 'strict', message }]
+      : [];
+  return { references, notices, isRoot: true };
+}
+
+/** What policy must see beside the references: local calls, and all in the files that are only passed through. */
+function otherSources(view: View<Facts>, folders: readonly Folder[], calls: readonly Call[]): Linked['sources'] {
+  const unreported = calls.filter(({ reference }) => !reference || !view.own.has(reference.path));
+  const needs = folders.flatMap((folder) =>
+    folder.needs
+      .filter(({ file }) => !view.own.has(file.path))
+      .map((need) => ({ ...providerSite(need), source: providerSource(need, folder) })),
+  );
+  return [...unreported.map(({ site, source }) => ({ ...site, source })), ...needs];
+}
+
+export function link(view: View<Facts>): Linked {
+  const graph = new ModuleGraph(view);
+  const own = [...graph.own].map((path) => graph.folder(path));
+  const linked = own.map((folder) => linkFolder(view, graph, folder));
+  const units = [...view.own.values()].filter(({ file }) => !isConfigurationFile(file.path));
+  const unitCalls = units.flatMap(({ calls }) =>
+    callsOf(calls, [], view.config.terraform.registry ?? TERRAFORM_REGISTRY),
+  );
+  const ownCalls = [...own.flatMap((folder) => folder.calls), ...unitCalls];
+  const beyond = graph.reach(ownCalls).filter(({ path }) => !graph.own.has(path));
+  return {
+    references: [...linked.flatMap((each) => each.references), ...referencesOf(unitCalls)].filter(({ path }) =>
+      view.own.has(path),
+    ),
+    notices: linked.flatMap((each) => each.notices),
+    sources: otherSources(view, [...own, ...beyond], [...ownCalls, ...beyond.flatMap((folder) => folder.calls)]),
+    calls: ownCalls.flatMap((call) => {
+      const folder = calledFolder(call);
+      return folder !== undefined && view.own.has(call.site.path) ? [{ path: call.site.path, folder }] : [];
+    }),
+    stacks: [
+      ...own.filter((_, index) => linked[index]?.isRoot).map(({ path }) => path),
+      ...units.filter(({ file }) => /(^|\/)terragrunt\.hcl$/.test(file.path)).map(({ file }) => folderOf(file.path)),
+    ],
+  };
+}

@@ -1,0 +1,41 @@
+import type { Files } from '../../model/ecosystem';
+import { joinPath } from '../../model/paths';
+import type { SourceFile, Span } from '../../model/text';
+import { parseHcl } from '../../syntax/hcl/parser';
+import { blocksOf, named } from '../../syntax/hcl/tree';
+import { parseError } from '../../syntax/lines';
+import { PROVIDER_DIALECT } from '../../versioning/terraform';
+import { isPublicRegistry, type RegistryAddress } from './address';
+import { NATIVE_LOCK } from './files';
+
+export interface LockedProvider extends Span {
+  readonly version: string;
+}
+
+/** By `host/namespace/type`. */
+export type NativeLock = ReadonlyMap<string, LockedProvider>;
+
+export function parseNativeLock(file: SourceFile): NativeLock {
+  const providers = blocksOf(parseHcl(file), 'provider').map(({ labels, attributes, start, end }) => {
+    const version = named(attributes, 'version')?.value.literal() ?? '';
+    if (PROVIDER_DIALECT.isVersion(version)) return [labels.join().toLowerCase(), { version, start, end }] as const;
+    throw parseError(
+      file,
+      start,
+      'this provider has no exact version',
+      'restore the file, or delete it and run `tofu init`',
+    );
+  });
+  return new Map(providers);
+}
+
+export const readNativeLock = (files: Files, folder: string): NativeLock =>
+  files.parse(joinPath(folder, NATIVE_LOCK), parseNativeLock) ?? new Map<string, LockedProvider>();
+
+/** `host/namespace/type`. The native lock tells which tool's registry a source without a host means. */
+export function qualify({ host, name }: RegistryAddress, lock: NativeLock, defaultHost: string): string {
+  if (host !== undefined || lock.has(`${defaultHost}/${name}`)) return `${host ?? defaultHost}/${name}`;
+  const hosts = [...lock.keys()].map((key) => key.slice(0, key.indexOf('/'))).filter(isPublicRegistry);
+  const locked = hosts.find((each) => lock.has(`${each}/${name}`));
+  return `${locked ?? (isPublicRegistry(defaultHost) ? hosts[0] : undefined) ?? defaultHost}/${name}`;
+}

@@ -1,0 +1,72 @@
+// A second opinion on each edited file, from a parser that shares nothing with the one that placed the edits.
+import { isDeepStrictEqual } from 'node:util';
+import { asArray, dig, isRecord } from '../../model/collections';
+import type { Move } from '../../model/ecosystem';
+import { PinnerError, problemsOf } from '../../model/error';
+import type { SourceFile } from '../../model/text';
+import { isJson } from '../../syntax/hcl/edit';
+import { parseWithHashiCorp } from '../../syntax/hcl/reference-parser';
+import { isRootProvider } from './root-providers';
+
+interface Difference {
+  readonly keys: readonly string[];
+  readonly value: unknown;
+}
+
+/** The leaves that differ, each with its new value. Array indexes are left out of the keys. */
+function differences(before: unknown, after: unknown, keys: readonly string[] = []): Difference[] {
+  if (isDeepStrictEqual(before, after)) return [];
+  if (
+    Array.isArray(after) &&
+    (before === undefined || Array.isArray(before)) &&
+    after.length >= asArray(before).length
+  ) {
+    return after.flatMap((item, index) => differences(asArray(before)[index], item, keys));
+  }
+  if (!isRecord(after) || (before !== undefined && !isRecord(before))) return [{ keys, value: after }];
+  return Object.keys({ ...before, ...after }).flatMap((key) =>
+    differences(dig(before, key), dig(after, key), [...keys, key]),
+  );
+}
+
+function explains({ reference, pin }: Move, { keys, value }: Difference): boolean {
+  if (typeof value !== 'string') return false;
+  const path = keys.join(' ');
+  if (reference.source?.kind === 'providers') {
+    const addAs = isRootProvider(reference) ? reference.root.addAs : undefined;
+    if (path === `terraform required_providers ${addAs} source`) return value === reference.name;
+    return /^(terraform required_providers \S+( version)?|provider \S+ version)$/.test(path) && value === pin.value;
+  }
+  if (path === `module ${reference.name} version`) return value === pin.value;
+  const sources = [
+    'terraform source',
+    ...['module', 'unit', 'stack'].map((type) => `${type} ${reference.name} source`),
+  ];
+  return sources.includes(path) && value.includes(pin.value.slice(pin.value.indexOf('@') + 1));
+}
+
+const parse = async (file: SourceFile): Promise<unknown> =>
+  isJson(file) ? (JSON.parse(file.text) as unknown) : parseWithHashiCorp(file);
+
+/** Throws unless the file still parses, and differs in nothing but the pins of `moves`. */
+export async function proveEdit(before: SourceFile, after: SourceFile, moves: readonly Move[]): Promise<void> {
+  const hint = 'nothing was written; pin it by hand';
+  const old = await parse(before);
+  const edited = await parse(after).catch((error: unknown) => {
+    throw new PinnerError(
+      problemsOf(error).map((problem) => ({
+        ...problem,
+        message: `pinning would break this file: ${problem.message}`,
+        hint,
+      })),
+    );
+  });
+  const stray = differences(old, edited).find((difference) => !moves.some((move) => explains(move, difference)));
+  if (stray)
+    throw new PinnerError({
+      code: 'write',
+      path: after.path,
+      message: `pinning would also change ${stray.keys.join('.')}`,
+      hint,
+    });
+}

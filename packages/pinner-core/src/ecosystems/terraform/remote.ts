@@ -1,0 +1,168 @@
+// What remote modules demand of providers. A root's pin has to satisfy them too, or `init` fails.
+import { asArray, asString, dig, remember } from '../../model/collections';
+import { PinnerError, resolveError } from '../../model/error';
+import { LIMITS } from '../../model/limits';
+import { folderOf, joinPath } from '../../model/paths';
+import type { ModuleNeeds, ProviderConstraint } from '../../model/ports/terraform';
+import type { Resolving } from '../../model/reference';
+import { globMatcher } from '../../syntax/glob';
+import { highest } from '../../versioning/dialect';
+import { MODULE_DIALECT } from '../../versioning/terraform';
+import { type ModuleAddress, parameter, parseModuleAddress, withParameters } from './address';
+import { extract } from './extract';
+import { CONFIGURATION_PATH } from './files';
+import { constraintOf, readFolder } from './folder';
+import { calledFolder } from './graph';
+import { gitModuleTarget, ociModuleTarget, withRef } from './module-targets';
+import type { Call } from './modules';
+
+type Package = ReadonlyMap<string, string>;
+
+type Dependency = ModuleNeeds['dependencies'][number];
+
+const unpack = async (bytes: Uint8Array): Promise<Package> =>
+  (await import('../../syntax/archive')).unpack(bytes, CONFIGURATION_PATH);
+
+/** What one folder of a package needs, with the folders that it calls inside the package. */
+function needsInPackage(files: Package, pattern: string, defaultHost: string): ModuleNeeds {
+  const start = [...files.keys()]
+    .map(folderOf)
+    .find((each) => each === joinPath(pattern) || globMatcher([joinPath(pattern)])(each));
+  if (start === undefined) throw resolveError(`it has no configuration in ${pattern}`);
+  const [providers, dependencies] = [[] as ProviderConstraint[], [] as Dependency[]];
+  const paths = new Set([start]);
+  for (const path of paths) {
+    const facts = [...files]
+      .filter(([name]) => folderOf(name) === path)
+      .map(([name, text]) => extract({ path: name, text: text.replace(/^\ufeff/, '') }));
+    const { needs, calls } = readFolder(path, facts, defaultHost);
+    for (const need of needs) {
+      if (!need.address || need.standing !== 'effective') continue;
+      providers.push({
+        source: [need.address.host, need.address.name].filter(Boolean).join('/'),
+        constraint: constraintOf(need),
+      });
+    }
+    for (const call of calls.filter(({ effective }) => effective)) {
+      if (call.address?.kind === 'local') paths.add(calledFolder(call) ?? path);
+      else dependencies.push({ source: call.text ?? 'a computed source', constraint: call.reference?.written ?? '' });
+    }
+  }
+  return { providers, dependencies };
+}
+
+class RemoteModules {
+  private readonly seen = new Map<string, Promise<ModuleNeeds>>();
+
+  constructor(
+    private readonly context: Resolving,
+    private readonly defaultHost: string,
+  ) {}
+
+  /** Walks level by level, so that each level is asked in parallel. */
+  async constraints(first: readonly Dependency[]): Promise<ProviderConstraint[]> {
+    const found: ProviderConstraint[] = [];
+    for (let [level, depth] = [first, 0]; level.length > 0; depth++) {
+      if (depth > LIMITS.nesting)
+        throw resolveError(`remote modules call each other deeper than ${LIMITS.nesting} levels`);
+      const keyOf = ({ source, constraint }: Dependency): string => `${source} ${constraint}`;
+      const fresh = level.filter(
+        (each) => !this.seen.has(keyOf(each)) && parseModuleAddress(each.source).kind !== 'local',
+      );
+      const needs = await Promise.all(
+        fresh.map((each) => remember(this.seen, keyOf(each), () => this.needs(each).catch(explained(each)))),
+      );
+      found.push(...needs.flatMap(({ providers }) => providers));
+      level = needs.flatMap(({ dependencies }) => dependencies);
+    }
+    return found;
+  }
+
+  private async needs({ source, constraint }: Dependency): Promise<ModuleNeeds> {
+    const address = parseModuleAddress(source);
+    if (address.kind !== 'registry') return this.fetched(source, '.');
+    const [registry, name] = [
+      await this.context.lookups.terraform(),
+      `${address.host ?? this.defaultHost}/${address.name}`,
+    ];
+    const releases = await registry.moduleReleases(name);
+    const version = highest(
+      MODULE_DIALECT,
+      releases.map((release) => release.version),
+      constraint,
+    );
+    const release = releases.find((each) => each.version === version);
+    if (!release) throw resolveError(`no version matches ${constraint}`);
+    const [listed, ofRoot] = [release.needs.get(joinPath(address.folder)), release.needs.get('.')];
+    try {
+      return listed ?? (await this.fetched(await registry.moduleLocation(name, release.version), address.folder));
+    } catch (error) {
+      if (ofRoot && error instanceof PinnerError) return ofRoot;
+      throw error;
+    }
+  }
+
+  private async fetched(source: string, folder: string): Promise<ModuleNeeds> {
+    const address = parseModuleAddress(source);
+    const inside = 'folder' in address ? joinPath(address.folder, folder) : folder;
+    return needsInPackage(await this.download(source, address), inside, this.defaultHost);
+  }
+
+  private async download(source: string, address: ModuleAddress): Promise<Package> {
+    const { context } = this;
+    if (address.kind === 'git') {
+      const { value } = await gitModuleTarget(source, address.url).resolve(source, context);
+      return (await context.lookups.git()).files(address.url, value, CONFIGURATION_PATH);
+    }
+    if (address.kind === 'oci') {
+      const oci = await context.lookups.oci();
+      const { value } = await ociModuleTarget(source, address.repository).resolve(source, context);
+      const layers = asArray((await oci.manifest(address.repository, value.split('@')[1] ?? ''))?.data.layers);
+      const digest = asString(
+        dig(
+          layers.find((layer) => dig(layer, 'mediaType') === 'archive/zip'),
+          'digest',
+        ),
+      );
+      if (digest === undefined) throw resolveError('its manifest has no zip layer');
+      return unpack(await oci.blob(address.repository, digest));
+    }
+    if (address.kind !== 'other' || !/^https?:\/\//.test(source))
+      throw resolveError('pinner cannot download from such an address');
+    const query = withParameters(source, ['archive', 'checksum']).replace(/^[^?]*/, '');
+    return unpack(await (await context.lookups.terraform()).download(address.url + query));
+  }
+}
+
+function explained({ source }: Dependency): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof PinnerError)) throw error;
+    throw resolveError(
+      `the pin must suit the module ${source}, whose constraints cannot be read: ${error.message}`,
+      'run `tofu init` or `terraform init` in this folder: pinner then takes the version from .terraform.lock.hcl',
+    );
+  };
+}
+
+/** A call as it will be once this run has pinned it. */
+async function asPinned(
+  { text = 'a computed source', address, reference }: Call,
+  context: Resolving,
+): Promise<Dependency> {
+  const pin = reference && (await context.pinOf(reference));
+  if (pin && address?.kind === 'git') return { source: withRef(text, pin.value), constraint: '' };
+  if (pin && address?.kind === 'oci')
+    return { source: withParameters(text, ['tag', 'digest'], `digest=${pin.value.split('@')[1]}`), constraint: '' };
+  return { source: text, constraint: pin?.value ?? parameter(text, 'version') ?? reference?.written ?? '' };
+}
+
+/** The provider constraints of the remote modules that these calls lead to, at any depth. */
+export async function remoteConstraints(
+  calls: readonly Call[],
+  defaultHost: string,
+  context: Resolving,
+): Promise<ProviderConstraint[]> {
+  return new RemoteModules(context, defaultHost).constraints(
+    await Promise.all(calls.map((call) => asPinned(call, context))),
+  );
+}

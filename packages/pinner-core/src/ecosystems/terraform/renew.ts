@@ -1,0 +1,51 @@
+import type { Staging } from '../../model/ecosystem';
+import { PinnerError, problemsOf, resolveError } from '../../model/error';
+import { folderOf, joinPath } from '../../model/paths';
+import type { Pin } from '../../model/reference';
+import { replace } from '../../syntax/edits';
+import { quote } from '../../syntax/hcl/tree';
+import { newlineAt, placeOf } from '../../syntax/lines';
+import { PROVIDER_DIALECT } from '../../versioning/terraform';
+import { TERRAFORM_REGISTRY } from './address';
+import { NATIVE_LOCK } from './files';
+import { parseNativeLock } from './native-lock';
+import type { RootProvider } from './root-providers';
+
+/** The block that the tool writes for one version. The staged configuration names that provider alone. */
+export async function lockedBlock(tools: Staging['tools'], address: string, version: string): Promise<string> {
+  const requirement = `pinned = { source = ${quote(address)}, version = ${quote(version)} }`;
+  const results = await tools.run({
+    commands: address.startsWith(`${TERRAFORM_REGISTRY}/`) ? ['terraform', 'tofu'] : ['tofu', 'terraform'],
+    args: ['providers', 'lock', '-no-color'],
+    files: new Map([['main.tf', `terraform {\n  required_providers {\n    ${requirement}\n  }\n}\n`]]),
+    folder: '.',
+    env: { CHECKPOINT_DISABLE: '1', TF_IN_AUTOMATION: '1' },
+    collect: [NATIVE_LOCK],
+  });
+  const text = results.get(NATIVE_LOCK) ?? '';
+  const block = parseNativeLock({ path: NATIVE_LOCK, text }).get(address);
+  if (block?.version === version) return text.slice(block.start, block.end);
+  throw resolveError(`\`providers lock\` did not lock ${address} at ${version}`, 'run it by hand to see why');
+}
+
+/** Replaces a provider's whole block in the native lock when its version moves, so no old hash stays. */
+export async function renewNativeLock(
+  staging: Staging,
+  { path, root }: RootProvider,
+  pin: Pin,
+  blockOf: (address: string, version: string) => Promise<string>,
+): Promise<void> {
+  const file = staging.after.read(joinPath(folderOf(path), NATIVE_LOCK));
+  const old = file && parseNativeLock(file).get(root.address);
+  if (!file || !old || PROVIDER_DIALECT.compare(old.version, pin.value) === 0) return;
+  const block = await blockOf(root.address, pin.value).catch((error: unknown) => {
+    throw new PinnerError(problemsOf(error, { name: root.address, requested: pin.value, ...placeOf(file, old.start) }));
+  });
+  const platforms = (text: string): number => text.split('"h1:').length;
+  if (platforms(block) < platforms(file.text.slice(old.start, old.end))) {
+    staging.warn(
+      `${file.path} had h1 hashes of ${root.address} for more platforms: \`tofu providers lock -platform=…\` adds them again`,
+    );
+  }
+  staging.edit([replace(file.path, old, block.replace(/\r?\n/g, newlineAt(file.text, old.start)))]);
+}

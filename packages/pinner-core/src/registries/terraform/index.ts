@@ -1,0 +1,114 @@
+import type { Environment } from '../../host/environment';
+import { type Expectation, expectJson, expectOk, type Http, type HttpResponse, parseUrl } from '../../host/http';
+import { asArray, asString, dig, remember } from '../../model/collections';
+import { resolveError } from '../../model/error';
+import type { ModuleNeeds, ModuleRelease, TerraformLookup } from '../../model/ports/terraform';
+import { CliSettings, tokenVariable } from './settings';
+
+type Kind = 'module' | 'provider';
+
+const text = (data: unknown, key: string): string => asString(dig(data, key)) ?? '';
+
+function needsOf(data: unknown): ModuleNeeds | undefined {
+  const providers = dig(data, 'providers');
+  if (!Array.isArray(providers)) return undefined;
+  return {
+    providers: providers.map((each) => ({
+      source: text(each, 'source') || `${text(each, 'namespace') || 'hashicorp'}/${text(each, 'name')}`,
+      constraint: text(each, 'version'),
+    })),
+    dependencies: asArray(dig(data, 'dependencies')).map((each) => ({
+      source: text(each, 'source'),
+      constraint: text(each, 'version'),
+    })),
+  };
+}
+
+function releaseOf(data: unknown): ModuleRelease {
+  const folders = [
+    ['.', dig(data, 'root')] as const,
+    ...asArray(dig(data, 'submodules')).map((each) => [text(each, 'path'), each] as const),
+  ];
+  const needs = folders.flatMap(([folder, each]) => {
+    const found = needsOf(each);
+    return found ? [[folder, found] as const] : [];
+  });
+  return { version: text(data, 'version'), needs: new Map(needs) };
+}
+
+const expecting = (host: string, subject: string): Expectation => ({
+  subject,
+  login: `set ${tokenVariable(host)}, or run \`tofu login ${host}\``,
+});
+
+export class TerraformClient implements TerraformLookup {
+  private readonly settings: CliSettings;
+  private readonly discoveries = new Map<string, Promise<{ services: unknown; base: URL }>>();
+  private readonly releases = new Map<string, Promise<ModuleRelease[]>>();
+  private readonly versions = new Map<string, Promise<string[]>>();
+  private readonly locations = new Map<string, Promise<string>>();
+  private readonly downloads = new Map<string, Promise<Uint8Array>>();
+
+  constructor(
+    private readonly http: Http,
+    env: Environment,
+  ) {
+    this.settings = new CliSettings(env);
+  }
+
+  moduleReleases(address: string): Promise<readonly ModuleRelease[]> {
+    return remember(this.releases, address.toLowerCase(), async () => {
+      const modules = dig(expectJson(...(await this.ask('module', address, 'versions'))), 'modules');
+      return asArray(dig(asArray(modules)[0], 'versions')).map(releaseOf);
+    });
+  }
+
+  providerVersions(address: string): Promise<readonly string[]> {
+    return remember(this.versions, address.toLowerCase(), async () => {
+      const versions = dig(expectJson(...(await this.ask('provider', address, 'versions'))), 'versions');
+      return asArray(versions).map((each) => text(each, 'version'));
+    });
+  }
+
+  moduleLocation(address: string, version: string): Promise<string> {
+    return remember(this.locations, `${address.toLowerCase()} ${version}`, async () => {
+      const [response, expectation] = await this.ask('module', address, `${encodeURIComponent(version)}/download`);
+      const location =
+        expectOk(response, expectation).header('x-terraform-get') ??
+        text(expectJson(response, expectation), 'location');
+      return /^\.{0,2}\//.test(location) ? parseUrl(location, response.url).href : location;
+    });
+  }
+
+  download(address: string): Promise<Uint8Array> {
+    return remember(this.downloads, address, async () => {
+      const expectation = { subject: 'the archive', login: 'check that the address needs no login' };
+      return expectOk(await this.http.fetch(address), expectation).body;
+    });
+  }
+
+  private async ask(kind: Kind, address: string, path: string): Promise<[HttpResponse, Expectation]> {
+    const [host = '', ...name] = address.split('/');
+    const { services, base } = await this.discover(host);
+    const service = text(services, `${kind}s.v1`);
+    if (service === '') throw resolveError(`${host} has no ${kind} registry`, 'check the host in the source');
+    const url = parseUrl(`${name.join('/')}/${path}`, parseUrl(service.replace(/\/?$/, '/'), base));
+    return [await this.get(host, url), expecting(host, `${kind} ${name.join('/')}`)];
+  }
+
+  private discover(host: string): Promise<{ services: unknown; base: URL }> {
+    return remember(this.discoveries, host, async () => {
+      const url = parseUrl(`https://${host}/.well-known/terraform.json`);
+      const configured = this.http.mirror(url) === url ? this.settings.services(host) : undefined;
+      if (configured) return { services: configured, base: url };
+      const response = await this.get(host, url);
+      return { services: expectJson(response, expecting(host, 'Terraform registry')), base: response.url };
+    });
+  }
+
+  /** As in Terraform, a host's token goes to the services that the host itself names. */
+  private get(host: string, url: URL): Promise<HttpResponse> {
+    const token = this.settings.token(host)?.trim();
+    return this.http.fetch(url, { headers: { accept: 'application/json', authorization: token && `Bearer ${token}` } });
+  }
+}

@@ -1,0 +1,75 @@
+// `tofu fmt` sets the `=` of neighbouring lines in one column, and their trailing comments in another. A pin can change
+// the width of a line or add one, so the columns around it are set again.
+import { once } from '../../model/collections';
+import type { Edit, SourceFile, Span } from '../../model/text';
+import { applyEdits, replace } from '../edits';
+import { lineStart } from '../lines';
+import { Lexer } from './lexer';
+import { parseHcl } from './parser';
+
+/** The white space before a line's `=`, and before its comment. */
+interface Line {
+  equals?: Span;
+  comment?: Span;
+}
+
+const graphemes = once(() => new Intl.Segmenter());
+
+const widthOf = (text: string): number =>
+  /^[\t -~]*$/.test(text) ? text.length : [...graphemes().segment(text)].length;
+
+function linesOf(file: SourceFile): Line[] {
+  const lexer = new Lexer(file);
+  const lines: Line[] = [];
+  const gap = (): Span | undefined => {
+    const start = lineStart(file.text, lexer.start);
+    const lead = file.text.slice(start, lexer.start).trimEnd();
+    return lead === '' ? undefined : { start: start + lead.length, end: lexer.start };
+  };
+  let [line, open]: [Line, number] = [{}, 0];
+  while (lexer.token !== 'end') {
+    const token = lexer.next();
+    if (token === 'equals' && !line.equals) [line.equals, open] = [gap(), 0];
+    else if (token === 'open' || token === 'close') open += token === 'open' ? 1 : -1;
+    else if (token === 'comment') line.comment = gap();
+    else if (token === 'string' && lexer.value.includes('\n')) open = NaN;
+    else if (token === 'newline' || token === 'end') {
+      // A value that goes on in the next line takes no part.
+      lines.push(open === 0 ? line : { comment: line.comment });
+      line = {};
+    }
+  }
+  return lines;
+}
+
+function misalignments(file: SourceFile, column: keyof Line): Edit[] {
+  const chains: Span[][] = [[]];
+  for (const { [column]: gap } of linesOf(file)) {
+    if (gap) chains.at(-1)?.push(gap);
+    else chains.push([]);
+  }
+  return chains.flatMap((chain) => {
+    const widths = chain.map(({ start }) => widthOf(file.text.slice(lineStart(file.text, start), start)));
+    const widest = widths.reduce((a, b) => Math.max(a, b), 0);
+    return chain
+      .map((gap, index) => replace(file.path, gap, ' '.repeat(widest - (widths[index] ?? 0) + 1)))
+      .filter(({ start, end, text }) => file.text.slice(start, end) !== text);
+  });
+}
+
+function aligned(path: string, text: string): string {
+  const align = (file: SourceFile, column: keyof Line): SourceFile => ({
+    path,
+    text: applyEdits(file, misalignments(file, column)),
+  });
+  return align(align({ path, text }, 'equals'), 'comment').text;
+}
+
+/** Aligns each top-level block that was edited and had been aligned. One that the author laid out by hand stays. */
+export function realign(before: SourceFile, after: SourceFile): Edit[] {
+  const old = parseHcl(before).blocks.map(({ start, end }) => before.text.slice(start, end));
+  return parseHcl(after).blocks.flatMap((block, index) => {
+    const [was = '', is] = [old[index], after.text.slice(block.start, block.end)];
+    return was !== is && aligned(before.path, was) === was ? [replace(after.path, block, aligned(after.path, is))] : [];
+  });
+}

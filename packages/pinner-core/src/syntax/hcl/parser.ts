@@ -1,0 +1,121 @@
+// Finds blocks and attributes, and only skips over expressions. That is enough to place an edit, and many times
+// faster than a full parser; proof.ts has the real one confirm each edit.
+import type { SourceFile } from '../../model/text';
+import { Lexer, type Token } from './lexer';
+import type { HclAttribute, HclBlock, HclBody, HclExpression } from './tree';
+
+const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', '"': '"', '\\': '\\' };
+
+/** The value of a quoted string; undefined if it has an interpolation, a directive or a bad escape. */
+function unquote(raw: string): string | undefined {
+  let plain = true;
+  const value = raw.slice(1, -1).replace(/\\(?:u[\da-fA-F]{4}|U[\da-fA-F]{8}|.)|\$\$\{|%%\{|[$%]\{/g, (match) => {
+    if (match[0] !== '\\' && match.length === 3) return match.slice(1);
+    const code = parseInt(match.slice(2), 16);
+    const decoded =
+      match[0] !== '\\' ? undefined : code <= 0x10ffff ? String.fromCodePoint(code) : ESCAPES[match.slice(1)];
+    plain &&= decoded !== undefined;
+    return decoded ?? '';
+  });
+  return plain ? value : undefined;
+}
+
+class Expression implements HclExpression {
+  constructor(
+    private readonly file: SourceFile,
+    readonly start: number,
+    readonly end: number,
+    /** The kind of its only token or bracket, if it has just one. */
+    private readonly only: Token | undefined,
+  ) {}
+
+  literal(): string | undefined {
+    const raw = this.file.text.slice(this.start, this.end);
+    if (this.only === 'open' && raw[0] === '(') return this.inParentheses()?.literal();
+    return this.only === 'string' ? unquote(raw) : this.only === 'number' ? raw : undefined;
+  }
+
+  members(): HclAttribute[] | undefined {
+    if (this.only !== 'open' || this.file.text[this.start] !== '{') return undefined;
+    const lexer = new Lexer(this.file, this.start + 1);
+    const members: HclAttribute[] = [];
+    for (lexer.next(); lexer.token !== 'close';) {
+      if (lexer.token === 'newline' || lexer.token === 'comment' || lexer.value === ',') {
+        lexer.next();
+        continue;
+      }
+      const { start } = lexer;
+      const name = nameAt(lexer);
+      if (name === undefined || (lexer.next() !== 'equals' && lexer.value !== ':')) return undefined;
+      members.push({ name, start, value: readExpression(lexer) });
+    }
+    return members;
+  }
+
+  private inParentheses(): HclExpression | undefined {
+    if (!/^\([ \t]*"[^\n]*\)$/.test(this.file.text.slice(this.start, this.end))) return undefined;
+    return readExpression(new Lexer(this.file, this.start + 1));
+  }
+}
+
+const nameAt = (lexer: Lexer): string | undefined =>
+  lexer.token === 'word' ? lexer.value : lexer.token === 'string' ? unquote(lexer.value) : undefined;
+
+/** Reads up to the line end, comma or closing bracket that ends an expression, and stops on it. */
+function readExpression(lexer: Lexer): HclExpression {
+  let token = lexer.next();
+  const [start, first] = [lexer.start, token];
+  let [end, parts, complete] = [start, 0, false];
+  for (; token !== 'newline' && token !== 'comment' && token !== 'close' && token !== 'end'; token = lexer.next()) {
+    if (token === 'operator' && lexer.value === ',') break;
+    if (token === 'equals' || (complete && token !== 'operator' && token !== 'open')) {
+      lexer.fail(`unexpected ${lexer.value.split('\n')[0]}`);
+    }
+    // `a.*` is complete, and `a *` is not.
+    complete = token !== 'operator' || (lexer.value === '*' && lexer.file.text[end - 1] === '.');
+    if (token === 'open') lexer.skipBrackets();
+    end = lexer.end;
+    parts += 1;
+  }
+  if (!complete) lexer.fail('a value is missing');
+  return new Expression(lexer.file, start, end, parts === 1 ? first : undefined);
+}
+
+function readBlock(lexer: Lexer, type: string, start: number): HclBlock {
+  const labels: string[] = [];
+  for (; lexer.value !== '{'; lexer.next()) labels.push(nameAt(lexer) ?? lexer.fail(`expected = or { after ${type}`));
+  const open = lexer.start;
+  const body = lexer.nested(() => readBody(lexer));
+  if (lexer.token === 'end') lexer.fail(`the ${type} block is not closed`, start);
+  if (lexer.file.text[lexer.start] !== '}') lexer.fail(`expected } and found ${lexer.value}`);
+  return { type, labels, start, open, end: lexer.end, attributes: body.attributes, blocks: body.blocks };
+}
+
+/** Reads up to a closing bracket or the end of the file, and stops on it. */
+function readBody(lexer: Lexer): HclBody {
+  const attributes = new Map<string, HclAttribute>();
+  const blocks: HclBlock[] = [];
+  for (let token = lexer.next(); token !== 'close' && token !== 'end';) {
+    if (token === 'newline' || token === 'comment') {
+      token = lexer.next();
+      continue;
+    }
+    const { start, value: name } = lexer;
+    if (token !== 'word') lexer.fail(`expected an argument or a block, and found ${name.split('\n')[0]}`);
+    if (lexer.next() === 'equals') {
+      if (attributes.has(name)) lexer.fail(`${name} is set twice`, start);
+      attributes.set(name, { name, start, value: readExpression(lexer) });
+      token = lexer.token;
+    } else {
+      blocks.push(readBlock(lexer, name, start));
+      token = lexer.next();
+    }
+  }
+  return { attributes: [...attributes.values()], blocks };
+}
+
+export function parseHcl(file: SourceFile): HclBody {
+  const lexer = new Lexer(file);
+  const body = readBody(lexer);
+  return lexer.token === 'end' ? body : lexer.fail(`unexpected ${lexer.value}`);
+}
