@@ -21,6 +21,9 @@ const STEPS = {
   ],
   node24: [fromCondaForge, 'nodejs=24'],
   debian: [fromDebian, 'docker-registry'],
+  pnpm: [fromNpm, 'pnpm@10.34.10'],
+  'yarn-classic': [fromNpm, 'yarn@1.22.22'],
+  'yarn-berry': [fromNpm, '@yarnpkg/cli-dist@4.18.1'],
 };
 
 function run(command, args, cwd) {
@@ -47,6 +50,10 @@ function fromCondaForge(folder, packages) {
     'conda-forge',
     ...packages,
   ]);
+}
+
+function fromNpm(folder, packages) {
+  run('npm', ['install', '--prefix', folder, '--ignore-scripts', '--no-audit', '--no-fund', ...packages]);
 }
 
 /** Unpacks the packages with package lists of its own, so it needs no root and changes nothing on the system. */

@@ -1,0 +1,25 @@
+// npm, pnpm and the two yarns, kept quiet and inside a scratch repository's home folder.
+import { delimiter, dirname } from 'node:path';
+import { tool } from './tools';
+
+const COMMANDS = { npm: 'npm', pnpm: 'pnpm', 'yarn-classic': 'yarn', 'yarn-berry': 'yarn' };
+
+const QUIET = {
+  npm_config_audit: 'false',
+  npm_config_fund: 'false',
+  npm_config_update_notifier: 'false',
+};
+
+const SETTINGS = {
+  'yarn-classic': { YARN_DISABLE_SELF_UPDATE_CHECK: 'true' },
+  'yarn-berry': { YARN_ENABLE_TELEMETRY: 'false' },
+};
+
+export const PACKAGE_MANAGERS = Object.keys(COMMANDS);
+
+/** The command of one of `PACKAGE_MANAGERS`, and an environment whose PATH finds it. npm is the one beside Node. */
+export function packageManager(name) {
+  const command = COMMANDS[name];
+  const folders = name === 'npm' ? [] : [dirname(tool(`${name}/node_modules/.bin/${command}`))];
+  return { command, env: { ...QUIET, ...SETTINGS[name], PATH: [...folders, process.env.PATH].join(delimiter) } };
+}
