@@ -1,5 +1,5 @@
 import { once, remember } from '../model/collections';
-import type { Ecosystem, Reader } from '../model/ecosystem';
+import type { Ecosystem, Files, Reader } from '../model/ecosystem';
 import { PinnerError } from '../model/error';
 import { nameOf } from '../model/paths';
 import type { SourceFile } from '../model/text';
@@ -33,22 +33,22 @@ export class Extraction {
     this.reader = once(() => ecosystem.load());
   }
 
-  concerns(path: string): boolean {
+  concerns(path: string, files: Files): boolean {
     const file = this.workspace.files.read(path);
-    return file !== undefined && (this.ecosystem.mayConcern?.(file) ?? true);
+    return file !== undefined && (this.ecosystem.mayConcern?.(file, files) ?? true);
   }
 
-  facts(reader: Reader, path: string): unknown {
+  facts(reader: Reader, path: string, files: Files): unknown {
     const extract = remember(this.extractors, reader, () => (file) => reader.extract(file));
-    return this.concerns(path) ? this.workspace.files.parse(path, extract) : undefined;
+    return this.concerns(path, files) ? this.workspace.files.parse(path, extract) : undefined;
   }
 
   /** The facts of files that another task reports on. A fault in one of them is that task's to tell. */
-  background(reader: Reader, paths: readonly string[]): Map<string, unknown> {
+  background(reader: Reader, paths: readonly string[], files: Files): Map<string, unknown> {
     const known = new Map<string, unknown>();
     for (const path of paths.filter(this.matches)) {
       try {
-        const facts = this.facts(reader, path);
+        const facts = this.facts(reader, path, files);
         if (facts !== undefined) known.set(path, facts);
       } catch (error) {
         if (!(error instanceof PinnerError)) throw error;
@@ -58,6 +58,6 @@ export class Extraction {
   }
 
   wholeWorkspace(reader: Reader): ReadonlyMap<string, unknown> {
-    return (this.everything ??= this.background(reader, this.workspace.paths));
+    return (this.everything ??= this.background(reader, this.workspace.paths, this.workspace.files));
   }
 }

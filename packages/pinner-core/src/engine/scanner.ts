@@ -75,14 +75,15 @@ export class Scanner {
     const files = new RecordingFiles(this.workspace.files, scan.reads);
     const candidates = paths.filter(
       (path) =>
-        extraction.matches(path) && attempt(() => this.isThere(files.note(path), scan) && extraction.concerns(path)),
+        extraction.matches(path) &&
+        attempt(() => this.isThere(files.note(path), scan) && extraction.concerns(path, files)),
     );
     if (candidates.length === 0) return;
 
     const reader = await extraction.reader();
     const own = new Map<string, unknown>();
     for (const path of candidates) {
-      const facts = attempt(() => extraction.facts(reader, path));
+      const facts = attempt(() => extraction.facts(reader, path, files));
       if (facts !== undefined) own.set(path, facts);
     }
     const linked = attempt(() => reader.link(this.view(extraction, reader, own, files, horizon, scan)));
@@ -116,9 +117,10 @@ export class Scanner {
         return extraction.background(
           reader,
           unique([...this.workspace.pathsOf(horizon.project), ...discovered]).sort(),
+          files,
         );
       }),
-      facts: (path) => extraction.facts(reader, files.note(path)),
+      facts: (path) => extraction.facts(reader, files.note(path), files),
       read: (path) => files.read(path),
       parse: (path, parser) => files.parse(path, parser),
       list: (folder, names) => files.list(folder, names),

@@ -85,7 +85,7 @@ export interface Ecosystem {
   /** The programs that `pin` runs for this ecosystem. */
   readonly tools?: readonly string[];
   /** A cheap test that spares loading the reader. It may pass too much, never too little. */
-  mayConcern?(file: SourceFile): boolean;
+  mayConcern?(file: SourceFile, files: Files): boolean;
   /** Called only when a file matches, so that a run pays for the parsers that it needs. */
   load(): Promise<Reader>;
 }
