@@ -1,15 +1,5 @@
 // YAML to values with ranges. Edits splice the original text (see yaml-edit.ts); nothing is ever serialised anew.
-import {
-  type Alias,
-  type Document,
-  isAlias,
-  isMap,
-  isScalar,
-  isSeq,
-  parseAllDocuments,
-  type Scalar,
-  visit,
-} from 'yaml';
+import { type Alias, Composer, type Document, isAlias, isMap, isScalar, isSeq, Parser, type Scalar, visit } from 'yaml';
 import { LIMITS } from '../model/limits';
 import type { Located, SourceFile, Span } from '../model/text';
 import { parseError } from './lines';
@@ -121,9 +111,15 @@ function bindAliases(file: SourceFile, document: Document): Anchors {
   return bound;
 }
 
-/** The root of each document. A walk over a whole tree must skip a `raw` that it has seen: aliases can form loops. */
-export function parseYaml(file: SourceFile): YamlNode[] {
-  return parseAllDocuments(file.text, { uniqueKeys: false, prettyErrors: false }).map((document) => {
+/**
+ * The root of each document in a file, or in a span of whole documents. A walk over a whole tree must skip a `raw` that
+ * it has seen: aliases can form loops.
+ */
+export function parseYaml(file: SourceFile, { start, end }: Span = { start: 0, end: file.text.length }): YamlNode[] {
+  const parser = new Parser();
+  parser.offset = start;
+  const tokens = parser.parse(file.text.slice(start, end));
+  return [...new Composer({ uniqueKeys: false }).compose(tokens)].map((document) => {
     const [error] = document.errors;
     if (error) throw parseError(file, error.pos[0], `not valid YAML: ${error.message}`);
     return new YamlNode(document.contents, bindAliases(file, document));

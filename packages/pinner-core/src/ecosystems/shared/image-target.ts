@@ -4,7 +4,7 @@ import type { LockEntry } from '../../model/lock';
 import type { Pin, PinnableReference, Reference, Site, Source, Target } from '../../model/reference';
 import type { Edit } from '../../model/text';
 import { newestInFamily } from '../../versioning/tag-family';
-import { formatImage, type Image, isDigest, isTag, parseImage, repositoryNames } from './image';
+import { formatImage, type Image, imageNamedIn, isDigest, isTag, parseImage, repositoryNames } from './image';
 
 export const imageSource = (image: Image | undefined): Source =>
   image
@@ -103,7 +103,6 @@ export function imageReference(text: string, site: ImageSite, write: (pinned: st
   const reason = /[$%{<]/.test(text)
     ? 'the image is built from variables; write it out in full, or pin it where the variable is set'
     : 'this is not a valid image reference; correct it, or exempt it if something replaces it';
-  // A variable in the tag alone leaves the repository known.
-  const named = parseImage(/^([^$%{<@]+):[^/]*$/.exec(text.replace(/\$\{[^}]*\}/g, '$$'))?.[1] ?? '');
+  const named = imageNamedIn(text);
   return { ...site, state: 'unpinnable', reason, name: named?.name ?? text, written: text, source: imageSource(named) };
 }

@@ -29,6 +29,14 @@ export function parseImage(text: string): Image | undefined {
   return { name, tag, digest, repository: [host, ...library, ...segments].join('/') };
 }
 
+/** The image that a text names. A variable in the tag or the digest alone leaves the repository known. */
+export function imageNamedIn(text: string): Image | undefined {
+  const masked = text.slice(0, 600).replace(/\$\{[^}]*\}/g, '$$');
+  // After `host.example:`, a variable may hold a port and a path.
+  const name = /^([^$%{<@]+?)(?::[^/@]*)?(?:@[^/]*)?$/.exec(masked)?.[1] ?? '';
+  return parseImage(text) ?? (/^([^/]*\.[^/]*|localhost)$/.test(name) ? undefined : parseImage(name));
+}
+
 export const formatImage = ({ name, tag, digest }: Omit<Image, 'repository'>): string =>
   `${name}${tag === undefined ? '' : `:${tag}`}${digest === undefined ? '' : `@${digest}`}`;
 

@@ -1,0 +1,56 @@
+// Tells, without a parser, which files and documents cannot hold the Kubernetes objects that an ecosystem reads.
+import type { Files } from '../../model/ecosystem';
+import { ancestry, folderOf, joinPath, nameOf } from '../../model/paths';
+import type { SourceFile, Span } from '../../model/text';
+import { documentSpans } from '../../syntax/yaml-text';
+
+const TOP_LEVEL_KIND = /^kind:[ \t]+["']?(\w+)["']?[ \t]*(?:#.*)?\r?$/m;
+
+/** Whether a file lies under the `templates/` folder of a Helm chart. */
+export function isChartTemplate(files: Files, path: string): boolean {
+  return (
+    path.includes('templates/') &&
+    ancestry(folderOf(path)).some(
+      (folder) => nameOf(folder) === 'templates' && files.read(joinPath(folderOf(folder), 'Chart.yaml')) !== undefined,
+    )
+  );
+}
+
+/** Some kinds of Kubernetes object, by API group: `new Kinds({ batch: ['Job', 'CronJob'] })`. */
+export class Kinds {
+  private readonly names: readonly string[];
+  private readonly anyKind: RegExp;
+  private readonly anyGroup: RegExp;
+
+  constructor(private readonly byGroup: Readonly<Record<string, readonly string[]>>) {
+    this.names = Object.values(byGroup).flat();
+    const groups = Object.keys(byGroup).map((group) => group.replaceAll('.', '\\.'));
+    const beforeValue = `["']?[ \\t]*:\\s*(?:[&!]\\S{0,80}\\s+){0,2}["']?`;
+    // An alias may stand for any kind.
+    this.anyKind = new RegExp(`\\bkind${beforeValue}(?:(?:${this.names.join('|')})(?:List)?\\b|\\*\\w)`);
+    this.anyGroup = new RegExp(`\\bapiVersion${beforeValue}(?:${groups.join('|')})/`);
+  }
+
+  has(group: string, kind: string): boolean {
+    return Object.hasOwn(this.byGroup, group) && this.byGroup[group]?.includes(kind) === true;
+  }
+
+  namesGroup(text: string): boolean {
+    return this.anyGroup.test(text);
+  }
+
+  /** The documents that may hold such an object. One of another kind, as a CRD, may mention these kinds inside. */
+  candidates({ text }: SourceFile): Span[] {
+    if (!this.anyKind.test(text)) return [];
+    return documentSpans(text).filter(({ start, end }) => {
+      const document = text.slice(start, end);
+      const kind = TOP_LEVEL_KIND.exec(document)?.[1];
+      return kind === undefined || kind.endsWith('List') ? this.anyKind.test(document) : this.names.includes(kind);
+    });
+  }
+
+  /** For `Ecosystem.mayConcern`. A chart's templates are not manifests. */
+  mayBeIn(file: SourceFile, files: Files): boolean {
+    return this.candidates(file).length > 0 && !isChartTemplate(files, file.path);
+  }
+}

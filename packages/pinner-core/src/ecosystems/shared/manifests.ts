@@ -1,0 +1,62 @@
+// A YAML file as Kubernetes objects.
+import { PinnerError } from '../../model/error';
+import type { SourceFile, Span } from '../../model/text';
+import { parseYaml, type YamlNode } from '../../syntax/yaml';
+import { looksTemplated } from '../../syntax/yaml-text';
+import type { Kinds } from './manifest-filter';
+
+export interface Manifest {
+  /** Empty for the core group. */
+  readonly group: string;
+  readonly kind: string;
+  readonly name?: string;
+  readonly namespace?: string;
+  readonly node: YamlNode;
+}
+
+export interface Manifests {
+  readonly objects: readonly Manifest[];
+  /** Documents that mention one of the kinds, but are not YAML until something has rendered them. */
+  readonly templates: readonly Span[];
+}
+
+/** The object at a node, or the objects of a List. The items of a `DeploymentList` need not repeat their kind. */
+export function objectsAt(root: YamlNode): Manifest[] {
+  const objects: Manifest[] = [];
+  const queue = [{ node: root, apiVersion: '', kind: '' }];
+  const seen = new Set<unknown>();
+  for (const { node, ...implied } of queue) {
+    if (seen.has(node.raw)) continue;
+    seen.add(node.raw);
+    const [apiVersion, kind] = [node.text('apiVersion') ?? implied.apiVersion, node.text('kind') ?? implied.kind];
+    if (kind.endsWith('List')) {
+      for (const item of node.get('items')?.items ?? [])
+        queue.push({ node: item, apiVersion, kind: kind.slice(0, -4) });
+    } else if (kind !== '') {
+      const group = apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+      const metadata = node.get('metadata');
+      objects.push({ group, kind, name: metadata?.text('name'), namespace: metadata?.text('namespace'), node });
+    }
+  }
+  return objects;
+}
+
+/**
+ * The objects of the given kinds. Other documents are not parsed. One that does not parse is an error only if it names
+ * one of the kinds with its API group, and is no template.
+ */
+export function readManifests(file: SourceFile, kinds: Kinds): Manifests {
+  const objects: Manifest[][] = [];
+  const templates: Span[] = [];
+  for (const span of kinds.candidates(file)) {
+    try {
+      objects.push(parseYaml(file, span).flatMap(objectsAt));
+    } catch (error) {
+      if (!(error instanceof PinnerError)) throw error;
+      const text = file.text.slice(span.start, span.end);
+      if (looksTemplated(text)) templates.push(span);
+      else if (kinds.namesGroup(text)) throw error;
+    }
+  }
+  return { objects: objects.flat().filter(({ group, kind }) => kinds.has(group, kind)), templates };
+}
