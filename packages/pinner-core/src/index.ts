@@ -2,8 +2,9 @@
 export { audit } from './engine/audit';
 export { check, checkProjects, type ProjectReport } from './engine/check';
 export { explain, type ExplainedReference, type Explanation } from './engine/explain';
+export { fingerprint } from './engine/fingerprint';
 export { init } from './engine/init';
-export type { NetworkOptions, Options, PinOptions, Progress, WriteOptions } from './engine/options';
+export type { AuditOptions, NetworkOptions, Options, PinOptions, Progress, WriteOptions } from './engine/options';
 export { pin } from './engine/pin';
 export { PinnerError, type Problem } from './model/error';
 export type {

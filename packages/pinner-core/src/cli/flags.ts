@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import type { PinOptions } from '../engine/options';
+import type { AuditOptions, PinOptions } from '../engine/options';
 import { type Format, FORMATS } from '../report/render';
 import { showProgress } from './terminal';
 
@@ -9,12 +9,15 @@ export interface Flags {
   readonly config?: string;
   readonly ecosystem?: string[];
   readonly projectOnly?: boolean;
+  readonly base?: string;
   readonly offline?: boolean;
   readonly dryRun?: boolean;
   readonly format: Format;
   readonly update?: boolean | string;
   readonly to?: string;
   readonly fix?: boolean;
+  readonly outdated?: boolean;
+  readonly verify?: boolean;
 }
 
 const commaList = (text: string, earlier: string[] = []): string[] => [
@@ -32,12 +35,13 @@ export function addCommonFlags(program: Command): Command {
     .option('--config <file>', 'read this file in place of pinner.toml')
     .option('--ecosystem <a,b>', 'narrow the enabled ecosystems', commaList)
     .option('--project-only', 'leave out nested projects')
+    .option('--base <ref>', "also apply this commit's policy (default: PINNER_BASE)")
     .option('--offline', 'ask no host; fail where only a registry could answer')
     .option('--dry-run', 'print the changes as a diff, and write nothing')
     .addOption(new Option('--format <format>', 'how to print the result').choices(FORMATS).default('text'));
 }
 
-export function optionsOf({ ecosystem, config, format, fix, ...rest }: Flags): PinOptions {
+export function optionsOf({ ecosystem, config, format, fix, ...rest }: Flags): PinOptions & AuditOptions {
   return {
     ...rest,
     config: config && resolve(rest.path ?? '.', config),

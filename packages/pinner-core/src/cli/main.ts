@@ -1,4 +1,4 @@
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { messageOf, PinnerError } from '../model/error';
 import { type Outcome, render } from '../report/render';
@@ -51,7 +51,10 @@ function program(): Command {
     if (flags.fix) return runPin(flags);
     const { audit } = await import('../engine/audit');
     return { command: 'audit', report: await audit(optionsOf(flags)) };
-  }).option('--fix', 'do what `pin` does');
+  })
+    .option('--outdated', 'ask the registries for newer versions')
+    .option('--verify', 'ask the registries whether each pin is still there, and its tag still points at it')
+    .addOption(new Option('--fix', 'do what `pin` does').conflicts(['outdated', 'verify']));
   command(
     'explain <name-or-path>',
     'show the request, pin, evidence and rule of a reference',

@@ -8,9 +8,9 @@ import { type Problem, problemsOf, throwIfAny } from '../model/error';
 import type { Lock } from '../model/lock';
 import { isWithin, relativePath } from '../model/paths';
 import type { Finding, Report } from '../model/report';
-import { refusedSources } from '../policy/sources';
 import { driftFindings, judge, mergeReports, RUN_PIN, settingsFindings } from './judge';
 import type { Options } from './options';
+import { applyPolicy } from './policy';
 import { brokenReferences, type Scan } from './scanner';
 import { openSession, type Session } from './session';
 
@@ -43,9 +43,10 @@ export async function examine({ workspace, scope, scanner }: Session, project: s
   return { project, lock, scan };
 }
 
-function verdictOf(session: Session, { project, lock, scan }: Examined): ProjectReport {
+async function verdictOf(session: Session, { project, lock, scan }: Examined): Promise<ProjectReport> {
   const { workspace, scope, scanner } = session;
-  const problems = [...scan.problems, ...brokenReferences(scan.references)];
+  const ruling = await applyPolicy(session, scan, [project]);
+  const problems = [...scan.problems, ...brokenReferences(scan.references), ...ruling.problems];
   if (problems.length > 0) return { project, problems, references: [], findings: [], warnings: [] };
 
   // An entry whose file now belongs to a nested project is that project's drift.
@@ -62,7 +63,7 @@ function verdictOf(session: Session, { project, lock, scan }: Examined): Project
   const findings = [
     ...driftFindings(matches),
     ...unused,
-    ...refusedSources(workspace.config, scan.sources),
+    ...ruling.findings,
     ...(project === '.' ? settingsFindings(session) : []),
   ];
   return { project, problems, ...mergeReports([judge(session, scan, matches), { findings }]) };
@@ -75,9 +76,9 @@ function verdictOf(session: Session, { project, lock, scan }: Examined): Project
 async function withHindsight(session: Session, failing: readonly Examined[]): Promise<ProjectReport[]> {
   const paths = failing.flatMap(({ project }) => session.scope.pathsOf(project)).sort();
   const wide = groupBy((await session.scanner.scan(paths, 'workspace')).references, (found) => found.project);
-  return failing.map(({ project, lock, scan }) => {
+  const verdicts = failing.map(async ({ project, lock, scan }): Promise<ProjectReport> => {
     const references = wide.get(project) ?? [];
-    const verdict = verdictOf(session, { project, lock, scan: { ...scan, references } });
+    const verdict = await verdictOf(session, { project, lock, scan: { ...scan, references } });
     if (fails(verdict)) return verdict;
     const outside = (path: string): boolean => session.workspace.projects.of(path) !== project;
     const witness = references.flatMap(({ reference }) => reference.witnesses ?? []).find(outside) ?? 'another project';
@@ -87,6 +88,7 @@ async function withHindsight(session: Session, failing: readonly Examined[]): Pr
       findings: [{ kind: 'drift', message, hint: RUN_PIN, path: lockPath(project), line: 1, column: 1 }],
     };
   });
+  return Promise.all(verdicts);
 }
 
 async function checkSession(session: Session): Promise<ProjectReport[]> {
@@ -94,7 +96,7 @@ async function checkSession(session: Session): Promise<ProjectReport[]> {
   const doubtful: Examined[] = [];
   for (const project of session.scope.projects) {
     const examined = await examine(session, project);
-    const verdict = verdictOf(session, examined);
+    const verdict = await verdictOf(session, examined);
     verdicts.set(project, verdict);
     const { lookedAround, problems } = examined.scan;
     if (fails(verdict) && lookedAround && problems.length === 0) doubtful.push(examined);

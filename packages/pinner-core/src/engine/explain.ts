@@ -3,10 +3,11 @@ import type { Match } from '../lock/match';
 import type { Found } from '../model/found';
 import { isWithin, joinPath } from '../model/paths';
 import type { Report, ReportedReference } from '../model/report';
-import { matchesSource, refusedSources } from '../policy/sources';
+import { matchesSource } from '../policy/sources';
 import { driftFindings, judge, mergeReports, reported } from './judge';
 import { isNamed } from './naming';
 import type { Options } from './options';
+import { applyPolicy } from './policy';
 import { openSession, type Session } from './session';
 import { survey } from './survey';
 
@@ -58,7 +59,7 @@ export async function explain(nameOrPath: string, options: Options = {}): Promis
     references.some(
       ({ place, reference }) => place.path === site.path && place.line === site.line && reference.name === site.name,
     );
-  const others = [...driftFindings(matches), ...refusedSources(session.workspace.config, scan.sources)];
+  const others = [...driftFindings(matches), ...(await applyPolicy(session, scan)).findings];
   return {
     references: references.map((found) => explained(session, found, matches.get(found))),
     findings: mergeReports([judge(session, scan, matches), { findings: others }]).findings.filter(isChosen),

@@ -9,6 +9,8 @@ export interface Options {
   readonly projectOnly?: boolean;
   /** Acts on just these projects, each without those nested in it. They are folders from the workspace root. */
   readonly projects?: readonly string[];
+  /** A commit whose `[sources]`, `[[attest]]` and keys apply as well. The default is `PINNER_BASE`. */
+  readonly base?: string;
   /** The default is `process.env`. */
   readonly env?: Readonly<Record<string, string | undefined>>;
 }
@@ -23,6 +25,13 @@ export interface NetworkOptions extends Options {
   readonly offline?: boolean;
   /** Called as lookups start and end. */
   readonly onProgress?: (progress: Progress) => void;
+}
+
+export interface AuditOptions extends NetworkOptions {
+  /** Reports each pin that has a newer version, inside its request or beyond it. */
+  readonly outdated?: boolean;
+  /** Reports each pin that is gone, or whose tag now points elsewhere. */
+  readonly verify?: boolean;
 }
 
 export interface WriteOptions extends Options {

@@ -1,11 +1,11 @@
-import { PinnerError } from '../model/error';
+import { PinnerError, throwIfAny } from '../model/error';
 import type { ChangeReport, Rewrite, Warning } from '../model/report';
-import { refusedSources } from '../policy/sources';
 import { judge, mergeReports, reported } from './judge';
 import { isNamed } from './naming';
 import { Network } from './network';
 import type { PinOptions } from './options';
 import { plan } from './plan';
+import { applyPolicy } from './policy';
 import { entryOf, relock } from './relock';
 import { type Decision, isMove, isPinnable, Resolver } from './resolver';
 import type { Scan } from './scanner';
@@ -30,7 +30,8 @@ function unknownUpdate(scan: Scan, { update, projects, projectOnly }: PinOptions
 async function planPins(session: Session, options: PinOptions): Promise<ChangeReport> {
   const surveyed = await survey(session);
   const { scan, matches, locks } = surveyed;
-  const refused = refusedSources(session.workspace.config, scan.sources);
+  const { findings: refused, problems } = await applyPolicy(session, scan);
+  throwIfAny(problems);
   if (refused.length > 0) {
     const { references } = judge(session, scan, matches);
     return {

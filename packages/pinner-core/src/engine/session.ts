@@ -8,6 +8,8 @@ import type { Ecosystem } from '../model/ecosystem';
 import { PinnerError } from '../model/error';
 import { joinPath } from '../model/paths';
 import type { Warning } from '../model/report';
+import type { BaseRules } from '../policy/base';
+import { demandsOf, sightOf, workingRules } from '../policy/rules';
 import { Scope } from '../workspace/scope';
 import { Workspace } from '../workspace/workspace';
 import type { Options } from './options';
@@ -19,6 +21,9 @@ export interface Session {
   readonly scope: Scope;
   readonly scanner: Scanner;
   readonly env: Environment;
+  readonly options: Options;
+  /** The base commit's rules, where they are not just the working tree's. */
+  readonly bases: readonly BaseRules[];
   readonly warnings: readonly Warning[];
 }
 
@@ -45,7 +50,7 @@ function scopeOf(workspace: Workspace, { projects, projectOnly = false }: Option
   );
 }
 
-export function sessionOf(workspace: Workspace, options: Options): Session {
+export function sessionOf(workspace: Workspace, options: Options, bases: Session['bases'] = []): Session {
   const requested = requestedEcosystems(options.ecosystems);
   const enabled = requested.filter((ecosystem) => isEnabled(workspace.config, ecosystem));
   const off = options.ecosystems ? requested.filter((ecosystem) => !enabled.includes(ecosystem)) : [];
@@ -54,10 +59,23 @@ export function sessionOf(workspace: Workspace, options: Options): Session {
     scope: scopeOf(workspace, options),
     scanner: new Scanner(workspace, enabled, today()),
     env: options.env ?? process.env,
+    options,
+    bases,
     warnings: off.map(({ name }) => ({
       message: `${name} is off: set \`${name} = true\` under [ecosystems] in pinner.toml`,
     })),
   };
+}
+
+async function basesOf(workspace: Workspace, options: Options, configFile?: string): Promise<BaseRules[]> {
+  const env = options.env ?? process.env;
+  const ref = options.base ?? (env.PINNER_BASE || undefined);
+  if (ref === undefined) return [];
+  const { location, settings, files, config } = workspace;
+  const demands = demandsOf(workingRules(settings, files));
+  return (await (await import('../policy/base')).readBase(ref, location, env, configFile)).filter(
+    (base) => base.root !== '.' || demandsOf(base) !== demands || sightOf(base.settings.config) !== sightOf(config),
+  );
 }
 
 export const locate = (options: Options): Location => findRoot(resolve(options.path ?? '.'));
@@ -73,5 +91,6 @@ export async function openSession(options: Options): Promise<Session> {
     });
   }
   const configFile = options.config === undefined ? undefined : resolve(options.config);
-  return sessionOf(await Workspace.open(location, options.env ?? process.env, configFile), options);
+  const workspace = await Workspace.open(location, options.env ?? process.env, configFile);
+  return sessionOf(workspace, options, await basesOf(workspace, options, configFile));
 }

@@ -1,7 +1,7 @@
-import type { Config } from '../model/config';
 import type { FoundSource } from '../model/found';
 import type { Source } from '../model/reference';
 import type { Finding } from '../model/report';
+import { nameOfSetting, type Rules } from './rules';
 
 const LOCAL = /^\.\.?(\/|$)/;
 
@@ -21,18 +21,21 @@ export function matchesSource(patterns: readonly string[], { names }: Source): b
 }
 
 /** The sources that `[sources]` refuses. */
-export function refusedSources(config: Config, uses: readonly FoundSource[]): Finding[] {
+export function refusedSources(rules: Rules, uses: readonly FoundSource[]): Finding[] {
   return uses.flatMap(({ ecosystem, name, place, source }): Finding[] => {
-    const patterns = config.sources[source.kind];
+    const patterns = rules.settings.config.sources[source.kind];
     if (!patterns || matchesSource(patterns, source)) return [];
     const setting = `sources.${source.kind}`;
     const [address] = source.names;
     const words =
       address === undefined
-        ? { message: `its source cannot be known, and ${setting} is set`, hint: 'write the source out in full' }
+        ? {
+            message: `its source cannot be known, and ${nameOfSetting(rules, setting)} is set`,
+            hint: 'write the source out in full',
+          }
         : {
-            message: `${address} is not allowed by ${setting}`,
-            hint: `use an allowed source, or add this one to ${setting}`,
+            message: `${address} is not allowed by ${nameOfSetting(rules, setting)}`,
+            hint: `use an allowed source, or add this one to ${setting}${rules.base === undefined ? '' : ' in a change of its own'}`,
           };
     return [{ kind: 'policy', ecosystem, name, setting, ...words, ...place }];
   });

@@ -50,6 +50,12 @@ export class Workspace {
     return Workspace.assemble(location, settings, await listFiles(location.root, location.inGit, env), files);
   }
 
+  /** The files at a location, under settings that come from elsewhere. */
+  static async under(location: Location, env: Environment, settings: Settings): Promise<Workspace> {
+    const listed = await listFiles(location.root, location.inGit, env);
+    return Workspace.assemble(location, settings, listed, { tree: new Disk(location.root) });
+  }
+
   private static async assemble(
     location: Location,
     settings: Settings,

@@ -1,0 +1,37 @@
+import type { Config } from '../model/config';
+import type { Files } from '../model/ecosystem';
+import { joinPath } from '../model/paths';
+import type { Settings } from '../workspace/config';
+
+/** One pinner.toml as policy: the working tree's, or the base commit's. */
+export interface Rules {
+  readonly settings: Settings;
+  /** The text of each `[[attest]]` rule's key, in their order; undefined for one that is missing. */
+  readonly keys: readonly (string | undefined)[];
+  /** The ref that they were read from, unless they are the working tree's. */
+  readonly base?: string;
+}
+
+export const setsRules = ({ sources, attest }: Config): boolean => Object.keys(sources).length + attest.length > 0;
+
+export const keyPaths = ({ attest }: Config): string[] => attest.map(({ key }) => joinPath(key));
+
+export const workingRules = (settings: Settings, files: Files): Rules => ({
+  settings,
+  keys: keyPaths(settings.config).map((path) => files.read(path)?.text),
+});
+
+/** A setting's name in a message, with whose it is. */
+export const nameOfSetting = ({ base }: Rules, setting: string): string =>
+  base === undefined ? setting : `${setting} at ${base}`;
+
+/** All that the rules demand, as text that is the same on every machine. */
+export function demandsOf({ settings: { config }, keys }: Rules): string {
+  const attest = config.attest.map(({ sources }, index) => [sources, keys[index]?.replace(/\s/g, '')]);
+  return JSON.stringify([Object.entries(config.sources).sort(), attest]);
+}
+
+/** The settings that decide which references are seen, and as what. */
+export function sightOf({ ignore, ecosystems, terraform, helm }: Config): string {
+  return JSON.stringify([ignore, Object.entries(ecosystems).sort(), terraform.registry, terraform.modules, helm]);
+}
