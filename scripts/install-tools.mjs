@@ -20,6 +20,7 @@ const STEPS = {
     'tflint',
   ],
   node24: [fromCondaForge, 'nodejs=24'],
+  pdm: [fromCondaForge, 'pdm'],
   debian: [fromDebian, 'docker-registry'],
   pnpm: [fromNpm, 'pnpm@10.34.10'],
   'yarn-classic': [fromNpm, 'yarn@1.22.22'],
