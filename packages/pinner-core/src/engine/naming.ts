@@ -2,10 +2,10 @@ import type { Reference } from '../model/reference';
 import { globMatcher } from '../syntax/glob';
 
 /** Whether the user means this reference: by its name or its source, in any case, or by a glob of one. */
-export function isNamed({ name, source }: Reference, wanted: string): boolean {
+export function isNamed({ name, aliases = [], source }: Reference, wanted: string): boolean {
   const pattern = wanted.toLowerCase();
   const matches = globMatcher([pattern]);
-  return [name, ...(source?.names ?? [])]
+  return [name, ...aliases, ...(source?.names ?? [])]
     .map((each) => each.toLowerCase())
     .some((each) => each === pattern || matches(each));
 }

@@ -53,10 +53,22 @@ async function draftMoves(
   return draft;
 }
 
+const keyOf = ({ ecosystem, reference }: Pinnable, value: string): string =>
+  `${siteKey(ecosystem, reference)}\0${value}`;
+
+/** A presumed pin that this run has decided on is a pin, though no lock has it yet. */
+function confirm(decisions: readonly Decision[], after: Scan): Scan {
+  const decided = new Set(decisions.map(({ found, pin }) => keyOf(found, pin.value)));
+  const references = after.references.map((found) => {
+    if (!isPinnable(found)) return found;
+    const { presumed: pin } = found.reference;
+    return pin && decided.has(keyOf(found, pin.value)) ? { ...found, reference: { ...found.reference, pin } } : found;
+  });
+  return { ...after, references };
+}
+
 /** Pairs each decision with the reference that now holds its pin. Whatever is left over on either side is a fault. */
 function prove(decisions: readonly Decision[], after: Scan): Decision[] {
-  const keyOf = ({ ecosystem, reference }: Pinnable, value: string): string =>
-    `${siteKey(ecosystem, reference)}\0${value}`;
   const waiting = groupBy(decisions, ({ found, pin }) => keyOf(found, pin.value));
   const unproven = (found: Pinnable, message: string): Problem => ({
     ...contextOf(found),
@@ -97,6 +109,6 @@ export async function plan(
   const draft = await draftMoves(session, moves, options, warnings);
   if (moves.length === 0) return { draft, scan, decisions, warnings };
   const next = sessionOf(await session.workspace.withTexts(draft.texts), options);
-  const after = await next.scanner.scan(next.scope.paths(), 'workspace');
+  const after = confirm(decisions, await next.scanner.scan(next.scope.paths(), 'workspace'));
   return { draft, scan: after, decisions: prove(decisions, after), warnings };
 }

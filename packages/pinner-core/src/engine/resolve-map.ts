@@ -31,7 +31,7 @@ export class ResolveMaps {
   answer({ ecosystem, reference }: Found<PinnableReference>, requested: string): Pin | undefined {
     const variable = resolveMapVariable(ecosystem);
     const map = remember(this.maps, ecosystem, () => parseResolveMap(variable, this.env[variable] ?? ''));
-    const names = [reference.name, ...(reference.source?.names ?? [])];
+    const names = [reference.name, ...(reference.aliases ?? []), ...(reference.source?.names ?? [])];
     const requests = requested === '' ? ['', '*', 'latest'] : [requested];
     const keys = [...names.flatMap((name) => requests.map((request) => `${name}@${request}`)), requested];
     const value = keys.map((key) => map.get(key)).find(Boolean);

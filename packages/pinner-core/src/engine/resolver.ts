@@ -26,6 +26,12 @@ export interface Decision {
   readonly entry?: LockEntry;
 }
 
+/** What no lock answers: the request to ask outside, and how its answer becomes the decision. */
+interface Question {
+  readonly asked: string;
+  settle(fresh: Decision): Decision;
+}
+
 export const isPinnable = (found: Found): found is Pinnable => found.reference.state === 'pinnable';
 
 export const isMove = ({ found, pin }: Decision): boolean => found.reference.pin?.value !== pin.value;
@@ -77,7 +83,9 @@ export class Resolver {
       if (found) return (await this.decide(found)).pin;
       return reference.state === 'pinnable' ? reference.pin : undefined;
     };
-    return this.network.ask((lookups) => question({ lookups, pinOf }));
+    return this.network.ask((lookups) =>
+      question({ lookups, pinOf, openRequest: (reference) => this.openRequest(reference) }),
+    );
   }
 
   private decide(found: Pinnable): Promise<Decision> {
@@ -88,7 +96,24 @@ export class Resolver {
     );
   }
 
+  private openRequest(reference: Reference): string | undefined {
+    const found = this.byReference.get(reference);
+    try {
+      const step = found && this.stepOf(found);
+      return step && 'asked' in step && !this.maps.answer(found, step.asked) ? step.asked : undefined;
+    } catch (error) {
+      // That reference's own decision tells the failure.
+      if (error instanceof PinnerError) return undefined;
+      throw error;
+    }
+  }
+
   private async choose(found: Pinnable): Promise<Decision> {
+    const step = this.stepOf(found);
+    return 'asked' in step ? step.settle(await this.fromOutside(found, step.asked)) : step;
+  }
+
+  private stepOf(found: Pinnable): Decision | Question {
     const { reference } = found;
     const match = this.survey.matches.get(found);
     const superseding = reference.pin && reference.supersede?.(match?.namesakes ?? []);
@@ -96,12 +121,16 @@ export class Resolver {
     const requested = kept?.requested ?? superseding ?? reference.written;
     const { update, to } = this.options;
     if (update !== true && !(update && isNamed(reference, update))) {
-      return kept ?? this.fromLocks(found, requested, match) ?? this.fromOutside(found, requested);
+      return kept ?? this.fromLocks(found, requested, match) ?? { asked: requested, settle: (fresh) => fresh };
     }
     const { target } = reference;
-    const fresh = await this.fromOutside(found, to === undefined ? requested : target.retarget(requested, to));
-    if (kept && !isMove(fresh)) return kept;
-    return target.satisfies(fresh.pin, requested) ? { ...fresh, requested } : fresh;
+    return {
+      asked: to === undefined ? requested : target.retarget(requested, to),
+      settle(fresh) {
+        if (kept && !isMove(fresh)) return kept;
+        return target.satisfies(fresh.pin, requested) ? { ...fresh, requested } : fresh;
+      },
+    };
   }
 
   private fromLocks(found: Pinnable, requested: string, match: Match | undefined): Decision | undefined {

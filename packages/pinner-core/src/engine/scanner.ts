@@ -1,4 +1,6 @@
 import { Disk } from '../host/disk';
+import { siteKey } from '../lock/match';
+import { readLock } from '../lock/store';
 import { compareText, once, unique } from '../model/collections';
 import type { Ecosystem, Linked, Notice, Reader, View } from '../model/ecosystem';
 import { type Problem, problemsOf } from '../model/error';
@@ -86,8 +88,8 @@ export class Scanner {
       const facts = attempt(() => extraction.facts(reader, path, files));
       if (facts !== undefined) own.set(path, facts);
     }
-    const linked = attempt(() => reader.link(this.view(extraction, reader, own, files, horizon, scan)));
-    if (linked) this.collect(ecosystem, linked, scan);
+    const linked = attempt(() => reader.link(this.view(extraction, reader, paths, own, files, horizon, scan)));
+    if (linked) attempt(() => this.collect(ecosystem, linked, scan));
   }
 
   private isThere(path: string, scan: Scan): boolean {
@@ -101,11 +103,14 @@ export class Scanner {
   private view(
     extraction: Extraction,
     reader: Reader,
+    paths: readonly string[],
     own: ReadonlyMap<string, unknown>,
     files: RecordingFiles,
     horizon: Horizon,
     scan: Scan,
   ): View<unknown> {
+    const { projects } = this.workspace;
+    const scanned = once(() => new Set(paths));
     return {
       config: this.workspace.config,
       own,
@@ -121,6 +126,7 @@ export class Scanner {
         );
       }),
       facts: (path) => extraction.facts(reader, files.note(path), files),
+      adopts: (path, includer) => scanned().has(path) && projects.of(path) === projects.of(includer),
       read: (path) => files.read(path),
       parse: (path, parser) => files.parse(path, parser),
       list: (folder, names) => files.list(folder, names),
@@ -133,7 +139,7 @@ export class Scanner {
       return { ...site, ecosystem, place: placeOf(this.fileOf(site), site.offset) };
     };
     for (const original of linked.references) {
-      const reference = this.exempted(ecosystem, original);
+      const reference = this.exempted(ecosystem, this.confirmed(ecosystem, original));
       const { name, path, offset, source } = reference;
       const place = placeOf(this.fileOf(reference), offset);
       scan.references.push({ ecosystem, project: this.workspace.projects.of(path), place, reference });
@@ -143,6 +149,18 @@ export class Scanner {
     for (const notice of linked.notices ?? []) scan.notices.push(placed(notice));
     for (const call of linked.calls ?? []) scan.calls.push(call);
     for (const stack of linked.stacks ?? []) scan.stacks.push(stack);
+  }
+
+  /** A presumed pin counts once the project's lock records it. */
+  private confirmed(ecosystem: string, reference: Reference): Reference {
+    if (reference.state !== 'pinnable' || !reference.presumed) return reference;
+    const { presumed, path } = reference;
+    const key = siteKey(ecosystem, reference);
+    const { entries = [] } = readLock(this.workspace.files, this.workspace.projects.of(path)) ?? {};
+    const isRecorded = entries.some(
+      (entry) => entry.pinned === presumed.value && siteKey(entry.ecosystem, entry) === key,
+    );
+    return isRecorded ? { ...reference, pin: presumed } : reference;
   }
 
   /** An exemption leaves alone a reference that holds a pin: it is still locked, and still attested. */

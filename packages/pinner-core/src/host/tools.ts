@@ -26,8 +26,9 @@ export class StagingTools implements Tools {
         mkdirSync(dirname(join(copy, path)), { recursive: true });
         writeFileSync(join(copy, path), text);
       }
+      const variables = { ...this.env, ...(typeof env === 'function' ? env(copy) : env) };
       for (const command of commands) {
-        const result = await runProcess(command, args, { cwd, env: { ...this.env, ...env } });
+        const result = await runProcess(command, args, { cwd, env: variables });
         if (!result) continue;
         if (!result.ok) {
           const said = result.stderr || result.stdout.toString().trim().slice(-2000);

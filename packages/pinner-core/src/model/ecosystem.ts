@@ -27,6 +27,11 @@ export interface View<Facts> extends Files {
   known(): ReadonlyMap<string, Facts>;
   /** The facts of a file that one of `own` points at. */
   facts(path: string): Facts | undefined;
+  /**
+   * Whether references may stand in a file that `patterns` do not name, because `includer`, one of `own`, includes it.
+   * They may if it is scanned too, in the same project.
+   */
+  adopts(path: string, includer: string): boolean;
 }
 
 /** Something to say that is not the status of a reference. `strict`: a warning, and a finding under `strict`. */
@@ -36,7 +41,7 @@ export interface Notice extends Site {
 }
 
 export interface Linked {
-  /** Only references that stand in `View.own`. */
+  /** Only references that stand in `View.own`, or in a file that it adopts. */
   readonly references: readonly Reference[];
   /** What policy judges beside the references: local calls, and all that is reached through them. */
   readonly sources?: readonly (Site & { readonly source: Source })[];

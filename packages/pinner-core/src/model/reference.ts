@@ -15,6 +15,11 @@ export interface Resolving {
   readonly lookups: Lookups;
   /** The pin that another reference has or gets in this run; undefined if it is exempt or has none. */
   pinOf(reference: Reference): Promise<Pin | undefined>;
+  /**
+   * For references that must be resolved together: the request that this run will give another one's `resolve`. Where
+   * there is none, `pinOf` answers without a lookup. Absent when the run only asks, and moves nothing.
+   */
+  openRequest?(reference: Reference): string | undefined;
 }
 
 /** What a reference points at, and how to ask for it. Ecosystems share these: see `ecosystems/shared`. */
@@ -59,6 +64,8 @@ interface ReferenceBase extends Site {
   /** What the file asks for now: a constraint, or for an image or a git module the whole reference. */
   readonly written: string;
   readonly source?: Source;
+  /** Other spellings of the name, by which `--update`, `explain` and a resolve map also find it. */
+  readonly aliases?: readonly string[];
   /** Offsets on other lines where `pinner:ignore` also applies, such as the first line of a block. */
   readonly alsoAt?: readonly number[];
   /**
@@ -73,6 +80,8 @@ export interface PinnableReference extends ReferenceBase {
   readonly target: Target;
   /** The pin that the file holds. Without one, the reference floats. */
   readonly pin?: Pin;
+  /** What the file holds if it is a whole version, which only a lookup can tell. It is `pin` once the lock has it. */
+  readonly presumed?: Pin;
   /** What the ecosystem's own lock installs for this reference. */
   readonly native?: Pin;
   /** Extra `metadata` for the lock entry. Unlike the address, it does not identify the source. */

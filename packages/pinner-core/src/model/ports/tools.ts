@@ -1,3 +1,5 @@
+type Variables = Readonly<Record<string, string>>;
+
 export interface ToolRun {
   /** The program, or alternatives of which the first installed one runs. */
   readonly commands: readonly string[];
@@ -6,7 +8,8 @@ export interface ToolRun {
   readonly files: ReadonlyMap<string, string>;
   /** Where in the copy the program starts. */
   readonly folder: string;
-  readonly env?: Readonly<Record<string, string>>;
+  /** A function is given the copy's absolute path. */
+  readonly env?: Variables | ((copy: string) => Variables);
   /** The workspace paths to read back. */
   readonly collect: readonly string[];
 }
