@@ -18,6 +18,7 @@ export class Draft {
     read: (path) => this.current().read(path),
     parse: (path, parser) => this.current().parse(path, parser),
     list: (folder, names) => this.current().list(folder, names),
+    locate: (path) => this.current().locate(path),
     glob: (patterns) => this.current().glob(patterns),
   };
 

@@ -130,6 +130,7 @@ export class Scanner {
       read: (path) => files.read(path),
       parse: (path, parser) => files.parse(path, parser),
       list: (folder, names) => files.list(folder, names),
+      locate: (path) => files.locate(path),
       glob: (patterns) => files.glob(patterns),
     };
   }

@@ -24,6 +24,19 @@ function isAlive(folder: string, marker: string): boolean {
   }
 }
 
+function quietly(action: () => void): void {
+  try {
+    action();
+  } catch {
+    // Another run's marker or a journal keeps the folder, or someone has removed it.
+  }
+}
+
+function leave(folder: string, marker: string): void {
+  quietly(() => rmSync(join(folder, marker), { force: true }));
+  quietly(() => rmdirSync(folder));
+}
+
 function tryToEnter(folder: string, marker: string): boolean {
   try {
     mkdirSync(folder, { recursive: true });
@@ -31,6 +44,7 @@ function tryToEnter(folder: string, marker: string): boolean {
     writeFileSync(join(folder, marker), '');
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return false; // A run that was leaving took the folder away.
+    leave(folder, marker);
     const message = `cannot be written: ${messageOf(error)}`;
     throw new PinnerError({ code: 'write', path: RUN_FOLDER, message, hint: 'check the disk and its permissions' });
   }
@@ -40,20 +54,11 @@ function tryToEnter(folder: string, marker: string): boolean {
   return free;
 }
 
-function quietly(action: () => void): void {
-  try {
-    action();
-  } catch {
-    // Another run's marker or a journal keeps the folder, or someone has removed it.
-  }
-}
-
-/** Runs `action` once no other run holds the workspace. `onWait` is called if it has to wait. */
-export async function exclusively<T>(root: string, action: () => Promise<T>, onWait?: () => void): Promise<T> {
+/** Runs `action` once no other run holds the workspace. */
+export async function exclusively<T>(root: string, action: () => Promise<T>): Promise<T> {
   const folder = join(root, RUN_FOLDER);
   const marker = `run.${process.pid}.${randomUUID()}.${encodeURIComponent(hostname())}`;
   while (!tryToEnter(folder, marker)) {
-    onWait?.();
     await sleep(25 + Math.random() * 100);
   }
   const heartbeat = setInterval(
@@ -64,7 +69,6 @@ export async function exclusively<T>(root: string, action: () => Promise<T>, onW
     return await action();
   } finally {
     clearInterval(heartbeat);
-    rmSync(join(folder, marker), { force: true });
-    quietly(() => rmdirSync(folder));
+    leave(folder, marker);
   }
 }

@@ -11,6 +11,8 @@ export interface Files {
   parse<T>(path: string, parser: (file: SourceFile) => T): T | undefined;
   /** The paths of the files directly in a folder (`.` is the root) whose names match one of the globs, sorted. */
   list(folder: string, names: readonly string[]): string[];
+  /** The path of a file or folder with symbolic links resolved; undefined if it is not in the workspace. */
+  locate(path: string): string | undefined;
   /** The discovered files that match one of the globs, sorted. */
   glob(patterns: readonly string[]): string[];
 }

@@ -1,7 +1,7 @@
 import type { Tree } from '../host/disk';
 import { remember } from '../model/collections';
 import type { Files } from '../model/ecosystem';
-import { joinPath } from '../model/paths';
+import { ancestry, joinPath } from '../model/paths';
 import type { SourceFile } from '../model/text';
 import { escapeGlob, globMatcher } from '../syntax/glob';
 
@@ -52,6 +52,10 @@ export class FileStore implements Files {
     return all.filter(globMatcher(names)).map((name) => joinPath(folder, name));
   }
 
+  locate(path: string): string | undefined {
+    return this.tree.locate(path);
+  }
+
   glob(patterns: readonly string[]): string[] {
     return remember(this.globs, patterns.join('\0'), () => this.discovered().filter(globMatcher(patterns)));
   }
@@ -75,6 +79,15 @@ export class RecordingFiles implements Files {
   list(folder: string, names: readonly string[]): string[] {
     for (const place of this.spellings(folder)) for (const name of names) this.reads.add(joinPath(place, name));
     return this.store.list(folder, names);
+  }
+
+  /** A plain path says nothing by itself. A link on the way is an input, since it can be pointed elsewhere. */
+  locate(path: string): string | undefined {
+    const real = this.store.locate(path);
+    if (real !== path)
+      for (const step of ancestry(path).slice(0, -1))
+        if (this.store.locate(step) !== step) this.reads.add(escapeGlob(step));
+    return real;
   }
 
   glob(patterns: readonly string[]): string[] {

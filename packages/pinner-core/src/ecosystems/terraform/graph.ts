@@ -16,10 +16,9 @@ export interface Reuse {
   readonly caller?: string;
 }
 
-export function calledFolder({
-  site,
-  address,
-}: Pick<Call, 'address'> & { site: { path: string } }): string | undefined {
+type LocalCall = Pick<Call, 'address'> & { readonly site: { readonly path: string } };
+
+export function calledFolder({ site, address }: LocalCall): string | undefined {
   const path = address?.kind === 'local' ? joinPath(folderOf(site.path), address.path) : undefined;
   return path === undefined || leavesWorkspace(path) ? undefined : path;
 }
@@ -32,7 +31,7 @@ export class ModuleGraph {
   private readonly callers = once(() => {
     const calls = [...this.view.known().values()].flatMap(({ file: site, calls: blocks }) =>
       (isConfigurationFile(site.path) ? blocks : []).map(({ source }) => {
-        const folder = calledFolder({ site, address: parseModuleAddress(source?.value.literal() ?? '') });
+        const folder = this.target({ site, address: parseModuleAddress(source?.value.literal() ?? '') });
         return { path: site.path, folder: folder === folderOf(site.path) ? undefined : folder };
       }),
     );
@@ -58,10 +57,16 @@ export class ModuleGraph {
     });
   }
 
+  /** The folder that a local call leads to, behind any symbolic link. It may not exist. */
+  target(call: LocalCall): string | undefined {
+    const path = calledFolder(call);
+    return path === undefined ? undefined : (this.view.locate(path) ?? path);
+  }
+
   /** The folders that these calls lead to, at any depth. */
   reach(calls: readonly Call[]): Folder[] {
-    const paths = new Set(calls.flatMap((call) => calledFolder(call) ?? []));
-    for (const path of paths) for (const call of this.folder(path).calls) paths.add(calledFolder(call) ?? path);
+    const paths = new Set(calls.flatMap((call) => this.target(call) ?? []));
+    for (const path of paths) for (const call of this.folder(path).calls) paths.add(this.target(call) ?? path);
     return [...paths].map((path) => this.folder(path));
   }
 

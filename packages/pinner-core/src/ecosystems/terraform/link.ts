@@ -5,7 +5,7 @@ import { TERRAFORM_REGISTRY } from './address';
 import type { Facts } from './extract';
 import { isConfigurationFile, NATIVE_LOCK } from './files';
 import type { Folder } from './folder';
-import { calledFolder, ModuleGraph } from './graph';
+import { ModuleGraph } from './graph';
 import { type Call, callsOf } from './modules';
 import { providerSite, providerSource, reusableProviders } from './providers';
 import { RootProviders } from './root-providers';
@@ -66,7 +66,7 @@ export function link(view: View<Facts>): Linked {
     notices: linked.flatMap((each) => each.notices),
     sources: otherSources(view, [...own, ...beyond], [...ownCalls, ...beyond.flatMap((folder) => folder.calls)]),
     calls: ownCalls.flatMap((call) => {
-      const folder = calledFolder(call);
+      const folder = graph.target(call);
       return folder !== undefined && view.own.has(call.site.path) ? [{ path: call.site.path, folder }] : [];
     }),
     stacks: [

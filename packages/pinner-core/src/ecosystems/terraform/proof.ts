@@ -45,8 +45,8 @@ function explains({ reference, pin }: Move, { keys, value }: Difference): boolea
   return sources.includes(path) && value.includes(pin.value.slice(pin.value.indexOf('@') + 1));
 }
 
-const parse = async (file: SourceFile): Promise<unknown> =>
-  isJson(file) ? (JSON.parse(file.text) as unknown) : parseWithHashiCorp(file);
+const parse = (file: SourceFile): Promise<unknown> =>
+  isJson(file) ? Promise.resolve(file.text).then<unknown>(JSON.parse) : parseWithHashiCorp(file);
 
 /** Throws unless the file still parses, and differs in nothing but the pins of `moves`. */
 export async function proveEdit(before: SourceFile, after: SourceFile, moves: readonly Move[]): Promise<void> {
