@@ -23,6 +23,13 @@ export function run(command, args, { input, ...options } = {}) {
   });
 }
 
+function filesIn(folder) {
+  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const names = files.map((entry) => relative(folder, join(entry.parentPath, entry.name)));
+  const kept = names.filter((name) => !name.startsWith('.git/'));
+  return Object.fromEntries(kept.map((name) => [name, readFileSync(join(folder, name), 'utf8')]));
+}
+
 /** A git repository in a temporary folder, with a home folder of its own. */
 export class Scratch {
   constructor(files = {}, env = {}) {
@@ -53,9 +60,7 @@ export class Scratch {
 
   /** The text of every file outside .git, by path. */
   snapshot() {
-    const files = readdirSync(this.root, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-    const names = files.map((entry) => relative(this.root, join(entry.parentPath, entry.name)));
-    return Object.fromEntries(names.filter((name) => !name.startsWith('.git/')).map((name) => [name, this.read(name)]));
+    return filesIn(this.root);
   }
 
   git(...args) {
@@ -88,3 +93,6 @@ export class Scratch {
     rmSync(this.folder, { recursive: true, force: true });
   }
 }
+
+/** The files of a folder under fixtures/, by path. */
+export const fixture = (name) => filesIn(join(CHECKOUT, 'fixtures', name));

@@ -1,0 +1,82 @@
+// A Terraform registry on loopback that serves whole packages, so that the real tofu can install from it.
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { zipSync } from 'fflate';
+import { onCleanup, scratch } from '../../testing/jest.mjs';
+import { tool, TOOLS_PATH } from './tools';
+
+const HOST = 'registry.opentofu.org';
+const PLATFORM = { os: process.platform, arch: { x64: 'amd64' }[process.arch] ?? process.arch };
+
+const zip = (files) =>
+  Buffer.from(
+    zipSync(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, Buffer.from(text)])), {
+      mtime: '2020-01-02',
+      os: 3,
+      attrs: 0o100755 << 16,
+    }),
+  );
+
+function providerAnswer(versions, name, rest, url) {
+  if (rest === 'versions')
+    return { versions: versions.map((version) => ({ version, protocols: ['5.0'], platforms: [PLATFORM] })) };
+  const [version, part] = rest.split('/');
+  const binary = `terraform-provider-${name.split('/')[1]}`;
+  const filename = `${binary}_${version}_${PLATFORM.os}_${PLATFORM.arch}.zip`;
+  const archive = zip({ [`${binary}_v${version}`]: `#!/bin/sh\n# ${version}\n` });
+  const shasum = createHash('sha256').update(archive).digest('hex');
+  const at = (file) => `${url}/p/${name}/${version}/${file}`;
+  const links = { download_url: at('zip'), shasums_url: at('sums'), shasums_signature_url: at('signature') };
+  const download = {
+    ...PLATFORM,
+    ...links,
+    protocols: ['5.0'],
+    filename,
+    shasum,
+    signing_keys: { gpg_public_keys: [] },
+  };
+  return { download, zip: archive, sums: Buffer.from(`${shasum}  ${filename}\n`), signature: Buffer.from('none') }[
+    part
+  ];
+}
+
+function moduleAnswer(releases, rest) {
+  if (rest === 'versions') return { modules: [{ versions: Object.keys(releases).map((version) => ({ version })) }] };
+  const [version, part] = decodeURIComponent(rest).split('/');
+  return part === 'download' ? { location: './module.zip' } : zip(releases[version]);
+}
+
+/** `providers` maps a name to its versions, and `modules` a name to the files of each version. */
+export async function terraformRegistry({ providers = {}, modules = {} }) {
+  const server = createServer((request, response) => {
+    const [, provider, providerRest] = request.url.match(/^\/p\/([^/]+\/[^/]+)\/(.+)$/) ?? [];
+    const [, module, moduleRest] = request.url.match(/^\/m\/([^/]+\/[^/]+\/[^/]+)\/(.+)$/) ?? [];
+    const answer =
+      (request.url === '/.well-known/terraform.json' && { 'modules.v1': `${url}/m`, 'providers.v1': '../p/' }) ||
+      (providers[provider] && providerAnswer(providers[provider], provider, providerRest, url)) ||
+      (modules[module] && moduleAnswer(modules[module], moduleRest));
+    response.writeHead(answer ? 200 : 404, { 'content-type': 'application/json' });
+    response.end(Buffer.isBuffer(answer) ? answer : JSON.stringify(answer ?? {}));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onCleanup(() => server.close().closeAllConnections());
+  const url = `http://127.0.0.1:${server.address().port}`;
+
+  /** A repository in which both tofu and pinner use this registry. */
+  return (files) => {
+    const repo = scratch({
+      '~/tofurc': `host "${HOST}" {\n  services = { "modules.v1" = "${url}/m/", "providers.v1" = "${url}/p/" }\n}\n`,
+      'pinner.toml': `[terraform]\nregistry = "${HOST}"\n`,
+      '.gitignore': '.terraform/\n',
+      ...files,
+    });
+    Object.assign(repo.env, {
+      PATH: TOOLS_PATH,
+      TF_CLI_CONFIG_FILE: repo.path('~/tofurc'),
+      CHECKPOINT_DISABLE: '1',
+      PINNER_MIRRORS: `${HOST}=${url}`,
+    });
+    return Object.assign(repo, { tofu: (cwd, ...args) => repo.run(tool('tofu'), [...args, '-no-color'], { cwd }) });
+  };
+}
