@@ -27,6 +27,9 @@ const STEPS = {
   'yarn-berry': [fromNpm, '@yarnpkg/cli-dist@4.18.1'],
 };
 
+/** Installed only when named on the command line. */
+const ON_REQUEST = { renovate: [fromNpm, 'renovate@44.121.2'] };
+
 function run(command, args, cwd) {
   try {
     execFileSync(command, args, { cwd, stdio: ['ignore', 'inherit', 'inherit'] });
@@ -77,7 +80,8 @@ function fromDebian(folder, packages) {
   rmSync(state, { recursive: true });
 }
 
-for (const [name, [install, ...packages]] of Object.entries(STEPS)) {
+const requested = Object.entries(ON_REQUEST).filter(([name]) => process.argv.includes(name));
+for (const [name, [install, ...packages]] of [...Object.entries(STEPS), ...requested]) {
   const [folder, stamp] = [join(TOOLS, name), join(TOOLS, `${name}.installed`)];
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === packages.join(' ')) continue;
   console.log(`Installing ${packages.join(', ')}`);
