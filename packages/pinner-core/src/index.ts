@@ -1,6 +1,12 @@
 // The public API. Everything here is a promise to users: docs/api.md describes it.
 export { audit } from './engine/audit';
 export { check, checkProjects, type ProjectReport } from './engine/check';
+export {
+  type DescribeOptions,
+  describeProjects,
+  type ProjectDescription,
+  type WorkspaceDescription,
+} from './engine/describe';
 export { explain, type ExplainedReference, type Explanation } from './engine/explain';
 export { fingerprint } from './engine/fingerprint';
 export { init } from './engine/init';

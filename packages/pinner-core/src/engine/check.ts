@@ -21,13 +21,13 @@ export interface ProjectReport extends Report {
   readonly problems: readonly Problem[];
 }
 
-interface Examined {
+export interface Examined {
   readonly project: string;
   readonly lock: Lock;
   readonly scan: Scan;
 }
 
-const fails = ({ findings, problems }: ProjectReport): boolean => findings.length + problems.length > 0;
+export const fails = ({ findings, problems }: ProjectReport): boolean => findings.length + problems.length > 0;
 
 /** Scans a project as far as its lock lets `check` see. */
 export async function examine({ workspace, scope, scanner }: Session, project: string): Promise<Examined> {
@@ -43,7 +43,7 @@ export async function examine({ workspace, scope, scanner }: Session, project: s
   return { project, lock, scan };
 }
 
-async function verdictOf(session: Session, { project, lock, scan }: Examined): Promise<ProjectReport> {
+export async function verdictOf(session: Session, { project, lock, scan }: Examined): Promise<ProjectReport> {
   const { workspace, scope, scanner } = session;
   const ruling = await applyPolicy(session, scan, [project]);
   const problems = [...scan.problems, ...brokenReferences(scan.references), ...ruling.problems];

@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Ignore } from 'ignore';
 import { unique } from '../model/collections';
 import { messageOf, PinnerError } from '../model/error';
 import { readText } from './disk';
 import type { Environment } from './environment';
+import { ignoreRules } from './ignore-rules';
 import { RUN_FOLDER } from './journal';
 
 /** Folders that discovery never enters. */
@@ -32,25 +32,18 @@ function listWithGit(root: string, env: Environment): string[] | undefined {
 }
 
 async function listByWalking(root: string): Promise<string[]> {
-  const { default: ignore } = await import('ignore');
+  const isIgnored = await ignoreRules(['.gitignore'], (path) => readText(join(root, path), path));
   const files: string[] = [];
-  const walk = (prefix: string, inherited: readonly { prefix: string; rules: Ignore }[]): void => {
-    const own = readText(join(root, prefix, '.gitignore'), `${prefix}.gitignore`);
-    const scopes =
-      own === undefined ? inherited : [{ prefix, rules: ignore({ ignorecase: false }).add(own) }, ...inherited];
-    const isIgnored = (path: string): boolean =>
-      scopes
-        .map((scope) => scope.rules.test(path.slice(scope.prefix.length)))
-        .find(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
+  const walk = (prefix: string): void => {
     for (const entry of readdirSync(join(root, prefix), { withFileTypes: true })) {
       const path = prefix + entry.name + (entry.isDirectory() ? '/' : '');
       if (IN_SKIPPED_FOLDER.test(path) || isIgnored(path)) continue;
-      if (entry.isDirectory()) walk(path, scopes);
+      if (entry.isDirectory()) walk(path);
       else files.push(path);
     }
   };
   try {
-    walk('', []);
+    walk('');
   } catch (error) {
     if (error instanceof PinnerError) throw error;
     throw new PinnerError({ code: 'parse', message: messageOf(error), hint: 'check the permissions of that folder' });

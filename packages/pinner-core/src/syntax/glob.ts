@@ -15,3 +15,13 @@ export function globMatcher(patterns: readonly string[]): Matcher {
 
 /** Escapes a path so that a glob matches just that path. */
 export const escapeGlob = (path: string): string => path.replace(/[*?[\]{}()!|\\]/g, '\\$&');
+
+/** The one path that a glob matches, if it has no wildcard. */
+export const literalOf = (glob: string): string | undefined =>
+  /[*?[{(]/.test(glob.replace(/\\./g, '')) ? undefined : glob.replace(/\\(.)/g, '$1');
+
+/**
+ * A glob that means the same to every task runner, and matches no less. Their dialects differ on escapes and on the
+ * characters of extended globs, so each of those becomes a star.
+ */
+export const portableGlob = (glob: string): string => glob.replace(/\*?(?:(?:\\.|[@+$])\*?)+/g, '*').replace(/^#/, '*');

@@ -10,7 +10,11 @@ export const LOCK_FILE = 'pinner.lock.json';
 export class Projects {
   private readonly nearest = new Map<string, string>();
 
-  constructor(readonly folders: ReadonlySet<string>) {}
+  constructor(
+    readonly folders: ReadonlySet<string>,
+    /** Those of them that are members of the package manager's workspace. */
+    readonly members: ReadonlySet<string>,
+  ) {}
 
   /** The project that a folder is, or lies in. */
   around(folder: string): string {
@@ -36,5 +40,6 @@ export async function findProjects(paths: readonly string[], files: FileStore): 
     return name === 'project.json' || name === LOCK_FILE;
   };
   const markers = paths.filter((path) => marksProject(path) && files.tree.locate(path) !== undefined);
-  return new Projects(new Set(['.', ...markers.map(folderOf).sort()]));
+  const members = markers.filter((path) => nameOf(path) === 'package.json').map(folderOf);
+  return new Projects(new Set(['.', ...markers.map(folderOf).sort()]), new Set(members));
 }

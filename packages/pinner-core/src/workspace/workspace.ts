@@ -36,7 +36,7 @@ export class Workspace {
     readonly location: Location,
     readonly settings: Settings,
     /** Every file that git tracks or would add, before `ignore`. */
-    private readonly listed: readonly string[],
+    readonly listed: readonly string[],
     /** The discovered files, sorted. */
     readonly paths: readonly string[],
     readonly files: FileStore,
