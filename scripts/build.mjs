@@ -36,6 +36,27 @@ await build({
 });
 cpSync(join(root, 'schemas'), join(core, 'dist/schemas'), { recursive: true });
 
+const plugin = join(root, 'packages/nx-pinner');
+rmSync(join(plugin, 'dist'), { recursive: true, force: true });
+
+// Nx loads each entry in a process of its own. Only the generators load @nx/devkit.
+await build({
+  cwd: plugin,
+  input: {
+    index: 'src/index.ts',
+    'print-fingerprint': 'src/print-fingerprint.ts',
+    pin: 'src/executors/pin.ts',
+    'pin-check': 'src/executors/pin-check.ts',
+    init: 'src/generators/init.ts',
+  },
+  platform: 'node',
+  external: ['@nx/devkit', 'pinner-core'],
+  // Chunks stay beside the entries, where the plugin looks for print-fingerprint.js.
+  output: { dir: join(plugin, 'dist'), format: 'cjs', strict: true, chunkFileNames: 'chunk-[name].js' },
+});
+
 if (!process.argv.includes('--no-types')) {
-  tsc('-p', core, '--noCheck', '--declaration', '--emitDeclarationOnly', '--outDir', join(core, 'dist/types'));
+  for (const folder of [core, plugin]) {
+    tsc('-p', folder, '--noCheck', '--declaration', '--emitDeclarationOnly', '--outDir', join(folder, 'dist/types'));
+  }
 }

@@ -1,0 +1,13 @@
+import { audit } from 'pinner-core';
+import type { Runner } from './batch';
+import { type CommonOptions, coreOptions } from './options';
+import { Shares } from './shares';
+
+export const asksUpstream = ({ outdated, verify }: CommonOptions): boolean => outdated === true || verify === true;
+
+/** `outdated` and `verify` turn either executor into `pinner audit`, which writes nothing. */
+export const runAudit: Runner<CommonOptions> = async (tasks, options, context) => {
+  const { offline, outdated, verify } = options;
+  const report = await audit({ ...coreOptions(tasks, options, context), offline, outdated, verify });
+  return new Shares(tasks).ofReport(report).map((share) => ({ outcome: { command: 'audit', report: share } }));
+};

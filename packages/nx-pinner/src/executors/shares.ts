@@ -1,0 +1,52 @@
+import type { ChangeReport, ProjectReport, Report } from 'pinner-core';
+import { nearest } from '../folders';
+import type { Task } from './batch';
+
+interface Placed {
+  readonly path?: string;
+}
+
+/** Deals out what one run reported to the tasks that it ran for. */
+export class Shares {
+  private readonly indexes: ReadonlyMap<string, number>;
+
+  constructor(private readonly tasks: readonly Task[]) {
+    this.indexes = new Map(tasks.flatMap(({ folders = [] }, index) => folders.map((folder) => [folder, index])));
+  }
+
+  /** Each task's items, in the order of the tasks. What lies in no task's folders goes to the first. */
+  of<T>(items: readonly T[], pathOf: (item: T) => string | undefined): T[][] {
+    const shares = this.tasks.map((): T[] => []);
+    for (const item of items) {
+      const path = pathOf(item);
+      shares[(path === undefined ? undefined : nearest(this.indexes, path)) ?? 0]?.push(item);
+    }
+    return shares;
+  }
+
+  byPath<T extends Placed>(items: readonly T[]): T[][] {
+    return this.of(items, ({ path }) => path);
+  }
+
+  ofVerdicts(verdicts: readonly ProjectReport[]): ProjectReport[][] {
+    return this.of(verdicts, ({ project }) => project);
+  }
+
+  ofReport(report: Report): Report[] {
+    const [findings, warnings] = [this.byPath(report.findings), this.byPath(report.warnings)];
+    return this.byPath(report.references).map((references, index) => ({
+      references,
+      findings: findings[index] ?? [],
+      warnings: warnings[index] ?? [],
+    }));
+  }
+
+  ofChanges(report: ChangeReport): ChangeReport[] {
+    const [rewrites, changes] = [this.byPath(report.rewrites), this.byPath(report.changes)];
+    return this.ofReport(report).map((share, index) => ({
+      ...share,
+      rewrites: rewrites[index] ?? [],
+      changes: changes[index] ?? [],
+    }));
+  }
+}

@@ -1,0 +1,31 @@
+import { realpathSync } from 'node:fs';
+import { describeProjects, PinnerError, type ProjectDescription } from 'pinner-core';
+
+/** Nx leaves out of its hashes what any of these names. */
+const IGNORE_FILES = ['.gitignore', '.ignore', '.nxignore'];
+
+/** pinner's projects. Undefined where they cannot be told apart, which leaves one task to check them all. */
+export type Survey = readonly ProjectDescription[] | undefined;
+
+let latest: { readonly workspaceRoot: string; readonly survey: Promise<Survey> } | undefined;
+
+async function describe(workspaceRoot: string): Promise<Survey> {
+  try {
+    const { root, projects } = await describeProjects({ path: workspaceRoot, ignoreFiles: IGNORE_FILES });
+    // An input cannot name a file above the Nx workspace.
+    return root === realpathSync(workspaceRoot) ? projects : undefined;
+  } catch (error) {
+    // A throw would fail every nx command. The task meets the same problem, and reports it.
+    if (error instanceof PinnerError) return undefined;
+    throw error;
+  }
+}
+
+export function takeSurvey(workspaceRoot: string): Promise<Survey> {
+  latest = { workspaceRoot, survey: describe(workspaceRoot) };
+  return latest.survey;
+}
+
+/** The survey that this graph's nodes were made from. Nx may ask for nodes and edges in different processes. */
+export const latestSurvey = (workspaceRoot: string): Promise<Survey> =>
+  latest?.workspaceRoot === workspaceRoot ? latest.survey : takeSurvey(workspaceRoot);

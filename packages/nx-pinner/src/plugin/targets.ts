@@ -1,0 +1,55 @@
+import { join, relative } from 'node:path';
+import type { CreateNodesContextV2, TargetConfiguration } from '@nx/devkit';
+import type { ProjectDescription } from 'pinner-core';
+import { isLockedDependency } from './hosts';
+import { PLUGIN, type PluginOptions } from './options';
+
+type Inputs = NonNullable<TargetConfiguration['inputs']>;
+type Targets = Record<string, TargetConfiguration>;
+
+/** The inputs that every check has. Without a list of external dependencies, each install would empty the cache. */
+export function commonInputs({ workspaceRoot, nxJsonConfiguration }: CreateNodesContextV2): Inputs {
+  const script = relative(workspaceRoot, join(__dirname, 'print-fingerprint.js')).replaceAll('\\', '/');
+  const js = nxJsonConfiguration.pluginsConfig?.['@nx/js'] as { analyzeLockfile?: boolean } | undefined;
+  const locked = js?.analyzeLockfile !== false && isLockedDependency(workspaceRoot, PLUGIN);
+  return [{ runtime: `node "${script}"` }, { externalDependencies: locked ? [PLUGIN] : [] }];
+}
+
+function targets(names: Required<PluginOptions>, options: object, cache: boolean, inputs: Inputs): Targets {
+  return {
+    [names.pinTargetName]: {
+      executor: `${PLUGIN}:pin`,
+      options,
+      cache: false,
+      // `nx affected` chooses by inputs, cached or not.
+      inputs,
+      metadata: { description: 'Pin floating references, and record them in pinner.lock.json' },
+    },
+    [names.checkTargetName]: {
+      executor: `${PLUGIN}:pin-check`,
+      options,
+      cache,
+      inputs,
+      outputs: [],
+      metadata: { description: 'Check offline that every reference is pinned, locked and allowed' },
+    },
+  };
+}
+
+/**
+ * Every glob starts at the workspace root. `{projectRoot}` would leave out the files of a project that another plugin
+ * infers below this one, and those are this task's to check.
+ */
+export function projectTargets(
+  names: Required<PluginOptions>,
+  projects: readonly ProjectDescription[],
+  common: Inputs,
+): Targets {
+  const globs = [...new Set(projects.flatMap(({ inputs }) => inputs))].map((glob) => `{workspaceRoot}/${glob}`);
+  const cache = projects.every(({ cacheable }) => cacheable);
+  return targets(names, { folders: projects.map(({ folder }) => folder) }, cache, [...globs, ...common]);
+}
+
+/** One task for all that lies in the Nx workspace: chosen by any change, and never cached. */
+export const wholeWorkspaceTargets = (names: Required<PluginOptions>): Targets =>
+  targets(names, { path: '.' }, false, ['{workspaceRoot}/**/*']);
