@@ -1,0 +1,57 @@
+// Usage: npm run bench:references -- FOLDER...
+// Lists, file by file, what only Renovate or only pinner finds. Speed must not come from seeing less.
+import { basename, resolve } from 'node:path';
+import { Upstream } from '../testing/upstream.mjs';
+import { copyOf, renovate } from './support/rivals.mjs';
+
+const MANAGERS =
+  /^(terraform|terragrunt|dockerfile|docker-compose|helm|flux|argocd|kubernetes|kustomize|github-actions|npm|pip_|pep621|poetry|mise|asdf)/;
+
+/** The two tools spell names differently, so the last part is compared. */
+const stem = (name) => name.toLowerCase().replace(/[_.]/g, '-').split('/').at(-1);
+
+function theirs(packageFiles) {
+  const files = Object.entries(packageFiles).flatMap(([manager, found]) =>
+    MANAGERS.test(manager) ? found.map((file) => ({ manager, ...file })) : [],
+  );
+  return files.flatMap(({ manager, packageFile: path, deps }) =>
+    deps.map(({ depName, packageName, depType, currentValue, skipReason }) => ({
+      path,
+      names: [depName, packageName].filter(Boolean).map(stem),
+      kind: [manager, depType, skipReason].filter(Boolean).join(' '),
+      shown: `${depName ?? packageName} ${currentValue ?? ''}`,
+    })),
+  );
+}
+
+const ours = (references) =>
+  references.map(({ ecosystem, path, name, requested, status }) => ({
+    path,
+    names: [stem(name)],
+    kind: `${ecosystem} ${status}`,
+    shown: `${name} ${requested}`,
+  }));
+
+function print(title, rows) {
+  for (const kind of new Set(rows.map((row) => row.kind))) {
+    const group = rows.filter((row) => row.kind === kind);
+    console.log(`  only ${title}, ${kind}: ${group.length}`);
+    for (const { path, shown } of group) console.log(`    ${path}: ${shown}`);
+  }
+}
+
+const upstream = new Upstream();
+for (const folder of process.argv.slice(2)) {
+  const repo = copyOf(resolve(folder), await upstream.environment());
+  const unmatched = ours(JSON.parse((await repo.pinner('audit', '--format', 'json')).stdout).references);
+  const all = theirs((await renovate(repo, 1)).packageFiles);
+  const missed = all.filter(({ path, names }) => {
+    const index = unmatched.findIndex((row) => row.path === path && names.includes(row.names[0]));
+    return index < 0 || !unmatched.splice(index, 1);
+  });
+  console.log(`${basename(resolve(folder))}: both find ${all.length - missed.length}`);
+  print('Renovate', missed);
+  print('pinner', unmatched);
+  repo.remove();
+}
+upstream.close();
