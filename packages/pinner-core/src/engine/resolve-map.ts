@@ -32,7 +32,8 @@ export class ResolveMaps {
     const variable = resolveMapVariable(ecosystem);
     const map = remember(this.maps, ecosystem, () => parseResolveMap(variable, this.env[variable] ?? ''));
     const names = [reference.name, ...(reference.aliases ?? []), ...(reference.source?.names ?? [])];
-    const requests = requested === '' ? ['', '*', 'latest'] : [requested];
+    // An action's request is `owner/repo/folder@ref`, and its name `owner/repo`.
+    const requests = requested === '' ? ['', '*', 'latest'] : [requested, requested.slice(requested.indexOf('@') + 1)];
     const keys = [...names.flatMap((name) => requests.map((request) => `${name}@${request}`)), requested];
     const value = keys.map((key) => map.get(key)).find(Boolean);
     if (value === undefined) return undefined;

@@ -3,12 +3,14 @@ import type { Edit, Located, SourceFile } from '../model/text';
 import { insert, replace } from './edits';
 import { lineEnd } from './lines';
 
-const LONE_WORD = /^([ \t]*#[ \t]*)([\w][\w./+@-]*)[ \t]*(?:$|#|\/\/)/;
+/** A word that stands alone, or a version before prose. Other pinning tools put a prefix before it. */
+const LABEL =
+  /^([ \t]*#[ \t]*(?:tag=|pin@|ratchet:[\w./-]+@)?)(\w[\w./+@-]*(?=[ \t]*(?:$|#|\/\/))|v\d+(?:\.\d+)*(?=,? ))/;
 
-/** The label in the comment that follows a value. `valueEnd` is after the closing quote. Prose is not a label. */
+/** The label in the comment that follows a value. `valueEnd` is after the closing quote. `# TODO` is not a label. */
 export function readLabel(file: SourceFile, valueEnd: number): Located | undefined {
-  const [, lead, value] = LONE_WORD.exec(file.text.slice(valueEnd, lineEnd(file.text, valueEnd))) ?? [];
-  if (lead === undefined || value === undefined) return undefined;
+  const [, lead, value] = LABEL.exec(file.text.slice(valueEnd, lineEnd(file.text, valueEnd))) ?? [];
+  if (lead === undefined || value === undefined || /^[A-Z]+$/.test(value)) return undefined;
   const start = valueEnd + lead.length;
   return { value, start, end: start + value.length };
 }
@@ -21,6 +23,6 @@ export function writeLabel(file: SourceFile, valueEnd: number, label: string | u
   if (label === undefined) return [];
   if (old) return [replace(file.path, old, label)];
   const rest = file.text.slice(valueEnd, lineEnd(file.text, valueEnd));
-  if (!/^[ \t]*($|#|\/\/)/.test(rest) || readLabel(file, valueEnd)?.value === label) return [];
+  if (!/^[ \t]*($|#|\/\/)/.test(rest) || LABEL.exec(rest)?.[2] === label) return [];
   return [insert(file.path, valueEnd, /^[#/]/.test(rest) ? ` # ${label} ` : ` # ${label}`, 1)];
 }

@@ -44,10 +44,8 @@ function policySource(address: ModuleAddress | undefined, defaultHost: string): 
   }
 }
 
-/** A one-word comment beside a pin is taken for its label only if it looks like a ref, and not like `# TODO`. */
 function labelOf({ file, source }: SourcedCall): Located | undefined {
-  const label = isJson(file) ? undefined : readLabel(file, source.value.end);
-  return label && !/^[A-Z]+$/.test(label.value) ? label : undefined;
+  return isJson(file) ? undefined : readLabel(file, source.value.end);
 }
 
 function rewriteSource({ file, source }: SourcedCall, text: string, label?: string, old?: Located): Edit[] {
