@@ -1,5 +1,7 @@
 import type { Ecosystem } from '../model/ecosystem';
+import { actions } from './actions';
+import { docker } from './docker';
 import { terraform } from './terraform';
 
 /** Every ecosystem. Nothing else names one. */
-export const ECOSYSTEMS: readonly Ecosystem[] = [terraform];
+export const ECOSYSTEMS: readonly Ecosystem[] = [terraform, docker, actions];

@@ -15,6 +15,3 @@ export function documentSpans(text: string): Span[] {
   }
   return starts.map((start, index) => ({ start, end: starts[index + 1] ?? text.length }));
 }
-
-/** Whether text has the marks of Go, Jinja, ERB, Terraform or shell templating. */
-export const looksTemplated = (text: string): boolean => /\{[{%]|<%|[$%]\{/.test(text);

@@ -1,5 +1,17 @@
 // YAML to values with ranges. Edits splice the original text (see yaml-edit.ts); nothing is ever serialised anew.
-import { type Alias, Composer, type Document, isAlias, isMap, isScalar, isSeq, Parser, type Scalar, visit } from 'yaml';
+import {
+  type Alias,
+  Composer,
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Parser,
+  type Scalar,
+  visit,
+} from 'yaml';
 import { LIMITS } from '../model/limits';
 import type { Located, SourceFile, Span } from '../model/text';
 import { parseError } from './lines';
@@ -9,6 +21,8 @@ export interface YamlScalar extends Located {
   readonly style: 'plain' | 'single' | 'double' | 'block';
   /** The span with its quotes. */
   readonly outer: Span;
+  /** As in `!reset`. */
+  readonly tag?: string;
 }
 
 export interface YamlEntry {
@@ -29,7 +43,13 @@ function toScalar(node: Scalar): YamlScalar {
   const style = STYLES[node.type ?? 'PLAIN'] ?? 'block';
   const quote = style === 'single' || style === 'double' ? 1 : 0;
   const value = node.value === null ? '' : (node.source ?? '');
-  return { value, style, start: start + quote, end: end - quote, outer: { start, end } };
+  return { value, style, start: start + quote, end: end - quote, outer: { start, end }, tag: node.tag };
+}
+
+/** The lines of a `|` block. They are its value but for their indentation, so they can be parsed where they stand. */
+export function literalBody({ text }: SourceFile, { style, start, end }: YamlScalar): Span | undefined {
+  if (style !== 'block' || text[start] !== '|') return undefined;
+  return { start: Math.min(end, text.indexOf('\n', start) + 1 || end), end };
 }
 
 /** A node with aliases and merge keys resolved, so a value is always found where it is written. */
@@ -51,6 +71,11 @@ export class YamlNode {
   /** True for `{...}` and `[...]`. */
   get isFlow(): boolean {
     return (isMap(this.raw) || isSeq(this.raw)) && this.raw.flow === true;
+  }
+
+  /** Where the node's own text ends. */
+  get end(): number {
+    return (isNode(this.raw) && this.raw.range?.[1]) || 0;
   }
 
   get scalar(): YamlScalar | undefined {

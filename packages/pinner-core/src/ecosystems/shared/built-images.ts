@@ -1,6 +1,6 @@
 // A name that the repository itself builds is `allowed`, and never looked up. An ecosystem takes part by passing the
 // files of build-files.ts to `extract`, keeping `readBuilds` in its facts, and ending `link` with `allowBuilt`.
-import { groupBy, once, remember, unique } from '../../model/collections';
+import { groupBy, remember, unique } from '../../model/collections';
 import type { View } from '../../model/ecosystem';
 import { PinnerError } from '../../model/error';
 import { folderOf, joinPath } from '../../model/paths';
@@ -11,13 +11,17 @@ import { isCompose, isSkaffold } from './build-files';
 import { imageNamedIn } from './image';
 import { settle } from './settle';
 
-/** A skaffold artifact, or a compose service, whose name and recipe may stand in two files of one folder. */
+/** A skaffold artifact or a compose service. A service's name and recipe may stand in different files. */
 export interface Build {
   readonly path: string;
+  /** Folder and name: compose merges the services of one name in the files that it is given. */
   readonly service?: string;
+  readonly extending?: string;
   readonly repository?: string;
-  /** Set if the image is built here. */
+  /** Set if it has a recipe. */
   readonly dockerfile?: string;
+  /** The names of its extra build contexts, read as images: in the Dockerfile they look like them. */
+  readonly contexts?: readonly string[];
 }
 
 export interface WithBuilds {
@@ -26,23 +30,40 @@ export interface WithBuilds {
 
 interface Builder {
   readonly repository: string;
-  readonly dockerfile: string;
   readonly witnesses: readonly string[];
+  servesFile(path: string): boolean;
 }
 
-const repositoryOf = (node: YamlNode): string | undefined => imageNamedIn(node.text('image') ?? '')?.repository;
+const repositoryOf = (text = ''): string | undefined => imageNamedIn(text)?.repository;
 
 const dockerfileOf = (path: string, context = '.', name = 'Dockerfile'): string =>
   joinPath(folderOf(path), context, name);
 
+/** Whether a compose service has a `build` of its own. */
+export function hasRecipe(service: YamlNode): boolean {
+  const build = service.get('build');
+  return build !== undefined && build.scalar?.value !== '' && build.scalar?.tag !== '!reset';
+}
+
 function composeBuilds(path: string, root: YamlNode): Build[] {
+  const serviceAt = (name: string, file = 'compose.yaml'): string =>
+    `${folderOf(joinPath(folderOf(path), file))}\0${name}`;
   return (root.get('services')?.entries ?? []).map(({ key, value }) => {
     const build = value.get('build');
     const context = build?.scalar?.value ?? build?.text('context');
-    // `build: !reset null` takes the recipe of another file away.
-    const isBuilt = build !== undefined && !['', 'null'].includes(build.scalar?.value ?? '.');
-    const dockerfile = isBuilt ? dockerfileOf(path, context, build.text('dockerfile')) : undefined;
-    return { path, service: key.value, repository: repositoryOf(value), dockerfile };
+    const extended = value.text('extends') ?? value.text('extends', 'service');
+    const contexts = build?.get('additional_contexts');
+    return {
+      path,
+      service: serviceAt(key.value),
+      extending: extended && serviceAt(extended, value.text('extends', 'file')),
+      repository: repositoryOf(value.text('image')),
+      dockerfile: hasRecipe(value) ? dockerfileOf(path, context, build?.text('dockerfile')) : undefined,
+      contexts: [
+        ...(contexts?.entries ?? []).map((entry) => entry.key.value),
+        ...(contexts?.items ?? []).map(({ scalar }) => scalar?.value.split('=')[0]),
+      ].flatMap((name) => repositoryOf(name) ?? []),
+    };
   });
 }
 
@@ -51,7 +72,7 @@ function skaffoldBuilds(path: string, root: YamlNode): Build[] {
     .flatMap((config) => config.get('build', 'artifacts')?.items ?? [])
     .map((artifact) => ({
       path,
-      repository: repositoryOf(artifact),
+      repository: repositoryOf(artifact.text('image')),
       dockerfile: dockerfileOf(path, artifact.text('context'), artifact.text('docker', 'dockerfile')),
     }));
 }
@@ -59,12 +80,12 @@ function skaffoldBuilds(path: string, root: YamlNode): Build[] {
 const buildsByFile = new WeakMap<SourceFile, Build[] | undefined>();
 
 /** Undefined for any other file. One that does not parse builds nothing, so its images are looked up. */
-export function readBuilds(file: SourceFile): Build[] | undefined {
+export function readBuilds(file: SourceFile, parsed?: readonly YamlNode[]): Build[] | undefined {
   const read = isCompose(file) ? composeBuilds : isSkaffold(file) ? skaffoldBuilds : undefined;
   if (!read) return undefined;
   return remember(buildsByFile, file, () => {
     try {
-      return parseYaml(file).flatMap((root) => read(file.path, root));
+      return (parsed ?? parseYaml(file)).flatMap((root) => read(file.path, root));
     } catch (error) {
       if (error instanceof PinnerError) return undefined;
       throw error;
@@ -72,34 +93,45 @@ export function readBuilds(file: SourceFile): Build[] | undefined {
   });
 }
 
-function buildersOf(builds: readonly Build[]): Map<string, Builder[]> {
-  const serviceOf = ({ path, service }: Build): string => `${folderOf(path)}\0${service}`;
-  const services = groupBy(builds, serviceOf);
-  const builders = builds.flatMap((build) => {
-    const { path, dockerfile } = build;
-    if (dockerfile === undefined) return [];
-    const isNamedElsewhere = build.repository === undefined && build.service !== undefined;
-    return (isNamedElsewhere ? (services.get(serviceOf(build)) ?? []) : [build]).flatMap(({ repository, ...named }) =>
-      repository === undefined ? [] : [{ repository, dockerfile, witnesses: [path, named.path] }],
-    );
+function buildersOf(builds: readonly Build[]): Builder[] {
+  const services = groupBy(builds, ({ service }) => service);
+  const named = (service: string | undefined): Build[] => (service ? (services.get(service) ?? []) : []);
+  return builds.flatMap((build) => {
+    // The service itself, then those that it extends.
+    const lineage = new Set([build]);
+    for (const { extending } of lineage) for (const parent of named(extending)) lineage.add(parent);
+    const recipe = [...lineage].find(({ dockerfile }) => dockerfile !== undefined);
+    if (!recipe) return [];
+    const naming = [...lineage].find(({ repository }) => repository !== undefined);
+    const names = (naming ? [naming] : named(build.service)).flatMap(({ repository, path }): Builder[] => {
+      const witnesses = [recipe.path, build.path, path];
+      // A Dockerfile that starts from the name that it is given pulls that image.
+      return repository ? [{ repository, witnesses, servesFile: (file) => file !== recipe.dockerfile }] : [];
+    });
+    const contexts = (build.contexts ?? []).map((repository): Builder => {
+      return { repository, witnesses: [build.path], servesFile: (file) => file === build.dockerfile };
+    });
+    return [...names, ...contexts];
   });
-  return groupBy(builders, ({ repository }) => repository);
 }
+
+const buildersByKnown = new WeakMap<object, Map<string, Builder[]>>();
 
 /** Turns each image without a digest into `allowed` if a known file builds its name. Other references pass through. */
 export function allowBuilt(view: View<WithBuilds>, references: readonly Reference[]): Reference[] {
-  const builders = once(() => buildersOf([...view.known().values()].flatMap(({ builds = [] }) => builds)));
   return references.map((reference) => {
     const { source, state, path } = reference;
     const floats = state === 'unpinnable' || (state === 'pinnable' && !reference.pin);
     if (!floats || source?.kind !== 'images' || source.oci === undefined) return reference;
-    // A Dockerfile that starts from the name that it is given pulls that image.
-    const found =
-      builders()
-        .get(source.oci)
-        ?.filter(({ dockerfile }) => dockerfile !== path) ?? [];
-    const witnesses = unique(found.flatMap((builder) => builder.witnesses));
+    const known = view.known();
+    const builders = remember(buildersByKnown, known, () =>
+      groupBy(buildersOf([...known.values()].flatMap(({ builds = [] }) => builds)), ({ repository }) => repository),
+    );
+    const serving = builders.get(source.oci)?.filter((builder) => builder.servesFile(path)) ?? [];
+    const witnesses = unique(serving.flatMap((builder) => builder.witnesses));
     if (witnesses.length === 0) return reference;
-    return settle(reference, 'allowed', `built by this repository, in ${witnesses[0]}`, witnesses);
+    const allowed = settle(reference, 'allowed', `built by this repository, in ${witnesses[0]}`, witnesses);
+    // `[sources]` still judges a name that anyone could publish. Nobody can publish a bare one.
+    return source.oci.startsWith('docker.io/library/') ? { ...allowed, source: undefined } : allowed;
   });
 }

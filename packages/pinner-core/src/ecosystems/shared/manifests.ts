@@ -1,8 +1,8 @@
 // A YAML file as Kubernetes objects.
 import { PinnerError } from '../../model/error';
 import type { SourceFile, Span } from '../../model/text';
-import { parseYaml, type YamlNode } from '../../syntax/yaml';
-import { looksTemplated } from '../../syntax/yaml-text';
+import type { YamlNode } from '../../syntax/yaml';
+import { parseUnlessTemplate } from '../../syntax/yaml-template';
 import type { Kinds } from './manifest-filter';
 
 export interface Manifest {
@@ -50,12 +50,11 @@ export function readManifests(file: SourceFile, kinds: Kinds): Manifests {
   const templates: Span[] = [];
   for (const span of kinds.candidates(file)) {
     try {
-      objects.push(parseYaml(file, span).flatMap(objectsAt));
+      const roots = parseUnlessTemplate(file, span, { variables: true });
+      if (roots) objects.push(roots.flatMap(objectsAt));
+      else templates.push(span);
     } catch (error) {
-      if (!(error instanceof PinnerError)) throw error;
-      const text = file.text.slice(span.start, span.end);
-      if (looksTemplated(text)) templates.push(span);
-      else if (kinds.namesGroup(text)) throw error;
+      if (!(error instanceof PinnerError) || kinds.namesGroup(file.text.slice(span.start, span.end))) throw error;
     }
   }
   return { objects: objects.flat().filter(({ group, kind }) => kinds.has(group, kind)), templates };

@@ -1,35 +1,14 @@
-// Images that stand in YAML, and the comments by which other tools claim a value.
+// Images that stand in YAML.
 import type { Reference } from '../../model/reference';
-import type { SourceFile, Span } from '../../model/text';
-import { lineEnd, lineStart } from '../../syntax/lines';
+import type { Located, SourceFile, Span } from '../../model/text';
+import { lineEnd } from '../../syntax/lines';
 import type { YamlEntry, YamlScalar } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml-edit';
 import { imageReference, type ImageSite } from './image-target';
+import { ownedByTool } from './owned-by-tool';
 import { settle } from './settle';
 
-/** Markers that follow the value. `above`: the tool also reads one alone on the line above. */
-const MARKERS = [
-  { tool: 'Flux image automation', marker: /"\$imagepolicy"/ },
-  { tool: 'a kpt setter', marker: /\bkpt-set\b|"\$openapi"|io\.k8s\.cli\.(setters|substitutions)/ },
-  { tool: 'a Skaffold parameter', marker: /#\s*from-param:/ },
-  { tool: 'Release Please', marker: /\bx-release-please-(version|major|minor|patch)\b/ },
-  { tool: 'Renovate', marker: /#\s*renovate: *\w+=/, above: true },
-];
-
-/** If a comment hands one of these values to another tool: the reason why the reference is `allowed`. */
-export function ownedByTool({ text }: SourceFile, ...values: readonly (Span | undefined)[]): string | undefined {
-  for (const value of values) {
-    if (!value) continue;
-    const start = lineStart(text, value.start);
-    const trailing = /\s#.*/.exec(text.slice(value.start, lineEnd(text, value.start)))?.[0] ?? '';
-    const previous = start === 0 ? '' : text.slice(lineStart(text, start - 1), start).trim();
-    const owner = MARKERS.find(
-      ({ marker, above }) => marker.test(trailing) || (above && previous.startsWith('#') && marker.test(previous)),
-    );
-    if (owner) return `${owner.tool} sets this value, as the comment beside it says`;
-  }
-  return undefined;
-}
+export { ownedByTool };
 
 /** The reference for a scalar that holds a whole image, after `prefix` if it has one. */
 export function yamlImage(
@@ -46,18 +25,19 @@ export function yamlImage(
   return owner === undefined ? reference : settle(reference, 'allowed', owner);
 }
 
-/** An image whose text is not a plain scalar, or lies in a template. It is read from the rest of its line. */
-function templatedImage(file: SourceFile, offset: number, reason: string): Reference {
-  const line = file.text.slice(offset, lineEnd(file.text, offset));
-  const text = (line.split(/(?<=\S)\s+#/)[0] ?? '').trim().replace(/^(["'])(.*)\1$/, '$2');
-  return settle(
-    imageReference(text, { path: file.path, offset }, () => []),
-    'unpinnable',
-    reason,
-  );
+export const TEMPLATE = 'it stands in a template; pin it where the template gets its values, or in the rendered file';
+
+/** A value that no parser gave: the rest of its line, without comment and quotes. */
+function restOfLine({ text }: SourceFile, start: number): Located {
+  const line = text.slice(start, lineEnd(text, start));
+  const value = (line.split(/\s#(?!@)/)[0] ?? '').trim().replace(/^(["'])(.*)\1$/, '$2');
+  return { value, start, end: start + line.length };
 }
 
-const TEMPLATE = 'the image stands in a template; pin it where the template gets its values, or in the rendered file';
+function templatedImage({ path }: SourceFile, { value, start }: Located): Reference {
+  const reference = imageReference(value.replace(/^docker:\/\//, ''), { path, offset: start }, () => []);
+  return settle(reference, 'unpinnable', TEMPLATE);
+}
 
 /** The reference for an entry such as `image: nginx`; none if it is missing or empty. */
 export function imageEntry(file: SourceFile, entry: YamlEntry | undefined, notes?: ImageSite['notes']): Reference[] {
@@ -67,14 +47,20 @@ export function imageEntry(file: SourceFile, entry: YamlEntry | undefined, notes
   if (scalar?.value.trim()) return [yamlImage(file, scalar, { alsoAt: [key.start], notes })];
   // `{{ .Values.image }}` parses as a map, and ytt's `#@ data.values.image` as nothing.
   const gap = /^\s*:\s*(?=\{\{|#@)/.exec(file.text.slice(key.outer.end, lineEnd(file.text, key.start)))?.[0];
-  return gap === undefined ? [] : [templatedImage(file, key.outer.end + gap.length, TEMPLATE)];
+  return gap === undefined ? [] : [templatedImage(file, restOfLine(file, key.outer.end + gap.length))];
+}
+
+/** What follows a key on the lines of a template. */
+export function templateValues(file: SourceFile, { start, end }: Span, key: string): Located[] {
+  const leads = new RegExp(`^[^#\\n]*?(?<![\\w.$/-])${key}["']?[ \\t]*:[ \\t]+(?=[^\\s#])`, 'gm');
+  return [...file.text.slice(start, end).matchAll(leads)].map(({ index, 0: lead }) =>
+    restOfLine(file, start + index + lead.length),
+  );
 }
 
 /** Each `image:` line of a template, as unpinnable. */
-export function templateImages(file: SourceFile, { start, end }: Span): Reference[] {
-  const keys = file.text.slice(start, end).matchAll(/^[^#\n]*?(?<![\w.$/-])image["']?[ \t]*:[ \t]+(?=[^\s#])/gm);
-  return [...keys].map(({ index, 0: lead }) => templatedImage(file, start + index + lead.length, TEMPLATE));
-}
+export const templateImages = (file: SourceFile, span: Span): Reference[] =>
+  templateValues(file, span, 'image').map((value) => templatedImage(file, value));
 
 /** One reference for each place: aliases lead several entries to one anchored value. */
 export function oncePerPlace(references: readonly Reference[]): Reference[] {

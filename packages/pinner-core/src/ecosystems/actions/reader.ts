@@ -1,0 +1,66 @@
+import type { Reader } from '../../model/ecosystem';
+import type { Reference } from '../../model/reference';
+import type { SourceFile } from '../../model/text';
+import type { YamlEntry, YamlNode } from '../../syntax/yaml';
+import { parseUnlessTemplate } from '../../syntax/yaml-template';
+import { allowBuilt, readBuilds, type WithBuilds } from '../shared/built-images';
+import { imageEntry, oncePerPlace, TEMPLATE, templateImages, templateValues, yamlImage } from '../shared/yaml-image';
+import { isAction, isWorkflow } from '.';
+import { DOCKER, unpinnableUses, usesOf } from './uses';
+
+interface Facts extends WithBuilds {
+  readonly references?: readonly Reference[];
+}
+
+/** A job's `container` or one of its `services`: an image, or a map with one. */
+function containerImage(file: SourceFile, container: YamlEntry | undefined): Reference[] {
+  const entry = container?.value.entry('image') ?? container;
+  const scalar = entry?.value.scalar;
+  return scalar?.value.startsWith(DOCKER) ? [yamlImage(file, scalar, { prefix: DOCKER })] : imageEntry(file, entry);
+}
+
+const stepsOf = (file: SourceFile, owner: YamlNode | undefined): Reference[] =>
+  (owner?.get('steps')?.items ?? []).flatMap((step) => usesOf(file, step));
+
+function workflowReferences(file: SourceFile, root: YamlNode): Reference[] {
+  return (root.get('jobs')?.entries ?? []).flatMap(({ value: job }) => [
+    ...usesOf(file, job),
+    ...stepsOf(file, job),
+    ...containerImage(file, job.entry('container')),
+    // An expression may stand for the whole map.
+    ...imageEntry(file, job.entry('services')),
+    ...(job.get('services')?.entries ?? []).flatMap((service) => containerImage(file, service)),
+  ]);
+}
+
+/** A Docker action's `image` is a Dockerfile's path unless it starts with `docker://`. */
+function actionReferences(file: SourceFile, root: YamlNode): Reference[] {
+  const runs = root.get('runs');
+  const image = runs?.text('image')?.startsWith(DOCKER) ? containerImage(file, runs.entry('image')) : [];
+  return [...stepsOf(file, runs), ...image];
+}
+
+function templateReferences(file: SourceFile): Reference[] {
+  const span = { start: 0, end: file.text.length };
+  return [
+    ...templateValues(file, span, 'uses').flatMap(({ start, value }) =>
+      unpinnableUses(file.path, start, value, TEMPLATE),
+    ),
+    ...templateImages(file, span),
+  ];
+}
+
+export const reader: Reader<Facts> = {
+  extract(file) {
+    const read = isWorkflow(file.path) ? workflowReferences : isAction(file.path) ? actionReferences : undefined;
+    if (!read) return { builds: readBuilds(file) };
+    const roots = parseUnlessTemplate(file, undefined, { variables: false });
+    return { references: roots ? oncePerPlace(roots.flatMap((root) => read(file, root))) : templateReferences(file) };
+  },
+  link: (view) => ({
+    references: allowBuilt(
+      view,
+      [...view.own.values()].flatMap(({ references = [] }) => references),
+    ),
+  }),
+};

@@ -1,0 +1,97 @@
+// The images that a Dockerfile pulls.
+import type { Reference } from '../../model/reference';
+import type { Located, SourceFile } from '../../model/text';
+import type { Dockerfile, Instruction, Word } from '../../syntax/dockerfile';
+import { insert, replace } from '../../syntax/edits';
+import { lineEnd } from '../../syntax/lines';
+import { imageReference } from '../shared/image-target';
+import { ownedByTool } from '../shared/owned-by-tool';
+import { settle } from '../shared/settle';
+import { type Argument, Arguments } from './arguments';
+
+function imageAt(file: SourceFile, word: Located, alsoAt: readonly number[] = []): Reference {
+  const { path } = file;
+  const reference = imageReference(word.value, { path, offset: word.start, alsoAt }, (pinned) => [
+    pinned.startsWith(word.value)
+      ? insert(path, word.end, pinned.slice(word.value.length))
+      : replace(path, word, pinned),
+  ]);
+  const owner = ownedByTool(file, word);
+  return owner === undefined ? reference : settle(reference, 'allowed', owner);
+}
+
+/** What `COPY --from=` and `RUN --mount=…,from=` name. */
+function sourcesOf({ keyword, flags }: Instruction): Word[] {
+  return flags.flatMap((flag) => {
+    if (keyword === 'COPY' && flag.value.startsWith('--from=')) return [flag.slice('--from='.length)];
+    const option = keyword === 'RUN' && /^--mount=(?:[^,]*,)*?"?from=([^,"]+)/di.exec(flag.value);
+    const span = option ? option.indices?.[1] : undefined;
+    return span ? [flag.slice(...span)] : [];
+  });
+}
+
+const stageOf = (from: Instruction): string | undefined =>
+  from.args().at(-2)?.value.toUpperCase() === 'AS' ? from.args().at(-1)?.value.toLowerCase() : undefined;
+
+/** The image of a `FROM`. A template's `{{ base }}` has spaces in it, and so spans several words. */
+function baseOf({ text }: SourceFile, from: Instruction): Located | undefined {
+  const words = from.args().slice(0, stageOf(from) === undefined ? undefined : -2);
+  const [first, second] = words;
+  if (!first || !second || second.value.startsWith('#')) return first;
+  const end = Math.min(words.at(-1)?.end ?? 0, lineEnd(text, first.start));
+  const value = text.slice(first.start, end);
+  // Anything else is not a Dockerfile's line: `from os import path`.
+  return /\{[{%]|<%|\$\(/.test(value) ? { value, start: first.start, end } : undefined;
+}
+
+/** Also `build-${TARGETARCH}`, which picks one of the stages `build-amd64` and `build-arm64`. */
+function namesStage(name: string, stages: ReadonlySet<string>): boolean {
+  const [, before, after] = /^([\w.-]*)\$(?:\{\w+\}|\w+)([.-][\w.-]*|)$/.exec(name) ?? [];
+  if (before === undefined || after === undefined) return name === 'scratch' || stages.has(name);
+  const fits = (stage: string): boolean =>
+    stage.length > before.length + after.length && stage.startsWith(before) && stage.endsWith(after);
+  return before + after !== '' && [...stages].some(fits);
+}
+
+export function dockerfileReferences(file: SourceFile, { syntax, instructions }: Dockerfile): Reference[] {
+  const references = syntax ? [imageAt(file, syntax)] : [];
+  const froms = instructions.filter(({ keyword }) => keyword === 'FROM');
+  const allStages = new Set(froms.flatMap((from) => stageOf(from) ?? []));
+  const earlierStages = new Set<string>();
+  const global = new Arguments();
+  let scope = global;
+  /** The arguments that hold a whole image, with the lines that use them, and those that hold a part of something. */
+  const [wholes, parts] = [new Map<Argument, number[]>(), new Set<Argument>()];
+
+  const use = (word: Located, { offset }: Instruction, args: Arguments, stages: ReadonlySet<string>): void => {
+    for (const part of args.parts(word.value)) parts.add(part);
+    if (word.value === '' || namesStage(args.expand(word.value).toLowerCase(), stages)) return;
+    const argument = args.whole(word.value);
+    if (argument) wholes.set(argument, [argument.instruction.offset, offset]);
+    else references.push(imageAt(file, word, [offset]));
+  };
+
+  for (const instruction of instructions) {
+    if (instruction.keyword === 'FROM') {
+      const base = baseOf(file, instruction);
+      if (base) use(base, instruction, global, earlierStages);
+      earlierStages.add(stageOf(instruction) ?? '');
+      scope = new Arguments(global);
+    } else if (instruction.keyword === 'ARG') {
+      for (const { word } of scope.declare(instruction)) for (const part of scope.parts(word.value)) parts.add(part);
+    }
+    for (const source of sourcesOf(instruction)) {
+      // A trigger's bare name is a stage of the Dockerfile that builds on this one.
+      const isStage = /^\d+$/.test(source.value) || (instruction.isTrigger && /^[\w.-]+$/.test(source.value));
+      if (!isStage) use(source, instruction, scope, allStages);
+    }
+  }
+
+  for (const [argument, alsoAt] of wholes) {
+    const reference = imageAt(file, argument.word, alsoAt);
+    const isShared = parts.has(argument) && reference.state === 'pinnable' && !reference.pin;
+    const reason = `${argument.name} is also a part of another value, which a digest would break; give the image its own ARG`;
+    references.push(isShared ? settle(reference, 'unpinnable', reason) : reference);
+  }
+  return references;
+}

@@ -1,0 +1,142 @@
+// A Dockerfile as BuildKit reads it: directives, continued lines, comments and heredocs. It never fails.
+import { once } from '../model/collections';
+import type { Located, Span } from '../model/text';
+import { lineEnd } from './lines';
+
+/** Text without its quotes and line continuations, so its characters need not be next to each other in the file. */
+export class Word implements Located {
+  constructor(
+    readonly value: string,
+    private readonly offsets: readonly number[],
+  ) {}
+
+  get start(): number {
+    return this.offsets[0] ?? 0;
+  }
+
+  get end(): number {
+    return (this.offsets.at(-1) ?? -1) + 1;
+  }
+
+  slice(from: number, to?: number): Word {
+    return new Word(this.value.slice(from, to), this.offsets.slice(from, to));
+  }
+}
+
+export interface Instruction {
+  /** In upper case. For `ONBUILD COPY`, it is `COPY`. */
+  readonly keyword: string;
+  readonly isTrigger: boolean;
+  readonly offset: number;
+  /** The leading `--name=value` words. */
+  readonly flags: readonly Word[];
+  /** The words after the flags. */
+  args(): Word[];
+}
+
+export interface Dockerfile {
+  /** The value of `# syntax=`. */
+  readonly syntax?: Located;
+  readonly instructions: readonly Instruction[];
+}
+
+const DIRECTIVE = /^\s*#\s*(syntax|escape|check)\s*=\s*(\S+)/di;
+const TAKES_HEREDOC = new Set(['RUN', 'COPY', 'ADD']);
+// Quoted and escaped text is matched first, so that a `<<` inside it is passed over.
+const HEREDOC = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|\s\d?<<(-?)[ \t]*([^\s<]+)/g;
+
+function splitLines(text: string, { start, end }: Span): Located[] {
+  const lines: Located[] = [];
+  for (let at = start; at < end; at = text.indexOf('\n', at) + 1 || end) {
+    const stop = Math.min(end, lineEnd(text, at));
+    lines.push({ value: text.slice(at, stop), start: at, end: stop });
+  }
+  return lines;
+}
+
+/** The words of an instruction, one at a time: most instructions are of no interest past their flags. */
+function* wordsOf(pieces: readonly Located[], escape: string): Generator<Word, undefined> {
+  let [value, quote, isEscaped] = ['', '', false];
+  let offsets: number[] = [];
+  for (const piece of pieces) {
+    for (let index = 0; index < piece.value.length; index++) {
+      const character = piece.value.charAt(index);
+      if (!isEscaped && character === escape && quote !== "'") {
+        isEscaped = true;
+      } else if (!isEscaped && (quote === '' ? `"'`.includes(character) : character === quote)) {
+        quote = quote === '' ? character : '';
+      } else if (!isEscaped && quote === '' && character <= ' ') {
+        if (value !== '') yield new Word(value, offsets);
+        [value, offsets] = ['', []];
+      } else {
+        value += character;
+        offsets.push(piece.start + index);
+        isEscaped = false;
+      }
+    }
+  }
+  if (value !== '') yield new Word(value, offsets);
+}
+
+function toInstruction(pieces: readonly Located[], escape: string): Instruction | undefined {
+  const words = wordsOf(pieces, escape);
+  const first = words.next().value;
+  if (!first) return undefined;
+  const isTrigger = first.value.toUpperCase() === 'ONBUILD';
+  const keyword = (isTrigger ? words.next().value : first)?.value.toUpperCase() ?? '';
+  const flags: Word[] = [];
+  let word = words.next().value;
+  for (; word?.value.startsWith('--'); word = words.next().value) flags.push(word);
+  return { keyword, isTrigger, offset: first.start, flags, args: once(() => (word ? [word, ...words] : [])) };
+}
+
+function readDirectives(lines: readonly Located[]): Map<string, Located> {
+  const directives = new Map<string, Located>();
+  for (const line of lines.slice(lines[0]?.value.startsWith('#!') ? 1 : 0)) {
+    const match = DIRECTIVE.exec(line.value);
+    if (!match) break;
+    const [start = 0, end = 0] = match.indices?.[2] ?? [];
+    const [, name = '', value = ''] = match;
+    directives.set(name.toLowerCase(), { value, start: line.start + start, end: line.start + end });
+  }
+  return directives;
+}
+
+/** `span` and `indent` are for a Dockerfile inside another file, as in a block of YAML. */
+export function parseDockerfile(text: string, span: Span = { start: 0, end: text.length }, indent = 0): Dockerfile {
+  const lines = splitLines(text, span);
+  const directives = readDirectives(lines);
+  const escape = directives.get('escape')?.value === '`' ? '`' : '\\';
+  const bodyOf = ({ value }: Located, chomp = true): string => value.slice(indent).replace(chomp ? /^\t+/ : /^/, '');
+  const lastLineOf = once(() => new Map(lines.map((line, index) => [bodyOf(line), index])));
+
+  const instructions: Instruction[] = [];
+  let pieces: Located[] = [];
+  let heredocs: { name: string; chomp: boolean }[] = [];
+  const finish = (index: number): void => {
+    const instruction = toInstruction(pieces, escape);
+    const joined = pieces.map(({ value }) => value).join('');
+    pieces = [];
+    if (instruction) instructions.push(instruction);
+    if (!instruction || !TAKES_HEREDOC.has(instruction.keyword) || !joined.includes('<<')) return;
+    // Without a terminator it is a shell's `<<`, and what follows are instructions.
+    heredocs = [...joined.matchAll(HEREDOC)]
+      .flatMap(([, dash, name]) => (name ? [{ name: name.replace(/["'\\]/g, ''), chomp: dash === '-' }] : []))
+      .filter(({ name }) => (lastLineOf().get(name) ?? -1) > index)
+      .reverse();
+  };
+
+  for (const [index, line] of lines.entries()) {
+    const heredoc = heredocs.at(-1);
+    if (heredoc) {
+      if (bodyOf(line, heredoc.chomp) === heredoc.name) heredocs.pop();
+    } else if (!/^\s*(#|$)/.test(line.value)) {
+      const value = line.value.trimEnd();
+      const continues = value.endsWith(escape) && !value.endsWith(escape + escape);
+      pieces.push(continues ? { ...line, value: value.slice(0, -1) } : line);
+      if (!continues) finish(index);
+    }
+  }
+  finish(lines.length);
+  return { syntax: directives.get('syntax'), instructions };
+}

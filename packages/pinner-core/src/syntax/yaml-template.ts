@@ -1,0 +1,26 @@
+import { PinnerError } from '../model/error';
+import type { SourceFile, Span } from '../model/text';
+import { parseYaml, type YamlNode } from './yaml';
+
+/** Go, Jinja, ERB and Terraform templates. `${{ }}` is GitHub's, and is read only once the YAML has been parsed. */
+const TEMPLATE = /(?<!\$)\{\{|\{%|<%|%\{~? *(if|for) /;
+
+/**
+ * Like `parseYaml`, but undefined for a template that is not YAML until it has been rendered. `variables`: `${NAME}`
+ * makes a template too, where it is what the parser stumbles on.
+ */
+export function parseUnlessTemplate(
+  file: SourceFile,
+  span: Span | undefined,
+  { variables }: { readonly variables: boolean },
+): YamlNode[] | undefined {
+  try {
+    return parseYaml(file, span);
+  } catch (error) {
+    if (!(error instanceof PinnerError)) throw error;
+    const text = file.text.slice(span?.start, span?.end);
+    const line = file.text.split('\n', error.problems[0]?.line ?? 0).at(-1) ?? '';
+    if (TEMPLATE.test(text) || (variables && (line.includes('${') || /^[ \t]*\$[{\w]/m.test(text)))) return undefined;
+    throw error;
+  }
+}
