@@ -16,6 +16,7 @@ export interface Flags {
   readonly update?: boolean | string;
   readonly to?: string;
   readonly fix?: boolean;
+  readonly turbo?: boolean | 'package' | 'shared';
   readonly outdated?: boolean;
   readonly verify?: boolean;
 }
@@ -41,7 +42,7 @@ export function addCommonFlags(program: Command): Command {
     .addOption(new Option('--format <format>', 'how to print the result').choices(FORMATS).default('text'));
 }
 
-export function optionsOf({ ecosystem, config, format, fix, ...rest }: Flags): PinOptions & AuditOptions {
+export function optionsOf({ ecosystem, config, format, fix, turbo, ...rest }: Flags): PinOptions & AuditOptions {
   return {
     ...rest,
     config: config && resolve(rest.path ?? '.', config),

@@ -16,8 +16,20 @@ async function perform(command: Command, action: (flags: Flags) => Promise<Outco
   print(await render(outcome, { format: flags.format, color: wantsColor() }));
 }
 
+/** Outside turbo no other task takes the rest, so a script that is run by hand is the plain command. */
+const turboTask = ({ turbo }: Flags): Flags['turbo'] => (process.env.TURBO_HASH ? turbo : undefined);
+
+async function runCheck(flags: Flags): Promise<Outcome> {
+  const [task, options] = [turboTask(flags), optionsOf(flags)];
+  const report =
+    typeof task === 'string'
+      ? await (await import('../turbo/check')).checkTask(task, options)
+      : await (await import('../engine/check')).check(options);
+  return { command: 'check', report };
+}
+
 async function runPin(flags: Flags): Promise<Outcome> {
-  const { pin } = await import('../engine/pin');
+  const pin = turboTask(flags) ? (await import('../turbo/pin')).pinTask : (await import('../engine/pin')).pin;
   return { command: 'pin', report: await pin(optionsOf(flags)), dryRun: flags.dryRun };
 }
 
@@ -42,11 +54,11 @@ function program(): Command {
   });
   command('pin', 'resolve floating references, rewrite them, and lock them', runPin)
     .option('--update [name]', 'resolve pins again inside their first request: all, or those of one name')
-    .option('--to <version>', 'with --update NAME: go to this version, tag or ref');
-  command('check', 'compare sources, locks and policy, offline', async (flags) => {
-    const { check } = await import('../engine/check');
-    return { command: 'check', report: await check(optionsOf(flags)) };
-  });
+    .option('--to <version>', 'with --update NAME: go to this version, tag or ref')
+    .option('--turbo', "under Turborepo: pin only this package's projects");
+  command('check', 'compare sources, locks and policy, offline', runCheck).addOption(
+    new Option('--turbo <task>', "under Turborepo: check only this task's share").choices(['package', 'shared']),
+  );
   command('audit', 'list every reference with its status', async (flags) => {
     if (flags.fix) return runPin(flags);
     const { audit } = await import('../engine/audit');

@@ -91,7 +91,7 @@ async function withHindsight(session: Session, failing: readonly Examined[]): Pr
   return Promise.all(verdicts);
 }
 
-async function checkSession(session: Session): Promise<ProjectReport[]> {
+export async function checkSession(session: Session): Promise<ProjectReport[]> {
   const verdicts = new Map<string, ProjectReport>();
   const doubtful: Examined[] = [];
   for (const project of session.scope.projects) {
@@ -110,6 +110,12 @@ async function checkSession(session: Session): Promise<ProjectReport[]> {
   }));
 }
 
+/** One report for all, or every problem thrown. */
+export function reportOf(verdicts: readonly ProjectReport[]): Report {
+  throwIfAny(verdicts.flatMap(({ problems }) => problems));
+  return mergeReports(verdicts);
+}
+
 /** `check`, with a verdict for each project. One project's broken file does not fail the others. */
 export async function checkProjects(options: Options = {}): Promise<ProjectReport[]> {
   return checkSession(await openSession(options));
@@ -117,7 +123,5 @@ export async function checkProjects(options: Options = {}): Promise<ProjectRepor
 
 /** Compares sources, locks and policy. It writes nothing and asks no host. */
 export async function check(options: Options = {}): Promise<Report> {
-  const verdicts = await checkProjects(options);
-  throwIfAny(verdicts.flatMap(({ problems }) => problems));
-  return mergeReports(verdicts);
+  return reportOf(await checkProjects(options));
 }

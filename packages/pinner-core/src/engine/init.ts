@@ -4,6 +4,7 @@ import { EMPTY_LOCK, serializeLock } from '../lock/format';
 import { lockPath } from '../lock/store';
 import { groupBy } from '../model/collections';
 import type { ChangeReport, Warning } from '../model/report';
+import { turboConfigIn } from '../turbo/detect';
 import { starterConfig } from '../workspace/starter-config';
 import { Draft } from './draft';
 import { judge } from './judge';
@@ -41,6 +42,11 @@ function draftMissingLocks(session: Session, { scan, matches, locks }: Survey, d
   }
 }
 
+async function draftTasks({ workspace, scope }: Session, draft: Draft): Promise<Warning[]> {
+  const config = scope.covers('.') && scope.projects.has('.') ? turboConfigIn(workspace.files, '.') : undefined;
+  return config ? (await import('../turbo/init')).draftTurborepo(workspace, config, draft) : [];
+}
+
 async function planInit(session: Session, options: WriteOptions): Promise<ChangeReport> {
   const surveyed = await survey(session, { lenient: true });
   const draft = new Draft(session.workspace);
@@ -48,11 +54,11 @@ async function planInit(session: Session, options: WriteOptions): Promise<Change
     draft.write(CONFIG_FILE, starterConfig(ECOSYSTEMS));
   draftMissingLocks(session, surveyed, draft);
   const { references } = judge(session, surveyed.scan, surveyed.matches);
-  const warnings = [...session.warnings, ...(await optInHints(session))];
+  const warnings = [...session.warnings, ...(await draftTasks(session, draft)), ...(await optInHints(session))];
   return { references, findings: [], warnings, rewrites: [], changes: draft.changes() };
 }
 
-/** Writes pinner.toml and the locks that are missing. It rewrites no manifest and asks no host. */
+/** Writes what is missing of pinner.toml, the locks and a Turborepo's tasks. It changes no reference and asks no host. */
 export function init(options: WriteOptions = {}): Promise<ChangeReport> {
   return transact(options, (session) => planInit(session, options));
 }

@@ -1,6 +1,7 @@
 import { asArray, asString, dig } from '../model/collections';
 import type { Files } from '../model/ecosystem';
 import type { SourceFile } from '../model/text';
+import { globMatcher, type Matcher } from '../syntax/glob';
 
 async function npmPatterns(file: SourceFile | undefined): Promise<unknown[]> {
   if (!file?.text.includes('"workspaces"')) return [];
@@ -31,4 +32,13 @@ export async function memberPatterns(files: Files): Promise<string[]> {
         ?.replace(/^(!?)\.\//, '$1')
         .replace(/\/+$/, '') ?? [],
   );
+}
+
+/** Matches the folders that the patterns make members, given a package.json. */
+export function memberMatcher(patterns: readonly string[]): Matcher {
+  const included = globMatcher(patterns.filter((pattern) => !pattern.startsWith('!')));
+  const excluded = globMatcher(
+    patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1)),
+  );
+  return (folder) => included(folder) && !excluded(folder);
 }

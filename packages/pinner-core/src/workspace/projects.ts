@@ -1,8 +1,7 @@
 import { remember } from '../model/collections';
 import { folderOf, nameOf } from '../model/paths';
-import { globMatcher } from '../syntax/glob';
 import type { FileStore } from './files';
-import { memberPatterns } from './members';
+import { memberMatcher, memberPatterns } from './members';
 
 export const LOCK_FILE = 'pinner.lock.json';
 
@@ -29,14 +28,10 @@ export class Projects {
 }
 
 export async function findProjects(paths: readonly string[], files: FileStore): Promise<Projects> {
-  const patterns = await memberPatterns(files);
-  const included = globMatcher(patterns.filter((pattern) => !pattern.startsWith('!')));
-  const excluded = globMatcher(
-    patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1)),
-  );
+  const isMember = memberMatcher(await memberPatterns(files));
   const marksProject = (path: string): boolean => {
     const name = nameOf(path);
-    if (name === 'package.json') return included(folderOf(path)) && !excluded(folderOf(path));
+    if (name === 'package.json') return isMember(folderOf(path));
     return name === 'project.json' || name === LOCK_FILE;
   };
   const markers = paths.filter((path) => marksProject(path) && files.tree.locate(path) !== undefined);

@@ -1,0 +1,105 @@
+// Random changes to a Turborepo, with `pinner check` as the oracle.
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import fc from 'fast-check';
+import { seeded } from '../testing/seeded.mjs';
+import { call, manifest, stack, turbo, turborepo } from './support/turborepo';
+
+const SETTINGS = seeded(16);
+
+const FOLDERS = ['packages/a', 'packages/b', 'packages/b/nested', 'packages/c', 'infra'];
+const MODULES = ['packages/a/lib', 'packages/b/lib', 'shared/lib'];
+const CONFIGS = ['', 'ignore = ["packages/b"]\n', '[sources]\nproviders = []\n', '[pinning]\nstrict = true\n'];
+const MAP = 'net@~> 5.1=5.1.0,hashicorp/random@=3.6.0,hashicorp/random@~> 3.0=3.6.0';
+const RANDOM = 'terraform {\n  required_providers {\n    random = "~> 3.0"\n  }\n}\n';
+
+const up = (folder) => '../'.repeat(folder.split('/').length);
+
+function move(repo, from, to) {
+  if (!existsSync(repo.path(from))) return;
+  mkdirSync(dirname(repo.path(to)), { recursive: true });
+  renameSync(repo.path(from), repo.path(to));
+}
+
+const remove = (repo, path) => rmSync(repo.path(path), { recursive: true, force: true });
+
+const CHANGES = {
+  float: (repo, { folder }) => repo.write({ [`${folder}/main.tf`]: stack('~> 5.1') }),
+  drift: (repo, { folder }) => repo.write({ [`${folder}/main.tf`]: stack('5.2.0') }),
+  comment: (repo, { folder, other }) => repo.write({ [`${folder}/notes.tf`]: `# ${other}\n` }),
+  call: (repo, { folder, module }) => repo.write({ [`${folder}/call.tf`]: call(up(folder) + module) }),
+  uncall: (repo, { folder }) => remove(repo, `${folder}/call.tf`),
+  editModule: (repo, { module }) => repo.write({ [`${module}/versions.tf`]: RANDOM }),
+  moveManifest: (repo, { folder, other }) => move(repo, `${folder}/main.tf`, `${other}/moved.tf`),
+  deleteManifest: (repo, { folder }) => remove(repo, `${folder}/main.tf`),
+  deleteLock: (repo, { folder }) => remove(repo, `${folder}/pinner.lock.json`),
+  breakLock: (repo, { folder }) => repo.write({ [`${folder}/pinner.lock.json`]: '<<<<<<< ours\n' }),
+  addProject: (repo, { folder }) => repo.write({ [`${folder}/project.json`]: '{}\n' }),
+  addPackage: (repo, { folder }) =>
+    repo.write({ [`${folder}/package.json`]: manifest({ name: folder.replaceAll('/', '-') }) }),
+  deleteFolder: (repo, { folder }) => remove(repo, folder),
+  configure: (repo, { config }) => repo.write({ 'pinner.toml': config }),
+};
+
+const change = fc.record({
+  kind: fc.constantFrom(...Object.keys(CHANGES)),
+  folder: fc.constantFrom(...FOLDERS),
+  other: fc.constantFrom(...FOLDERS),
+  module: fc.constantFrom(...MODULES),
+  config: fc.constantFrom(...CONFIGS),
+});
+
+const countOf = (output) => [...output.matchAll(/ (\d+) references?\b/g)].reduce((sum, [, n]) => sum + Number(n), 0);
+
+test(`the tasks give the verdict of \`pinner check\`, cached or affected (seed ${SETTINGS.seed})`, async () => {
+  const repo = turborepo(
+    {
+      'packages/a/package.json': manifest({ name: 'a' }),
+      'packages/b/package.json': manifest({ name: 'b' }),
+      ...Object.fromEntries(FOLDERS.map((folder) => [`${folder}/main.tf`, stack('5.1.0')])),
+      ...Object.fromEntries(MODULES.map((folder) => [`${folder}/main.tf`, 'variable "name" {}\n'])),
+      'packages/a/call.tf': call('../b/lib'),
+    },
+    { PINNER_TERRAFORM_RESOLVE_MAP: MAP },
+  );
+  await repo.pinner('init');
+  repo.commit();
+  const history = [];
+  const seen = { pass: 0, fail: 0, cached: 0 };
+
+  /** Each reference is counted by exactly one task, and no cached pass hides a failure. */
+  async function expectSameVerdict(check) {
+    const all = await turbo(repo, ['run', 'pin-check']);
+    const verdictOf = ({ code, output }) => ({ history, verdict: code === 0 ? countOf(output) : 'fails' });
+    expect(verdictOf(all)).toEqual(verdictOf(check));
+    seen[check.code === 0 ? 'pass' : 'fail'] += 1;
+    seen.cached += all.cached.length;
+  }
+
+  await expectSameVerdict(await repo.pinner('check'));
+  for (const round of fc.sample(change, { ...SETTINGS, unbiased: true })) {
+    history.push(JSON.stringify(round));
+    CHANGES[round.kind](repo, round);
+    const check = await repo.pinner('check');
+    await expectSameVerdict(check);
+    if (check.code !== 0) {
+      const affected = await turbo(repo, ['run', 'pin-check', '--affected']);
+      expect({ history, output: affected.output }).toEqual({
+        history,
+        output: expect.stringMatching(/Failed: .*pin-check/),
+      });
+
+      // The next change starts from a commit that passes, with the cache warm.
+      await repo.pinner('pin', '--offline');
+      const mended = await repo.pinner('check');
+      if (mended.code === 0) {
+        await expectSameVerdict(mended);
+      } else {
+        repo.git('reset', '-q', '--hard');
+        repo.git('clean', '-qfd');
+      }
+    }
+    repo.commit();
+  }
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(1);
+}, 1_800_000);

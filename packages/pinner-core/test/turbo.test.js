@@ -1,0 +1,133 @@
+import { symlinkSync } from 'node:fs';
+import { scratch } from '../../../testing/jest.mjs';
+import { PINNER } from '../../../testing/workspace.mjs';
+import { withSettings } from '../src/turbo/settings';
+
+const ROOT = '{\n  "workspaces": ["packages/*"],\n  "devDependencies": { "pinner-core": "file:../core.tgz" }\n}\n';
+const stack = (name, more = '') => `module "${name}" {\n  source  = "fernlab/net/aws"\n  version = "5.1.0"\n}\n${more}`;
+const repository = (files) =>
+  scratch({ 'package.json': ROOT, 'turbo.json': '{}\n', 'packages/web/package.json': '{}\n', ...files });
+
+function task(repo, name, cwd = '.', env = { TURBO_HASH: '1' }) {
+  return repo.run(process.execPath, [PINNER, 'check', '--turbo', name, '--format', 'json'], { cwd, env });
+}
+
+const namesIn = ({ stdout }) => JSON.parse(stdout).references.map(({ name }) => name);
+
+describe('a setting takes the layout of the text around it', () => {
+  const script = { at: ['scripts', 'b'], value: 'x' };
+  const item = { at: ['list'], item: 'x' };
+  test.each([
+    [script, '{\n  "scripts": {\n    "a": "1"\n  }\n}\n', '{\n  "scripts": {\n    "a": "1",\n    "b": "x"\n  }\n}\n'],
+    [script, '{\r\n\t"name": "n"\r\n}', '{\r\n\t"name": "n",\r\n\t"scripts": {\r\n\t\t"b": "x"\r\n\t}\r\n}'],
+    [script, '{\n    "scripts": {}\n}', '{\n    "scripts": {\n        "b": "x"\n    }\n}'],
+    [script, '{ "name": "n" }', '{ "name": "n", "scripts": { "b": "x" } }'],
+    [script, '{}\n', '{\n  "scripts": {\n    "b": "x"\n  }\n}\n'],
+    [item, '{\n  "a": 1 // why\n}', '{\n  "a": 1, // why\n  "list": ["x"]\n}'],
+    [item, '{\n  "a": 1 /* , */,\n}', '{\n  "a": 1 /* , */,\n  "list": ["x"],\n}'],
+    [item, '{\n  // nothing yet\n}', '{\n  // nothing yet\n  "list": ["x"]\n}'],
+    [item, '{ "list": [] }', '{ "list": ["x"] }'],
+    [item, '{ "list": null }', '{ "list": ["x"] }'],
+    [item, '{ "list": ["a",] }', '{ "list": ["a", "x",] }'],
+    [item, '{\n "list": [\n  "a"\n ]\n}', '{\n "list": [\n  "a",\n  "x"\n ]\n}'],
+  ])('%j in %j', (setting, before, after) => {
+    expect(withSettings({ path: 'f', text: before }, [setting])).toBe(after);
+    expect(withSettings({ path: 'f', text: after }, [setting])).toBe(after);
+  });
+});
+
+describe('init', () => {
+  test('adds the scripts and tasks once, and keeps comments and the byte order mark', async () => {
+    const repo = scratch({
+      'package.json': ROOT,
+      'turbo.jsonc': '\ufeff{\n  "globalDependencies": [".env"], // secrets\n  "tasks": {},\n}\n',
+      'packages/web/package.json': '{}\n',
+      'packages/old/package.json': '{}\n',
+      'fixtures/package.json': '{}\n',
+      'pinner.toml': 'ignore = ["packages/old"]\n',
+    });
+    expect(await repo.pinner('init')).toMatchObject({ code: 0, stderr: '' });
+    expect(repo.read('turbo.jsonc')).toMatch(
+      /^\ufeff\{\n {2}"globalDependencies": \[".env", "pinner.toml"\], \/\/ secrets\n/,
+    );
+    expect(JSON.parse(repo.read('packages/web/package.json')).scripts).toEqual({
+      'pin-check': 'pinner check --turbo package',
+      pin: 'pinner pin --turbo',
+    });
+    expect([repo.read('packages/old/package.json'), repo.read('fixtures/package.json')]).toEqual(['{}\n', '{}\n']);
+    expect((await repo.pinner('init')).stdout).toContain('Already set up.');
+  });
+
+  test("leaves a script of the user's, and says so", async () => {
+    const repo = repository({ 'packages/web/package.json': '{ "scripts": { "pin": "ipfs pin" } }' });
+    expect((await repo.pinner('init')).stderr).toContain('packages/web/package.json: the script pin is taken');
+    expect(JSON.parse(repo.read('packages/web/package.json')).scripts.pin).toBe('ipfs pin');
+  });
+
+  test.each([
+    ['turbo.json', '{\n  "tasks": {\n', /turbo\.json:3:1.*not valid JSON/s],
+    ['turbo.json', '{ "tasks": [] }', /turbo\.json:1:12.*tasks must be an object/s],
+    ['packages/web/package.json', '{ "scripts": "none" }', /web\/package\.json:1:14.*scripts must be an object/s],
+  ])('writes nothing where %s is %j', async (path, text, message) => {
+    const repo = repository({ [path]: text });
+    const before = repo.snapshot();
+    expect(await repo.pinner('init')).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+    expect(repo.snapshot()).toEqual(before);
+  });
+
+  test('adds no tasks to Turborepo 1', async () => {
+    const repo = repository({ 'turbo.json': '{ "pipeline": {} }' });
+    expect((await repo.pinner('init')).stderr).toContain('they need Turborepo 2');
+    expect(repo.read('package.json')).toBe(ROOT);
+  });
+});
+
+describe('check --turbo', () => {
+  test("leaves to the shared task whatever a package's own files do not decide", async () => {
+    const repo = repository({
+      'packages/web/main.tf': stack('web'),
+      'packages/web/db/project.json': '{}',
+      'packages/web/db/main.tf': stack('nested'),
+      'packages/web/app/project.json': '{}',
+      'packages/web/app/main.tf': stack('caller', 'module "lib" {\n  source = "../../../lib"\n}\n'),
+      'packages/web/link/project.json': '{}',
+      'lib/main.tf': stack('root'),
+      'lib/linked.txt': stack('linked'),
+    });
+    symlinkSync('../../../lib/linked.txt', repo.path('packages/web/link/main.tf'));
+    await repo.pinner('init');
+    repo.write({ 'packages/new/package.json': '{}', 'packages/new/main.tf': stack('new') });
+
+    expect(namesIn(await task(repo, 'package', 'packages/web')).sort()).toEqual(['nested', 'web']);
+    expect(namesIn(await task(repo, 'package'))).toEqual([]);
+    expect(namesIn(await task(repo, 'shared')).sort()).toEqual(['caller', 'linked', 'new', 'root']);
+    expect(namesIn(await task(repo, 'package', 'packages/web', {})).sort()).toEqual([
+      'caller',
+      'linked',
+      'nested',
+      'web',
+    ]);
+  });
+
+  test.each([
+    ['turbo.json', (text) => text.replace('["//#pin-check:shared"]', '[]'), 'tasks.pin-check.dependsOn to list'],
+    ['turbo.json', (text) => text.replace('"tasks": {', '"tasks": { "web#pin-check": {},'), 'web#pin-check.dependsOn'],
+    ['package.json', (text) => text.replace('"pin-check:shared"', '"other"'), 'the script "pin-check:shared"'],
+  ])('fails until init mends a %s that would let it miss a change', async (path, edit, message) => {
+    const repo = repository();
+    await repo.pinner('init');
+    repo.write({ [path]: edit(repo.read(path)) });
+    expect(await task(repo, 'package')).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+    await repo.pinner('init');
+    expect(await task(repo, 'package')).toMatchObject({ code: 0 });
+  });
+
+  test.each([
+    ['["src/**"]', 2],
+    ['["$TURBO_EXTENDS$", "src/**"]', 0],
+  ])("with %s as the inputs in a package's turbo.json exits %d", async (inputs, code) => {
+    const repo = repository({ 'packages/web/turbo.json': `{ "tasks": { "pin-check": { "inputs": ${inputs} } } }` });
+    await repo.pinner('init');
+    expect(await task(repo, 'shared')).toMatchObject({ code });
+  });
+});
