@@ -14,6 +14,7 @@ export type { AuditOptions, NetworkOptions, Options, PinOptions, Progress, Write
 export { pin } from './engine/pin';
 export { PinnerError, type Problem } from './model/error';
 export type {
+  AuditReport,
   ChangeReport,
   FileChange,
   Finding,

@@ -1,6 +1,8 @@
+import { resolve } from 'node:path';
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
-import { messageOf, PinnerError } from '../model/error';
+import { findRoot } from '../host/root';
+import { messageOf, problemsOf } from '../model/error';
 import { type Outcome, render } from '../report/render';
 import { safeLine } from '../report/safe-text';
 import { addCommonFlags, type Flags, optionsOf } from './flags';
@@ -9,11 +11,15 @@ import { print, wantsColor } from './terminal';
 /** Runs a command and prints its outcome. Each loads its part of the engine when it is the one called. */
 async function perform(command: Command, action: (flags: Flags) => Promise<Outcome>): Promise<void> {
   const flags = command.optsWithGlobals<Flags>();
-  const outcome = await action(flags).catch((error: unknown): Outcome => {
-    if (error instanceof PinnerError) return { problems: error.problems };
-    throw error;
-  });
-  print(await render(outcome, { format: flags.format, color: wantsColor() }));
+  let outcome: Outcome;
+  let prefix: string | undefined;
+  try {
+    prefix = findRoot(resolve(flags.path ?? '.')).prefix;
+    outcome = await action(flags);
+  } catch (error) {
+    outcome = { problems: problemsOf(error) };
+  }
+  print(await render(outcome, { format: flags.format, color: wantsColor(), prefix }));
 }
 
 /** Outside turbo no other task takes the rest, so a script that is run by hand is the plain command. */

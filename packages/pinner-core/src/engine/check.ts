@@ -10,7 +10,7 @@ import { isWithin, relativePath } from '../model/paths';
 import type { Finding, Report } from '../model/report';
 import { driftFindings, judge, mergeReports, RUN_PIN, settingsFindings } from './judge';
 import type { Options } from './options';
-import { applyPolicy } from './policy';
+import { applyPolicy, withRuling } from './policy';
 import { brokenReferences, type Scan } from './scanner';
 import { openSession, type Session } from './session';
 
@@ -60,13 +60,8 @@ export async function verdictOf(session: Session, { project, lock, scan }: Exami
     const { ecosystem, name } = entry;
     return { kind: 'drift', message, hint: RUN_PIN, ecosystem, name, ...placeOfEntry(workspace.files, project, entry) };
   });
-  const findings = [
-    ...driftFindings(matches),
-    ...unused,
-    ...ruling.findings,
-    ...(project === '.' ? settingsFindings(session) : []),
-  ];
-  return { project, problems, ...mergeReports([judge(session, scan, matches), { findings }]) };
+  const findings = [...driftFindings(matches), ...unused, ...(project === '.' ? settingsFindings(session) : [])];
+  return { project, problems, ...withRuling(mergeReports([judge(session, scan, matches), { findings }]), ruling) };
 }
 
 /**

@@ -20,6 +20,8 @@ export interface Docket {
   readonly sources: readonly FoundSource[];
   /** Files that could not be read, and that only the base's settings look at. */
   readonly problems: readonly Problem[];
+  /** Whether the file of a source is one that some project answers for. */
+  readonly discovers: (path: string) => boolean;
 }
 
 /** Whether the base's settings see other references than the working tree's do. */
@@ -54,6 +56,7 @@ async function openRescan({ workspace, scope, env, options }: Session, base: Bas
       references: references.map(moved).map((found) => ({ ...found, project: projects.of(found.place.path) })),
       sources: sources.map(moved),
       problems: problems.map((problem) => ({ ...problem, path: problem.path && here(problem.path) })),
+      discovers: (path) => seen.has(path) && !leavesWorkspace(here(path)),
     };
   };
 }
@@ -66,9 +69,9 @@ export async function docketsOf(
   { references, sources }: Pick<Scan, 'references' | 'sources'>,
   projects: Iterable<string> = session.scope.projects,
 ): Promise<Docket[]> {
-  const { settings, files } = session.workspace;
-  const scanned = { references, sources, problems: [] };
-  const dockets: Docket[] = [{ rules: workingRules(settings, files), ...scanned }];
+  const { workspace } = session;
+  const scanned = { references, sources, problems: [], discovers: (path: string) => workspace.has(path) };
+  const dockets: Docket[] = [{ rules: workingRules(workspace.settings, workspace.files), ...scanned }];
   for (const base of session.bases) {
     const open = (): Promise<Rescan> => openRescan(session, base);
     const opened = remember(rescans, session, () => new Map<BaseRules, Promise<Rescan>>());

@@ -3,11 +3,12 @@ import type { Match } from '../lock/match';
 import type { Found } from '../model/found';
 import { isWithin, joinPath } from '../model/paths';
 import type { Report, ReportedReference } from '../model/report';
-import { matchesSource } from '../policy/sources';
-import { driftFindings, judge, mergeReports, reported } from './judge';
+import { workingRules } from '../policy/rules';
+import { allowingPattern, attestRulesOf } from '../policy/sources';
+import { driftFindings, judge, mergeReports, reported, spotOf } from './judge';
 import { isNamed } from './naming';
 import type { Options } from './options';
-import { applyPolicy } from './policy';
+import { applyPolicy, withRuling } from './policy';
 import { openSession, type Session } from './session';
 import { survey } from './survey';
 
@@ -31,15 +32,26 @@ const RULES: Readonly<Partial<Record<ReportedReference['status'], string>>> = {
   floating: 'a range, tag or branch that nothing exempts must be pinned',
 };
 
-function explained({ workspace }: Session, found: Found, match: Match | undefined): ExplainedReference {
+function explained(
+  { workspace }: Session,
+  found: Found,
+  match: Match | undefined,
+  attested: ReadonlySet<string>,
+): ExplainedReference {
   const { reference } = found;
   const row = reported(found, match);
   const { source } = reference;
-  const allowedBy =
-    source && workspace.config.sources[source.kind]?.find((pattern) => matchesSource([pattern], source));
-  const rules = [row.reason ?? RULES[row.status], allowedBy && `sources.${source.kind} allows it by "${allowedBy}"`];
+  const { config, settings, files } = workspace;
+  const allowedBy = source && allowingPattern(config.sources[source.kind] ?? [], source);
+  const covering = source ? attestRulesOf(workingRules(settings, files), source) : [];
+  const rules = [
+    row.reason ?? RULES[row.status],
+    allowedBy && `sources.${source.kind} allows it by "${allowedBy}"`,
+    ...covering.map((index) => `attest demands a signature and SLSA provenance by ${config.attest[index]?.key}`),
+  ];
   return {
     ...row,
+    status: attested.has(spotOf(row)) ? 'attested' : row.status,
     source: source?.names[0],
     ref: reference.state === 'pinnable' ? reference.pin?.label : undefined,
     lock: match?.entry && lockPath(found.project),
@@ -59,10 +71,12 @@ export async function explain(nameOrPath: string, options: Options = {}): Promis
     references.some(
       ({ place, reference }) => place.path === site.path && place.line === site.line && reference.name === site.name,
     );
-  const others = [...driftFindings(matches), ...(await applyPolicy(session, scan)).findings];
+  const judged = mergeReports([judge(session, scan, matches), { findings: driftFindings(matches) }]);
+  const report = withRuling(judged, await applyPolicy(session, scan));
+  const attested = new Set(report.references.filter(({ status }) => status === 'attested').map(spotOf));
   return {
-    references: references.map((found) => explained(session, found, matches.get(found))),
-    findings: mergeReports([judge(session, scan, matches), { findings: others }]).findings.filter(isChosen),
+    references: references.map((found) => explained(session, found, matches.get(found), attested)),
+    findings: report.findings.filter(isChosen),
     warnings: session.warnings,
   };
 }

@@ -4,6 +4,7 @@ import { uniqueBy } from '../model/collections';
 import type { Found } from '../model/found';
 import type { PinnableReference } from '../model/reference';
 import type { Finding, Report, ReportedReference, Warning } from '../model/report';
+import type { Place } from '../model/text';
 import { expiredExemptions } from '../policy/exemptions';
 import { byPlace, type Scan } from './scanner';
 import type { Session } from './session';
@@ -18,6 +19,12 @@ export const findingAt = ({ ecosystem, reference, place }: Found, words: Words):
   name: reference.name,
   ...place,
 });
+
+/** Identifies a reference among the rows and findings of a report. */
+export const spotOf = ({ path, line, column, name }: Place & { readonly name?: string }): string =>
+  [path, line, column, name].join('\0');
+
+export const spotOfFound = ({ place, reference }: Found): string => spotOf({ ...place, name: reference.name });
 
 export function reported({ ecosystem, place, reference }: Found, match?: Match): ReportedReference {
   const base = { ecosystem, name: reference.name, requested: reference.written, ...place };

@@ -1,50 +1,38 @@
 import { PinnerError, throwIfAny } from '../model/error';
-import type { ChangeReport, Rewrite, Warning } from '../model/report';
+import type { ChangeReport, Rewrite } from '../model/report';
 import { judge, mergeReports, reported } from './judge';
-import { isNamed } from './naming';
 import { Network } from './network';
 import type { PinOptions } from './options';
 import { plan } from './plan';
-import { applyPolicy } from './policy';
+import { draftAttestations, type Ruling, screenSources, withRuling } from './policy';
 import { entryOf, relock } from './relock';
 import { type Decision, isMove, isPinnable, Resolver } from './resolver';
-import type { Scan } from './scanner';
 import type { Session } from './session';
 import { survey } from './survey';
 import { transact } from './transaction';
+import { updateWarnings } from './update';
 
 function rewriteOf({ found: { ecosystem, reference, place }, pin }: Decision): Rewrite {
   const to = pin.label === undefined ? pin.value : `${pin.value} (${pin.label})`;
   return { ecosystem, name: reference.name, from: reference.written, to, ...place };
 }
 
-/** A name that nothing has is a mistake, unless a task runner is trying it on one project after another. */
-function unknownUpdate(scan: Scan, { update, projects, projectOnly }: PinOptions): Warning[] {
-  if (typeof update !== 'string') return [];
-  if (scan.references.some((found) => isPinnable(found) && isNamed(found.reference, update))) return [];
-  const message = `nothing to update: no pin here is named ${update}`;
-  if (projects || projectOnly) return [{ message }];
-  throw new PinnerError({ code: 'usage', message, hint: '`pinner audit` lists the names' });
-}
-
-async function planPins(session: Session, options: PinOptions): Promise<ChangeReport> {
+async function planPins(session: Session, network: Network, options: PinOptions): Promise<ChangeReport> {
   const surveyed = await survey(session);
   const { scan, matches, locks } = surveyed;
-  const { findings: refused, problems } = await applyPolicy(session, scan);
-  throwIfAny(problems);
-  if (refused.length > 0) {
+  const refusal = ({ findings }: Ruling): ChangeReport => {
     const { references } = judge(session, scan, matches);
-    return {
-      ...mergeReports([{ references, findings: refused, warnings: session.warnings }]),
-      rewrites: [],
-      changes: [],
-    };
-  }
-  const warnings = [...session.warnings, ...scan.warnings, ...unknownUpdate(scan, options)];
-  const decided = await Network.use(session, options, (network) =>
-    new Resolver(session, surveyed, network, options).decideAll(),
-  );
+    return { ...mergeReports([{ references, findings, warnings: session.warnings }]), rewrites: [], changes: [] };
+  };
+  const screening = await screenSources(session, scan);
+  throwIfAny(screening.problems);
+  if (screening.findings.length > 0) return refusal(screening);
+
+  const warnings = [...session.warnings, ...scan.warnings, ...updateWarnings(scan, options)];
+  const decided = await new Resolver(session, surveyed, network, options).decideAll();
   const planned = await plan(session, scan, decided, options);
+  const ruling = await draftAttestations(session, planned, network, options);
+  if (ruling.findings.length > 0) return refusal(ruling);
   relock(session, locks, planned.scan.references, planned.decisions, planned.draft);
 
   const entries = new Map(planned.decisions.map((decision) => [decision.found, entryOf(decision)]));
@@ -52,7 +40,7 @@ async function planPins(session: Session, options: PinOptions): Promise<ChangeRe
     reported(found, { entry: isPinnable(found) ? entries.get(found) : undefined, namesakes: [] }),
   );
   return {
-    ...mergeReports([{ references, warnings: [...warnings, ...planned.warnings] }]),
+    ...withRuling({ references, findings: [], warnings: [...warnings, ...planned.warnings] }, ruling),
     rewrites: decided.filter(isMove).map(rewriteOf),
     changes: planned.draft.changes(),
   };
@@ -67,5 +55,7 @@ export async function pin(options: PinOptions = {}): Promise<ChangeReport> {
       hint: 'write --update NAME --to VERSION',
     });
   }
-  return transact(options, (session) => planPins(session, options));
+  return transact(options, (session) =>
+    Network.use(session, options, (network) => planPins(session, network, options)),
+  );
 }

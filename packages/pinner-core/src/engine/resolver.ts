@@ -7,13 +7,13 @@ import type { Found } from '../model/found';
 import type { Evidence, LockEntry } from '../model/lock';
 import { redact } from '../model/redact';
 import type { Pin, PinnableReference, Reference, Resolving } from '../model/reference';
-import { isNamed } from './naming';
 import type { Network } from './network';
 import type { PinOptions } from './options';
 import { ResolveMaps, resolveMapVariable } from './resolve-map';
 import { contextOf } from './scanner';
 import type { Session } from './session';
 import type { Survey } from './survey';
+import { isUpdated } from './update';
 
 export type Pinnable = Found<PinnableReference>;
 
@@ -119,8 +119,8 @@ export class Resolver {
     const superseding = reference.pin && reference.supersede?.(match?.namesakes ?? []);
     const kept = reference.pin && superseding === undefined ? keep(found, reference.pin, match) : undefined;
     const requested = kept?.requested ?? superseding ?? reference.written;
-    const { update, to } = this.options;
-    if (update !== true && !(update && isNamed(reference, update))) {
+    const { to } = this.options;
+    if (!isUpdated(reference, this.options)) {
       return kept ?? this.fromLocks(found, requested, match) ?? { asked: requested, settle: (fresh) => fresh };
     }
     const { target } = reference;

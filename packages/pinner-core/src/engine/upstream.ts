@@ -1,10 +1,11 @@
 // `audit --outdated` and `--verify`: what the registries say of each pin today.
 import { type Problem, problemsOf, throwIfAny } from '../model/error';
 import type { Pin, Resolving } from '../model/reference';
-import type { Finding } from '../model/report';
-import { findingAt } from './judge';
+import type { Finding, Report, Warning } from '../model/report';
+import { findingAt, spotOf, spotOfFound } from './judge';
 import { Network } from './network';
 import type { AuditOptions } from './options';
+import type { Ruling } from './policy';
 import { isPinnable, keep, type Pinnable } from './resolver';
 import { contextOf } from './scanner';
 import type { Session } from './session';
@@ -14,6 +15,8 @@ interface Held {
   readonly found: Pinnable;
   readonly requested: string;
   readonly pin: Pin;
+  /** For a chart's version, the digest that was attested. */
+  readonly digest?: string;
 }
 
 type Question = (held: Held, context: Resolving) => Promise<Finding | undefined>;
@@ -29,28 +32,52 @@ const outdated: Question = async ({ found, requested, pin }, context) => {
   const inside = isBehind ? `the newest inside ${requested || 'the request'} is ${shown(wanted)}` : undefined;
   const message = [`pinned at ${shown(pin)}`, inside, newest && `the newest of all is ${newest}`];
   const hint = `run \`pinner pin --update ${name}${isBehind ? '' : ` --to ${newest}`}\``;
-  return findingAt(found, { kind: 'outdated', message: message.filter(Boolean).join('; '), hint });
+  const finding = findingAt(found, { kind: 'outdated', message: message.filter(Boolean).join('; '), hint });
+  return { ...finding, wanted: wanted.value, newest };
 };
 
-const moved: Question = async ({ found, requested, pin }, context) => {
-  const message = await found.reference.target.verify(pin, requested, context);
+/** A registry lets a chart's version be pushed again, with other bytes. */
+async function republished({ found, pin, digest }: Held, { lookups }: Resolving): Promise<string | undefined> {
+  const repository = found.reference.source?.oci;
+  if (digest === undefined || repository === undefined) return undefined;
+  const now = await (await lookups.oci()).digest(repository, pin.value.replaceAll('+', '_'));
+  return now === digest ? undefined : `${pin.value} is now ${now}, and what was attested is ${digest}`;
+}
+
+const moved: Question = async (held, context) => {
+  const { found, requested, pin } = held;
+  const message = (await found.reference.target.verify(pin, requested, context)) ?? (await republished(held, context));
   const hint = `find out why; \`pinner pin --update ${found.reference.name}\` takes what is there now`;
   return message === undefined ? undefined : findingAt(found, { kind: 'moved', message, hint });
 };
 
-/** Asks about every pin in parallel, but for those that `refused` names. If any lookup fails, throws with all that did. */
-export async function upstreamFindings(
+/** The pins that may be asked about. A refused source is never contacted, not even for what it demands of another. */
+function askable({ scan, matches }: Survey, { findings, digests }: Ruling): { held: Held[]; warnings: Warning[] } {
+  const signable = new Set(scan.references.filter(({ reference }) => reference.source?.oci).map(spotOfFound));
+  const refusals = findings.filter((finding) => finding.setting !== 'attest' || !signable.has(spotOf(finding)));
+  const [spots, ecosystems] = [new Set(refusals.map(spotOf)), new Set(refusals.map(({ ecosystem }) => ecosystem))];
+  const held: Held[] = [];
+  const warnings: Warning[] = [];
+  for (const found of scan.references.filter(isPinnable)) {
+    const [{ pin, target, name }, spot] = [found.reference, spotOfFound(found)];
+    if (!pin || spots.has(spot)) continue;
+    if (target.contextual && ecosystems.has(found.ecosystem)) {
+      warnings.push({ message: `${name} was not looked up, since that could reach a refused source`, ...found.place });
+    } else {
+      held.push({ ...keep(found, pin, matches.get(found)), digest: digests?.get(spot) });
+    }
+  }
+  return { held, warnings };
+}
+
+/** Asks about every pin in parallel. If any lookup fails, throws with all that did. */
+export async function askUpstream(
   session: Session,
-  { scan, matches }: Survey,
-  refused: readonly Finding[],
+  surveyed: Survey,
+  ruling: Ruling,
   options: AuditOptions,
-): Promise<Finding[]> {
-  const off = new Set(refused.map(({ path, line, column }) => [path, line, column].join()));
-  const held = scan.references.filter(isPinnable).flatMap((found) => {
-    const { reference, place } = found;
-    const isRefused = off.has([place.path, place.line, place.column].join());
-    return reference.pin && !isRefused ? [keep(found, reference.pin, matches.get(found))] : [];
-  });
+): Promise<Partial<Report>> {
+  const { held, warnings } = askable(surveyed, ruling);
   const pins = new Map<unknown, Pin>(held.map(({ found, pin }) => [found.reference, pin]));
   const pinOf: Resolving['pinOf'] = (reference) => Promise.resolve(pins.get(reference));
   const questions = [...(options.outdated ? [outdated] : []), ...(options.verify ? [moved] : [])];
@@ -67,5 +94,5 @@ export async function upstreamFindings(
     ),
   );
   throwIfAny(problems);
-  return answers.flatMap((answer) => answer ?? []);
+  return { findings: answers.flatMap((answer) => answer ?? []), warnings };
 }

@@ -11,6 +11,8 @@ export interface Location {
   /** The folder that the command was started in, as a workspace path. */
   readonly start: string;
   readonly inGit: boolean;
+  /** The workspace root, from the top of the git repository. */
+  readonly prefix: string;
 }
 
 /** The outermost folder with pinner.toml inside the git repository, else the git top level, else the folder itself. */
@@ -25,6 +27,11 @@ export function findRoot(cwd: string): Location {
     const inGit = existsSync(join(folder, '.git'));
     if (!inGit && folder !== dirname(folder)) continue;
     const root = configured ?? (inGit ? folder : start);
-    return { root, start: toPosix(relative(root, start)), inGit };
+    return {
+      root,
+      start: toPosix(relative(root, start)),
+      inGit,
+      prefix: toPosix(relative(inGit ? folder : root, root)),
+    };
   }
 }

@@ -40,6 +40,8 @@ export interface View<Facts> extends Files {
 export interface Notice extends Site {
   readonly severity: 'warning' | 'strict' | 'finding';
   readonly message: string;
+  /** If it tells of a folder that lacks its native lock: that folder, for the inventory. */
+  readonly unlocked?: string;
 }
 
 export interface Linked {

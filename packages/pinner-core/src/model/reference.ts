@@ -35,6 +35,8 @@ export interface Target {
   resolve(requested: string, context: Resolving): Promise<Pin>;
   /** The request that names exactly `version`: a version, a tag or a ref. */
   retarget(requested: string, version: string): string;
+  /** For a target whose versions are tags or refs: the one that a request follows. */
+  tagOf?(requested: string): string | undefined;
   /** The newest version or tag there is, in the request's own family, whatever the request's bounds. */
   newest(requested: string, context: Resolving): Promise<string | undefined>;
   /** Says what is wrong if the pin is gone, or its tag has moved. */
@@ -101,6 +103,8 @@ export interface PinnableReference extends ReferenceBase {
 export interface SettledReference extends ReferenceBase {
   readonly state: 'allowed' | 'unpinnable';
   readonly reason: string;
+  /** Set by the engine when it is the user who allows it. */
+  readonly exempt?: boolean;
 }
 
 /** A reference that cannot be understood. It is an error unless the user exempts it. */

@@ -1,3 +1,4 @@
+import type { SourceKind } from './config';
 import type { Evidence } from './lock';
 import type { Place } from './text';
 
@@ -25,6 +26,9 @@ export interface Finding extends Place {
   readonly name?: string;
   /** The key of pinner.toml that makes this a finding, such as `sources.modules`. */
   readonly setting?: string;
+  /** For `outdated`: the pin that `pin --update` would take, and the newest version or tag of all. */
+  readonly wanted?: string;
+  readonly newest?: string;
 }
 
 export interface Warning extends Partial<Place> {
@@ -50,6 +54,27 @@ export interface Report {
   readonly references: readonly ReportedReference[];
   readonly findings: readonly Finding[];
   readonly warnings: readonly Warning[];
+}
+
+export type Tally = Readonly<Record<'attested' | 'pinned' | 'neither', number>>;
+
+/** A dependency that projects hold at different pins. */
+export interface Divergence {
+  /** A key of `[sources]`, or for a package or a tool its ecosystem. */
+  readonly kind: string;
+  readonly name: string;
+  readonly pins: readonly { readonly pinned: string; readonly projects: readonly string[] }[];
+}
+
+export interface Inventory {
+  readonly totals: Readonly<Record<SourceKind, Tally>>;
+  /** The Terraform roots that have no lock file. */
+  readonly unlocked: readonly string[];
+  readonly divergent: readonly Divergence[];
+}
+
+export interface AuditReport extends Report {
+  readonly inventory: Inventory;
 }
 
 export interface ChangeReport extends Report {

@@ -1,42 +1,72 @@
+import { remember } from '../model/collections';
 import type { FoundSource } from '../model/found';
 import type { Source } from '../model/reference';
 import type { Finding } from '../model/report';
 import { nameOfSetting, type Rules } from './rules';
 
 const LOCAL = /^\.\.?(\/|$)/;
+const WILDCARDS = new Map([
+  ['/**', '(/.*)?'],
+  ['**/', '(.*/)?'],
+  ['**', '.*'],
+  ['*', '[^/]*'],
+]);
+
+const expressions = new Map<string, RegExp>();
 
 /** Not a file glob: `.` and `..` are ordinary segments here, and only `*` and `**` are special. */
-function toExpression(pattern: string): RegExp {
-  const parts = pattern.split(/(\/\*\*$|\*\*\/|\*\*|\*)/).map((part) => {
-    const wildcard = { '/**': '(/.*)?', '**/': '(.*/)?', '**': '.*', '*': '[^/]*' }[part];
-    return wildcard ?? part.replace(/[^\w/]/g, '\\$&');
-  });
-  return new RegExp(`^${parts.join('')}$`, 'i');
+function matches(pattern: string, name: string): boolean {
+  return remember(expressions, pattern, () => {
+    const parts = pattern.split(/(\/\*\*$|\*\*\/|\*\*|\*)/);
+    const source = parts.map((part) => WILDCARDS.get(part) ?? part.replace(/[^\w/]/g, '\\$&')).join('');
+    return new RegExp(`^${source}$`, 'i');
+  }).test(name);
 }
 
-export function matchesSource(patterns: readonly string[], { names }: Source): boolean {
+/** The first of the patterns that allows a source. */
+export function allowingPattern(patterns: readonly string[], { names }: Source): string | undefined {
   // `trusted/../other` must not pass as `trusted/**`.
   const plain = names.filter((name) => LOCAL.test(name) || !/(^|\/)(\.|%2e){2}(\/|$)/i.test(name));
-  return patterns.some((pattern) => plain.some((name) => toExpression(pattern).test(name)));
+  return patterns.find((pattern) => plain.some((name) => matches(pattern, name)));
 }
 
-/** The sources that `[sources]` refuses. */
+/** The indexes of the `[[attest]]` rules that cover a source. */
+export function attestRulesOf({ settings }: Rules, { names }: Source): number[] {
+  return settings.config.attest.flatMap(({ sources }, index) =>
+    sources.some((pattern) => names.some((name) => matches(pattern, name))) ? [index] : [],
+  );
+}
+
+type Refusal = Pick<Finding, 'setting' | 'message' | 'hint'>;
+
+function offTheList(rules: Rules, source: Source): Refusal | undefined {
+  const patterns = rules.settings.config.sources[source.kind];
+  if (!patterns || allowingPattern(patterns, source) !== undefined) return undefined;
+  const setting = `sources.${source.kind}`;
+  const [address] = source.names;
+  if (address === undefined) {
+    const message = `its source cannot be known, and ${nameOfSetting(rules, setting)} is set`;
+    return { setting, message, hint: 'write the source out in full' };
+  }
+  const when = rules.base === undefined ? '' : ' in a change of its own';
+  const hint = `use an allowed source, or add this one to ${setting}${when}`;
+  return { setting, message: `${address} is not allowed by ${nameOfSetting(rules, setting)}`, hint };
+}
+
+function unsignable(rules: Rules, source: Source): Refusal | undefined {
+  if (source.oci !== undefined || attestRulesOf(rules, source).length === 0) return undefined;
+  return {
+    setting: 'attest',
+    message: `${source.names[0]} must be attested (${nameOfSetting(rules, 'attest')}), and is not in an OCI registry`,
+    hint: 'take it from an OCI registry, or narrow the sources of that rule',
+  };
+}
+
+/** The sources that `[sources]` refuses, and those that `[[attest]]` covers and that cannot carry a signature. */
 export function refusedSources(rules: Rules, uses: readonly FoundSource[]): Finding[] {
-  return uses.flatMap(({ ecosystem, name, place, source }): Finding[] => {
-    const patterns = rules.settings.config.sources[source.kind];
-    if (!patterns || matchesSource(patterns, source)) return [];
-    const setting = `sources.${source.kind}`;
-    const [address] = source.names;
-    const words =
-      address === undefined
-        ? {
-            message: `its source cannot be known, and ${nameOfSetting(rules, setting)} is set`,
-            hint: 'write the source out in full',
-          }
-        : {
-            message: `${address} is not allowed by ${nameOfSetting(rules, setting)}`,
-            hint: `use an allowed source, or add this one to ${setting}${rules.base === undefined ? '' : ' in a change of its own'}`,
-          };
-    return [{ kind: 'policy', ecosystem, name, setting, ...words, ...place }];
-  });
+  return uses.flatMap(({ ecosystem, name, place, source }) =>
+    [offTheList(rules, source), unsignable(rules, source)].flatMap((refusal): Finding[] =>
+      refusal ? [{ kind: 'policy', ecosystem, name, ...refusal, ...place }] : [],
+    ),
+  );
 }

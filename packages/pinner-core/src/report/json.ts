@@ -1,4 +1,8 @@
 import { redact } from '../model/redact';
+import { escapeUnsafe } from './safe-text';
 
-export const jsonText = (data: unknown): string =>
-  `${JSON.stringify(data, (_, value: unknown) => (typeof value === 'string' ? redact(value) : value), 2)}\n`;
+/** JSON that is also safe in a terminal or a CI log. The escapes are JSON's own, so a reader gets the same values. */
+export function jsonText(data: unknown): string {
+  const text = JSON.stringify(data, (_, value: unknown) => (typeof value === 'string' ? redact(value) : value), 2);
+  return `${text.split('\n').map(escapeUnsafe).join('\n')}\n`;
+}

@@ -1,17 +1,20 @@
 import type { Explanation } from '../engine/explain';
 import type { Problem } from '../model/error';
-import type { ChangeReport, Report } from '../model/report';
+import type { AuditReport, ChangeReport, Report } from '../model/report';
+import { githubText } from './github';
 import { jsonText } from './json';
+import { remarksOf } from './remarks';
+import { sarifText } from './sarif';
 import { type Paint, painter } from './style';
-import { auditText, checkText, explainText, initText, pinText, problemsText, warningsText } from './text';
+import { auditText, checkText, explainText, initText, pinText, problemsText, verdict, warningsText } from './text';
 
-export const FORMATS = ['text', 'json'] as const;
+export const FORMATS = ['text', 'json', 'sarif', 'github'] as const;
 
 export type Format = (typeof FORMATS)[number];
 
 /** What a command came to. */
 export type Outcome =
-  | { readonly command: 'check' | 'audit'; readonly report: Report }
+  | { readonly command: 'check' | 'audit'; readonly report: Report & Partial<AuditReport> }
   | { readonly command: 'pin' | 'init'; readonly report: ChangeReport; readonly dryRun?: boolean }
   | { readonly command: 'explain'; readonly report: Explanation }
   | { readonly problems: readonly Problem[] };
@@ -19,6 +22,8 @@ export type Outcome =
 export interface RenderOptions {
   readonly format?: Format;
   readonly color?: boolean;
+  /** The workspace root from the top of the repository, which is where the paths of `sarif` and `github` start. */
+  readonly prefix?: string;
 }
 
 /** What the command prints, and its exit code. */
@@ -52,6 +57,16 @@ function asJson(outcome: Outcome): string {
   return jsonText({ ...report, written: changes.map(({ path }) => path) });
 }
 
+async function stdoutOf(outcome: Outcome, format: Format, prefix: string, paint: Paint): Promise<string> {
+  if (format === 'text') return asText(outcome, paint);
+  if (format === 'json') return asJson(outcome);
+  const remarks = remarksOf('problems' in outcome ? outcome : outcome.report, prefix);
+  if (format === 'sarif') return sarifText(remarks);
+  // The commands stand for the findings. Anything else that a command has to say is said as text.
+  const hasFindings = 'report' in outcome && outcome.report.findings.length > 0;
+  return githubText(remarks) + (hasFindings ? `${verdict(outcome.report, paint)}\n` : await asText(outcome, paint));
+}
+
 function exitCodeOf(outcome: Outcome): Rendered['exitCode'] {
   if ('problems' in outcome) return 2;
   const { references, findings } = outcome.report;
@@ -61,11 +76,11 @@ function exitCodeOf(outcome: Outcome): Rendered['exitCode'] {
 /** Prints an outcome as the command does, with secrets removed and control characters escaped. */
 export async function render(
   outcome: Outcome,
-  { format = 'text', color = false }: RenderOptions = {},
+  { format = 'text', color = false, prefix = '.' }: RenderOptions = {},
 ): Promise<Rendered> {
   const paint = painter(color);
   return {
-    stdout: format === 'json' ? asJson(outcome) : await asText(outcome, paint),
+    stdout: await stdoutOf(outcome, format, prefix, paint),
     stderr:
       'problems' in outcome ? problemsText(outcome.problems, paint) : warningsText(outcome.report.warnings, paint),
     exitCode: exitCodeOf(outcome),

@@ -5,13 +5,14 @@ const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
 const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
+/** A CI runner obeys `##[command]` anywhere in a line. */
+export const escapeUnsafe = (text: string): string =>
+  text.replace(UNSAFE, escape).replace(/##(?=(vso)?\[)/g, '#\\u0023');
+
 /** Makes a file name, a value or a server's words fit for one line of a terminal or a CI log. */
 export function safeLine(text: string): string {
-  // A CI runner obeys `::command` at the start of a line, and `##[command]` anywhere in it.
-  return redact(text)
-    .replace(UNSAFE, escape)
-    .replace(/^(\s*):(?=:)/, '$1\\u003a')
-    .replace(/##(?=(vso)?\[)/g, '#\\u0023');
+  // It also obeys `::command` at the start of one.
+  return escapeUnsafe(redact(text)).replace(/^(\s*):(?=:)/, '$1\\u003a');
 }
 
 /** Like `safeLine` for a line of a file, where tabs and a last carriage return are at home. */

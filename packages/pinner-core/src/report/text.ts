@@ -3,7 +3,8 @@ import type { Explanation } from '../engine/explain';
 import { RUN_PIN } from '../engine/judge';
 import { groupBy } from '../model/collections';
 import type { Problem } from '../model/error';
-import type { ChangeReport, Finding, Report, ReportedReference, Status, Warning } from '../model/report';
+import type { AuditReport, ChangeReport, Finding, Report, ReportedReference, Status, Warning } from '../model/report';
+import { inventoryLines } from './inventory';
 import { renderRows, type Row, showPlace } from './rows';
 import { safeLine } from './safe-text';
 import { count, type Paint, type Tone } from './style';
@@ -16,7 +17,7 @@ const TONES: Readonly<Record<Status, Tone>> = {
   floating: 'red',
 };
 
-const subject = ({ ecosystem, name }: { ecosystem?: string; name?: string }): string =>
+export const subject = ({ ecosystem, name }: { ecosystem?: string; name?: string }): string =>
   [ecosystem, name].filter(Boolean).join(' ');
 
 const shown = (requested: string): string => requested || '(no version)';
@@ -50,7 +51,7 @@ function totals({ references }: Report): string {
   return [count(references.length, 'reference'), parts.join(', ')].filter(Boolean).join(': ');
 }
 
-function verdict(report: Report, paint: Paint): string {
+export function verdict(report: Report, paint: Paint): string {
   const { findings } = report;
   if (findings.length === 0) return `${paint('green', 'No findings.')} ${totals(report)}.`;
   const mendable = findings.filter(({ hint }) => hint === RUN_PIN).length;
@@ -63,11 +64,12 @@ export function checkText(report: Report, paint: Paint): string {
   return lines(renderRows(report.findings.map(findingRow), paint), verdict(report, paint));
 }
 
-export function auditText(report: Report, paint: Paint): string {
+export function auditText(report: Report & Partial<AuditReport>, paint: Paint): string {
   const listed = new Set(report.references.filter(({ status }) => status === 'floating').map(showPlace));
   const findings = report.findings.filter((finding) => finding.kind !== 'floating' || !listed.has(showPlace(finding)));
   return lines(
     renderRows([...report.references.map(referenceRow), ...findings.map(findingRow)], paint),
+    report.inventory ? inventoryLines(report.inventory, paint) : [],
     verdict(report, paint),
   );
 }

@@ -46,3 +46,19 @@ export function mostExact(tag: string, tags: Iterable<string>): string | undefin
     family === own.family && own.numbers.every((number, index) => numbers[index] === number);
   return best(tags, refines, (a, b) => a.numbers.length - b.numbers.length || compareShapes(a, b));
 }
+
+const PRERELEASE = /(?<![a-z])(?:alpha|beta|rc|pre|preview)(?![a-z])/g;
+
+/**
+ * Whether two numbered tags name different products or flavours, as `v2-ingest` and `v2-report` do. It is looser than
+ * a family, for a step that the user asks for by name: a leading `v`, a prerelease and the precision may change.
+ */
+export function areVariants(a: string, b: string): boolean {
+  const wordsOf = (tag: string): string =>
+    tag
+      .toLowerCase()
+      .replace(/(?<![a-z0-9])(?:v(?=\d)|g?(?=[a-f]*\d)[0-9a-f]{7,}(?![a-z0-9]))/g, '')
+      .replace(PRERELEASE, '')
+      .replace(/[^a-z]/g, '');
+  return /\d/.test(a) && /\d/.test(b) && wordsOf(a) !== wordsOf(b);
+}

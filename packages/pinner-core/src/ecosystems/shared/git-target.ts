@@ -83,8 +83,12 @@ export function gitTarget(source: GitSource): Target {
         : [];
       return labelled(value, ref === undefined ? refs.head?.branch : (mostExact(ref, siblings) ?? ref));
     },
+    tagOf(requested) {
+      const ref = source.refOf(requested);
+      return isCommit(ref) ? source.label : ref;
+    },
     retarget(requested, ref) {
-      if (/^\w[\w./+-]*$/.test(ref)) return source.withRef(requested, ref);
+      if (/^\w[\w./+-]*$/.test(ref) && !isCommit(ref)) return source.withRef(requested, ref);
       throw resolveError(`${ref} is not the name of a tag or a branch`, 'check --to');
     },
     async newest(requested, context) {

@@ -34,6 +34,7 @@ export function imageTarget(image: Image, address: Target['address'] = {}): Targ
       if (tag === undefined && digest !== undefined) return pinOf(tag, digest);
       return pinOf(tag, await (await lookups.oci()).digest(repository, tag ?? 'latest'));
     },
+    tagOf: (requested) => asked(requested).tag,
     retarget(_, tag) {
       if (isTag(tag)) return formatImage({ name, tag });
       throw resolveError(`${tag} is not an image tag`, 'check --to');
@@ -47,8 +48,9 @@ export function imageTarget(image: Image, address: Target['address'] = {}): Targ
     async verify(pin, requested, { lookups }) {
       const oci = await lookups.oci();
       const { tag, digest = '' } = parseImage(pin.value) ?? {};
-      if (!(await oci.hasDigest(repository, digest))) return `${repository} no longer has ${digest}`;
+      if (!(await oci.has(repository, digest))) return `${repository} no longer has ${digest}`;
       const followed = tag ?? (asked(requested).digest === undefined ? 'latest' : undefined);
+      if (followed !== undefined && !(await oci.has(repository, followed))) return `the tag ${followed} is gone`;
       const now = followed === undefined ? digest : await oci.digest(repository, followed);
       return now === digest ? undefined : `the tag ${followed} now points at ${now}, not at ${digest}`;
     },

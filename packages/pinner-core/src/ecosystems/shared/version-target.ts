@@ -46,7 +46,14 @@ export function versionTarget(source: VersionSource): Target {
       if (dialect.isVersion(version)) return dialect.only(version);
       throw resolveError(`${version} is not an exact version`, 'give --to a whole version');
     },
-    newest: async (_, context) => highest(dialect, await source.versions(context), ''),
+    async newest(requested, context) {
+      const versions = await source.versions(context);
+      // A prerelease that was asked for may be ahead of every release.
+      return highest(
+        dialect,
+        ['', requested].flatMap((constraint) => highest(dialect, versions, constraint) ?? []),
+      );
+    },
     async verify({ value }, _, context) {
       const listed = highest(dialect, await source.versions(context), dialect.only(value));
       return listed === undefined ? `${subject} no longer offers ${value}` : undefined;

@@ -33,7 +33,16 @@ function linkFolder(view: View<Facts>, graph: ModuleGraph, folder: Folder): Fold
   const message = `the root ${folder.path} has no ${NATIVE_LOCK}, so nothing fixes its providers' checksums: run \`tofu init\` and commit it`;
   const notices: Notice[] =
     first && !graph.hasNativeLock(folder)
-      ? [{ name: folder.path, path: first.path, offset: first.offset, severity: 'strict', message }]
+      ? [
+          {
+            name: folder.path,
+            path: first.path,
+            offset: first.offset,
+            severity: 'strict',
+            message,
+            unlocked: folder.path,
+          },
+        ]
       : [];
   return { references, notices, isRoot: true };
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Environment } from '../../host/environment';
 import { expectJson, expectOk, type Http, type HttpResponse, parseUrl } from '../../host/http';
-import { asArray, dig, isRecord, remember } from '../../model/collections';
+import { asArray, asString, dig, isRecord, remember, unique } from '../../model/collections';
 import { resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
 import type { OciLookup, OciManifest } from '../../model/ports/oci';
@@ -16,6 +16,8 @@ const MANIFEST_TYPES = [
 ];
 const ACCEPT = { accept: MANIFEST_TYPES.join(', ') };
 const MANIFEST_BYTES = 4 * 1024 * 1024;
+/** The protocol says 404, and registries also answer with these. */
+const NO_REFERRERS_API = new Set([400, 404, 405, 406]);
 const DIGEST = /^(sha256|sha512):[0-9a-f]{64,128}$/;
 const REPOSITORY = /^([\w.:[\]-]+)\/(\w[\w.-]*(?:\/\w[\w.-]*)*)$/;
 
@@ -47,8 +49,8 @@ export class OciClient implements OciLookup {
     throw resolveError(`${host} has no ${name}:${tag} (404)`, hint);
   }
 
-  async hasDigest(repository: string, digest: string): Promise<boolean> {
-    return (await this.find(repository, digest)) !== undefined;
+  async has(repository: string, reference: string): Promise<boolean> {
+    return (await this.find(repository, reference)) !== undefined;
   }
 
   manifest(repository: string, reference: string): Promise<OciManifest | undefined> {
@@ -66,7 +68,7 @@ export class OciClient implements OciLookup {
       const digest = digestOf(response.body, reference);
       if (DIGEST.test(reference) && digest !== reference)
         throw resolveError(`${connection.host} sent other bytes for ${reference}`);
-      return { digest, data };
+      return { digest, bytes: response.body, data };
     });
   }
 
@@ -93,6 +95,20 @@ export class OciClient implements OciLookup {
       }
       return pages.flat().filter((tag) => typeof tag === 'string');
     });
+  }
+
+  async referrers(repository: string, digest: string): Promise<readonly string[]> {
+    const [connection] = this.connect(repository);
+    if (!DIGEST.test(digest)) throw resolveError(`${digest} is not a digest`, 'check the reference');
+    const indexes: unknown[] = [];
+    for await (const response of this.pages(repository, `referrers/${digest}`)) {
+      if (indexes.length === 0 && NO_REFERRERS_API.has(response.status)) break;
+      indexes.push(expectJson(response, connection.expecting(`the referrers of ${repository}@${digest}`)));
+    }
+    // A registry without that API keeps the list under a tag, which a copy or an upgrade carries into one with it.
+    indexes.push((await this.manifest(repository, digest.replace(':', '-').slice(0, 71)))?.data);
+    const entries = indexes.flatMap((index) => asArray(dig(index, 'manifests')));
+    return unique(entries.map((entry) => asString(dig(entry, 'digest')) ?? '')).filter((each) => DIGEST.test(each));
   }
 
   /** Follows `Link` headers to the end, or fails. */

@@ -1,0 +1,34 @@
+// Findings, errors and warnings in one shape, for the formats that machines show beside the code.
+import type { Problem } from '../model/error';
+import { joinPath } from '../model/paths';
+import type { Report } from '../model/report';
+import type { Place } from '../model/text';
+import { safeLine } from './safe-text';
+import { subject } from './text';
+
+export interface Remark extends Partial<Place> {
+  readonly type: 'finding' | 'error' | 'warning';
+  /** A finding's kind, or an error's code. */
+  readonly rule?: string;
+  /** Each is safe to print. */
+  readonly lines: readonly string[];
+}
+
+/** `folder` is the workspace root from the top of the repository, which is where code hosts start their paths. */
+export function remarksOf(
+  { findings = [], warnings = [], problems = [] }: Partial<Report> & { readonly problems?: readonly Problem[] },
+  folder: string,
+): Remark[] {
+  const remark = (type: Remark['type'], item: Omit<Problem, 'code'>, rule?: string): Remark => {
+    const { path, line, column, requested, message, hint } = item;
+    const about = requested ? `${subject(item)} (${requested})` : subject(item);
+    const text = [about, message].filter(Boolean).join(': ');
+    const lines = [text, ...(hint ? [`hint: ${hint}`] : [])].map(safeLine);
+    return { type, rule, lines, ...(path !== undefined && { path: joinPath(folder, path), line, column }) };
+  };
+  return [
+    ...problems.map((problem) => remark('error', problem, problem.code)),
+    ...findings.map((finding) => remark('finding', finding, finding.kind)),
+    ...warnings.map((warning) => remark('warning', warning)),
+  ];
+}

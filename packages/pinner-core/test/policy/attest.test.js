@@ -1,0 +1,239 @@
+import { rmSync } from 'node:fs';
+import { scratch } from '../../../../testing/jest.mjs';
+import { audit, check, checkProjects, explain, pin } from '../../src';
+import { envelope, HOST, keyPair, PROVENANCE, SIGNATURE, SignedRegistry } from './signed-registry';
+
+const [KEY, OTHER] = [keyPair(), keyPair()];
+const rule = (key = 'cosign.pub', sources = `${HOST}/**`) => `[[attest]]\nsources = ["${sources}"]\nkey = "${key}"\n`;
+const from = (reference) => `FROM ${HOST}/app:${reference}\n`;
+const messages = ({ findings }) => findings.filter(({ setting }) => setting === 'attest').map(({ message }) => message);
+const statuses = ({ references }) => references.map(({ status }) => status);
+
+async function setUp(files = {}, route = undefined) {
+  const registry = await SignedRegistry.start(route);
+  const repo = scratch({ 'pinner.toml': rule(), 'cosign.pub': KEY.pem, Dockerfile: from('1'), ...files }, registry.env);
+  const stored = () => Object.keys(repo.snapshot()).filter((path) => path.includes('.pinner/'));
+  return { registry, repo, stored, options: { path: repo.root, env: repo.env } };
+}
+
+describe.each(['referrers', 'fallback', 'legacy'])('through %s', (route) => {
+  test('pin stores the proof, and nothing asks again', async () => {
+    const { registry, repo, stored, options } = await setUp({}, route);
+    registry.release('1', [OTHER, KEY]);
+    expect(statuses(await pin(options))).toEqual(['attested']);
+    expect(JSON.parse(repo.read(stored()[0])).envelopes).toHaveLength(2);
+
+    registry.requests.length = 0;
+    for (const report of [await check(options), await audit(options), await explain('Dockerfile', options)]) {
+      expect(report).toMatchObject({ findings: [], references: [{ status: 'attested' }] });
+    }
+    expect((await pin(options)).changes).toEqual([]);
+    expect(registry.requests).toEqual([]);
+  });
+
+  const ELSEWHERE = `sha256:${'0'.repeat(64)}`;
+  test.each([
+    ['it has no signature; it has no SLSA provenance', []],
+    ['it has no signature', [[KEY, PROVENANCE]]],
+    [
+      'it has no SLSA provenance',
+      [
+        [KEY, SIGNATURE],
+        [KEY, 'https://spdx.dev/Document'],
+      ],
+    ],
+    [
+      'its signature is not by cosign.pub',
+      [
+        [OTHER, SIGNATURE],
+        [KEY, PROVENANCE],
+      ],
+    ],
+    [
+      'its SLSA provenance is not by cosign.pub',
+      [
+        [KEY, SIGNATURE],
+        [OTHER, PROVENANCE],
+      ],
+    ],
+    [
+      'its signature is for another digest',
+      [
+        [KEY, SIGNATURE, ELSEWHERE],
+        [KEY, PROVENANCE],
+      ],
+    ],
+    [
+      'its SLSA provenance is for another digest',
+      [
+        [KEY, SIGNATURE],
+        [KEY, PROVENANCE, ELSEWHERE],
+      ],
+    ],
+  ])('pin writes nothing when %s', async (fault, attached) => {
+    const { registry, options } = await setUp({}, route);
+    const digest = registry.push('1');
+    for (const each of attached) registry.attach(digest, ...each);
+    const report = await pin(options);
+    expect(messages(report)).toEqual([`${HOST}/app@${digest} is not attested: ${fault}`]);
+    expect(report.changes).toEqual([]);
+  });
+});
+
+test.each([
+  ['P-384', ['ec', { namedCurve: 'P-384' }, 'sha384']],
+  ['RSA', ['rsa', { modulusLength: 2048 }]],
+  ['Ed25519', ['ed25519', {}, null]],
+])('a key may be %s, and saved on Windows', async (_, kind) => {
+  const key = keyPair(...kind);
+  const { registry, options } = await setUp({ 'cosign.pub': `\ufeff${key.pem.replaceAll('\n', '\r\n')}` });
+  registry.release('1', [KEY, key]);
+  expect(statuses(await pin(options))).toEqual(['attested']);
+});
+
+test.each([
+  ['the workspace has no file gone.pub', { 'pinner.toml': rule('gone.pub') }],
+  ['the workspace has no file ../cosign.pub', { 'pinner.toml': rule('../cosign.pub') }],
+  ['cosign.pub is not a PEM public key', { 'cosign.pub': 'not a key' }],
+  ['cosign.pub is not a PEM public key', { 'cosign.pub': KEY.secret }],
+])('it is an error that %s', async (message, files) => {
+  const { options } = await setUp(files);
+  await expect(check(options)).rejects.toMatchObject({ problems: [{ message, path: 'pinner.toml', line: 3 }] });
+});
+
+test('what is edited by hand proves nothing, and pin mends a damaged file', async () => {
+  const { registry, repo, stored, options } = await setUp();
+  const [good, bad] = [registry.release('1', [KEY]), registry.release('2', [OTHER])];
+  await pin(options);
+  const [path] = stored();
+  const honest = repo.snapshot();
+  const dossier = JSON.parse(honest[path]);
+  const forged = [SIGNATURE, PROVENANCE].map((type) => envelope(OTHER, type, good));
+  for (const text of ['', '[]', '<<<<<<< ours', JSON.stringify({ ...dossier, envelopes: forged })]) {
+    repo.write({ [path]: text });
+    expect(await check(options)).toMatchObject({
+      findings: [{ setting: 'attest' }],
+      references: [{ status: 'pinned' }],
+    });
+    await pin(options);
+    expect(repo.snapshot()).toEqual(honest);
+  }
+
+  for (const name of ['Dockerfile', 'pinner.lock.json']) repo.write({ [name]: honest[name].replaceAll(good, bad) });
+  const [, wanted] = /: (\S+) is missing/.exec(messages(await check(options))[0]);
+  repo.write({ [wanted]: honest[path] });
+  expect(messages(await check(options))).toEqual([expect.stringContaining(`${good} is another digest`)]);
+  repo.write({ [wanted]: honest[path].replaceAll(good, bad) });
+  expect(messages(await check(options))).toEqual([expect.stringContaining('its signature is for another digest')]);
+});
+
+test.each([
+  ['an exemption lets it float', { Dockerfile: `# pinner:ignore\n${from('1')}` }],
+  ['an exemption lets it float', { 'pinner.toml': `${rule()}[[allow_floating]]\necosystem = "docker"\nname = "*"\n` }],
+  ['it cannot be pinned', { Dockerfile: from('${TAG}') }],
+  [
+    'is not in an OCI registry',
+    { Dockerfile: '', 'main.tf': `module "a" {\n  source = "git::https://${HOST}/a.git"\n}\n` },
+  ],
+  [
+    'it is named in a file that pinner does not pin',
+    {
+      Dockerfile: '',
+      'main.tf': 'module "a" {\n  source = "./vendor/a"\n}\n',
+      'vendor/a/main.tf': `module "b" {\n  source = "oci://${HOST}/b?tag=1"\n}\n`,
+    },
+  ],
+])('a covered source is a finding when %s', async (cause, files) => {
+  const { registry, options } = await setUp(files);
+  for (const command of [check, audit, pin])
+    expect(messages(await command(options))).toEqual([expect.stringContaining(cause)]);
+  expect(registry.requests).toEqual([]);
+});
+
+test('each rule that matches must hold, and a source that none matches is only pinned', async () => {
+  const { registry, options } = await setUp({
+    'pinner.toml': rule('cosign.pub', `${HOST}/app`) + rule('other.pub', `${HOST}/a*`),
+    'other.pub': OTHER.pem,
+    Dockerfile: `${from('1')}FROM ${HOST}/free:2\n`,
+  });
+  registry.release('1', [KEY]);
+  registry.push('2');
+  expect(messages(await pin(options))).toEqual([expect.stringContaining('is not by other.pub')]);
+  registry.release('1', [OTHER]);
+  expect(statuses(await pin(options))).toEqual(['attested', 'pinned']);
+});
+
+test('each project keeps its own proof, fetched once, and fails alone', async () => {
+  const { registry, repo, stored, options } = await setUp({ 'a/project.json': '{}', 'a/Dockerfile': from('1') });
+  registry.release('1', [KEY]);
+  await pin(options);
+  expect(registry.requests.filter((path) => path.includes('/blobs/'))).toHaveLength(2);
+  expect(
+    stored()
+      .map((path) => path.split('.pinner/')[0])
+      .sort(),
+  ).toEqual(['', 'a/']);
+  rmSync(repo.path('a/.pinner'), { recursive: true });
+  expect((await checkProjects(options)).map(({ findings }) => findings.length)).toEqual([0, 1]);
+  await pin({ ...options, offline: true });
+  expect((await check(options)).findings).toEqual([]);
+});
+
+test('a proof is removed with its pin or its rule, but not by a run that does not see it', async () => {
+  const { registry, repo, stored, options } = await setUp({ 'sub/main.tf': '' });
+  for (const tag of ['1', '2']) registry.release(tag, [KEY]);
+  await pin(options);
+  const first = stored();
+  await pin({ ...options, ecosystems: ['terraform'] });
+  await pin({ ...options, path: repo.path('sub') });
+  expect(stored()).toEqual(first);
+
+  const update = { ...options, update: `${HOST}/app`, to: '2' };
+  expect((await pin({ ...update, dryRun: true })).changes).toHaveLength(4);
+  await pin(update);
+  expect(stored()).toHaveLength(1);
+  expect(stored()).not.toEqual(first);
+  repo.write({ 'pinner.toml': '' });
+  await pin(options);
+  expect(stored()).toEqual([]);
+});
+
+test('offline, a pin with no stored proof is an error', async () => {
+  const { registry, repo, options } = await setUp();
+  repo.write({ Dockerfile: from(`1@${registry.release('1', [KEY])}`) });
+  await expect(pin({ ...options, offline: true })).rejects.toThrow('the run is offline');
+  expect(registry.requests).toEqual([]);
+});
+
+describe('under a base', () => {
+  test.each([
+    ['swaps the key', { 'cosign.pub': OTHER.pem }],
+    ['names another key', { 'pinner.toml': rule('other.pub'), 'other.pub': OTHER.pem }],
+    ['drops the rule', { 'pinner.toml': '' }],
+    ['ignores the file', { 'pinner.toml': `ignore = ["Dockerfile"]\n${rule()}` }],
+    ['switches docker off', { 'pinner.toml': `${rule()}[ecosystems]\ndocker = false\n` }],
+  ])('a change that %s still needs the old key', async (_, change) => {
+    const { registry, repo, options } = await setUp();
+    repo.commit();
+    registry.release('1', [OTHER]);
+    repo.write(change);
+    await pin(options);
+    expect((await check(options)).findings).toEqual([]);
+    expect(messages(await check({ ...options, base: 'main' }))).toHaveLength(1);
+    expect(await pin({ ...options, base: 'main' })).toMatchObject({ findings: [{ setting: 'attest' }], changes: [] });
+  });
+
+  test('a key can be replaced once both have signed', async () => {
+    const { registry, repo, options } = await setUp();
+    registry.release('1', [KEY, OTHER]);
+    await pin(options);
+    repo.commit();
+    repo.write({ 'cosign.pub': OTHER.pem });
+    await pin({ ...options, base: 'main' });
+    expect((await pin(options)).changes).toEqual([]);
+    expect(await check({ ...options, base: 'main' })).toMatchObject({
+      findings: [],
+      references: [{ status: 'attested' }],
+    });
+  });
+});
