@@ -19,7 +19,7 @@ export class Draft {
     parse: (path, parser) => this.current().parse(path, parser),
     list: (folder, names) => this.current().list(folder, names),
     locate: (path) => this.current().locate(path),
-    glob: (patterns) => this.current().glob(patterns),
+    glob: (patterns, options) => this.current().glob(patterns, options),
   };
 
   constructor(private readonly workspace: Workspace) {}
@@ -63,7 +63,8 @@ export class Draft {
   private current(): FileStore {
     return (this.store ??= new FileStore(
       new Overlay(this.workspace.files.tree, this.texts),
-      () => this.workspace.paths,
+      this.workspace.paths,
+      this.workspace.listed,
     ));
   }
 }

@@ -30,7 +30,7 @@ export class Extraction {
     private readonly workspace: Workspace,
   ) {
     this.matches = fileMatcher(ecosystem.patterns);
-    this.reader = once(() => ecosystem.load());
+    this.reader = once(() => ecosystem.load(workspace.files));
   }
 
   concerns(path: string, files: Files): boolean {

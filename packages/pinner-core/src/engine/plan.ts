@@ -34,7 +34,7 @@ async function draftMoves(
     const own = moves.filter(({ found }) => found.ecosystem === ecosystem.name);
     if (own.length === 0) continue;
     try {
-      const reader = await ecosystem.load();
+      const reader = await ecosystem.load(workspace.files);
       await reader.finish?.({
         config: workspace.config,
         moves: own.map(({ found, pin }) => ({ reference: found.reference, pin })),

@@ -38,14 +38,14 @@ export const isMove = ({ found, pin }: Decision): boolean => found.reference.pin
 
 /** The decision for a reference that holds a pin: the source wins. */
 export function keep(found: Pinnable, held: Pin, { entry, previous }: Partial<Match> = {}): Decision {
-  const { target, written, native } = found.reference;
+  const { target, written } = found.reference;
   if (entry) {
     const pin = { ...held, label: pinOfEntry(target, entry)?.label ?? held.label };
     return { found, pin, requested: entry.requested, evidence: entry.evidence, entry };
   }
   const stands =
     previous && addressDifference(target, previous) === undefined && target.satisfies(held, previous.requested);
-  const evidence = native?.value === held.value ? 'native_lock' : 'lock';
+  const evidence = found.reference.native?.value === held.value ? 'native_lock' : 'lock';
   return { found, pin: held, requested: stands ? previous.requested : written, evidence };
 }
 

@@ -131,7 +131,7 @@ export class Scanner {
       parse: (path, parser) => files.parse(path, parser),
       list: (folder, names) => files.list(folder, names),
       locate: (path) => files.locate(path),
-      glob: (patterns) => files.glob(patterns),
+      glob: (patterns, options) => files.glob(patterns, options),
     };
   }
 

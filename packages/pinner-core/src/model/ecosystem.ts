@@ -13,8 +13,8 @@ export interface Files {
   list(folder: string, names: readonly string[]): string[];
   /** The path of a file or folder with symbolic links resolved; undefined if it is not in the workspace. */
   locate(path: string): string | undefined;
-  /** The discovered files that match one of the globs, sorted. */
-  glob(patterns: readonly string[]): string[];
+  /** The discovered files that match one of the globs, sorted. `ignored` adds those that `ignore` leaves out. */
+  glob(patterns: readonly string[], options?: { readonly ignored?: boolean }): string[];
 }
 
 /** What `link` may see. `check` links each project alone; `pin` and `audit` link all that they act on at once. */
@@ -95,6 +95,6 @@ export interface Ecosystem {
   readonly tools?: readonly string[];
   /** A cheap test that spares loading the reader. It may pass too much, never too little. */
   mayConcern?(file: SourceFile, files: Files): boolean;
-  /** Called only when a file matches, so that a run pays for the parsers that it needs. */
-  load(): Promise<Reader>;
+  /** Called only when a file matches, so that a run pays for the parsers that it needs. `files` may show which. */
+  load(files: Files): Promise<Reader>;
 }

@@ -84,7 +84,7 @@ export interface PinnableReference extends ReferenceBase {
   readonly pin?: Pin;
   /** What the file holds if it is a whole version, which only a lookup can tell. It is `pin` once the lock has it. */
   readonly presumed?: Pin;
-  /** What the ecosystem's own lock installs for this reference. */
+  /** What the ecosystem's own lock installs for this reference. Only `pin` asks, so a getter may read it, or throw. */
   readonly native?: Pin;
   /** Extra `metadata` for the lock entry. Unlike the address, it does not identify the source. */
   readonly notes?: Readonly<Record<string, string>>;

@@ -22,7 +22,8 @@ export class FileStore implements Files {
 
   constructor(
     readonly tree: Tree,
-    private readonly discovered: () => readonly string[],
+    private readonly discovered: readonly string[] = [],
+    private readonly listed: readonly string[] = discovered,
   ) {}
 
   /** The text as it was first seen, with its byte order mark. */
@@ -56,8 +57,9 @@ export class FileStore implements Files {
     return this.tree.locate(path);
   }
 
-  glob(patterns: readonly string[]): string[] {
-    return remember(this.globs, patterns.join('\0'), () => this.discovered().filter(globMatcher(patterns)));
+  glob(patterns: readonly string[], { ignored = false } = {}): string[] {
+    const paths = ignored ? this.listed : this.discovered;
+    return remember(this.globs, [ignored, ...patterns].join('\0'), () => paths.filter(globMatcher(patterns)));
   }
 }
 
@@ -90,9 +92,9 @@ export class RecordingFiles implements Files {
     return real;
   }
 
-  glob(patterns: readonly string[]): string[] {
+  glob(patterns: readonly string[], options?: { readonly ignored?: boolean }): string[] {
     for (const pattern of patterns) this.reads.add(pattern);
-    return this.store.glob(patterns);
+    return this.store.glob(patterns, options);
   }
 
   note(path: string): string {

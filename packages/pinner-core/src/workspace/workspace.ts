@@ -45,7 +45,7 @@ export class Workspace {
 
   /** `configFile` is absolute, and stands in for the root's pinner.toml. */
   static async open(location: Location, env: Environment, configFile?: string): Promise<Workspace> {
-    const files = new FileStore(new Disk(location.root), () => []);
+    const files = new FileStore(new Disk(location.root));
     const settings = await readSettings(location.root, files, configFile);
     return Workspace.assemble(location, settings, await listFiles(location.root, location.inGit, env), files);
   }
@@ -64,7 +64,7 @@ export class Workspace {
   ): Promise<Workspace> {
     const ignored = ignoreMatcher(settings.config);
     const paths = listed.filter((path) => !ignored(path));
-    const files = new FileStore(tree, () => paths);
+    const files = new FileStore(tree, paths, listed);
     return new Workspace(location, settings, listed, paths, files, await findProjects(paths, files));
   }
 
