@@ -1,7 +1,8 @@
 import type { Ecosystem } from '../model/ecosystem';
 import { actions } from './actions';
 import { docker } from './docker';
+import { node } from './node';
 import { terraform } from './terraform';
 
 /** Every ecosystem. Nothing else names one. */
-export const ECOSYSTEMS: readonly Ecosystem[] = [terraform, docker, actions];
+export const ECOSYSTEMS: readonly Ecosystem[] = [terraform, docker, actions, node];

@@ -4,7 +4,8 @@ import { ancestry, folderOf, joinPath, nameOf } from '../model/paths';
 import type { SourceFile } from '../model/text';
 import { jsonAt, type JsonNode } from '../syntax/json';
 import { placeOf } from '../syntax/lines';
-import { memberMatcher, memberPatterns } from '../workspace/members';
+import type { MemberGlobs } from '../syntax/member-globs';
+import { rootMembers } from '../workspace/members';
 import type { Workspace } from '../workspace/workspace';
 import { turboConfigIn } from './detect';
 import { holds, parseConfig } from './settings';
@@ -38,18 +39,18 @@ export class Turborepo {
 
   private constructor(
     readonly workspace: Workspace,
-    patterns: readonly string[],
+    members: MemberGlobs,
   ) {
-    this.hasMembers = patterns.length > 0;
+    this.hasMembers = members.included.length > 0;
     const folders = workspace.listed
       .filter((path) => path !== MANIFEST && nameOf(path) === MANIFEST && workspace.files.tree.locate(path))
       .map(folderOf);
-    this.packages = new Set(['.', ...folders.filter(memberMatcher(patterns))]);
+    this.packages = new Set(['.', ...folders.filter(members.has)]);
     this.holders = new Set(folders.flatMap((folder) => ancestry(folderOf(folder))));
   }
 
   static async open(workspace: Workspace): Promise<Turborepo> {
-    return new Turborepo(workspace, await memberPatterns(workspace.files));
+    return new Turborepo(workspace, await rootMembers(workspace.files));
   }
 
   /** The package that a folder is, or lies in. */

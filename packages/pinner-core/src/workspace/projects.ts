@@ -1,7 +1,7 @@
 import { remember } from '../model/collections';
 import { folderOf, nameOf } from '../model/paths';
 import type { FileStore } from './files';
-import { memberMatcher, memberPatterns } from './members';
+import { rootMembers } from './members';
 
 export const LOCK_FILE = 'pinner.lock.json';
 
@@ -28,7 +28,7 @@ export class Projects {
 }
 
 export async function findProjects(paths: readonly string[], files: FileStore): Promise<Projects> {
-  const isMember = memberMatcher(await memberPatterns(files));
+  const isMember = (await rootMembers(files)).has;
   const marksProject = (path: string): boolean => {
     const name = nameOf(path);
     if (name === 'package.json') return isMember(folderOf(path));

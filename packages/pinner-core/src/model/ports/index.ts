@@ -1,4 +1,5 @@
 import type { GitLookup } from './git';
+import type { NpmLookup } from './npm';
 import type { OciLookup } from './oci';
 import type { TerraformLookup } from './terraform';
 
@@ -8,6 +9,7 @@ import type { TerraformLookup } from './terraform';
  */
 export interface Lookups {
   git(): Promise<GitLookup>;
+  npm(): Promise<NpmLookup>;
   oci(): Promise<OciLookup>;
   terraform(): Promise<TerraformLookup>;
 }

@@ -1,0 +1,14 @@
+import type { Ecosystem } from '../../model/ecosystem';
+import { PACKAGE_JSON, PNPM_WORKSPACE } from './files';
+
+export const node: Ecosystem = {
+  name: 'node',
+  enabledByDefault: true,
+  patterns: [PACKAGE_JSON, PNPM_WORKSPACE],
+  links: true,
+  async load(files) {
+    const usesPnpm = files.glob([`**/${PNPM_WORKSPACE}`], { ignored: true }).length > 0;
+    const parsePnpmWorkspace = usesPnpm ? (await import('./pnpm-workspace')).parsePnpmWorkspace : undefined;
+    return (await import('./reader')).readerWith(parsePnpmWorkspace);
+  },
+};

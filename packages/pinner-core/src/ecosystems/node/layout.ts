@@ -1,0 +1,87 @@
+// Which package belongs to which workspace. Each answer reads as few files as it can, since what is read becomes a
+// project's cache input.
+import { remember } from '../../model/collections';
+import type { Files } from '../../model/ecosystem';
+import { PinnerError } from '../../model/error';
+import { ancestry, folderOf, joinPath, nameOf, relativePath } from '../../model/paths';
+import { escapeGlob } from '../../syntax/glob';
+import { PACKAGE_JSON, PNPM_WORKSPACE } from './files';
+import type { Manifest, ManifestParser } from './manifest';
+
+/** By the list that `glob` gave, which is the same object for every project of a run. */
+const namedMembers = new WeakMap<readonly string[], Map<string, ReadonlyMap<string | undefined, Manifest>>>();
+
+export class Layout {
+  private readonly roots = new Map<string, string>();
+
+  constructor(
+    readonly files: Files,
+    private readonly parser: ManifestParser,
+  ) {}
+
+  package(folder: string): Manifest | undefined {
+    return this.files.parse(joinPath(folder, PACKAGE_JSON), this.parser);
+  }
+
+  pnpmWorkspace(folder: string): Manifest | undefined {
+    return this.files.parse(joinPath(folder, PNPM_WORKSPACE), this.parser);
+  }
+
+  /** The files that hold the settings of an install. */
+  settings(root: string): Manifest[] {
+    return [this.package(root), this.pnpmWorkspace(root)].flatMap((manifest) => manifest ?? []);
+  }
+
+  /** Where a package is installed from: the root of the workspace that it is a member of, or its own folder. */
+  rootOf(folder: string): string {
+    return remember(this.roots, folder, () => {
+      const above = ancestry(folder).slice(1);
+      const root = above.find((each) => this.hasMember(each, folder));
+      // Yarn lets a member have members of its own, and keeps one lock for them all.
+      return root === undefined ? folder : this.rootOf(root);
+    });
+  }
+
+  /** The package.json of every member, also of one that `ignore` lists. */
+  members(root: string): Manifest[] {
+    return this.candidates(root).flatMap((path) => {
+      const folder = folderOf(path);
+      return (folder !== root && this.rootOf(folder) === root && this.neighbour(folder)) || [];
+    });
+  }
+
+  /** Tries the folders named like the package first, and reads every member only if it is in none of them. */
+  memberNamed(root: string, name: string): Manifest | undefined {
+    const globs = this.settings(root).flatMap(({ members }) => members?.included ?? []);
+    if (globs.length === 0) return undefined;
+    for (const glob of globs) {
+      const folder = joinPath(
+        root,
+        glob.replace(/\*+$/, () => nameOf(name)),
+      );
+      const guess = folder.includes('*') ? undefined : this.neighbour(folder);
+      if (guess?.name === name && folder !== root && this.rootOf(folder) === root) return guess;
+    }
+    const byRoot = remember(namedMembers, this.candidates(root), () => new Map());
+    return remember(byRoot, root, () => new Map(this.members(root).map((member) => [member.name, member]))).get(name);
+  }
+
+  private hasMember(root: string, folder: string): boolean {
+    const path = relativePath(root, folder);
+    return [this.neighbour(root), this.pnpmWorkspace(root)].some((manifest) => manifest?.members?.has(path));
+  }
+
+  private candidates(root: string): string[] {
+    return this.files.glob([joinPath(escapeGlob(root), '**', PACKAGE_JSON)], { ignored: true });
+  }
+
+  /** Another package's manifest. A fault in it is told where that file is checked. */
+  private neighbour(folder: string): Manifest | undefined {
+    try {
+      return this.package(folder);
+    } catch (error) {
+      if (error instanceof PinnerError) return undefined;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,165 @@
+// From declarations to references. An exact specifier needs no other file; a range may.
+import { groupBy, once, remember } from '../../model/collections';
+import type { Linked, View } from '../../model/ecosystem';
+import { ancestry, folderOf, joinPath } from '../../model/paths';
+import type { PinnableReference, Reference, SettledReference } from '../../model/reference';
+import { accepts, isRange } from '../../versioning/npm';
+import { Dependency } from './dependency';
+import type { Layout } from './layout';
+import type { Manifest } from './manifest';
+import { exactValueOf, type GitSpecifier, parseSpecifier, pinnedSpec, type RegistrySpecifier } from './specifier';
+import { gitDependencyTarget, registryTarget } from './targets';
+
+type Known = ReadonlyMap<string, Manifest>;
+type Status = Pick<SettledReference, 'state' | 'reason' | 'witnesses'>;
+
+/** How `finish` gets from a move back to its dependency. */
+export const dependencies = new WeakMap<Reference, Dependency>();
+
+const byName = new WeakMap<Known, Map<string | undefined, Manifest[]>>();
+const byLinkedFolder = new WeakMap<Known, Map<string, { readonly manifest: Manifest }[]>>();
+
+const namesakesOf = (known: Known, name: string): readonly Manifest[] =>
+  remember(byName, known, () => groupBy(known.values(), (manifest) => manifest.name)).get(name) ?? [];
+
+/** The packages that install a folder by path. */
+function linkersOf(known: Known, folder: string): Manifest[] {
+  const linksOf = (manifest: Manifest): { manifest: Manifest; folder: string }[] =>
+    (/"(file:|portal:|\.\.?\/)/.test(manifest.file.text) ? manifest.declarations() : []).flatMap(({ name, spec }) => {
+      const specifier = parseSpecifier(name, spec);
+      const path = specifier.kind === 'local' ? specifier.folder : undefined;
+      return path === undefined ? [] : { manifest, folder: joinPath(folderOf(manifest.file.path), path) };
+    });
+  const index = remember(byLinkedFolder, known, () =>
+    groupBy([...known.values()].flatMap(linksOf), (each) => each.folder),
+  );
+  return index.get(folder)?.map(({ manifest }) => manifest) ?? [];
+}
+
+class Linker {
+  constructor(
+    private readonly view: View<Manifest>,
+    private readonly layout: Layout,
+  ) {}
+
+  referencesOf(manifest: Manifest): Reference[] {
+    const linkers = once(() => linkersOf(this.view.known(), folderOf(manifest.file.path)));
+    return manifest.declarations().flatMap((declaration) => {
+      const dependency = new Dependency(this.layout, manifest, declaration, linkers);
+      const { specifier } = dependency;
+      if (specifier.kind === 'local') return [];
+      if (specifier.kind === 'catalog') return settled(dependency, this.catalogStatus(dependency, specifier.catalog));
+      if (specifier.kind === 'other') {
+        const reason = specifier.exact ? 'it names an exact version' : specifier.advice;
+        return settled(dependency, { state: specifier.exact ? 'allowed' : 'unpinnable', reason });
+      }
+      const exact = exactValueOf(specifier);
+      const member = specifier.kind === 'registry' && this.memberFor(dependency, specifier, exact !== undefined);
+      if (member && exact === undefined) return [];
+      if (member) {
+        const reason = `it is the workspace member in ${folderOf(member.file.path)}`;
+        return settled(dependency, { state: 'allowed', reason, witnesses: [member.file.path] });
+      }
+      const status = exact === undefined ? this.floatingStatus(dependency, linkers()) : undefined;
+      return status ? settled(dependency, status) : pinnable(dependency, specifier, exact);
+    });
+  }
+
+  /**
+   * The member that the manager links in place of a download. Nearly every exact version is a download, so for those
+   * only the known files are searched: `pin` records the exceptions as witnesses.
+   */
+  private memberFor(dependency: Dependency, specifier: RegistrySpecifier, exact: boolean): Manifest | undefined {
+    const { package: name, prefix, request } = specifier;
+    if (prefix !== '' || dependency.declaration.inCatalog) return undefined;
+    const isMember = ({ file }: Manifest): boolean =>
+      folderOf(file.path) !== dependency.root && this.layout.rootOf(folderOf(file.path)) === dependency.root;
+    const member = exact
+      ? namesakesOf(this.view.known(), name).find(isMember)
+      : this.layout.memberNamed(dependency.root, name);
+    if (!member || (member.version !== undefined && !accepts(request, member.version))) return undefined;
+    // Whether pnpm links a plain range is a setting, and managers differ on a dist-tag. The lock shows what happened.
+    const mayDownload = !isRange(request) || this.layout.pnpmWorkspace(dependency.root) !== undefined;
+    return mayDownload && dependency.locked() !== undefined ? undefined : member;
+  }
+
+  private catalogStatus({ folder }: Dependency, catalog: string): Status {
+    const file = ancestry(folder)
+      .map((each) => this.layout.pnpmWorkspace(each)?.file)
+      .find(Boolean);
+    if (file) return { state: 'allowed', reason: `the ${catalog} catalog of ${file.path} governs it` };
+    return { state: 'unpinnable', reason: "only pnpm's catalogs are read: write exact versions in this one by hand" };
+  }
+
+  /** Why a range, a dist-tag or a branch is not to be pinned, if it is not. */
+  private floatingStatus(dependency: Dependency, linkers: readonly Manifest[]): Status | undefined {
+    const { specifier, declaration } = dependency;
+    const mayStay =
+      !this.view.config.pinning.exact_ranges && specifier.kind === 'registry' && isRange(specifier.request);
+    const locked = mayStay ? dependency.locked() : undefined;
+    if (locked !== undefined) {
+      const reason = `the native lock holds ${locked}, and pinning.exact_ranges is false`;
+      return { state: 'allowed', reason, witnesses: linkers.map(({ file }) => file.path) };
+    }
+    const copies = linkers.length > 0 && declaration.section !== 'devDependencies';
+    const copier = copies
+      ? dependency.holders().find(({ optional, manager }) => optional && manager !== 'npm')
+      : undefined;
+    if (!copier) return overriddenStatus(dependency);
+    return {
+      state: 'unpinnable',
+      reason: `${copier.path} installs this folder by path: write the exact version, and run \`${copier.manager} install\``,
+      witnesses: linkers.map(({ file }) => file.path),
+    };
+  }
+}
+
+/** A pin would switch off an override that selects by range, and cannot say what one installs outside the range. */
+function overriddenStatus(dependency: Dependency): Status | undefined {
+  const override = dependency.override();
+  if (!override) return undefined;
+  const { name, spec, path, selector } = override;
+  const restatesIt = spec === dependency.declaration.spec || spec === `$${name}`;
+  if (selector === undefined && (restatesIt || dependency.locked() !== undefined)) return undefined;
+  const specifier = parseSpecifier(name, spec);
+  const reason = `${path} overrides it with ${spec}`;
+  const isHeld = specifier.kind === 'other' ? specifier.exact : /local|catalog/.test(specifier.kind);
+  if (isHeld || exactValueOf(specifier) !== undefined) return { state: 'allowed', reason };
+  return { state: 'unpinnable', reason: `${reason}: write an exact version there` };
+}
+
+function settled({ declaration: { name, path, offset, spec } }: Dependency, status: Status): Reference {
+  return { ...status, name, path, offset, written: spec };
+}
+
+function pinnable(dependency: Dependency, specifier: RegistrySpecifier | GitSpecifier, exact?: string): Reference {
+  const { declaration } = dependency;
+  const { name, path, offset, spec } = declaration;
+  const isGit = specifier.kind === 'git';
+  const target = isGit ? gitDependencyTarget(specifier) : registryTarget(specifier.package, () => dependency.root);
+  const written = isGit ? spec : specifier.request;
+  const reference: PinnableReference = {
+    state: 'pinnable',
+    name,
+    aliases: isGit ? [] : [specifier.package],
+    path,
+    offset,
+    written,
+    target,
+    pin: exact === undefined ? undefined : { value: exact },
+    get native() {
+      const obstacle = exact === undefined ? dependency.obstacle() : undefined;
+      if (obstacle) throw obstacle;
+      const value = dependency.locked();
+      return value === undefined ? undefined : target.parsePin(value, written);
+    },
+    rewrite: ({ value }) => [declaration.write(pinnedSpec(specifier, value))],
+  };
+  dependencies.set(reference, dependency);
+  return reference;
+}
+
+export function link(view: View<Manifest>, layout: Layout): Linked {
+  const linker = new Linker(view, layout);
+  return { references: [...view.own.values()].flatMap((manifest) => linker.referencesOf(manifest)) };
+}

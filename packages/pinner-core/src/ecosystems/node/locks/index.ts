@@ -1,0 +1,59 @@
+import type { Files } from '../../../model/ecosystem';
+import { PinnerError, problemsOf } from '../../../model/error';
+import { nameOf } from '../../../model/paths';
+import type { SourceFile } from '../../../model/text';
+import type { Manager } from '../manifest';
+import type { NativeLock } from './lock';
+import { NpmLock } from './npm';
+import { PnpmLock } from './pnpm';
+import { YarnBerryLock } from './yarn-berry';
+import { YarnClassicLock } from './yarn-classic';
+
+const MANAGERS: Readonly<Record<string, Manager>> = {
+  'npm-shrinkwrap.json': 'npm',
+  'package-lock.json': 'npm',
+  'pnpm-lock.yaml': 'pnpm',
+  'yarn.lock': 'yarn',
+  'bun.lock': 'bun',
+  'bun.lockb': 'bun',
+};
+
+/** A lock that is there, and has not been read. */
+export interface LockFile {
+  readonly path: string;
+  readonly manager: Manager;
+}
+
+/** The locks that count in a folder: that of the manager that the project declares, or else one for each manager. */
+export function lockFilesIn(files: Files, folder: string, declared: string | undefined): LockFile[] {
+  const found = files
+    .list(folder, Object.keys(MANAGERS))
+    .map((path): LockFile => ({ path, manager: MANAGERS[nameOf(path)] ?? 'npm' }))
+    // The names are sorted, so npm-shrinkwrap.json hides package-lock.json, as it does for npm.
+    .filter(({ manager }, index, all) => all[index - 1]?.manager !== manager);
+  const chosen = found.filter(({ manager }) => manager === declared);
+  return chosen.length > 0 ? chosen : found;
+}
+
+export function parseLock(file: SourceFile): NativeLock {
+  const manager = MANAGERS[nameOf(file.path)];
+  if (manager === 'npm') return new NpmLock(file);
+  if (manager === 'pnpm') return new PnpmLock(file);
+  return /^__metadata:/m.test(file.text) ? new YarnBerryLock(file) : new YarnClassicLock(file);
+}
+
+/** A fault is kept like a result, and names no dependency: it is found once, and told once. */
+function parseOrFault(file: SourceFile): NativeLock | PinnerError {
+  try {
+    return parseLock(file);
+  } catch (error) {
+    return new PinnerError(problemsOf(error).map((problem) => ({ ...problem, name: undefined, requested: undefined })));
+  }
+}
+
+/** Undefined for a lock that pinner does not read. */
+export function readLock(files: Files, { path, manager }: LockFile): NativeLock | undefined {
+  const lock = manager === 'bun' ? undefined : files.parse(path, parseOrFault);
+  if (lock instanceof PinnerError) throw lock;
+  return lock;
+}

@@ -1,0 +1,58 @@
+import type { ToolRun } from '../../../model/ports/tools';
+import type { Manager, Manifest } from '../manifest';
+import type { Override } from '../overrides';
+
+/** A dependency as a lock sees it. */
+export interface Request {
+  /** The declaring package's folder, from the lock's. */
+  readonly importer: string;
+  readonly name: string;
+  readonly spec: string;
+  readonly section: string;
+  readonly inCatalog: boolean;
+  readonly override?: Override;
+}
+
+export interface Installed {
+  readonly version?: string;
+  /** Where it came from. For a git dependency this holds the commit. */
+  readonly resolved?: string;
+}
+
+/** A request that gets a new specifier for what is installed already. */
+export interface Restatement extends Request {
+  readonly to: string;
+  /** The overrides that take their value from this specifier. */
+  readonly followers: readonly Override[];
+}
+
+/** The install as it is after every restatement. */
+export interface Surroundings {
+  readonly overrides: readonly Override[];
+  /** The root and each member. */
+  packages(): readonly Manifest[];
+  /** Dependencies that the manager's settings add to packages, as name and range. */
+  readonly added: readonly (readonly [string, string])[];
+}
+
+/** How the manager brings its lock up to date without running install scripts. */
+export interface Renewal extends Pick<ToolRun, 'args' | 'env'> {
+  /** Globs, from the lock's folder, of the settings that it reads. */
+  readonly settings: readonly string[];
+}
+
+export interface NativeLock {
+  readonly manager: Manager;
+  readonly path: string;
+  /** Names the format and its version. */
+  readonly format: string;
+  readonly renewal: Renewal;
+  /** Undefined if the lock has no answer for this very request. */
+  installed(request: Request): Installed | undefined;
+  /** True for a catalog entry that no package uses, and that a valid lock therefore leaves out. */
+  omits?(request: Request): boolean;
+  /** Every installed version of a package, in a lock whose overrides can follow a dependency. */
+  versionsOf?(name: string): string[];
+  /** The text that the manager would write for the new specifiers. */
+  restate(changes: readonly Restatement[], surroundings: Surroundings): string;
+}

@@ -1,0 +1,85 @@
+// package-lock.json and npm-shrinkwrap.json. Version 1 has the tree under `dependencies`, 3 has `packages`, 2 has both.
+import { asString, dig, isRecord, remember } from '../../../model/collections';
+import { ancestry, joinPath } from '../../../model/paths';
+import type { Edit, SourceFile } from '../../../model/text';
+import { applyEdits, replace } from '../../../syntax/edits';
+import { jsonMembers, type JsonNode, jsonString, parseJson } from '../../../syntax/json';
+import { isRange } from '../../../versioning/npm';
+import { jsonData } from '../package-json';
+import { splitDescriptor } from '../specifier';
+import type { Installed, NativeLock, Renewal, Request, Restatement } from './lock';
+
+const keyOf = (importer: string): string => (importer === '.' ? '' : importer);
+
+export class NpmLock implements NativeLock {
+  readonly manager = 'npm';
+  readonly path: string;
+  readonly format: string;
+  readonly renewal: Renewal;
+  private readonly data: Record<string, unknown>;
+
+  constructor(private readonly file: SourceFile) {
+    this.path = file.path;
+    this.data = jsonData(file);
+    const version = Number(this.data.lockfileVersion) || 1;
+    this.format = `lockfileVersion ${version}`;
+    const quiet = ['--no-audit', '--no-fund', '--no-update-notifier'];
+    this.renewal = {
+      args: ['install', '--package-lock-only', '--ignore-scripts', `--lockfile-version=${version}`, ...quiet],
+      settings: [],
+    };
+  }
+
+  installed({ importer, section, name, spec }: Request): Installed | undefined {
+    const { packages } = this.data;
+    if (!isRecord(packages)) return importer === '.' ? this.installedInVersion1(name) : undefined;
+    if (importer !== '.' && !dig(packages, importer)) return undefined;
+    // npm holds a lock valid while its versions satisfy the ranges, whatever ranges it recorded.
+    const recorded = asString(dig(packages, keyOf(importer), section, name)) ?? spec;
+    if (recorded !== spec && !(isRange(recorded) && isRange(spec))) return undefined;
+    const entry = ancestry(importer)
+      .map((folder) => dig(packages, joinPath(folder, 'node_modules', name)))
+      .find(isRecord);
+    return entry && { version: asString(entry.version), resolved: asString(entry.resolved) };
+  }
+
+  versionsOf(name: string): string[] {
+    const entries = isRecord(this.data.packages) ? Object.entries(this.data.packages) : [];
+    return entries
+      .filter(([path]) => `/${path}`.endsWith(`/node_modules/${name}`))
+      .flatMap(([, entry]) => asString(dig(entry, 'version')) ?? []);
+  }
+
+  restate(changes: readonly Restatement[]): string {
+    const root = parseJson(this.file);
+    const indexes = new Map<JsonNode | undefined, Map<string, JsonNode>>();
+    const child = (node: JsonNode | undefined, key: string): JsonNode | undefined =>
+      remember(indexes, node, () => new Map(jsonMembers(node).map((each) => [each.key.value, each.value]))).get(key);
+    const set = (keys: string[], to: string, from?: string): Edit[] => {
+      const text = jsonString(keys.reduce(child, root));
+      return text && text.value === (from ?? text.value)
+        ? [replace(this.path, text, JSON.stringify(to).slice(1, -1))]
+        : [];
+    };
+    const links = this.linkNames();
+    const edits = changes.flatMap(({ importer, section, name, spec, to }) => [
+      ...set(['packages', keyOf(importer), section, name], to),
+      ...set(['dependencies', links.get(importer) ?? '', 'requires', name], to, spec),
+      ...set(['dependencies', name, 'from'], `${name}@${to}`, `${name}@${spec}`),
+      ...set(['dependencies', name, 'from'], to, spec),
+    ]);
+    return applyEdits(this.file, edits);
+  }
+
+  /** By folder, the name under which `dependencies` lists a member. */
+  private linkNames(): Map<string | undefined, string> {
+    const entries = isRecord(this.data.dependencies) ? Object.entries(this.data.dependencies) : [];
+    return new Map(entries.map(([name, entry]) => [asString(dig(entry, 'version'))?.replace(/^file:/, ''), name]));
+  }
+
+  private installedInVersion1(name: string): Installed | undefined {
+    const version = asString(dig(this.data, 'dependencies', name, 'version'));
+    if (version?.startsWith('npm:')) return { version: splitDescriptor(version.slice('npm:'.length))[1] };
+    return version === undefined ? undefined : { version, resolved: version };
+  }
+}

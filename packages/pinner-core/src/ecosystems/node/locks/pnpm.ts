@@ -1,0 +1,94 @@
+// pnpm-lock.yaml, versions 5 to 9.
+import type { Edit, SourceFile } from '../../../model/text';
+import { applyEdits, replace } from '../../../syntax/edits';
+import { parseError } from '../../../syntax/lines';
+import { childrenOf, Outline, type Word } from '../../../syntax/outline';
+import { SECTIONS } from '../manifest';
+import type { Installed, NativeLock, Renewal, Request, Restatement } from './lock';
+
+interface Recorded {
+  readonly specifier?: Word;
+  readonly version?: string;
+}
+
+/** The version in `1.2.3(peer@4.0.0)` and `1.2.3_peer@4.0.0`, also after an alias's `name@`, `/name@` or `/name/`. */
+const VERSION = /^(?:\/?(?:@[^/]+\/)?[^/@:(]+?[@/])??(\d+\.\d+\.\d+[^(_/]*)(?:[(_]|$)/;
+
+/** pnpm quotes only what YAML would misread. */
+const spell = (text: string): string =>
+  /^\w/.test(text) && !/: | #/.test(text) ? text : `'${text.replaceAll("'", "''")}'`;
+
+export class PnpmLock implements NativeLock {
+  readonly manager = 'pnpm';
+  readonly path: string;
+  readonly format: string;
+  readonly renewal: Renewal = {
+    args: ['install', '--lockfile-only', '--ignore-scripts', '--no-frozen-lockfile'],
+    env: { npm_config_update_notifier: 'false' },
+    settings: ['.pnpmfile.{cjs,mjs}'],
+  };
+  private readonly root: Outline;
+
+  constructor(private readonly file: SourceFile) {
+    this.path = file.path;
+    this.root = Outline.of(file);
+    const version = this.root.text('lockfileVersion');
+    if (version === undefined) throw parseError(file, 0, 'the lock has no lockfileVersion', 'run `pnpm install`');
+    this.format = `lockfileVersion ${parseInt(version)}`;
+  }
+
+  installed(request: Request): Installed | undefined {
+    const { specifier, version } = this.recorded(request);
+    // Under an override, pnpm records the override's specifier in place of the package's own.
+    if (version === undefined || (specifier?.value !== request.spec && !request.override)) return undefined;
+    return { version: VERSION.exec(version)?.[1], resolved: version.split('(')[0] };
+  }
+
+  omits(request: Request): boolean {
+    return request.inCatalog && this.recorded(request).version === undefined;
+  }
+
+  versionsOf(name: string): string[] {
+    return childrenOf(this.root.get('packages'))
+      .map(({ key }) => key.value)
+      .filter((key) => [`${name}@`, `/${name}@`, `/${name}/`].some((start) => key.startsWith(start)))
+      .flatMap((key) => VERSION.exec(key)?.[1] ?? []);
+  }
+
+  restate(changes: readonly Restatement[]): string {
+    const edits = changes.flatMap((change): Edit[] => {
+      const own = change.override ? [] : [this.recorded(change).specifier];
+      const following = change.followers.flatMap(({ keys: [key = ''], name }) => [
+        this.root.get('overrides', key)?.value,
+        ...this.importers().flatMap((importer) => this.overridden(importer, name, key)),
+      ]);
+      return [...own, ...following].flatMap((word) =>
+        word?.value === change.spec ? replace(this.path, word, spell(change.to)) : [],
+      );
+    });
+    return applyEdits(this.file, edits);
+  }
+
+  /** The specifier that an override without a parent has put into an importer. */
+  private overridden(importer: string, name: string, key: string): (Word | undefined)[] {
+    return key.replace(/^\*\*\//, '') === name ? [this.dependency(importer, name).specifier] : [];
+  }
+
+  private importers(): string[] {
+    return [...(this.root.get('importers')?.children.keys() ?? ['.'])];
+  }
+
+  private recorded({ inCatalog, section, importer, name }: Request): Recorded {
+    if (!inCatalog) return this.dependency(importer, name);
+    const entry = this.root.get('catalogs', section, name);
+    return { specifier: entry?.get('specifier')?.value, version: entry?.text('version') };
+  }
+
+  /** A package that is in two sections of a manifest is in just one of the lock. */
+  private dependency(importer: string, name: string): Recorded {
+    const project = this.root.get('importers', importer) ?? (importer === '.' ? this.root : undefined);
+    const entry = SECTIONS.map((section) => project?.get(section, name)).find(Boolean);
+    if (entry?.value) return { specifier: project?.get('specifiers', name)?.value, version: entry.value.value };
+    return { specifier: entry?.get('specifier')?.value, version: entry?.text('version') };
+  }
+}

@@ -1,0 +1,51 @@
+// The yarn.lock of yarn 1. It has no entry for the project's own packages.
+import type { SourceFile } from '../../../model/text';
+import { Outline, unquote } from '../../../syntax/outline';
+import type { Installed, NativeLock, Renewal, Request, Restatement, Surroundings } from './lock';
+import { dependenciesOf, type HeaderStyle, YarnEntries } from './yarn-entries';
+
+const quote = (text: string): string =>
+  /^(true|false|[^a-zA-Z])|[:\s\\",[\]]/.test(text) ? JSON.stringify(text) : text;
+
+const HEADERS: HeaderStyle = {
+  split: (key) => key.split(', ').map((descriptor) => unquote(descriptor) ?? descriptor),
+  spell: (descriptors) => `${descriptors.map(quote).join(', ')}:`,
+  sortKey: ([first = '']) => first,
+};
+
+export class YarnClassicLock implements NativeLock {
+  readonly manager = 'yarn';
+  readonly path: string;
+  readonly format = 'yarn classic';
+  // Yarn 1 cannot write a lock without installing. The variable reaches the installs that it runs for git dependencies.
+  readonly renewal: Renewal = {
+    args: ['install', '--ignore-scripts', '--ignore-engines', '--non-interactive', '--no-progress'],
+    env: { YARN_IGNORE_SCRIPTS: 'true', YARN_DISABLE_SELF_UPDATE_CHECK: 'true' },
+    settings: ['.yarnrc', '.yarn/releases/*js'],
+  };
+  private readonly entries: YarnEntries;
+
+  constructor(file: SourceFile) {
+    this.path = file.path;
+    this.entries = new YarnEntries(file, Outline.of(file, ' '), HEADERS);
+  }
+
+  installed({ name, spec }: Request): Installed | undefined {
+    const entry = this.entries.get(`${name}@${spec}`);
+    return entry && { version: entry.text('version'), resolved: entry.text('resolved') };
+  }
+
+  restate(changes: readonly Restatement[], surroundings: Surroundings): string {
+    const declared = [...surroundings.packages().flatMap((each) => each.declarations()), ...surroundings.overrides];
+    const used = new Set([
+      ...declared.map(({ name, spec }) => `${name}@${spec}`),
+      ...this.entries.all.flatMap(dependenciesOf).map(({ key, value }) => `${key.value}@${value?.value}`),
+    ]);
+    return this.entries.rewrite(
+      changes.map(({ name, spec, to }) => {
+        const from = `${name}@${spec}`;
+        return { from, to: `${name}@${to}`, stillUsed: used.has(from) };
+      }),
+    );
+  }
+}

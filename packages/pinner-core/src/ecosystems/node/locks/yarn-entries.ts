@@ -1,0 +1,99 @@
+// In a yarn.lock an entry's header lists every descriptor, `name@range`, that resolves to it. Yarn keeps exactly those
+// that something asks for, sorted, and sorts the entries by header. A frozen install fails on anything else.
+import { compareText, unique } from '../../../model/collections';
+import type { Edit, SourceFile } from '../../../model/text';
+import { applyEdits, replace } from '../../../syntax/edits';
+import { newlineAt } from '../../../syntax/lines';
+import { childrenOf, type Outline } from '../../../syntax/outline';
+
+export interface HeaderStyle {
+  split(key: string): string[];
+  /** The header up to and with its colon. */
+  spell(descriptors: readonly string[], newline: string): string;
+  sortKey(descriptors: readonly string[]): string;
+}
+
+/** A descriptor that gains a twin, and goes unless it is `stillUsed`. */
+export interface Rename {
+  readonly from: string;
+  readonly to: string;
+  readonly stillUsed: boolean;
+}
+
+/** The name and range of each dependency of an entry. */
+export const dependenciesOf = (entry: Outline): Outline[] =>
+  ['dependencies', 'optionalDependencies'].flatMap((section) => childrenOf(entry.get(section)));
+
+export class YarnEntries {
+  readonly all: readonly Outline[];
+  private readonly byDescriptor = new Map<string, Outline>();
+
+  constructor(
+    private readonly file: SourceFile,
+    root: Outline,
+    private readonly style: HeaderStyle,
+  ) {
+    this.all = childrenOf(root).filter(({ key }) => key.value !== '__metadata');
+    for (const entry of this.all) {
+      // Berry binds a descriptor with a relative path to the package that wrote it.
+      for (const descriptor of this.descriptors(entry)) this.byDescriptor.set(descriptor.split('::')[0] ?? '', entry);
+    }
+  }
+
+  get(descriptor: string): Outline | undefined {
+    return this.byDescriptor.get(descriptor);
+  }
+
+  descriptors(entry: Outline): string[] {
+    return this.style.split(entry.key.value);
+  }
+
+  /** The lock's text with the renames, and with `edits` that lie inside entries whose headers stay. */
+  rewrite(renames: readonly Rename[], edits: readonly Edit[] = []): string {
+    const headers = new Map<Outline, string[]>();
+    for (const { from, to, stillUsed } of renames) {
+      const entry = this.get(from);
+      if (!entry) continue;
+      const kept = (headers.get(entry) ?? this.descriptors(entry)).filter((each) => stillUsed || each !== from);
+      headers.set(entry, unique(this.get(to) ? kept : [...kept, to]).sort(compareText));
+    }
+    const order = this.reordered(headers);
+    // Each entry takes the place of one, so all between the entries stays as it is.
+    const placed = this.all.map((slot, index): Edit => {
+      const entry = order[index];
+      if (entry) return replace(this.file.path, slot, this.textOf(entry, headers.get(entry), edits));
+      return replace(this.file.path, { start: this.all[index - 1]?.end ?? slot.start, end: slot.end }, '');
+    });
+    return applyEdits(this.file, placed);
+  }
+
+  /** An entry passes just those that sort between its old header and its new one. One with no header left goes. */
+  private reordered(headers: ReadonlyMap<Outline, readonly string[]>): Outline[] {
+    const order = this.all.filter((entry) => headers.get(entry)?.length !== 0);
+    const keys = new Map(order.map((entry) => [entry, this.style.sortKey(this.descriptors(entry))]));
+    for (const [entry, header] of headers) {
+      const [old, next] = [keys.get(entry), this.style.sortKey(header)];
+      if (old === undefined) continue;
+      const [low, high, step] = next < old ? [next, old, -1] : [old, next, 1];
+      const passes = (other: Outline | undefined, key = other && keys.get(other)): boolean =>
+        key !== undefined && low < key && key < high;
+      let index = order.indexOf(entry);
+      const from = index;
+      while (passes(order[index + step])) index += step;
+      order.splice(index, 0, ...order.splice(from, 1));
+      keys.set(entry, next);
+    }
+    return order;
+  }
+
+  private textOf(entry: Outline, header: readonly string[] | undefined, edits: readonly Edit[]): string {
+    const { path, text } = this.file;
+    const inside = edits.filter(({ start }) => start >= entry.start && start < entry.end);
+    if (header) {
+      const span = { start: entry.start, end: text.indexOf(':', entry.key.end) + 1 };
+      inside.push(replace(path, span, this.style.spell(header, newlineAt(text, entry.start))));
+    }
+    const shifted = inside.map((edit) => ({ ...edit, start: edit.start - entry.start, end: edit.end - entry.start }));
+    return applyEdits({ path, text: text.slice(entry.start, entry.end) }, shifted);
+  }
+}

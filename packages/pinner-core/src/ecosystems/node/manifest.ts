@@ -1,0 +1,43 @@
+// What a package.json and a pnpm-workspace.yaml have in common.
+import type { Edit, SourceFile } from '../../model/text';
+import type { MemberGlobs } from '../../syntax/member-globs';
+
+export const SECTIONS = ['dependencies', 'devDependencies', 'optionalDependencies'];
+
+export type Manager = 'npm' | 'pnpm' | 'yarn' | 'bun';
+
+/** A specifier as it stands in a file. */
+export interface Written {
+  readonly spec: string;
+  readonly path: string;
+  readonly offset: number;
+  write(spec: string): Edit;
+}
+
+/** A dependency, or an entry of a pnpm catalog. */
+export interface Declaration extends Written {
+  readonly name: string;
+  /** One of `SECTIONS`, or the catalog's name. */
+  readonly section: string;
+  readonly inCatalog: boolean;
+}
+
+/** An entry of `overrides` or `resolutions`, with the keys that lead to it. Only npm nests them. */
+export interface OverrideEntry extends Written {
+  readonly field: 'overrides' | 'resolutions' | 'pnpm';
+  readonly keys: readonly string[];
+}
+
+export interface Manifest {
+  readonly file: SourceFile;
+  readonly name?: string;
+  readonly version?: string;
+  /** The name in `packageManager`. */
+  readonly manager?: string;
+  /** Set at the root of a workspace. */
+  readonly members?: MemberGlobs;
+  declarations(): readonly Declaration[];
+  overrides(): readonly OverrideEntry[];
+}
+
+export type ManifestParser = (file: SourceFile) => Manifest | undefined;

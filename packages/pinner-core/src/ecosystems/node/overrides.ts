@@ -1,0 +1,60 @@
+// `overrides` and `resolutions` put another specifier in place of a dependency's own.
+import { rangesIntersect } from '../../versioning/npm';
+import type { Manager, Manifest, OverrideEntry } from './manifest';
+import { splitDescriptor } from './specifier';
+
+export interface Override extends OverrideEntry {
+  /** The package whose specifier is replaced. */
+  readonly name: string;
+  /** Set if it applies only where this range is asked for. */
+  readonly selector?: string;
+  /** Set if it applies only to the dependencies of this package. */
+  readonly parent?: string;
+}
+
+const FIELDS: Readonly<Record<Manager, readonly OverrideEntry['field'][]>> = {
+  npm: ['overrides'],
+  pnpm: ['pnpm', 'resolutions'],
+  yarn: ['resolutions'],
+  bun: ['overrides', 'resolutions'],
+};
+
+/** The packages that an entry names, from the outermost parent to the one that is overridden. */
+function chainOf({ field, keys }: OverrideEntry): string[] {
+  if (field === 'overrides') return keys.filter((key) => key !== '.');
+  const [key = ''] = keys;
+  // pnpm writes `parent>name`, where `>` may also start a range. Yarn writes `parent/name` and `**/name`.
+  if (/[^ |@]>/.test(key)) return key.split(/(?<=[^ |@])>/);
+  return (key.match(/(?:@[^/]*\/)?[^/]+/g) ?? []).filter((part) => part !== '**');
+}
+
+/** Those of an install's overrides that a manager reads; all of them where the manager is not known. */
+export function overridesOf(settings: readonly Manifest[], manager?: Manager): Override[] {
+  return settings
+    .flatMap((manifest) => manifest.overrides())
+    .filter(({ field }) => manager === undefined || FIELDS[manager].includes(field))
+    .map((entry) => {
+      const chain = chainOf(entry).map(splitDescriptor);
+      const [name = '', selector] = chain.at(-1) ?? [];
+      return { ...entry, name, selector, parent: chain.at(-2)?.[0] };
+    });
+}
+
+/** The override that decides a dependency of the package `owner`. */
+export function overrideFor(
+  overrides: readonly Override[],
+  manager: Manager | undefined,
+  { owner, name, spec }: { readonly owner?: string; readonly name: string; readonly spec: string },
+): Override | undefined {
+  const bare = (range: string): string => range.replace(/^npm:/, '');
+  const selects = (selector: string): boolean =>
+    bare(selector) === bare(spec) || (manager !== 'yarn' && rangesIntersect(selector, spec));
+  const applicable = overrides.filter(
+    (each) =>
+      each.name === name &&
+      (each.parent === undefined || each.parent === owner) &&
+      (each.selector === undefined || selects(each.selector)),
+  );
+  // Yarn takes the first that matches, and the others the one that is most specific.
+  return (manager === 'yarn' ? undefined : applicable.find(({ parent }) => parent !== undefined)) ?? applicable[0];
+}

@@ -1,0 +1,80 @@
+import { asString, dig, isRecord, once } from '../../model/collections';
+import type { SourceFile } from '../../model/text';
+import { replace } from '../../syntax/edits';
+import { jsonAt, type JsonMember, jsonMembers, type JsonNode, jsonString, parseJson } from '../../syntax/json';
+import { parseError } from '../../syntax/lines';
+import { MemberGlobs, workspacesField } from '../../syntax/member-globs';
+import { type Declaration, type Manifest, type OverrideEntry, SECTIONS, type Written } from './manifest';
+
+/** Much faster than a parse with ranges, which then only has to place a fault. */
+export function jsonData(file: SourceFile): Record<string, unknown> {
+  let data: unknown;
+  try {
+    data = JSON.parse(file.text);
+  } catch {
+    parseJson(file);
+  }
+  if (isRecord(data)) return data;
+  throw parseError(file, 0, 'the file does not hold a JSON object');
+}
+
+/** As in `JSON.parse`, the last of two equal keys wins. */
+const membersOf = (node: JsonNode | undefined): JsonMember[] => [
+  ...new Map(jsonMembers(node).map((member) => [member.key.value, member])).values(),
+];
+
+function written({ path }: SourceFile, { key, value }: JsonMember): Written | undefined {
+  const text = jsonString(value);
+  const write: Written['write'] | undefined =
+    text && ((spec) => replace(path, text, JSON.stringify(spec).slice(1, -1)));
+  return text && write && { spec: text.value, path, offset: key.start - 1, write };
+}
+
+function declarationsOf(file: SourceFile, root: JsonNode): Declaration[] {
+  return SECTIONS.flatMap((section) =>
+    membersOf(jsonAt(root, section)).flatMap((member) => {
+      const name = member.key.value;
+      // npm drops such a key, so people use it for comments.
+      if (name.startsWith('//')) return [];
+      const text = written(file, member);
+      if (text) return { ...text, name, section, inCatalog: false };
+      throw parseError(file, member.value.offset, `the version of ${name} is not a string`);
+    }),
+  );
+}
+
+function overridesOf(file: SourceFile, root: JsonNode): OverrideEntry[] {
+  const walk = (field: OverrideEntry['field'], node: JsonNode | undefined, parents: string[]): OverrideEntry[] =>
+    membersOf(node).flatMap((member) => {
+      const keys = [...parents, member.key.value];
+      const text = written(file, member);
+      if (text) return { ...text, field, keys };
+      const nested = walk(field, member.value, keys);
+      const at = keys.at(-1)?.indexOf('@', 1) ?? -1;
+      if (at < 0 || jsonAt(member.value, '.')) return nested;
+      // For npm, a key with a range and no value of its own overrides with that range.
+      const range = { ...member.key, start: member.key.start + at + 1 };
+      const write: Written['write'] = (spec) => replace(file.path, range, spec);
+      return [{ field, keys, spec: range.value.slice(at + 1), path: file.path, offset: range.start, write }, ...nested];
+    });
+  return [
+    ...walk('overrides', jsonAt(root, 'overrides'), []),
+    ...walk('resolutions', jsonAt(root, 'resolutions'), []),
+    ...walk('pnpm', jsonAt(root, 'pnpm', 'overrides'), []),
+  ];
+}
+
+export function parsePackageJson(file: SourceFile): Manifest {
+  const data = jsonData(file);
+  const tree = once(() => parseJson(file));
+  const workspaces = workspacesField(data);
+  return {
+    file,
+    name: asString(data.name),
+    version: asString(data.version),
+    manager: asString(data.packageManager ?? dig(data, 'devEngines', 'packageManager', 'name'))?.split('@')[0],
+    members: workspaces.length > 0 ? new MemberGlobs(workspaces) : undefined,
+    declarations: once(() => (SECTIONS.some((section) => data[section]) ? declarationsOf(file, tree()) : [])),
+    overrides: once(() => (data.overrides || data.resolutions || data.pnpm ? overridesOf(file, tree()) : [])),
+  };
+}

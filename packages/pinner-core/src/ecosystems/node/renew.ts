@@ -1,0 +1,109 @@
+// Lets the package manager renew its lock on a copy, and takes the result only if just what was asked for has moved.
+import type { Staging } from '../../model/ecosystem';
+import { PinnerError, resolveError } from '../../model/error';
+import { folderOf, isWithin, joinPath, leavesWorkspace } from '../../model/paths';
+import { escapeGlob } from '../../syntax/glob';
+import { Dependency } from './dependency';
+import type { Change } from './finish';
+import type { Layout } from './layout';
+import { type LockFile, parseLock, readLock } from './locks';
+import type { NativeLock } from './locks/lock';
+import type { Manifest } from './manifest';
+
+const SHARED_SETTINGS = ['.npmrc', '**/*.{patch,diff}'];
+
+const dependenciesOf = (layout: Layout, manifest: Manifest): Dependency[] =>
+  manifest.declarations().map((declaration) => new Dependency(layout, manifest, declaration));
+
+/** The root, its members, and the folders that those install by path. */
+function manifestsOf(layout: Layout, root: string): Manifest[] {
+  const manifests = new Set([...layout.settings(root), ...layout.members(root)]);
+  for (const manifest of manifests) {
+    for (const { specifier, folder } of dependenciesOf(layout, manifest)) {
+      const path = specifier.kind === 'local' && specifier.folder !== undefined && joinPath(folder, specifier.folder);
+      const linked = path && !leavesWorkspace(path) ? layout.package(path) : undefined;
+      if (linked) manifests.add(linked);
+    }
+  }
+  return [...manifests];
+}
+
+async function runManager(
+  { after, tools }: Staging,
+  lock: NativeLock,
+  manifests: readonly Manifest[],
+): Promise<string> {
+  const { settings, ...command } = lock.renewal;
+  const folder = folderOf(lock.path);
+  const globs = [...SHARED_SETTINGS, ...settings].map((glob) => joinPath(escapeGlob(folder), glob));
+  // An .npmrc holds tokens, so git often ignores it and no glob finds it.
+  const paths = [lock.path, ...manifests.map(({ file }) => file.path), joinPath(folder, '.npmrc')];
+  const files = new Map(
+    [...paths, ...after.glob(globs, { ignored: true })].flatMap((path) => {
+      const file = after.read(path);
+      return file ? [[path, file.text] as const] : [];
+    }),
+  );
+  const results = await tools.run({ ...command, commands: [lock.manager], files, folder, collect: [lock.path] });
+  const text = results.get(lock.path) ?? '';
+  return files.get(lock.path)?.includes('\r\n') ? text.replace(/\r?\n/g, '\r\n') : text;
+}
+
+/** What a lock installs for a dependency, in words that differ when it moves. */
+function identity(dependency: Dependency, lock: NativeLock): string {
+  const installed = dependency.installedBy(lock);
+  const { kind } = dependency.specifier;
+  const fromRegistry = kind === 'registry' || kind === 'catalog';
+  return (
+    dependency.valueIn(lock) ?? (fromRegistry ? installed?.version : undefined) ?? installed?.resolved ?? 'nothing'
+  );
+}
+
+/** The direct dependencies that the manager did not leave as they should be. */
+function strays(all: readonly Dependency[], moved: readonly Change[], old: NativeLock, renewed: NativeLock): string[] {
+  const wanted = new Map(
+    moved.map(({ dependency: { declaration }, value }) => {
+      const place = declaration.inCatalog ? `catalog:${declaration.section}` : declaration.path;
+      return [`${place} ${declaration.name}`, value];
+    }),
+  );
+  return all.flatMap((dependency) => {
+    const { specifier, declaration } = dependency;
+    const catalog = specifier.kind === 'catalog' ? specifier.catalog : declaration.inCatalog && declaration.section;
+    const asked = wanted.get(`${catalog ? `catalog:${catalog}` : declaration.path} ${declaration.name}`);
+    const [expected, found] = [asked ?? identity(dependency, old), identity(dependency, renewed)];
+    return found === expected ? [] : `${found} for ${declaration.name} in ${declaration.path}, not ${expected}`;
+  });
+}
+
+/** `layout` sees the planned tree, whose lock is in step but for `moved`. */
+export async function renewLock(
+  staging: Staging,
+  layout: Layout,
+  file: LockFile,
+  moved: readonly Change[],
+): Promise<void> {
+  const old = readLock(staging.after, file);
+  if (!old) return;
+  const byHand = `change the version by hand, and run \`${old.manager} install\``;
+  if (old.format.includes('berry') && moved.some(({ dependency }) => dependency.specifier.kind === 'git')) {
+    throw resolveError('yarn runs the scripts of a git dependency to lock it, and pinner runs no scripts', byHand);
+  }
+  const root = folderOf(old.path);
+  const manifests = manifestsOf(layout, root);
+  const text = await runManager(staging, old, manifests);
+  const renewed = parseLock({ path: old.path, text });
+  if (renewed.format !== old.format) {
+    const message = `this ${old.manager} would turn ${old.path} from ${old.format} into ${renewed.format}`;
+    throw new PinnerError({ code: 'lock', message, hint: `put the project's own ${old.manager} first on the PATH` });
+  }
+  const direct = manifests
+    .filter((manifest) => isWithin(root, manifest.file.path))
+    .flatMap((manifest) => dependenciesOf(layout, manifest));
+  const unwanted = strays(direct, moved, old, renewed);
+  if (unwanted.length > 0) {
+    const message = `${old.manager} moved more than was asked: ${old.path} would install ${unwanted.join('; ')}`;
+    throw new PinnerError({ code: 'lock', message, hint: `pin or update those too, or ${byHand}` });
+  }
+  staging.write(old.path, text);
+}

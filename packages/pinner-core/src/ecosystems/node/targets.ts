@@ -1,0 +1,98 @@
+import { resolveError } from '../../model/error';
+import type { NpmPackage, NpmRelease } from '../../model/ports/npm';
+import { redact } from '../../model/redact';
+import type { Resolving, Target } from '../../model/reference';
+import { highest } from '../../versioning/dialect';
+import { accepts, isRange, NPM_DIALECT as dialect } from '../../versioning/npm';
+import { gitTarget } from '../shared/git-target';
+import { noMatchingVersion, type VersionSource, versionTarget } from '../shared/version-target';
+import { type GitSpecifier, parseSpecifier } from './specifier';
+
+const versionsOf = (releases: readonly NpmRelease[]): string[] => releases.map(({ version }) => version);
+
+/** From best to worst. npm takes the highest version of the first kind that has one in the range. */
+const PREFERENCES: readonly ((release: NpmRelease) => boolean)[] = [
+  ({ fitsEngine, deprecated }) => fitsEngine && !deprecated,
+  ({ fitsEngine }) => fitsEngine,
+  ({ deprecated }) => !deprecated,
+  () => true,
+];
+
+/** The version that npm installs for a range or a dist-tag. */
+export function chooseVersion(found: NpmPackage, request: string): string | undefined {
+  const releases = found.releases.filter(({ tooNew }) => !tooNew);
+  const tagged = (tag: string): NpmRelease | undefined =>
+    found.releases.find(({ version }) => version === found.tags.get(tag));
+  if (!isRange(request)) {
+    const release = tagged(request);
+    return release?.tooNew ? chooseVersion(found, `<=${release.version}`) : release?.version;
+  }
+  const usual = tagged(found.defaultTag);
+  if (usual?.fitsEngine && !usual.deprecated && !usual.tooNew && accepts(request, usual.version)) return usual.version;
+  const matching = releases.filter(({ version }) => dialect.satisfies(version, request));
+  return PREFERENCES.map((prefers) => highest(dialect, versionsOf(matching.filter(prefers)))).find(Boolean);
+}
+
+/** `folder` tells where npm would run, and so which .npmrc applies. */
+export function registryTarget(name: string, folder: () => string): Target {
+  const fetch = async ({ lookups }: Resolving): Promise<NpmPackage> => (await lookups.npm()).package(name, folder());
+  const source: VersionSource = {
+    address: { package: name },
+    dialect,
+    subject: name,
+    versions: async (context) => versionsOf((await fetch(context)).releases),
+  };
+  return {
+    ...versionTarget(source),
+    satisfies: (pin, requested) => accepts(requested, pin.value),
+    async resolve(requested, context) {
+      const found = await fetch(context);
+      const value = chooseVersion(found, requested);
+      if (value !== undefined) return { value: dialect.exact(requested) ?? value };
+      if (!isRange(requested)) {
+        const tags = [...found.tags.keys()].slice(0, 10).join(', ');
+        throw resolveError(`${name} has no dist-tag ${requested}`, `write a range${tags && `, or one of ${tags}`}`);
+      }
+      if (highest(dialect, versionsOf(found.releases), requested) === undefined) {
+        throw noMatchingVersion(source, requested, versionsOf(found.releases));
+      }
+      const hint = "wait, or change npm's `before` or `min-release-age` setting";
+      throw resolveError(`every version of ${name} that matches ${requested} is too new`, hint);
+    },
+  };
+}
+
+/** A request is the whole specifier, since a commit alone would not say what it was a commit of. */
+export function gitDependencyTarget(written: GitSpecifier): Target {
+  const parse = (requested: string): GitSpecifier => {
+    const specifier = parseSpecifier('', requested);
+    return specifier.kind === 'git' ? specifier : written;
+  };
+  const { url } = written;
+  const target = gitTarget({
+    address: { repository: redact(url) },
+    url,
+    refOf: (requested) => parse(requested).ref,
+    withRef: (requested, ref) => parse(requested).withRef(ref),
+  });
+  /** Turns `#semver:range` into the tag that it stands for. */
+  const withTag = async (requested: string, { lookups }: Resolving): Promise<string> => {
+    const specifier = parse(requested);
+    if (specifier.range === undefined) return requested;
+    const { tags } = await (await lookups.git()).refs(url);
+    const byVersion = new Map([...tags.keys()].map((tag) => [dialect.exact(tag) ?? '', tag]));
+    const tag = byVersion.get(highest(dialect, [...byVersion.keys()], specifier.range) ?? '\0');
+    if (tag !== undefined) return specifier.withRef(tag);
+    throw resolveError(`no tag of ${url} matches ${specifier.range}`, 'change the range');
+  };
+  return {
+    ...target,
+    satisfies(pin, requested) {
+      const { range } = parse(requested);
+      if (range === undefined) return target.satisfies(pin, requested);
+      return pin.label === undefined || dialect.satisfies(pin.label, range);
+    },
+    resolve: async (requested, context) => target.resolve(await withTag(requested, context), context),
+    newest: async (requested, context) => target.newest(await withTag(requested, context), context),
+  };
+}

@@ -1,0 +1,62 @@
+import { join } from 'node:path';
+import satisfies from 'semver/functions/satisfies';
+import type { Environment } from '../../host/environment';
+import { expectJson, type Http } from '../../host/http';
+import { asString, dig, isRecord, remember } from '../../model/collections';
+import { resolveError } from '../../model/error';
+import type { NpmLookup, NpmPackage } from '../../model/ports/npm';
+import { NpmSettings } from './settings';
+
+/** The abbreviated document is a fraction of the full one, and lacks only the dates of the releases. */
+const ABBREVIATED = 'application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*';
+
+const entriesOf = (value: unknown): [string, unknown][] => (isRecord(value) ? Object.entries(value) : []);
+
+function toPackage(document: unknown, { cutoff, defaultTag }: NpmSettings): NpmPackage {
+  const engines = new Map<string, boolean>();
+  const fits = (range = '*'): boolean =>
+    remember(engines, range, () => satisfies(process.version, range, { includePrerelease: true }));
+  return {
+    defaultTag,
+    tags: new Map(entriesOf(dig(document, 'dist-tags')).map(([tag, version]) => [tag, asString(version) ?? ''])),
+    releases: entriesOf(dig(document, 'versions')).map(([version, manifest]) => ({
+      version,
+      deprecated: Boolean(dig(manifest, 'deprecated')),
+      fitsEngine: fits(asString(dig(manifest, 'engines', 'node'))),
+      tooNew: cutoff !== undefined && Date.parse(asString(dig(document, 'time', version)) ?? '') > cutoff,
+    })),
+  };
+}
+
+export class NpmClient implements NpmLookup {
+  private readonly now = Date.now();
+  private readonly settings = new Map<string, NpmSettings>();
+  private readonly packages = new Map<string, Promise<NpmPackage>>();
+
+  constructor(
+    private readonly http: Http,
+    private readonly env: Environment,
+    private readonly root: string,
+  ) {}
+
+  async package(name: string, folder: string): Promise<NpmPackage> {
+    const settings = remember(
+      this.settings,
+      folder,
+      () => new NpmSettings(this.env, join(this.root, folder), this.now),
+    );
+    const registry = settings.registryOf(name);
+    const url = new URL(registry.origin + registry.pathname + encodeURIComponent(name).replace(/^%40/, '@'));
+    const authorization = settings.authorizationFor(registry);
+    const key = JSON.stringify([url.href, authorization, settings.defaultTag, settings.cutoff]);
+    return remember(this.packages, key, async () => {
+      const accept = settings.cutoff === undefined ? ABBREVIATED : 'application/json';
+      const document = expectJson(await this.http.fetch(url, { headers: { accept, authorization } }), {
+        subject: `package ${name}`,
+        login: `run \`npm login\`, or set //${registry.host}${registry.pathname}:_authToken in .npmrc`,
+      });
+      if (isRecord(dig(document, 'versions'))) return toPackage(document, settings);
+      throw resolveError(`${url.host} lists no versions of ${name}`, 'check the name; it may have been unpublished');
+    });
+  }
+}

@@ -1,0 +1,94 @@
+// npm's own configuration: the environment, then the project's, the user's and the global npmrc.
+import { dirname, join, resolve } from 'node:path';
+import { parse } from 'ini';
+import { readText } from '../../host/disk';
+import { type Environment, homeOf } from '../../host/environment';
+import { basicAuth } from '../../host/http';
+import { PinnerError } from '../../model/error';
+
+const DEFAULT_REGISTRY = 'https://registry.npmjs.org/';
+const DAY_MS = 86_400_000;
+
+type Layer = ReadonlyMap<string, string>;
+
+/** Fills in `${NAME}`. An unset variable stays as written, and `${NAME?}` becomes empty. */
+const expand = (text: string, env: Environment): string =>
+  text.replace(/(\\?)\$\{([^${}?]+)(\?)?\}/g, (whole, escape: string, name: string, optional?: string) =>
+    escape ? whole.slice(1) : (env[name] ?? (optional ? '' : whole)),
+  );
+
+function fromEnvironment(env: Environment): Layer {
+  return new Map(
+    Object.entries(env).flatMap(([name, value]): [string, string][] => {
+      const key = /^npm_config_(.+)$/i.exec(name)?.[1];
+      if (key === undefined || !value) return [];
+      return [[key.startsWith('//') ? key : key.replace(/(?!^)_/g, '-').toLowerCase(), value]];
+    }),
+  );
+}
+
+function fromFile(path: string, env: Environment): Layer {
+  const settings: Record<string, unknown> = parse(readText(path)?.replace(/^\ufeff/, '') ?? '');
+  return new Map(
+    Object.entries(settings).flatMap(([key, value]): [string, string][] =>
+      typeof value === 'string' ? [[expand(key, env), expand(value, env)]] : [],
+    ),
+  );
+}
+
+export class NpmSettings {
+  private readonly layers: Layer[];
+
+  /** `project` is the absolute folder in which npm would run. */
+  constructor(
+    env: Environment,
+    project: string,
+    private readonly now: number,
+  ) {
+    this.layers = [fromEnvironment(env), fromFile(join(project, '.npmrc'), env)];
+    const read = (path: string): Layer => fromFile(resolve(project, path.replace(/^~(?=[/\\])/, homeOf(env))), env);
+    this.layers.push(read(this.get('userconfig') ?? '~/.npmrc'));
+    const besideNode = process.platform === 'win32' ? dirname(process.execPath) : dirname(dirname(process.execPath));
+    this.layers.push(
+      read(this.get('globalconfig') ?? join(this.get('prefix') ?? env.PREFIX ?? besideNode, 'etc/npmrc')),
+    );
+  }
+
+  get defaultTag(): string {
+    return this.get('tag') ?? 'latest';
+  }
+
+  /** The time after which a release is too new to be chosen, if there is one. */
+  get cutoff(): number | undefined {
+    const days = Number(this.get('min-release-age'));
+    return Date.parse(this.get('before') ?? '') || (days > 0 ? this.now - days * DAY_MS : undefined);
+  }
+
+  /** The base URL of the registry that serves a package. It ends with a slash. */
+  registryOf(name: string): URL {
+    const key = [`${name.split('/')[0]}:registry`, 'registry'].find((each) => this.get(each));
+    const address = (key && this.get(key)) ?? DEFAULT_REGISTRY;
+    const base = address.endsWith('/') ? address : `${address}/`;
+    if (/^https?:/i.test(base) && URL.canParse(base) && !base.includes('${')) return new URL(base);
+    const hint = 'mend it in .npmrc, or set the variable that it names';
+    throw new PinnerError({ code: 'config', message: `npm's ${key} setting is not an HTTP address`, hint });
+  }
+
+  /** The credentials of the longest `//host/path` that has some, or else those in the URL itself. */
+  authorizationFor({ host, pathname, username, password }: URL): string | undefined {
+    for (let key = `//${host}${pathname}`; key.length > 2; key = key.slice(0, -1)) {
+      if (!key.endsWith('/') && !`//${host}${pathname}`.startsWith(`${key}/`)) continue;
+      const [token, pair, user, secret] = ['_authToken', '_auth', 'username', '_password'].map((field) =>
+        this.get(`${key}:${field}`),
+      );
+      if (token) return `Bearer ${token}`;
+      if (pair) return `Basic ${pair}`;
+      if (user && secret) return basicAuth(user, Buffer.from(secret, 'base64').toString());
+    }
+    return username ? basicAuth(decodeURIComponent(username), decodeURIComponent(password)) : undefined;
+  }
+
+  private get(key: string): string | undefined {
+    return this.layers.find((layer) => layer.has(key))?.get(key);
+  }
+}
