@@ -19,6 +19,7 @@ export class Draft {
     parse: (path, parser) => this.current().parse(path, parser),
     list: (folder, names) => this.current().list(folder, names),
     locate: (path) => this.current().locate(path),
+    below: (folder) => this.current().below(folder),
     glob: (patterns, options) => this.current().glob(patterns, options),
   };
 

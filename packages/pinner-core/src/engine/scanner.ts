@@ -131,6 +131,7 @@ export class Scanner {
       parse: (path, parser) => files.parse(path, parser),
       list: (folder, names) => files.list(folder, names),
       locate: (path) => files.locate(path),
+      below: (folder) => files.below(folder),
       glob: (patterns, options) => files.glob(patterns, options),
     };
   }

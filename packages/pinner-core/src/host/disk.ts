@@ -16,6 +16,8 @@ export interface Tree {
   text(path: string): string | undefined;
   /** The names in a located folder that are not folders. */
   names(folder: string): string[];
+  /** The names of the folders in a located folder. */
+  folders(folder: string): string[];
 }
 
 export const toPosix = (path: string): string => (sep === '/' ? path : path.replaceAll(sep, '/')) || '.';
@@ -89,7 +91,15 @@ export class Disk implements Tree {
   }
 
   names(folder: string): string[] {
+    return this.entries(folder, false);
+  }
+
+  folders(folder: string): string[] {
+    return this.entries(folder, true);
+  }
+
+  private entries(folder: string, areFolders: boolean): string[] {
     const entries = unlessAbsent(folder, () => readdirSync(join(this.root, folder), { withFileTypes: true })) ?? [];
-    return entries.filter((entry) => !entry.isDirectory()).map((entry) => entry.name);
+    return entries.filter((entry) => entry.isDirectory() === areFolders).map((entry) => entry.name);
   }
 }

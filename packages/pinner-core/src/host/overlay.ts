@@ -21,4 +21,8 @@ export class Overlay implements Tree {
     const names = this.base.names(folder);
     return unique([...names, ...[...this.texts.keys()].filter((path) => folderOf(path) === folder).map(nameOf)]);
   }
+
+  folders(folder: string): string[] {
+    return this.base.folders(folder);
+  }
 }

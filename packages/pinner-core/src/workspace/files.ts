@@ -57,6 +57,12 @@ export class FileStore implements Files {
     return this.tree.locate(path);
   }
 
+  below(folder: string): string[] {
+    const real = this.tree.locate(folder);
+    const inner = real === undefined ? [] : this.tree.folders(real);
+    return [...this.list(folder, ['*']), ...inner.flatMap((name) => this.below(joinPath(folder, name)))].sort();
+  }
+
   glob(patterns: readonly string[], { ignored = false } = {}): string[] {
     const paths = ignored ? this.listed : this.discovered;
     return remember(this.globs, [ignored, ...patterns].join('\0'), () => paths.filter(globMatcher(patterns)));
@@ -90,6 +96,11 @@ export class RecordingFiles implements Files {
       for (const step of ancestry(path).slice(0, -1))
         if (this.store.locate(step) !== step) this.reads.add(escapeGlob(step));
     return real;
+  }
+
+  below(folder: string): string[] {
+    for (const place of this.spellings(folder)) this.reads.add(joinPath(place, '**'));
+    return this.store.below(folder);
   }
 
   glob(patterns: readonly string[], options?: { readonly ignored?: boolean }): string[] {
