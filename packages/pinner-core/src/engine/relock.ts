@@ -9,14 +9,18 @@ import type { Draft } from './draft';
 import type { Decision } from './resolver';
 import type { Session } from './session';
 
-export function entryOf({ found: { ecosystem, reference }, requested, pin, evidence, entry }: Decision): LockEntry {
+export function entryOf(decision: Decision): LockEntry {
+  const { found, requested, pin, evidence, entry } = decision;
+  const { ecosystem, reference } = found;
   const { name, path, target, notes } = reference;
-  const metadata = {
+  const merged = {
     ...entry?.metadata,
+    ...decision.notes,
     ...target.address,
     ...notes,
     ...(pin.label !== undefined && { ref: pin.label }),
   };
+  const metadata = Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== undefined));
   const source = entry?.source ?? 'manifest';
   return { ecosystem, name, requested: redact(requested), pinned: pin.value, source, path, evidence, metadata };
 }

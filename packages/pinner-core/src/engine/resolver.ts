@@ -24,6 +24,8 @@ export interface Decision {
   readonly evidence: Evidence;
   /** The entry that the decision carries on, with whatever else its metadata holds. */
   readonly entry?: LockEntry;
+  /** What the reference had to say before it was moved. */
+  readonly notes?: Readonly<Record<string, string | undefined>>;
 }
 
 /** What no lock answers: the request to ask outside, and how its answer becomes the decision. */
@@ -110,7 +112,10 @@ export class Resolver {
 
   private async choose(found: Pinnable): Promise<Decision> {
     const step = this.stepOf(found);
-    return 'asked' in step ? step.settle(await this.fromOutside(found, step.asked)) : step;
+    const decision = 'asked' in step ? step.settle(await this.fromOutside(found, step.asked)) : step;
+    if (!isMove(decision)) return decision;
+    const entries = this.survey.matches.get(found)?.namesakes ?? [];
+    return { ...decision, notes: found.reference.notesOnMove?.(decision.pin, entries) };
   }
 
   private stepOf(found: Pinnable): Decision | Question {

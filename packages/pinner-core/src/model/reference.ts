@@ -88,6 +88,11 @@ export interface PinnableReference extends ReferenceBase {
   readonly native?: Pin;
   /** Extra `metadata` for the lock entry. Unlike the address, it does not identify the source. */
   readonly notes?: Readonly<Record<string, string>>;
+  /**
+   * Notes that the file no longer gives once it is rewritten, such as that a tag was empty. Asked before each move;
+   * `entries` are as for `supersede`. An undefined value removes the note.
+   */
+  notesOnMove?(pin: Pin, entries: readonly LockEntry[]): Readonly<Record<string, string | undefined>>;
   /** Shown to the user when `pin` rewrites this reference. */
   readonly caution?: string;
   /** The edits that make the file hold `pin`, whether it floats now or holds another. */
