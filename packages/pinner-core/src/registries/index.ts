@@ -15,6 +15,7 @@ export function openRegistries(env: Environment, root: string): Registries {
   return {
     lookups: {
       git: once(async () => new (await import('./git')).GitClient(env, root)),
+      helm: once(async () => new (await import('./helm')).HelmClient(await http(), env)),
       npm: once(async () => new (await import('./npm')).NpmClient(await http(), env, root)),
       oci: once(async () => new (await import('./oci')).OciClient(await http(), env)),
       terraform: once(async () => new (await import('./terraform')).TerraformClient(await http(), env)),

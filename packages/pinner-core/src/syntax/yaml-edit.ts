@@ -28,18 +28,21 @@ export function setScalar(file: SourceFile, scalar: YamlScalar, value: string): 
 
 /** Adds `key: value` to a map, right after one of its entries whose value is a scalar. */
 export function addEntry(file: SourceFile, map: YamlNode, after: YamlEntry, key: string, value: string): Edit {
+  const isJson = map.isFlow && after.key.style === 'double';
+  return addRawEntry(file, map, after, key, isJson ? JSON.stringify(value) : spell(value));
+}
+
+/** Like `addEntry`, for a value that is YAML already and fits on a line. */
+export function addRawEntry(file: SourceFile, map: YamlNode, after: YamlEntry, key: string, yaml: string): Edit {
   const { path, text } = file;
   const keyStart = after.key.outer.start;
   // The value of an alias is written elsewhere, before the key.
   const alias = /^\s*:\s*\*[^\s,\]}]+/.exec(text.slice(after.key.outer.end, lineEnd(text, keyStart)));
   const end = alias ? after.key.outer.end + alias[0].length : (after.value.scalar ?? after.key).outer.end;
-  if (map.isFlow) {
-    const entry = after.key.style === 'double' ? `"${key}": ${JSON.stringify(value)}` : `${key}: ${spell(value)}`;
-    return insert(path, end, `, ${entry}`, 1);
-  }
+  if (map.isFlow) return insert(path, end, `, ${after.key.style === 'double' ? `"${key}"` : key}: ${yaml}`, 1);
   const at = lineEnd(text, end - 1);
   const indent = ' '.repeat(keyStart - lineStart(text, keyStart));
-  return insert(path, at, `${newlineAt(text, at)}${indent}${key}: ${spell(value)}`, 2);
+  return insert(path, at, `${newlineAt(text, at)}${indent}${key}: ${yaml}`, 2);
 }
 
 /** Sets `key` in a map, adding it after the entry `after` if it is missing. */

@@ -1,4 +1,5 @@
 import type { GitLookup } from './git';
+import type { HelmLookup } from './helm';
 import type { NpmLookup } from './npm';
 import type { OciLookup } from './oci';
 import type { TerraformLookup } from './terraform';
@@ -9,6 +10,7 @@ import type { TerraformLookup } from './terraform';
  */
 export interface Lookups {
   git(): Promise<GitLookup>;
+  helm(): Promise<HelmLookup>;
   npm(): Promise<NpmLookup>;
   oci(): Promise<OciLookup>;
   terraform(): Promise<TerraformLookup>;

@@ -1,0 +1,129 @@
+// Chart.lock. `helm dependency build` refuses a chart unless the lock's digest covers both lists of dependencies.
+import { createHash } from 'node:crypto';
+import { compareText, unique } from '../../model/collections';
+import type { Files, Staging } from '../../model/ecosystem';
+import { LIMITS } from '../../model/limits';
+import { folderOf, joinPath, nameOf } from '../../model/paths';
+import { parseError } from '../../syntax/lines';
+import type { YamlNode } from '../../syntax/yaml';
+import { setEntry, setScalar } from '../../syntax/yaml-edit';
+import { CHART_DIALECT, inFull } from '../../versioning/helm';
+import { type ChartFile, type Dependency, isLocal, parseChartFile } from './chart';
+import { isAlias } from './chart-reference';
+import { LOCK_OF } from './files';
+
+export function lockOf(files: Files, path: string): ChartFile | undefined {
+  const name = LOCK_OF.get(nameOf(path));
+  return name === undefined ? undefined : files.parse(joinPath(folderOf(path), name), parseChartFile);
+}
+
+/** The lock holds an alias's URL. */
+function isSameChart(wanted: Dependency, locked: Dependency | undefined): boolean {
+  const address = ({ repository }: Dependency): string => repository.replace(/\/$/, '');
+  return wanted.name === locked?.name && (isAlias(wanted.repository) || address(wanted) === address(locked));
+}
+
+/** The lock's entry for each dependency. One chart may be there twice, under two aliases, so order counts. */
+export function lockedDependencies(chart: ChartFile, lock: ChartFile | undefined): (Dependency | undefined)[] {
+  const unclaimed = new Set(lock?.dependencies);
+  return chart.dependencies.map((wanted) => {
+    const locked = [...unclaimed].find((each) => isSameChart(wanted, each));
+    if (locked) unclaimed.delete(locked);
+    return locked;
+  });
+}
+
+/** A node as Go holds it after reading YAML 1.1 into `any`. Go writes a map's keys in order. */
+function toGo(chart: ChartFile, root: YamlNode): string {
+  let budget = LIMITS.yamlAliases;
+  const write = (node: YamlNode, depth: number): string => {
+    if (budget-- === 0 || depth > LIMITS.nesting) throw parseError(chart.file, 0, 'import-values has no end');
+    const { scalar } = node;
+    if (scalar) return JSON.stringify(scalar.style === 'plain' ? plainValue(scalar.value) : scalar.value);
+    if (!node.isMap) return `[${node.items.map((item) => write(item, depth + 1)).join(',')}]`;
+    const entries = node.entries.toSorted((a, b) => compareText(a.key.value, b.key.value));
+    return `{${entries.map(({ key, value }) => `${JSON.stringify(key.value)}:${write(value, depth + 1)}`).join(',')}}`;
+  };
+  return write(root, 0);
+}
+
+function plainValue(text: string): string | number | boolean | null {
+  if (/^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/.test(text)) return true;
+  if (/^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/.test(text)) return false;
+  if (text === '') return null;
+  return /^-?\d+(\.\d*)?$/.test(text) ? Number(text) : text;
+}
+
+/** A field of type string: Helm turns an unquoted `1.10` into `1.1`, and each kind of white space into a space. */
+function goString(node: YamlNode | undefined): string {
+  const { style, value = '' } = node?.scalar ?? {};
+  return String(style === 'plain' ? (plainValue(value) ?? '') : value).replace(/\s/g, ' ');
+}
+
+function dependencyJson(chart: ChartFile, { node }: Dependency, repository = goString(node.get('repository'))): string {
+  const text = (key: string): string => JSON.stringify(goString(node.get(key)));
+  const imports = node.get('import-values');
+  const fields = {
+    name: text('name'),
+    version: text('version'),
+    repository: JSON.stringify(repository),
+    condition: text('condition'),
+    tags: JSON.stringify(node.get('tags')?.items.map(goString) ?? []),
+    enabled: String(goString(node.get('enabled')) === 'true'),
+    'import-values': imports?.items.length ? toGo(chart, imports) : '[]',
+    alias: text('alias'),
+  };
+  const kept = Object.entries(fields).filter(
+    ([key, json]) => key === 'name' || key === 'repository' || !['""', '[]', 'false'].includes(json),
+  );
+  return `{${kept.map(([key, json]) => `"${key}":${json}`).join(',')}}`;
+}
+
+function digestOf(chart: ChartFile, lock: ChartFile): string {
+  const wanted = chart.dependencies.map((dependency, index) =>
+    dependencyJson(
+      chart,
+      dependency,
+      isAlias(dependency.repository) ? lock.dependencies[index]?.repository : undefined,
+    ),
+  );
+  const locked = lock.dependencies.map((dependency) => dependencyJson(lock, dependency));
+  const json = `[[${wanted.join(',')}],[${locked.join(',')}]]`.replace(
+    /[<>&\u2028\u2029]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  return `sha256:${createHash('sha256').update(json).digest('hex')}`;
+}
+
+function updateLock(staging: Staging, path: string): void {
+  const chart = staging.after.parse(path, parseChartFile);
+  const lock = lockOf(staging.after, path);
+  if (!chart || !lock) return;
+  const pairs = chart.dependencies.map((wanted, index) => ({ wanted, locked: lock.dependencies[index] }));
+  const isCovered = ({ wanted, locked }: (typeof pairs)[number]): boolean =>
+    isSameChart(wanted, locked) &&
+    (isLocal(wanted) ||
+      CHART_DIALECT.exact(wanted.version) !== undefined ||
+      wanted.version === locked?.version ||
+      CHART_DIALECT.satisfies(locked?.version ?? '', wanted.version));
+  // A new digest would make Helm trust a lock that lacks a chart, or installs one that is not wanted.
+  if (pairs.length !== lock.dependencies.length || !pairs.every(isCovered) || !lock.root?.get('digest')?.scalar) {
+    staging.warn(`${lock.file.path} was already out of step with ${nameOf(path)}: run \`helm dependency update\``);
+    return;
+  }
+  const versions = pairs.flatMap(({ wanted, locked }) => {
+    const exact = isLocal(wanted) ? undefined : CHART_DIALECT.exact(wanted.version);
+    const name = locked?.node.entry('name');
+    if (exact === undefined || !locked || !name || inFull(locked.version) === exact) return [];
+    return [setEntry(lock.file, locked.node, name, 'version', exact)];
+  });
+  staging.edit(versions);
+  const moved = lockOf(staging.after, path);
+  const digest = moved?.root?.get('digest')?.scalar;
+  if (moved && digest) staging.edit([setScalar(moved.file, digest, digestOf(chart, moved))]);
+}
+
+/** Brings the lock of each chart that the run rewrote in step with it. */
+export function updateLocks(staging: Staging): void {
+  for (const path of unique(staging.moves.map(({ reference }) => reference.path))) updateLock(staging, path);
+}

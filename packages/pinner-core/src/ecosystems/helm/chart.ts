@@ -1,0 +1,49 @@
+// Chart.yaml, requirements.yaml and their locks.
+import type { Files } from '../../model/ecosystem';
+import { ancestry, folderOf, joinPath, leavesWorkspace } from '../../model/paths';
+import type { SourceFile } from '../../model/text';
+import { parseYaml, type YamlNode } from '../../syntax/yaml';
+import { textAt } from './chart-reference';
+import { CHART, LOCK_OF } from './files';
+
+export interface Dependency {
+  readonly name: string;
+  readonly repository: string;
+  readonly version: string;
+  readonly node: YamlNode;
+}
+
+export interface ChartFile {
+  readonly file: SourceFile;
+  readonly root?: YamlNode;
+  readonly dependencies: readonly Dependency[];
+}
+
+export function parseChartFile(file: SourceFile): ChartFile {
+  const [root] = parseYaml(file);
+  const dependencies = (root?.get('dependencies')?.items ?? []).map((node) => ({
+    name: textAt(node, 'name'),
+    repository: textAt(node, 'repository'),
+    version: textAt(node, 'version'),
+    node,
+  }));
+  return { file, root, dependencies };
+}
+
+/** The folder of the nearest chart that holds a file. */
+export const chartAbove = (files: Files, path: string): string | undefined =>
+  ancestry(folderOf(path)).find((folder) => files.read(joinPath(folder, CHART)) !== undefined);
+
+/** The files of a chart that may list dependencies. */
+export const chartFilesIn = (files: Files, folder: string): ChartFile[] =>
+  [...LOCK_OF.keys()].flatMap((name) => files.parse(joinPath(folder, name), parseChartFile) ?? []);
+
+export const isLocal = ({ repository }: Dependency): boolean => repository === '' || repository.startsWith('file://');
+
+/** Where a local dependency of the chart in `folder` lies, if that is in the workspace. */
+export function localFolder(folder: string, dependency: Dependency): string | undefined {
+  const { name, repository } = dependency;
+  const relative = repository === '' ? `charts/${name}` : repository.slice('file://'.length);
+  const path = joinPath(folder, relative);
+  return isLocal(dependency) && !relative.startsWith('/') && !leavesWorkspace(path) ? path : undefined;
+}

@@ -1,0 +1,26 @@
+// Which files are Helm's. This module loads no parser.
+import { nameOf } from '../../model/paths';
+import { Kinds } from '../shared/manifest-filter';
+
+export const CHART = 'Chart.yaml';
+export const VALUES = 'values.yaml';
+
+/** The files that list dependencies, and the lock of each. Charts with `apiVersion: v1` use the second. */
+export const LOCK_OF: ReadonlyMap<string, string> = new Map([
+  [CHART, 'Chart.lock'],
+  ['requirements.yaml', 'requirements.lock'],
+]);
+
+export const isValuesFile = (path: string): boolean => /^values.*\.ya?ml$/.test(nameOf(path));
+
+/** A values file with none of these keys has no image, and overrides no part of one. */
+export const IMAGE_KEY = /(?:image|tag|repository|registry|digest|sha)["']?[ \t]*:/i;
+
+/** An image that a template spells out, in place of taking it from the values. */
+export const LITERAL_IMAGE = /image:(?<=^[ \t-]*image:)[ \t]+["']?(\w[\w.:/@-]*)["']?[ \t]*(?:#|\r?$)/gm;
+
+export const KINDS = new Kinds({
+  'helm.toolkit.fluxcd.io': ['HelmRelease'],
+  'source.toolkit.fluxcd.io': ['HelmRepository', 'HelmChart', 'OCIRepository'],
+  'argoproj.io': ['Application', 'ApplicationSet'],
+});

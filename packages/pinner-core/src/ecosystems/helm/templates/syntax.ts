@@ -1,0 +1,128 @@
+// Go's text/template, as a tree.
+import { LIMITS } from '../../../model/limits';
+
+export type Operand =
+  | { readonly kind: 'literal'; readonly value: string }
+  | { readonly kind: 'function'; readonly name: string }
+  /** `.a.b`, `$x.a` or `(…).a`. The base is empty for the dot. */
+  | { readonly kind: 'chain'; readonly base: string | Pipeline; readonly fields: readonly string[] };
+
+export interface Pipeline {
+  readonly variables: readonly string[];
+  /** `:=` rather than `=`. */
+  readonly declares: boolean;
+  readonly commands: readonly (readonly Operand[])[];
+}
+
+export interface Branch {
+  readonly kind: 'if' | 'with' | 'range';
+  readonly pipeline: Pipeline;
+  readonly body: Body;
+  readonly otherwise: Body;
+}
+
+export type Body = readonly (string | Branch | { readonly kind: 'action'; readonly pipeline: Pipeline })[];
+
+export interface Template {
+  readonly body: Body;
+  readonly defines: ReadonlyMap<string, Body>;
+}
+
+/** Templates that do not parse, or that are too much to follow. They are never the user's error. */
+export class Unreadable extends Error {}
+
+const TOKEN =
+  /\s*((?<=\s)-\}\}|\}\}|\/\*[^]*?\*\/|"(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'|:=|[=|,(]|\)[\w.]*|[\p{L}\w$.+-]+)/uy;
+const FALSE = /^(false|nil|0)$/;
+
+const unquote = (token: string): string =>
+  token.startsWith('`')
+    ? token.slice(1, -1)
+    : token.slice(1, -1).replace(/\\(.)/g, (_, letter: string) => ('ntr'.includes(letter) ? ' ' : letter));
+
+const fieldsOf = (token: string): string[] => token.split('.').slice(1).filter(Boolean);
+
+/** Text, and the tokens of each action. The white space that `{{-` and `-}}` remove is gone. */
+function scan(text: string): (string | string[])[] {
+  const pieces: (string | string[])[] = [];
+  for (let [at, trims] = [0, false]; ;) {
+    const open = text.indexOf('{{', at);
+    const before = open < 0 ? text.slice(at) : text.slice(at, open);
+    const plain = trims ? before.trimStart() : before;
+    if (open < 0) return [...pieces, plain];
+    const trimsBefore = text[open + 2] === '-' && /\s/.test(text[open + 3] ?? '');
+    pieces.push(trimsBefore ? plain.trimEnd() : plain);
+    const tokens: string[] = [];
+    TOKEN.lastIndex = open + (trimsBefore ? 3 : 2);
+    for (;;) {
+      const token = TOKEN.exec(text)?.[1];
+      if (token === undefined) throw new Unreadable();
+      trims = token === '-}}';
+      if (trims || token === '}}') break;
+      if (!token.startsWith('/*')) tokens.push(token);
+    }
+    at = TOKEN.lastIndex;
+    if (tokens.length > 0) pieces.push(tokens);
+  }
+}
+
+/** Takes tokens from the front, up to a closing parenthesis. */
+function parsePipeline(tokens: string[], depth = 0): Pipeline {
+  if (depth > LIMITS.nesting) throw new Unreadable();
+  const sign = [1, 3].find((at) => tokens[0]?.startsWith('$') && /^:?=$/.test(tokens[at] ?? '')) ?? -1;
+  const head = tokens.splice(0, sign + 1);
+  const commands: Operand[][] = [[]];
+  while (tokens.length > 0 && !tokens[0]?.startsWith(')')) {
+    const token = tokens.shift() ?? '';
+    if (token === '|') commands.push([]);
+    else commands.at(-1)?.push(parseOperand(token, tokens, depth));
+  }
+  return { variables: head.filter((token) => token.startsWith('$')), declares: head.includes(':='), commands };
+}
+
+function parseOperand(token: string, tokens: string[], depth: number): Operand {
+  if (token === '(') {
+    const base = parsePipeline(tokens, depth + 1);
+    return { kind: 'chain', base, fields: fieldsOf(tokens.shift() ?? '') };
+  }
+  if (/^["`']/.test(token)) return { kind: 'literal', value: unquote(token) };
+  if (/^[.$]/.test(token)) return { kind: 'chain', base: token.split('.')[0] ?? '', fields: fieldsOf(token) };
+  if (FALSE.test(token)) return { kind: 'literal', value: '' };
+  return /^([\d+-]|true$)/.test(token) ? { kind: 'literal', value: token } : { kind: 'function', name: token };
+}
+
+const isBranch = (keyword: string): keyword is Branch['kind'] => ['if', 'with', 'range'].includes(keyword);
+
+export function parseTemplate(text: string): Template {
+  const pieces = scan(text).values();
+  const defines = new Map<string, Body>();
+
+  /** Reads up to an `end` or an `else`, and gives that action's tokens too. */
+  function parseBody(depth: number): [body: Body, closing: string[]] {
+    if (depth > LIMITS.nesting) throw new Unreadable();
+    const body: Body[number][] = [];
+    for (let piece = pieces.next().value; piece !== undefined; piece = pieces.next().value) {
+      if (typeof piece === 'string') {
+        if (piece !== '') body.push(piece);
+        continue;
+      }
+      const [keyword = '', ...rest] = piece;
+      if (keyword === 'end' || keyword === 'else') return [body, piece];
+      if (keyword === 'define' || keyword === 'block') defines.set(unquote(rest[0] ?? ''), parseBody(depth + 1)[0]);
+      if (isBranch(keyword)) body.push(parseBranch(keyword, rest, depth + 1));
+      else if (keyword !== 'define') body.push({ kind: 'action', pipeline: parsePipeline(piece) });
+    }
+    if (depth > 0) throw new Unreadable();
+    return [body, []];
+  }
+
+  function parseBranch(kind: Branch['kind'], tokens: string[], depth: number): Branch {
+    const pipeline = parsePipeline(tokens);
+    const [body, [closing, next = '', ...rest]] = parseBody(depth);
+    if (closing === 'end') return { kind, pipeline, body, otherwise: [] };
+    const otherwise = isBranch(next) ? [parseBranch(next, rest, depth + 1)] : parseBody(depth)[0];
+    return { kind, pipeline, body, otherwise };
+  }
+
+  return { body: parseBody(0)[0], defines };
+}

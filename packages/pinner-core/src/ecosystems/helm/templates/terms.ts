@@ -1,0 +1,108 @@
+// What a template computes, in terms of values that are not known yet.
+import { remember } from '../../../model/collections';
+
+/** From the root of a template's data: `['Values', 'image', 'tag']`. */
+export type Path = readonly string[];
+
+/** In a path, each item of a `range`, or a key that is computed. */
+export const ANY = '*';
+
+/** One object stands for each path, so that two conditions on it are seen to be the same. */
+export interface Input {
+  readonly kind: 'input';
+  readonly path: Path;
+  readonly fields: Map<string, Input>;
+}
+
+export type Term =
+  | Input
+  /** Also `false`, `nil` and `0`, which are empty. */
+  | { readonly kind: 'text'; readonly text: string }
+  | { readonly kind: 'joined'; readonly parts: readonly Term[] }
+  | { readonly kind: 'choice'; readonly condition: Term; readonly then: Term; readonly otherwise: Term }
+  /** A `dict`, or a `list` by index. */
+  | { readonly kind: 'table'; readonly entries: ReadonlyMap<string, Term> }
+  | { readonly kind: 'unknown' };
+
+export const rootInput = (): Input => ({ kind: 'input', path: [], fields: new Map() });
+
+export const text = (value: string): Term => ({ kind: 'text', text: value });
+
+export const unknown = (): Term => ({ kind: 'unknown' });
+
+export const EMPTY = text('');
+
+export function joined(terms: readonly Term[]): Term {
+  const parts = terms.filter((term) => term.kind !== 'text' || term.text !== '');
+  return parts.length > 1 ? { kind: 'joined', parts } : (parts[0] ?? EMPTY);
+}
+
+export function choice(condition: Term, then: Term, otherwise: Term): Term {
+  if (condition.kind === 'text') return condition.text === '' ? otherwise : then;
+  return then === otherwise ? then : { kind: 'choice', condition, then, otherwise };
+}
+
+export const not = (term: Term): Term => choice(term, EMPTY, text('true'));
+
+const fieldsOfChoices = new WeakMap<Term, Map<string, Term>>();
+
+export function field(term: Term, name: string): Term {
+  switch (term.kind) {
+    case 'input':
+      return remember(term.fields, name, () => ({ kind: 'input', path: [...term.path, name], fields: new Map() }));
+    case 'choice':
+      return remember(
+        remember(fieldsOfChoices, term, () => new Map()),
+        name,
+        () => choice(term.condition, field(term.then, name), field(term.otherwise, name)),
+      );
+    case 'table':
+      return name === ANY ? anyOf([...term.entries.values()]) : (term.entries.get(name) ?? EMPTY);
+    default:
+      return term.kind === 'text' && term.text === '' ? EMPTY : unknown();
+  }
+}
+
+/** One of several, and it cannot be told which. */
+export const anyOf = ([first = EMPTY, ...rest]: readonly Term[]): Term =>
+  rest.reduce((others, term) => choice(unknown(), term, others), first);
+
+/** Adds to `seen` a term and all that its value is made of. A condition is only tested, so it is no part of that. */
+export function gather(term: Term, seen: Set<Term>): void {
+  if (seen.has(term)) return;
+  seen.add(term);
+  if (term.kind === 'joined') for (const part of term.parts) gather(part, seen);
+  if (term.kind === 'choice') for (const part of [term.then, term.otherwise]) gather(part, seen);
+  if (term.kind === 'table') for (const part of term.entries.values()) gather(part, seen);
+}
+
+/** Tells whether terms count as true, given that of the inputs. Undefined where that cannot be told. */
+export function truthBy(isSet: (path: Path) => boolean | undefined): (term: Term) => boolean | undefined {
+  const known = new Map<Term, boolean | undefined>();
+  const truthOf = (term: Term): boolean | undefined => remember(known, term, () => decide(term));
+  function decide(term: Term): boolean | undefined {
+    switch (term.kind) {
+      case 'input':
+        return isSet(term.path);
+      case 'text':
+        return term.text !== '';
+      case 'table':
+        return term.entries.size > 0;
+      case 'joined': {
+        const truths = term.parts.map(truthOf);
+        return truths.includes(true) || (truths.includes(undefined) ? undefined : false);
+      }
+      case 'choice': {
+        const condition = truthOf(term.condition);
+        if (condition !== undefined) return truthOf(condition ? term.then : term.otherwise);
+        // `and` and `or` give their own condition as one of the outcomes.
+        const then = term.then === term.condition || truthOf(term.then);
+        const otherwise = term.otherwise !== term.condition && truthOf(term.otherwise);
+        return then === otherwise ? then : undefined;
+      }
+      default:
+        return undefined;
+    }
+  }
+  return truthOf;
+}

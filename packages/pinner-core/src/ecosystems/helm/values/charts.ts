@@ -1,0 +1,148 @@
+// The charts that read a value: the one that a values file belongs to, and the subcharts that it passes values to.
+import { once, remember, unique } from '../../../model/collections';
+import type { Files } from '../../../model/ecosystem';
+import { folderOf, joinPath } from '../../../model/paths';
+import type { SourceFile } from '../../../model/text';
+import type { YamlNode } from '../../../syntax/yaml';
+import { chartFilesIn, localFolder } from '../chart';
+import { CHART, IMAGE_KEY, VALUES } from '../files';
+import { analyse, type Analysis } from '../templates/analysis';
+import type { Path } from '../templates/terms';
+import { nodeAt, parseValuesFile, type Values } from './document';
+
+/** Gives the value at a path, if this file or chart sets one. */
+export type Layer = (path: Path) => YamlNode | undefined;
+
+/** A chart in the repository that is given a map of values. */
+export interface Consumer {
+  readonly folder: string;
+  /** Where the map stands in this chart's `.Values`. */
+  readonly path: Path;
+  /** The chart's values, the strongest first. The first is the file in hand. */
+  readonly layers: readonly Layer[];
+  readonly appVersion: string;
+  /** True if some of the named templates that it can include are not in the repository. */
+  readonly hasRemoteLibraries: boolean;
+  readonly templates: () => Analysis;
+}
+
+export interface Consumers {
+  /** Each subchart comes before its parent. */
+  readonly local: readonly Consumer[];
+  /** True if a chart whose templates are not in the repository is given the map. */
+  readonly anyRemote: boolean;
+}
+
+interface Chart {
+  readonly appVersion: string;
+  /** By the key of their values. One that is not in the repository has no folder. */
+  readonly subcharts: readonly { readonly key: string; readonly folder?: string }[];
+  readonly templates: () => Analysis;
+}
+
+export const layerOf =
+  (values: Pick<Values, 'root'> | undefined): Layer =>
+  (path) =>
+    nodeAt(values?.root, path);
+
+/** One that is not JSON stops Helm already, and no pin can make that worse. */
+function parseSchema({ text }: SourceFile): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export class Charts {
+  private readonly charts = new Map<string, Chart>();
+  private readonly values = new Map<string, Values[]>();
+
+  constructor(private readonly files: Files) {}
+
+  defaults(folder: string): Values | undefined {
+    return this.files.parse(joinPath(folder, VALUES), parseValuesFile)?.[0];
+  }
+
+  /** The values files in a folder that bear on images. */
+  valuesIn(folder: string): Values[] {
+    return remember(this.values, folder, () =>
+      this.files
+        .list(folder, ['values*.yaml', 'values*.yml'])
+        .filter((path) => IMAGE_KEY.test(this.files.read(path)?.text ?? ''))
+        .flatMap((path) => this.files.parse(path, parseValuesFile) ?? []),
+    );
+  }
+
+  schema(folder: string): unknown {
+    return this.files.parse(joinPath(folder, 'values.schema.json'), parseSchema);
+  }
+
+  /** `given` are the values that the chart in `folder` is given, over its own defaults. */
+  consumers(folder: string, path: Path, given: readonly Layer[], parents: readonly string[] = []): Consumers {
+    const { appVersion, subcharts, templates } = this.chart(folder);
+    const layers = [...given, layerOf(this.defaults(folder))];
+    const reached = subcharts
+      .filter(({ key, folder: inner = '' }) => [key, 'global'].includes(path[0] ?? '') && !parents.includes(inner))
+      .map(({ key, folder: inner }): Consumers => {
+        if (inner === undefined) return { local: [], anyRemote: true };
+        const passed = layers.map(
+          (layer): Layer =>
+            (at) =>
+              layer(at[0] === 'global' ? at : [key, ...at]),
+        );
+        return this.consumers(inner, path[0] === key ? path.slice(1) : path, passed, [...parents, folder]);
+      });
+    const hasRemoteLibraries = subcharts.some((subchart) => subchart.folder === undefined);
+    return {
+      local: [
+        ...reached.flatMap(({ local }) => local),
+        { folder, path, layers, appVersion, hasRemoteLibraries, templates },
+      ],
+      anyRemote: reached.some(({ anyRemote }) => anyRemote),
+    };
+  }
+
+  private chart(folder: string): Chart {
+    return remember(this.charts, folder, () => {
+      const files = chartFilesIn(this.files, folder);
+      const declared = files
+        .flatMap(({ dependencies }) => dependencies)
+        .map((dependency) => {
+          const local = localFolder(folder, dependency);
+          const isThere = local !== undefined && this.files.read(joinPath(local, CHART)) !== undefined;
+          return { key: dependency.node.text('alias') || dependency.name, folder: isThere ? local : undefined };
+        });
+      const subcharts = [
+        ...declared,
+        ...this.undeclared(folder).filter(({ key }) => !declared.some((each) => each.key === key)),
+      ];
+      return {
+        appVersion: files[0]?.root?.text('appVersion') ?? '',
+        subcharts,
+        templates: once(() => analyse(this.files, folder, this.libraries(folder))),
+      };
+    });
+  }
+
+  /** Helm also loads whatever lies in `charts/`. */
+  private undeclared(folder: string): Chart['subcharts'] {
+    const home = joinPath(folder, 'charts');
+    return this.files.below(home).flatMap((path): Chart['subcharts'] => {
+      const [, unpacked, archived] =
+        /^\/(?:([^/]+)\/Chart\.yaml|([^/]+?)-v?\d+\.\d[^/]*\.tgz)$/.exec(path.slice(home.length)) ?? [];
+      if (unpacked === undefined) return archived === undefined ? [] : [{ key: archived }];
+      return [
+        { key: chartFilesIn(this.files, folderOf(path))[0]?.root?.text('name') ?? unpacked, folder: folderOf(path) },
+      ];
+    });
+  }
+
+  private libraries(folder: string): string[] {
+    const reached = new Set([folder]);
+    for (const each of reached) {
+      for (const subchart of this.chart(each).subcharts) reached.add(subchart.folder ?? folder);
+    }
+    return unique(reached).slice(1);
+  }
+}

@@ -1,0 +1,67 @@
+// A tree of values, and the maps in it that may describe an image.
+import { remember } from '../../../model/collections';
+import type { SourceFile, Span } from '../../../model/text';
+import type { YamlNode } from '../../../syntax/yaml';
+import { parseUnlessTemplate } from '../../../syntax/yaml-template';
+import type { Path } from '../templates/terms';
+
+/** Aliases lead to one map by several paths. */
+export interface ValuesMap {
+  readonly node: YamlNode;
+  readonly paths: readonly Path[];
+}
+
+export interface Values {
+  readonly file: SourceFile;
+  readonly root: YamlNode;
+  readonly maps: readonly ValuesMap[];
+  /** Every path that leads to a node. */
+  pathsTo(node: YamlNode | undefined): readonly Path[];
+}
+
+/** Aliases of aliases multiply paths without end. */
+const MAX_PATHS = 100;
+
+export const isImageName = (key: string): boolean => /(?:^i|[_-]i|I)mage$/.test(key);
+
+const isImageKey = (key: string): boolean =>
+  isImageName(key) || /^(?:\w*Tag|tag|repository|registry|digest|sha)$/.test(key);
+
+export function nodeAt(root: YamlNode | undefined, path: Path): YamlNode | undefined {
+  return path.reduce((node, key) => (node?.isMap ? node.get(key) : node?.items[Number(key)]), root);
+}
+
+export function valuesOf(file: SourceFile, root: YamlNode): Values {
+  const maps = new Map<unknown, ValuesMap>();
+  const pathsByNode = new Map<unknown, Path[]>();
+  const inside = new Set<unknown>();
+  function visit(node: YamlNode, path: Path): void {
+    const paths = remember(pathsByNode, node.raw, () => []);
+    if (paths.length === MAX_PATHS || inside.has(node.raw)) return;
+    paths.push(path);
+    const { entries } = node;
+    const name = path.at(-1) ?? '';
+    const mayBeImage = isImageName(name) || name === 'images' || entries.some(({ key }) => isImageKey(key.value));
+    if (mayBeImage && node.isMap) maps.set(node.raw, { node, paths });
+    inside.add(node.raw);
+    for (const { key, value } of entries) visit(value, [...path, key.value]);
+    for (const [index, item] of node.items.entries()) visit(item, [...path, String(index)]);
+    inside.delete(node.raw);
+  }
+  visit(root, []);
+  return { file, root, maps: [...maps.values()], pathsTo: (node) => pathsByNode.get(node?.raw) ?? [] };
+}
+
+/** The documents in some text; undefined if it is not YAML until something has rendered it. */
+export function parseValues(file: SourceFile, span?: Span): Values[] | undefined {
+  const isObject = (root: YamlNode): boolean => ['apiVersion', 'kind', 'metadata'].every((key) => root.get(key));
+  return parseUnlessTemplate(file, span, { variables: true })?.flatMap((root) =>
+    isObject(root) ? [] : [valuesOf(file, root)],
+  );
+}
+
+const byFile = new WeakMap<SourceFile, Values[] | undefined>();
+
+/** A values file is read for its own images, and again as the base of others. */
+export const parseValuesFile = (file: SourceFile): Values[] | undefined =>
+  remember(byFile, file, () => parseValues(file));

@@ -1,0 +1,89 @@
+import { unescape } from 'node:querystring';
+import { gunzipSync } from 'node:zlib';
+import type { Environment } from '../../host/environment';
+import { basicAuth, expectOk, type Http, parseUrl } from '../../host/http';
+import { once, remember } from '../../model/collections';
+import { resolveError } from '../../model/error';
+import { LIMITS } from '../../model/limits';
+import type { HelmLookup } from '../../model/ports/helm';
+import { type ChartIndex, readIndex } from './chart-index';
+import { readRepositories, type Repository } from './repositories';
+
+const LOGIN = 'give Helm the login with `helm repo add NAME URL --username …`';
+
+/** The address of a repository's index, without credentials. */
+function indexUrl(repository: URL): URL {
+  const url = new URL(repository.origin);
+  url.pathname = [...repository.pathname.split('/').filter(Boolean), 'index.yaml'].join('/');
+  url.search = repository.search;
+  return url;
+}
+
+/** Object stores serve an index that was uploaded compressed without saying so. */
+function decode(body: Buffer): string {
+  try {
+    const isGzip = body[0] === 0x1f && body[1] === 0x8b;
+    const bytes = isGzip ? gunzipSync(body, { maxOutputLength: LIMITS.responseBytes }) : body;
+    // Names and versions are ASCII. One accented letter in a description would double the size of UTF-8 text.
+    return bytes.toString('latin1').replace(/^\xef\xbb\xbf/, '');
+  } catch {
+    return '';
+  }
+}
+
+export class HelmClient implements HelmLookup {
+  private readonly repositories: () => Repository[];
+  private readonly indexes = new Map<string, Promise<ChartIndex>>();
+  private readonly charts = new Map<string, string[] | undefined>();
+
+  constructor(
+    private readonly http: Http,
+    env: Environment,
+  ) {
+    this.repositories = once(() => readRepositories(env));
+  }
+
+  async versions(repository: string, chart: string): Promise<readonly string[]> {
+    const address = parseUrl(this.expandAlias(repository));
+    const url = indexUrl(address);
+    const authorization = this.login(address);
+    const key = `${url.href} ${authorization}`;
+    const index = await remember(this.indexes, key, () => this.fetchIndex(url, authorization));
+    const versions = remember(this.charts, `${key} ${chart}`, () => index(chart));
+    if (versions) return versions;
+    throw resolveError(`${url.host}${url.pathname} has no chart ${chart}`, 'check the name and the repository');
+  }
+
+  private expandAlias(repository: string): string {
+    const alias = /^(?:@|alias:)(.*)$/.exec(repository)?.[1];
+    if (alias === undefined) return repository;
+    const url = this.repositories().find(({ name }) => name === alias)?.url;
+    if (url !== undefined) return url;
+    throw resolveError(
+      `Helm knows no repository named ${alias}`,
+      `run \`helm repo add ${alias} URL\`, or write the URL`,
+    );
+  }
+
+  /** As in Helm, a login belongs to one repository, not to its whole host. */
+  private login(address: URL): string | undefined {
+    const { href } = indexUrl(address);
+    const logins = this.repositories()
+      .filter(({ url }) => URL.canParse(url) && /^https?:/i.test(url) && indexUrl(new URL(url)).href === href)
+      .flatMap((added) => [added, userOf(new URL(added.url))]);
+    const found = [userOf(address), ...logins].find(({ username, password }) => username + password !== '');
+    return found && basicAuth(found.username, found.password);
+  }
+
+  private async fetchIndex(url: URL, authorization: string | undefined): Promise<ChartIndex> {
+    const response = await this.http.fetch(url, { headers: { authorization } });
+    const index = readIndex(decode(expectOk(response, { subject: url.pathname, login: LOGIN }).body));
+    if (index) return index;
+    const hint = `check the address; a proxy or a sign-in page may be in the way; ${LOGIN}`;
+    throw resolveError(`${url.host} did not answer with a Helm index for ${url.pathname}`, hint);
+  }
+}
+
+function userOf({ username, password }: URL): Pick<Repository, 'username' | 'password'> {
+  return { username: unescape(username), password: unescape(password) };
+}
