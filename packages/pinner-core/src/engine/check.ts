@@ -11,7 +11,7 @@ import type { Finding, Report } from '../model/report';
 import { driftFindings, judge, mergeReports, RUN_PIN, settingsFindings } from './judge';
 import type { Options } from './options';
 import { applyPolicy, withRuling } from './policy';
-import { brokenReferences, type Scan } from './scanner';
+import { brokenReferences, type Scan, type Witness } from './scanner';
 import { openSession, type Session } from './session';
 
 /** One project's verdict. It passes if it has neither findings nor problems. */
@@ -70,13 +70,16 @@ export async function verdictOf(session: Session, { project, lock, scan }: Exami
  */
 async function withHindsight(session: Session, failing: readonly Examined[]): Promise<ProjectReport[]> {
   const paths = failing.flatMap(({ project }) => session.scope.pathsOf(project)).sort();
-  const wide = groupBy((await session.scanner.scan(paths, 'workspace')).references, (found) => found.project);
+  const wide = await session.scanner.scan(paths, 'workspace');
+  const referencesOf = groupBy(wide.references, ({ project }) => project);
+  const noticesOf = groupBy(wide.notices, ({ path }) => session.workspace.projects.of(path));
+  const witnessesOf = groupBy(wide.witnesses, ({ project }) => project);
   const verdicts = failing.map(async ({ project, lock, scan }): Promise<ProjectReport> => {
-    const references = wide.get(project) ?? [];
-    const verdict = await verdictOf(session, { project, lock, scan: { ...scan, references } });
+    const [references, notices] = [referencesOf.get(project) ?? [], noticesOf.get(project) ?? []];
+    const verdict = await verdictOf(session, { project, lock, scan: { ...scan, references, notices } });
     if (fails(verdict)) return verdict;
-    const outside = (path: string): boolean => session.workspace.projects.of(path) !== project;
-    const witness = references.flatMap(({ reference }) => reference.witnesses ?? []).find(outside) ?? 'another project';
+    const isNew = ({ ecosystem, path }: Witness): boolean => !lock.witnesses[ecosystem]?.includes(path);
+    const witness = witnessesOf.get(project)?.find(isNew)?.path ?? 'another project';
     const message = `the lock does not record that ${witness} bears on this project's references`;
     return {
       ...verdict,

@@ -29,15 +29,17 @@ async function optInHints({ workspace, scope, scanner }: Session): Promise<Warni
 /** A lock that exists is left alone: mending drift is for `pin`. */
 function draftMissingLocks(session: Session, { scan, matches, locks }: Survey, draft: Draft): void {
   const byProject = groupBy(scan.references, (found) => found.project);
+  const witnessesOf = groupBy(scan.witnesses, ({ project }) => project);
   for (const project of session.scope.projects) {
+    const witnesses = witnessesOf.get(project) ?? [];
     const references = byProject.get(project) ?? [];
-    if (locks.has(project) || (references.length === 0 && project !== '.')) continue;
+    if (locks.has(project) || (references.length + witnesses.length === 0 && project !== '.')) continue;
     const decisions = references
       .filter(isPinnable)
       .flatMap((found) => (found.reference.pin ? [keep(found, found.reference.pin, matches.get(found))] : []));
     draft.write(
       lockPath(project),
-      serializeLock(project, nextLock(session, project, EMPTY_LOCK, references, decisions)),
+      serializeLock(project, nextLock(session, project, EMPTY_LOCK, witnesses, decisions)),
     );
   }
 }

@@ -1,8 +1,8 @@
 // Turns a scan into statuses and findings.
 import { addressDifference, type Match } from '../lock/match';
-import { uniqueBy } from '../model/collections';
+import { once, uniqueBy } from '../model/collections';
 import type { Found } from '../model/found';
-import type { PinnableReference } from '../model/reference';
+import type { PinnableReference, Site } from '../model/reference';
 import type { Finding, Report, ReportedReference, Warning } from '../model/report';
 import type { Place } from '../model/text';
 import { expiredExemptions } from '../policy/exemptions';
@@ -68,11 +68,18 @@ function statusFindings(found: Found, strict: boolean): Finding[] {
   return [findingAt(found, { kind: 'strict', message, setting: 'pinning.strict' })];
 }
 
+/** A reference that the scan reports needs no notice about it too. */
+function noticesOf({ notices, references }: Scan): Scan['notices'] {
+  const keyOf = ({ path, offset }: Site): string => `${offset} ${path}`;
+  const reported = once(() => new Set(references.map(({ reference }) => keyOf(reference))));
+  return notices.filter(({ about }) => !about || !reported().has(keyOf(about)));
+}
+
 /** The statuses of a scan, with the findings that need neither a lock nor a policy. */
 export function judge({ workspace }: Session, scan: Scan, matches: ReadonlyMap<Found, Match>): Report {
   const { strict } = workspace.config.pinning;
   const findings = scan.references.flatMap((found) => statusFindings(found, strict));
-  for (const { severity, message, ecosystem, name, place } of scan.notices) {
+  for (const { severity, message, ecosystem, name, place } of noticesOf(scan)) {
     if (severity === 'finding') findings.push({ kind: 'floating', message, hint: RUN_PIN, ecosystem, name, ...place });
     if (severity !== 'strict' || !strict) continue;
     const setting = 'pinning.strict';
@@ -84,7 +91,7 @@ export function judge({ workspace }: Session, scan: Scan, matches: ReadonlyMap<F
 
 /** The notices that are advice. `audit` and `pin` show them; `check` stays quiet. */
 export function advice({ workspace }: Session, scan: Scan): Warning[] {
-  return scan.notices
+  return noticesOf(scan)
     .filter(({ severity }) => severity === 'warning' || (severity === 'strict' && !workspace.config.pinning.strict))
     .map(({ message, place }) => ({ message, ...place }));
 }

@@ -33,7 +33,7 @@ async function planPins(session: Session, network: Network, options: PinOptions)
   const planned = await plan(session, scan, decided, options);
   const ruling = await draftAttestations(session, planned, network, options);
   if (ruling.findings.length > 0) return refusal(ruling);
-  relock(session, locks, planned.scan.references, planned.decisions, planned.draft);
+  relock(session, locks, planned.scan.witnesses, planned.decisions, planned.draft);
 
   const entries = new Map(planned.decisions.map((decision) => [decision.found, entryOf(decision)]));
   const references = planned.scan.references.map((found) =>

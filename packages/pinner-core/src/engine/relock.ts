@@ -1,12 +1,12 @@
 import { EMPTY_LOCK, sameLock, serializeLock } from '../lock/format';
 import { lockPath } from '../lock/store';
 import { groupBy, unique } from '../model/collections';
-import type { Found } from '../model/found';
 import type { Lock, LockEntry } from '../model/lock';
 import { isWithin } from '../model/paths';
 import { redact } from '../model/redact';
 import type { Draft } from './draft';
 import type { Decision } from './resolver';
+import type { Witness } from './scanner';
 import type { Session } from './session';
 
 export function entryOf(decision: Decision): LockEntry {
@@ -30,7 +30,7 @@ export function nextLock(
   { workspace, scope, scanner }: Session,
   project: string,
   old: Lock,
-  references: readonly Found[],
+  found: readonly Witness[],
   decisions: readonly Decision[],
 ): Lock {
   const isSuperseded = ({ ecosystem, path }: LockEntry): boolean => {
@@ -41,9 +41,9 @@ export function nextLock(
   };
   const witnesses = { ...old.witnesses };
   for (const { name } of scanner.ecosystems) {
-    const seen = references.flatMap((found) => (found.ecosystem === name ? (found.reference.witnesses ?? []) : []));
+    const seen = found.filter(({ ecosystem }) => ecosystem === name).map(({ path }) => path);
     const unseen = scope.covers(project) ? [] : (old.witnesses[name] ?? []);
-    witnesses[name] = unique([...seen.filter((path) => workspace.projects.of(path) !== project), ...unseen]).sort();
+    witnesses[name] = unique([...seen, ...unseen]).sort();
   }
   return { entries: [...old.entries.filter((entry) => !isSuperseded(entry)), ...decisions.map(entryOf)], witnesses };
 }
@@ -52,15 +52,15 @@ export function nextLock(
 export function relock(
   session: Session,
   locks: ReadonlyMap<string, Lock>,
-  references: readonly Found[],
+  witnesses: readonly Witness[],
   decisions: readonly Decision[],
   draft: Draft,
 ): void {
-  const referencesOf = groupBy(references, (found) => found.project);
+  const witnessesOf = groupBy(witnesses, ({ project }) => project);
   const decisionsOf = groupBy(decisions, ({ found }) => found.project);
   for (const project of session.scope.projects) {
     const old = locks.get(project) ?? EMPTY_LOCK;
-    const next = nextLock(session, project, old, referencesOf.get(project) ?? [], decisionsOf.get(project) ?? []);
+    const next = nextLock(session, project, old, witnessesOf.get(project) ?? [], decisionsOf.get(project) ?? []);
     if (sameLock(old, next)) continue;
     const text = serializeLock(project, next);
     const crlf = session.workspace.files.read(lockPath(project))?.text.includes('\r\n');

@@ -18,12 +18,20 @@ import { Extraction } from './extraction';
 /** What may point at the scanned files: anything in the workspace, or one project's files and its lock's witnesses. */
 export type Horizon = 'workspace' | { readonly project: string; readonly witnesses: Lock['witnesses'] };
 
+/** A file of another project that decides something in `project`. */
+export interface Witness {
+  readonly ecosystem: string;
+  readonly project: string;
+  readonly path: string;
+}
+
 export interface Scan {
   readonly references: Found[];
   readonly sources: FoundSource[];
   readonly notices: (Notice & { readonly ecosystem: string; readonly place: Place })[];
   readonly calls: NonNullable<Linked['calls']>[number][];
   readonly stacks: string[];
+  readonly witnesses: Witness[];
   readonly problems: Problem[];
   readonly warnings: Warning[];
   /** Globs of all that the scan depends on. */
@@ -53,7 +61,7 @@ export class Scanner {
 
   async scan(paths: readonly string[], horizon: Horizon): Promise<Scan> {
     const lists = { references: [], sources: [], notices: [], calls: [], stacks: [], problems: [], warnings: [] };
-    const scan: Scan = { ...lists, reads: new Set(), lookedAround: false };
+    const scan: Scan = { ...lists, witnesses: [], reads: new Set(), lookedAround: false };
     for (const extraction of this.extractions) await this.scanEcosystem(extraction, paths, horizon, scan);
     scan.references.sort((a, b) => byPlace(a.place, b.place));
     return scan;
@@ -140,15 +148,25 @@ export class Scanner {
     const placed = <T extends Site>(site: T): T & { ecosystem: string; place: Place } => {
       return { ...site, ecosystem, place: placeOf(this.fileOf(site), site.offset) };
     };
+    const { projects } = this.workspace;
+    const witness = ({ path: own, witnesses = [] }: Pick<Reference, 'path' | 'witnesses'>): void => {
+      const project = projects.of(own);
+      for (const path of witnesses)
+        if (projects.of(path) !== project) scan.witnesses.push({ ecosystem, project, path });
+    };
+    const matters = ({ about }: Notice): boolean =>
+      !about || (this.workspace.has(about.path) && this.exempted(ecosystem, about).state !== 'allowed');
     for (const original of linked.references) {
       const reference = this.exempted(ecosystem, this.confirmed(ecosystem, original));
       const { name, path, offset, source } = reference;
       const place = placeOf(this.fileOf(reference), offset);
-      scan.references.push({ ecosystem, project: this.workspace.projects.of(path), place, reference });
+      scan.references.push({ ecosystem, project: projects.of(path), place, reference });
+      witness(reference);
       if (source) scan.sources.push({ ecosystem, name, path, offset, place, source });
     }
     for (const use of linked.sources ?? []) scan.sources.push(placed(use));
-    for (const notice of linked.notices ?? []) scan.notices.push(placed(notice));
+    for (const notice of linked.notices?.filter(matters) ?? []) scan.notices.push(placed(notice));
+    for (const witnessed of linked.witnesses ?? []) witness(witnessed);
     for (const call of linked.calls ?? []) scan.calls.push(call);
     for (const stack of linked.stacks ?? []) scan.stacks.push(stack);
   }

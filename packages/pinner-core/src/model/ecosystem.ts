@@ -44,6 +44,11 @@ export interface Notice extends Site {
   readonly message: string;
   /** If it tells of a folder that lacks its native lock: that folder, for the inventory. */
   readonly unlocked?: string;
+  /**
+   * The reference in another file that it is about. Then it is dropped if that reference is exempt, is ignored, or is
+   * reported itself.
+   */
+  readonly about?: Reference;
 }
 
 export interface Linked {
@@ -52,6 +57,8 @@ export interface Linked {
   /** What policy judges beside the references: local calls, and all that is reached through them. */
   readonly sources?: readonly (Site & { readonly source: Source })[];
   readonly notices?: readonly Notice[];
+  /** As `Reference.witnesses`, for files that decide whether a file of `View.own` gets a notice. */
+  readonly witnesses?: readonly { readonly path: string; readonly witnesses: readonly string[] }[];
   /** A file of `View.own`, and a folder that it builds on: a local module, a `file://` chart, a kustomize base. */
   readonly calls?: readonly { readonly path: string; readonly folder: string }[];
   /** Folders that are deployed on their own, and so could be projects. */
