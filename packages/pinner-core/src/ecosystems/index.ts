@@ -2,8 +2,9 @@ import type { Ecosystem } from '../model/ecosystem';
 import { actions } from './actions';
 import { docker } from './docker';
 import { helm } from './helm';
+import { k8s } from './k8s';
 import { node } from './node';
 import { terraform } from './terraform';
 
 /** Every ecosystem. Nothing else names one. */
-export const ECOSYSTEMS: readonly Ecosystem[] = [terraform, docker, actions, helm, node];
+export const ECOSYSTEMS: readonly Ecosystem[] = [terraform, docker, actions, helm, k8s, node];

@@ -1,24 +1,22 @@
 // The images that a compose file pulls.
-import type { Files } from '../../model/ecosystem';
 import { folderOf, joinPath } from '../../model/paths';
 import type { Reference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { parseDockerfile } from '../../syntax/dockerfile';
 import { indentAt } from '../../syntax/lines';
 import { literalBody, type YamlNode, type YamlScalar } from '../../syntax/yaml';
-import { isCompose } from '../shared/build-files';
-import { hasRecipe } from '../shared/built-images';
+import { parseUnlessTemplate } from '../../syntax/yaml-template';
+import { type Build, readBuilds, recipeOf } from '../shared/built-images';
 import { settle, unread } from '../shared/settle';
-import { imageEntry, oncePerPlace, yamlImage } from '../shared/yaml-image';
+import { imageEntry, oncePerPlace, templateImages, yamlImage } from '../shared/yaml-image';
 import { dockerfileReferences } from './dockerfile';
-import { isDockerfile } from './files';
 
 const IMAGE_CONTEXT = 'docker-image://';
 
 function serviceImage(file: SourceFile, service: YamlNode): Reference[] {
   if (service.get('image')?.scalar?.tag === '!reset') return [];
   const references = imageEntry(file, service.entry('image'));
-  if (hasRecipe(service)) {
+  if (recipeOf(file.path, service) !== undefined) {
     // `allowBuilt` goes by the name, and a name with a variable in it is not known.
     const reason = `built by this repository, in ${file.path}`;
     return references.map((each) =>
@@ -49,48 +47,47 @@ function buildImages(file: SourceFile, build: YamlNode | undefined): Reference[]
 
 /** A compose file or a Dockerfile that a compose file names. */
 export interface Mention {
-  readonly scalar: YamlScalar;
+  readonly kind: 'compose' | 'dockerfile';
   readonly path: string;
-}
-
-function mentionsOf({ path }: SourceFile, root: YamlNode, services: readonly YamlNode[]): Mention[] {
-  const mention = (node: YamlNode | undefined, folder = '.'): Mention[] =>
-    node?.scalar ? [{ scalar: node.scalar, path: joinPath(folderOf(path), folder, node.scalar.value) }] : [];
-  const includes = (root.get('include')?.items ?? []).map((include) => include.get('path') ?? include);
-  return [
-    ...includes.flatMap((include) => [include, ...include.items]).flatMap((node) => mention(node)),
-    ...services.flatMap((service) => [
-      ...mention(service.get('extends', 'file')),
-      ...mention(service.get('build', 'dockerfile'), service.text('build', 'context')),
-    ]),
-  ].filter((each) => !isDockerfile(each.path));
 }
 
 export interface Compose {
   readonly references: readonly Reference[];
-  readonly mentions: readonly Mention[];
+  readonly mentions?: readonly Mention[];
+  readonly builds?: readonly Build[];
 }
 
-export function readCompose(file: SourceFile, roots: readonly YamlNode[]): Compose {
-  const documents = roots.map((root) => ({
-    root,
-    services: (root.get('services')?.entries ?? []).map(({ value }) => value),
-  }));
-  const references = documents
-    .flatMap(({ services }) => services)
-    .flatMap((service) => [...serviceImage(file, service), ...buildImages(file, service.get('build'))]);
-  const mentions = documents.flatMap(({ root, services }) => mentionsOf(file, root, services));
-  return { references: oncePerPlace(references), mentions };
+function documentOf(file: SourceFile, root: YamlNode): Required<Omit<Compose, 'builds'>> {
+  const services = (root.get('services')?.entries ?? []).map(({ value }) => value);
+  const included = (root.get('include')?.items ?? [])
+    .map((include) => include.get('path') ?? include)
+    .flatMap((include) => [include, ...include.items])
+    .concat(services.flatMap((service) => service.get('extends', 'file') ?? []))
+    .flatMap(({ scalar }) => scalar ?? []);
+  const isRemote = ({ value }: YamlScalar): boolean => /^(\w+:\/\/|git@)/.test(value);
+  return {
+    references: [
+      ...services.flatMap((service) => [...serviceImage(file, service), ...buildImages(file, service.get('build'))]),
+      ...included.filter(isRemote).map((scalar) => unread(file, scalar, 'copy it into the repository')),
+    ],
+    mentions: [
+      ...included
+        .filter((scalar) => !isRemote(scalar))
+        .map(({ value }): Mention => ({ kind: 'compose', path: joinPath(folderOf(file.path), value) })),
+      ...services
+        .flatMap((service) => recipeOf(file.path, service) ?? [])
+        .map((path): Mention => ({ kind: 'dockerfile', path })),
+    ],
+  };
 }
 
-/** The files that a compose file uses, that name images, and that are not found because of their names. */
-export function unreadMentions(files: Files, file: SourceFile, mentions: readonly Mention[]): Reference[] {
-  return oncePerPlace(
-    mentions.flatMap(({ scalar, path }) => {
-      if (/^(oci|https?|git):/.test(scalar.value)) return [unread(file, scalar, 'copy it into the repository')];
-      const other = files.read(path);
-      if (!other || isCompose(other) || !/^[ \t]*(image:|FROM\s)/im.test(other.text)) return [];
-      return [unread(file, scalar, 'give it a name with `compose` in it, or `Dockerfile` at its start')];
-    }),
-  );
+export function readCompose(file: SourceFile): Compose {
+  const roots = parseUnlessTemplate(file, undefined, { variables: false });
+  if (!roots) return { references: templateImages(file, { start: 0, end: file.text.length }) };
+  const documents = roots.map((root) => documentOf(file, root));
+  return {
+    references: oncePerPlace(documents.flatMap(({ references }) => references)),
+    mentions: documents.flatMap(({ mentions }) => mentions),
+    builds: readBuilds(file, roots),
+  };
 }

@@ -8,7 +8,7 @@ export const BUILD_FILES = ['*compose*.yaml', '*compose*.yml', '*skaffold*.yaml'
 const isNamed = (path: string, word: string): boolean => /\.ya?ml$/.test(path) && nameOf(path).includes(word);
 
 export const isCompose = ({ path, text }: SourceFile): boolean =>
-  isNamed(path, 'compose') && /\bservices["']?[ \t]*:/.test(text);
+  isNamed(path, 'compose') && /\b(services|include)["']?[ \t]*:/.test(text);
 
 export const isSkaffold = ({ path, text }: SourceFile): boolean =>
   isNamed(path, 'skaffold') && text.includes('artifacts');

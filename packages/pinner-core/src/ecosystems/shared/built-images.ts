@@ -39,26 +39,25 @@ const repositoryOf = (text = ''): string | undefined => imageNamedIn(text)?.repo
 const dockerfileOf = (path: string, context = '.', name = 'Dockerfile'): string =>
   joinPath(folderOf(path), context, name);
 
-/** Whether a compose service has a `build` of its own. */
-export function hasRecipe(service: YamlNode): boolean {
+/** The Dockerfile of a compose service that has a `build` of its own. */
+export function recipeOf(path: string, service: YamlNode): string | undefined {
   const build = service.get('build');
-  return build !== undefined && build.scalar?.value !== '' && build.scalar?.tag !== '!reset';
+  if (!build || build.scalar?.value === '' || build.scalar?.tag === '!reset') return undefined;
+  return dockerfileOf(path, build.scalar?.value ?? build.text('context'), build.text('dockerfile'));
 }
 
 function composeBuilds(path: string, root: YamlNode): Build[] {
   const serviceAt = (name: string, file = 'compose.yaml'): string =>
     `${folderOf(joinPath(folderOf(path), file))}\0${name}`;
   return (root.get('services')?.entries ?? []).map(({ key, value }) => {
-    const build = value.get('build');
-    const context = build?.scalar?.value ?? build?.text('context');
     const extended = value.text('extends') ?? value.text('extends', 'service');
-    const contexts = build?.get('additional_contexts');
+    const contexts = value.get('build', 'additional_contexts');
     return {
       path,
       service: serviceAt(key.value),
       extending: extended && serviceAt(extended, value.text('extends', 'file')),
       repository: repositoryOf(value.text('image')),
-      dockerfile: hasRecipe(value) ? dockerfileOf(path, context, build?.text('dockerfile')) : undefined,
+      dockerfile: recipeOf(path, value),
       contexts: [
         ...(contexts?.entries ?? []).map((entry) => entry.key.value),
         ...(contexts?.items ?? []).map(({ scalar }) => scalar?.value.split('=')[0]),

@@ -35,6 +35,10 @@ export class Kinds {
     return Object.hasOwn(this.byGroup, group) && this.byGroup[group]?.includes(kind) === true;
   }
 
+  hasKind(kind: string): boolean {
+    return this.names.includes(kind);
+  }
+
   namesGroup(text: string): boolean {
     return this.anyGroup.test(text);
   }
@@ -45,7 +49,7 @@ export class Kinds {
     return documentSpans(text).filter(({ start, end }) => {
       const document = text.slice(start, end);
       const kind = TOP_LEVEL_KIND.exec(document)?.[1];
-      return kind === undefined || kind.endsWith('List') ? this.anyKind.test(document) : this.names.includes(kind);
+      return kind === undefined || kind.endsWith('List') ? this.anyKind.test(document) : this.hasKind(kind);
     });
   }
 

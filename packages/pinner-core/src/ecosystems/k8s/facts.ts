@@ -1,0 +1,56 @@
+import type { View } from '../../model/ecosystem';
+import { PinnerError } from '../../model/error';
+import type { Reference } from '../../model/reference';
+import type { SourceFile } from '../../model/text';
+import { parseYaml } from '../../syntax/yaml';
+import { parseUnlessTemplate } from '../../syntax/yaml-template';
+import { readBuilds, type WithBuilds } from '../shared/built-images';
+import { unread } from '../shared/settle';
+import { templateImages } from '../shared/yaml-image';
+import { isKustomization, KUSTOMIZATIONS } from './files';
+import { type Kustomization, type Listed, readKustomization } from './kustomization';
+import { patchImages, workloadImages } from './workloads';
+
+export interface Facts extends WithBuilds {
+  /** As they are before any kustomization has had its say. */
+  readonly references: readonly Reference[];
+  readonly kustomization?: Kustomization;
+}
+
+export function extract(file: SourceFile): Facts {
+  if (!isKustomization(file.path)) return { references: workloadImages(file), builds: readBuilds(file) };
+  const roots = parseUnlessTemplate(file, undefined, { variables: true });
+  if (roots) return { references: [], kustomization: roots[0] && readKustomization(file, roots[0]) };
+  const images = /^images:/m.exec(file.text);
+  const site = images && { value: 'images', start: images.index, end: images.index };
+  return {
+    references: [
+      ...templateImages(file, { start: 0, end: file.text.length }),
+      ...(site ? [unread(file, site, 'it is a template, so pin the rendered file')] : []),
+    ],
+  };
+}
+
+const readPatch = (file: SourceFile): Reference[] =>
+  /containers/i.test(file.text) ? patchImages(file, parseYaml(file)) : [];
+
+/** The files in what is listed, if that is a folder. A plain file is not searched: each search is a cache input. */
+export function filesIn(view: View<Facts>, path: string, names: readonly string[]): string[] {
+  return /\.(ya?ml|json)$/.test(path) && view.read(path) ? [] : view.list(path, names);
+}
+
+/** What a kustomization lists. Undefined if it is missing or broken: the check of that file tells of a fault in it. */
+export function factsOf(view: View<Facts>, { path, role }: Listed): Facts | undefined {
+  try {
+    const [inFolder] = filesIn(view, path, KUSTOMIZATIONS);
+    if (inFolder !== undefined) return view.facts(inFolder);
+    if (!view.read(path)) return undefined;
+    const { references = [] } = view.facts(path) ?? {};
+    return {
+      references: references.length === 0 && role === 'patch' ? (view.parse(path, readPatch) ?? []) : references,
+    };
+  } catch (error) {
+    if (error instanceof PinnerError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,14 @@
+import type { Ecosystem } from '../../model/ecosystem';
+import { mayBuild } from '../shared/build-files';
+import { isChartTemplate } from '../shared/manifest-filter';
+import { isKustomization, WORKLOADS } from './files';
+
+export const k8s: Ecosystem = {
+  name: 'k8s',
+  enabledByDefault: false,
+  patterns: ['*.yaml', '*.yml', 'Kustomization'],
+  links: true,
+  mayConcern: (file, files) =>
+    isKustomization(file.path) ? !isChartTemplate(files, file.path) : WORKLOADS.mayBeIn(file, files) || mayBuild(file),
+  load: async () => (await import('./reader')).reader,
+};

@@ -1,0 +1,65 @@
+import type { Linked, Reader, View } from '../../model/ecosystem';
+import { folderOf } from '../../model/paths';
+import type { Reference } from '../../model/reference';
+import { unread } from '../shared/settle';
+import { extract, type Facts, filesIn } from './facts';
+import { KUSTOMIZATIONS } from './files';
+import type { Kustomization } from './kustomization';
+import type { Origin } from './outputs';
+import { Overrides } from './overrides';
+
+/** Transformers run after `images`, and can put any image in place of a pinned one. */
+function unreadTransformers(view: View<Facts>, { file, listed }: Kustomization): Reference[] {
+  const setsImages = (text = ''): boolean => /\bkind:\s*["']?ImageTagTransformer\b|\bimage:|\/image\b/.test(text);
+  return listed.flatMap(({ role, path, scalar }) => {
+    if (role !== 'transformer') return [];
+    const isInline = scalar.value.includes('\n');
+    const inFolder = isInline ? [] : filesIn(view, path, ['*.yaml', '*.yml']);
+    const texts = isInline
+      ? [scalar.value]
+      : (inFolder.length > 0 ? inFolder : [path]).map((each) => view.read(each)?.text);
+    const remedy = 'set them under `images` or `patches` instead';
+    return texts.some((text) => setsImages(text))
+      ? [unread(file, scalar, remedy, isInline ? 'transformer' : undefined)]
+      : [];
+  });
+}
+
+function link(view: View<Facts>): Linked {
+  const facts = [...view.own.values()];
+  const kustomizations = facts.flatMap(({ kustomization }) => kustomization ?? []);
+  const references = facts.flatMap((each) => each.references);
+  if (kustomizations.length === 0 && references.every((each) => each.state === 'pinnable' && each.pin))
+    return { references };
+
+  const overrides = new Overrides(view);
+  const { outputs } = overrides;
+  const origins = new Set<Origin>(references);
+  const calls: { path: string; folder: string }[] = [];
+  for (const { file, listed, patched, images } of kustomizations) {
+    for (const origin of [...patched, ...images]) origins.add(origin);
+    for (const each of listed.filter(({ role }) => role !== 'transformer')) {
+      const isFolder = filesIn(view, each.path, KUSTOMIZATIONS).length > 0;
+      const folder = isFolder ? each.path : folderOf(each.path);
+      const inner = outputs.factsOf(each);
+      if (inner && folder !== folderOf(file.path)) calls.push({ path: file.path, folder });
+      // JSON files and JSON patches are found only by being listed.
+      if (!isFolder && view.adopts(each.path, file.path))
+        for (const origin of inner?.references ?? []) origins.add(origin);
+    }
+  }
+  const liabilities = kustomizations.map((each) => overrides.liabilities(each, (origin) => origins.has(origin)));
+  return {
+    references: [
+      ...[...origins].map((origin) => overrides.reference(origin)),
+      ...kustomizations.flatMap((each) => [...each.external, ...unreadTransformers(view, each)]),
+    ],
+    sources: liabilities.flatMap(({ sources = [] }) => sources),
+    notices: liabilities.flatMap(({ notices = [] }) => notices),
+    witnesses: liabilities.flatMap(({ witnesses = [] }) => witnesses),
+    calls,
+    stacks: kustomizations.filter((each) => outputs.tops.has(each)).map(({ file }) => folderOf(file.path)),
+  };
+}
+
+export const reader: Reader<Facts> = { extract, link };
