@@ -1,5 +1,4 @@
 // A request for a version of a chart, wherever it is written.
-import { unique } from '../../model/collections';
 import { folderOf, nameOf } from '../../model/paths';
 import { redact } from '../../model/redact';
 import type { Reference, Site, Source, Target } from '../../model/reference';
@@ -7,7 +6,7 @@ import type { Edit, SourceFile } from '../../model/text';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';
 import { setEntry } from '../../syntax/yaml-edit';
 import { CHART_DIALECT, type HelmDialect, inFull, TAG_DIALECT } from '../../versioning/helm';
-import { parseImage, repositoryNames } from '../shared/image';
+import { addressOf, chartSource, hasVariables, isOci } from '../shared/chart-source';
 import { versionTarget } from '../shared/version-target';
 import { ownedByTool } from '../shared/owned-by-tool';
 
@@ -32,13 +31,7 @@ export interface ChartRequest {
   readonly dialect?: HelmDialect;
 }
 
-export const UNKNOWN_SOURCE: Source = { kind: 'charts', names: [] };
-
-export const hasVariables = (text: string): boolean => /\$[{(\w]|\{[{%]|<[%a-z]/.test(text);
-
 export const isAlias = (repository: string): boolean => /^(@|alias:)/.test(repository);
-
-const isOci = (repository: string): boolean => repository.startsWith('oci://');
 
 /** The text under a key. `{{ x }}` parses as a map, and is given as a variable. */
 export function textAt(map: YamlNode | undefined, key: string): string {
@@ -58,24 +51,6 @@ export function versionSite(file: SourceFile, map: YamlNode, naming: YamlEntry, 
     owner: ownedByTool(file, scalar),
     write: (version) => [setEntry(file, map, naming, key, version)],
   };
-}
-
-/** `host/path/chart`, without scheme, user or query. */
-const addressOf = (repository: string, chart: string): string =>
-  [
-    ...repository
-      .replace(/^\w+:\/\/([^/]*@)?|[?#].*/g, '')
-      .split('/')
-      .filter(Boolean),
-    chart,
-  ].join('/');
-
-export function chartSource(repository: string, chart: string): Source {
-  if (hasVariables(repository + chart)) return UNKNOWN_SOURCE;
-  const address = addressOf(repository, chart);
-  if (!isOci(repository)) return { kind: 'charts', names: [address] };
-  const oci = parseImage(address)?.repository ?? address;
-  return { kind: 'charts', names: unique([...repositoryNames(oci), address]), oci };
 }
 
 function chartTarget({ chart, repository }: ChartRequest, dialect: HelmDialect, { oci }: Source): Target {

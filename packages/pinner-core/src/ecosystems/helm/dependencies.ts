@@ -4,7 +4,8 @@ import { folderOf } from '../../model/paths';
 import type { Reference } from '../../model/reference';
 import { type ChartFile, chartFilesIn, isLocal, localFolder } from './chart';
 import { lockedDependencies, lockOf } from './chart-lock';
-import { chartReference, chartSource, isAlias, versionSite } from './chart-reference';
+import { chartSource } from '../shared/chart-source';
+import { chartReference, isAlias, versionSite } from './chart-reference';
 
 export function dependencyReferences(files: Files, chart: ChartFile): Reference[] {
   if (chart.dependencies.every(isLocal)) return [];

@@ -2,16 +2,8 @@
 import { unique } from '../../model/collections';
 import type { Reference } from '../../model/reference';
 import type { YamlNode } from '../../syntax/yaml';
-import {
-  chartReference,
-  chartSource,
-  splitOciUrl,
-  hasVariables,
-  siteOf,
-  textAt,
-  UNKNOWN_SOURCE,
-  versionSite,
-} from './chart-reference';
+import { chartSource, hasVariables, UNKNOWN_SOURCE } from '../shared/chart-source';
+import { chartReference, splitOciUrl, siteOf, textAt, versionSite } from './chart-reference';
 import { describe, type FluxObject, type FluxObjects, type Pointer, pointerOf } from './flux-objects';
 import { ociRepositoryReference } from './oci-repository';
 

@@ -9,7 +9,8 @@ import { formatImage, parseImage } from '../shared/image';
 import { pinnableImage } from '../shared/image-target';
 import { settle } from '../shared/settle';
 import { ownedByTool } from '../shared/owned-by-tool';
-import { chartReference, chartSource, splitOciUrl, textAt, type VersionSite, versionSite } from './chart-reference';
+import { chartSource } from '../shared/chart-source';
+import { chartReference, splitOciUrl, textAt, type VersionSite, versionSite } from './chart-reference';
 import type { FluxObject } from './flux-objects';
 
 const toTag = (version: string): string => version.replaceAll('+', '_');

@@ -8,8 +8,6 @@ import { imageReference, type ImageSite } from './image-target';
 import { ownedByTool } from './owned-by-tool';
 import { settle } from './settle';
 
-export { ownedByTool };
-
 /** The reference for a scalar that holds a whole image, after `prefix` if it has one. */
 export function yamlImage(
   file: SourceFile,
