@@ -75,7 +75,12 @@ export class Resolver {
       ),
     );
     throwIfAny(outcomes.filter((outcome) => Array.isArray(outcome)).flat());
-    return outcomes.flatMap((outcome) => (Array.isArray(outcome) ? [] : [outcome]));
+    const decisions = outcomes.flatMap((outcome) => (Array.isArray(outcome) ? [] : [outcome]));
+    if (this.options.update && !this.options.offline) {
+      const staying = decisions.filter((decision) => !isMove(decision));
+      throwIfAny((await Promise.all(staying.map((decision) => this.review(decision)))).flat());
+    }
+    return decisions;
   }
 
   /** Asks the registries on behalf of a reference. */
@@ -96,6 +101,16 @@ export class Resolver {
         throw new PinnerError(problemsOf(error, contextOf(found)));
       }),
     );
+  }
+
+  private async review({ found, pin }: Decision): Promise<Problem[]> {
+    const { reference } = found;
+    try {
+      if (reference.review) await this.ask(async (context) => reference.review?.(pin, context));
+      return [];
+    } catch (error) {
+      return problemsOf(error, contextOf(found));
+    }
   }
 
   private openRequest(reference: Reference): string | undefined {

@@ -102,6 +102,8 @@ export interface PinnableReference extends ReferenceBase {
    * `entries` are the lock's entries of this name and file.
    */
   supersede?(entries: readonly LockEntry[]): string | undefined;
+  /** Asked in an online update that leaves this pin where it is. Rejects if what did move no longer works with it. */
+  review?(pin: Pin, context: Resolving): Promise<void>;
 }
 
 /** `allowed`: something else governs it. `unpinnable`: the reason says why, and what the user can do. */

@@ -1,18 +1,17 @@
 // A root pins every provider that its configuration needs, to a version that suits all of it.
-import { groupBy, uniqueBy } from '../../model/collections';
+import { groupBy } from '../../model/collections';
 import type { View } from '../../model/ecosystem';
 import { nameOf } from '../../model/paths';
 import type { PinnableReference, Reference, Resolving, Site } from '../../model/reference';
 import { blocksOf } from '../../syntax/hcl/tree';
 import { allOf, PROVIDER_DIALECT } from '../../versioning/terraform';
-import { parseProviderAddress } from './address';
 import type { Facts } from './extract';
 import { isOverride } from './files';
 import { constraintOf, type Folder, type ProviderNeed } from './folder';
 import { type NativeLock, qualify, readNativeLock } from './native-lock';
 import type { Demands } from './provider-target';
 import { allowed, providerSite, referenceOf } from './providers';
-import { remoteConstraints } from './remote';
+import { RemoteDemands } from './remote-demands';
 
 /** A root's pin of a provider. */
 export interface RootProvider extends PinnableReference {
@@ -29,7 +28,7 @@ export const isRootProvider = (reference: PinnableReference): reference is RootP
 export class RootProviders {
   private readonly lock: NativeLock;
   private readonly localNames: Set<string>;
-  private remote?: ReturnType<typeof remoteConstraints>;
+  private readonly remote: RemoteDemands;
 
   constructor(
     private readonly view: View<Facts>,
@@ -37,6 +36,7 @@ export class RootProviders {
     private readonly called: readonly Folder[],
   ) {
     this.lock = readNativeLock(view, root.path);
+    this.remote = new RemoteDemands(root, called, this.lock);
     this.localNames = new Set(root.needs.map((need) => need.localName));
   }
 
@@ -65,7 +65,7 @@ export class RootProviders {
       needs.map(constraintOf).filter((each) => PROVIDER_DIALECT.isConstraint(each));
     const isExact = (constraint: string): boolean => PROVIDER_DIALECT.exact(constraint) !== undefined;
     const [first, ...others] = own.filter((need) => need.requirement ?? need.version);
-    const remote = (context: Resolving): Promise<string[]> => this.remoteDemands(address, context);
+    const remote = (context: Resolving): Promise<string[]> => this.remote.on(address, context);
     if (!first) {
       if (!valid(inherited).some(isExact))
         return this.added(address, own[0], inherited, { local: valid(inherited), remote });
@@ -135,17 +135,11 @@ export class RootProviders {
   }
 
   private asRoot(reference: Reference, address: string, addAs?: string): Reference | RootProvider {
-    return reference.state === 'pinnable' ? { ...reference, root: { address, addAs } } : reference;
-  }
-
-  private async remoteDemands(address: string, context: Resolving): Promise<string[]> {
-    const calls = uniqueBy([this.root, ...this.called], (folder) => folder.path).flatMap((folder) => folder.calls);
-    const remote = calls.filter((call) => call.effective && call.reference);
-    const constraints = await (this.remote ??= remoteConstraints(remote, this.root.defaultHost, context));
-    return constraints.flatMap(({ source, constraint }) => {
-      const parsed = parseProviderAddress(source);
-      const applies = parsed && qualify(parsed, this.lock, this.root.defaultHost) === address;
-      return applies && PROVIDER_DIALECT.isConstraint(constraint) ? [constraint] : [];
-    });
+    if (reference.state !== 'pinnable') return reference;
+    return {
+      ...reference,
+      root: { address, addAs },
+      review: (pin, context) => this.remote.review(address, pin, context),
+    };
   }
 }
