@@ -167,12 +167,10 @@ test('a lock edited by hand, with the manifests and the stored files to match', 
 test.each([
   ['3.0.0', 'ec', { namedCurve: 'P-384' }],
   ['3.1.0', 'rsa', { modulusLength: 2048 }],
-  ['3.2.0', 'ed25519', {}],
 ])('image %s, signed with an imported %s key', async (version, type, options) => {
   const by = await signer(generateKeyPairSync(type, options).privateKey.export({ type: 'pkcs8', format: 'pem' }));
   await pushImage(version);
-  // cosign 3.0 fails to make a bundle with an Ed25519 key.
-  await inFull(by, { legacy: type === 'ed25519' })(await crane('digest', '--full-ref', tagOf('image', version)));
+  await inFull(by)(await crane('digest', '--full-ref', tagOf('image', version)));
   const report = await run(consumer(version, by), 'pin', '--ecosystem', 'docker');
   expect(report).toMatchObject({ code: 0, references: [{ status: 'attested' }] });
 });

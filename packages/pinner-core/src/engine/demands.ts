@@ -41,7 +41,8 @@ function keysOf(rules: Rules): TrustedKey[] {
       if (key) return { name: nameOfSetting(rules, path), key };
       throw new PinnerError({
         code: 'config',
-        message: text === undefined ? `the workspace has no file ${path}` : `${path} is not a PEM public key`,
+        message:
+          text === undefined ? `the workspace has no file ${path}` : `${path} is not an ECDSA or RSA public key in PEM`,
         hint: 'give the path, from the workspace root, of a key such as the cosign.pub of `cosign generate-key-pair`',
         ...settings.placeOf('attest', index, 'key'),
       });

@@ -36,12 +36,12 @@ export function toEnvelope(data: unknown): Envelope | undefined {
   return isKnown && BASE64.test(payload) ? { payloadType, payload, signatures } : undefined;
 }
 
-/** Undefined unless the text is a PEM public key of a kind that cosign signs with. */
+/** Undefined unless the text is a PEM public key for ECDSA or RSA. Node cannot verify cosign's Ed25519. */
 export function parseKey(text: string): KeyObject | undefined {
   try {
     // Node would also derive a public key from a private one, which must not lie in a repository.
     const key = /PRIVATE KEY-----/.test(text) ? undefined : createPublicKey(text);
-    return ['ec', 'rsa', 'ed25519'].includes(key?.asymmetricKeyType ?? '') ? key : undefined;
+    return ['ec', 'rsa'].includes(key?.asymmetricKeyType ?? '') ? key : undefined;
   } catch {
     return undefined;
   }
@@ -52,7 +52,7 @@ export function isSignedBy({ payloadType, payload, signatures }: Envelope, key: 
   const head = payloadType === SIMPLE_SIGNING ? '' : `DSSEv1 ${payloadType.length} ${payloadType} ${body.length} `;
   const message = Buffer.concat([Buffer.from(head), body]);
   // An envelope does not name its hash, and cosign's choice depends on its release and on where the key is kept.
-  const hashes = key.asymmetricKeyType === 'ed25519' ? [null] : ['sha256', 'sha384', 'sha512'];
+  const hashes = ['sha256', 'sha384', 'sha512'];
   return signatures.some(({ sig }) => hashes.some((hash) => verify(hash, message, key, Buffer.from(sig, 'base64'))));
 }
 
