@@ -2,7 +2,7 @@
 import { uniqueBy } from '../model/collections';
 import { type Problem, problemsOf } from '../model/error';
 import type { Finding, Report } from '../model/report';
-import { storeOf } from '../policy/attest/store';
+import { DOSSIER_NAMES, storeOf } from '../policy/attest/store';
 import { refusedSources } from '../policy/sources';
 import { type Docket, docketsOf } from './dockets';
 import type { Draft } from './draft';
@@ -67,7 +67,9 @@ export async function draftAttestations(
     : undefined;
   const needed = new Set(renewed?.paths);
   for (const project of [...scope.projects].filter((each) => scope.covers(each))) {
-    const stored = scanner.ecosystems.flatMap(({ name }) => workspace.files.list(storeOf(project, name), ['*.json']));
+    const stored = scanner.ecosystems.flatMap(({ name }) =>
+      workspace.files.list(storeOf(project, name), DOSSIER_NAMES),
+    );
     for (const path of stored) if (!needed.has(path)) draft.remove(path);
   }
   return { findings: distinct(renewed?.findings ?? []), problems: [], covered: renewed?.covered };

@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { scratch } from '../../../../testing/jest.mjs';
 import { audit, check, checkProjects, explain, pin } from '../../src';
 import { envelope, HOST, keyPair, PROVENANCE, SIGNATURE, SignedRegistry } from './signed-registry';
@@ -196,6 +196,33 @@ test('a proof is removed with its pin or its rule, but not by a run that does no
   repo.write({ 'pinner.toml': '' });
   await pin(options);
   expect(stored()).toEqual([]);
+});
+
+test('tidying removes nothing but proofs, wherever a link leads', async () => {
+  const { repo, options } = await setUp({ Dockerfile: '', 'data/settings.json': '{}' });
+  mkdirSync(repo.path('.pinner/attestations'), { recursive: true });
+  symlinkSync('../../data', repo.path('.pinner/attestations/docker'));
+  expect((await pin(options)).changes).toEqual([]);
+});
+
+describe('a chart', () => {
+  const files = {
+    'pinner.toml': `${rule()}[ecosystems]\nhelm = true\n`,
+    Dockerfile: '',
+    'Chart.yaml': `apiVersion: v2\nname: site\nversion: 1.0.0\ndependencies:\n  - name: web\n    repository: oci://${HOST}/charts\n    version: 1.0.0+b.1\n`,
+  };
+
+  test.each([
+    [{ name: 'web', version: '1.0.0+b.1' }, [KEY], undefined],
+    [{ name: 'web', version: '1.0.0+b.1' }, [], 'it has no signature'],
+    [{ name: 'web', version: '0.9.0' }, [KEY], 'is not this chart at this version'],
+    [{ name: 'other', version: '1.0.0+b.1' }, [KEY], 'is not this chart at this version'],
+  ])('whose tag holds %j', async (config, keys, fault) => {
+    const { registry, options } = await setUp(files);
+    registry.release('1.0.0_b.1', keys, config);
+    expect(messages(await pin(options))).toEqual(fault ? [expect.stringContaining(fault)] : []);
+    expect(statuses(await check(options))).toEqual([fault ? 'pinned' : 'attested']);
+  });
 });
 
 test('offline, a pin with no stored proof is an error', async () => {

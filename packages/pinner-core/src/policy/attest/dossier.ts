@@ -75,7 +75,7 @@ function faultOf({ digest, envelopes }: Dossier, claim: Claim, { name, key }: Tr
 
 /** Why a dossier does not attest its subject by each of the keys. Empty if it does. */
 export function faultsOf(subject: Subject, dossier: Dossier, keys: readonly TrustedKey[]): string[] {
-  if (!isAbout(subject, dossier)) {
+  if (dossier.envelopes.length > 0 && !isAbout(subject, dossier)) {
     return [`${dossier.digest} is ${'digest' in subject ? 'another digest' : 'not this chart at this version'}`];
   }
   return [...new Set(keys.flatMap((key) => CLAIMS.flatMap((claim) => faultOf(dossier, claim, key) ?? [])))];

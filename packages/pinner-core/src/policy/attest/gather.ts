@@ -37,23 +37,23 @@ async function envelopesAt(oci: OciLookup, repository: string, reference: string
   return envelopes.flatMap((envelope) => envelope ?? []);
 }
 
-async function locate(oci: OciLookup, subject: Subject): Promise<Omit<Dossier, 'envelopes'>> {
-  if ('digest' in subject) return { digest: subject.digest };
-  const { repository, version } = subject;
-  const manifest = await oci.manifest(repository, version.replaceAll('+', '_'));
-  if (!manifest) throw resolveError(`${repository} has no version ${version}`, 'check the version');
-  const config = asString(dig(manifest.data, 'config', 'digest'));
-  if (config === undefined) return { digest: manifest.digest };
-  const chart = { manifest: base64(manifest.bytes), config: base64(await oci.blob(repository, config)) };
-  return { digest: manifest.digest, chart };
+async function attachedTo(oci: OciLookup, repository: string, digest: string): Promise<Envelope[]> {
+  const tag = digest.replace(':', '-');
+  const places = [...(await oci.referrers(repository, digest)), `${tag}.sig`, `${tag}.att`];
+  return (await Promise.all(places.map((place) => envelopesAt(oci, repository, place)))).flat();
 }
 
 /** Everything that the registry offers for a subject, not yet verified. */
 export async function gather(oci: OciLookup, subject: Subject): Promise<Dossier> {
   const { repository } = subject;
-  const located = await locate(oci, subject);
-  const tag = located.digest.replace(':', '-');
-  const places = [...(await oci.referrers(repository, located.digest)), `${tag}.sig`, `${tag}.att`];
-  const envelopes = await Promise.all(places.map((place) => envelopesAt(oci, repository, place)));
-  return { ...located, envelopes: envelopes.flat() };
+  if ('digest' in subject)
+    return { digest: subject.digest, envelopes: await attachedTo(oci, repository, subject.digest) };
+
+  const manifest = await oci.manifest(repository, subject.version.replaceAll('+', '_'));
+  if (!manifest) throw resolveError(`${repository} has no version ${subject.version}`, 'check the version');
+  const { digest, bytes, data } = manifest;
+  const envelopes = await attachedTo(oci, repository, digest);
+  const config = asString(dig(data, 'config', 'digest'));
+  if (config === undefined || envelopes.length === 0) return { digest, envelopes };
+  return { digest, chart: { manifest: base64(bytes), config: base64(await oci.blob(repository, config)) }, envelopes };
 }
