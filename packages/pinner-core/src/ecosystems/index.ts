@@ -3,8 +3,10 @@ import { actions } from './actions';
 import { docker } from './docker';
 import { helm } from './helm';
 import { k8s } from './k8s';
+import { mise } from './mise';
 import { node } from './node';
+import { python } from './python';
 import { terraform } from './terraform';
 
 /** Every ecosystem. Nothing else names one. */
-export const ECOSYSTEMS: readonly Ecosystem[] = [terraform, docker, actions, helm, k8s, node];
+export const ECOSYSTEMS: readonly Ecosystem[] = [terraform, docker, actions, helm, k8s, node, python, mise];

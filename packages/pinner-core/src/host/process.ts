@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { codeOf } from '../model/error';
@@ -59,7 +59,7 @@ export function runProcess(
 }
 
 export async function withTemporaryFolder<T>(action: (folder: string) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), 'pinner-'));
+  const folder = await realpath(await mkdtemp(join(tmpdir(), 'pinner-')));
   try {
     return await action(folder);
   } finally {

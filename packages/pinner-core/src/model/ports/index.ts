@@ -1,7 +1,9 @@
 import type { GitLookup } from './git';
 import type { HelmLookup } from './helm';
 import type { NpmLookup } from './npm';
+import type { MiseLookup } from './mise';
 import type { OciLookup } from './oci';
+import type { PypiLookup } from './pypi';
 import type { TerraformLookup } from './terraform';
 
 /**
@@ -12,6 +14,8 @@ export interface Lookups {
   git(): Promise<GitLookup>;
   helm(): Promise<HelmLookup>;
   npm(): Promise<NpmLookup>;
+  mise(): Promise<MiseLookup>;
   oci(): Promise<OciLookup>;
+  pypi(): Promise<PypiLookup>;
   terraform(): Promise<TerraformLookup>;
 }

@@ -1,0 +1,88 @@
+// The tools that a mise.toml or a .tool-versions asks for.
+import { asArray, asString, dig, isRecord } from '../../model/collections';
+import type { Site } from '../../model/reference';
+import type { Edit, SourceFile } from '../../model/text';
+import { replace } from '../../syntax/edits';
+import { parseError } from '../../syntax/lines';
+import { parseToml, type TomlItem, tomlString } from '../../syntax/toml';
+
+/** One version of one tool. */
+export interface ToolRequest extends Site {
+  /** In the form of .tool-versions: `22`, `prefix:1.20`, `ref:main`. */
+  readonly request: string;
+  readonly options: Readonly<Record<string, unknown>>;
+  /** What the file's aliases make of the name, and of versions. */
+  readonly backend?: string;
+  readonly versionAliases?: unknown;
+  /** True if the file's `[plugins]` says where its plugin comes from. */
+  readonly hasPlugin?: boolean;
+  write(version: string): Edit[];
+}
+
+const VERSION_KEYS = ['version', 'prefix', 'ref', 'path'];
+
+export function readToolVersions({ path, text }: SourceFile): ToolRequest[] {
+  return [...text.matchAll(/^[^#\r\n]+/gm)].flatMap((line) => {
+    // A template may hold spaces.
+    const [tool, ...versions] = line[0].matchAll(/\S*?\{[{%].*|\S+/g);
+    return versions.map(({ 0: request, index }): ToolRequest => {
+      const span = { start: line.index + index, end: line.index + index + request.length };
+      return {
+        name: tool?.[0] ?? '',
+        path,
+        offset: span.start,
+        request,
+        options: {},
+        write: (version) => [replace(path, span, version)],
+      };
+    });
+  });
+}
+
+/** `ubi:owner/repo[exe=kit]` carries options in its name. */
+function splitName(key: string): { name: string; options: Record<string, string> } {
+  const [, name = key, list = ''] = /^([^[]+)\[(.*)\]$/s.exec(key) ?? [];
+  const pairs = list.split(',').map((pair) => /^([^=]+)=(.*)$/s.exec(pair) ?? []);
+  return {
+    name,
+    options: Object.fromEntries(pairs.flatMap(([, option, value = '']) => (option ? [[option, value]] : []))),
+  };
+}
+
+function requestAt(file: SourceFile, data: unknown, item: TomlItem): ToolRequest[] {
+  const { path, node, offset } = item;
+  const depth = path[0] === 'tools' ? 2 : path[0] === 'tasks' && path[2] === 'tools' ? 4 : Infinity;
+  const [position, ...rest] = path.slice(depth);
+  const keys = typeof position === 'number' || position === undefined ? rest : [position, ...rest];
+  const [key = 'version'] = keys;
+  if (path.length < depth || node.type !== 'TOMLValue' || keys.length > 1 || !VERSION_KEYS.includes(String(key)))
+    return [];
+  const string = tomlString(item);
+  if (!string) throw parseError(file, offset, `the version of ${path[depth - 1]} is not a string`, 'put it in quotes');
+
+  const value = dig(data, ...path.slice(0, depth).map(String));
+  const table = typeof position === 'number' ? asArray(value)[position] : value;
+  const { name, options } = splitName(String(path[depth - 1]));
+  const own = Object.entries(isRecord(table) ? table : {}).filter(([option]) => !VERSION_KEYS.includes(option));
+  const alias = dig(data, 'tool_alias', name) ?? dig(data, 'alias', name);
+  const keyAt = offset + file.text.slice(offset, string.start).lastIndexOf('prefix');
+  const rename = key === 'prefix' ? [replace(file.path, { start: keyAt, end: keyAt + key.length }, 'version')] : [];
+  return [
+    {
+      name,
+      path: file.path,
+      offset: string.start,
+      request: key === 'version' ? string.value : `${key}:${string.value}`,
+      options: { ...options, ...Object.fromEntries(own) },
+      backend: asString(alias) ?? asString(dig(alias, 'backend')),
+      versionAliases: dig(alias, 'versions'),
+      hasPlugin: dig(data, 'plugins', name) !== undefined,
+      write: (version) => [...rename, replace(file.path, string, version)],
+    },
+  ];
+}
+
+export function readMiseToml(file: SourceFile): ToolRequest[] {
+  const { data, items } = parseToml(file);
+  return items.flatMap((item) => requestAt(file, data, item));
+}

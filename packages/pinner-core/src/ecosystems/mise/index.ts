@@ -1,0 +1,15 @@
+import type { Ecosystem } from '../../model/ecosystem';
+
+export const mise: Ecosystem = {
+  name: 'mise',
+  enabledByDefault: true,
+  patterns: [
+    '.tool-versions',
+    ...['mise', '.mise', '.rtx', 'mise/config', '.mise/config'].flatMap((stem) => [`${stem}.toml`, `${stem}.*.toml`]),
+    'mise/conf.d/*.toml',
+    '.mise/conf.d/*.toml',
+  ],
+  links: true,
+  tools: ['mise'],
+  load: async () => (await import('./reader')).reader,
+};

@@ -1,0 +1,103 @@
+// mise.lock. It holds versions and their downloads, and not the requests, so only a version that moves changes it.
+import { asString, dig, isRecord, unique } from '../../model/collections';
+import type { Files, Staging } from '../../model/ecosystem';
+import { resolveError } from '../../model/error';
+import { folderOf, joinPath, nameOf } from '../../model/paths';
+import { MISE_CONFIG, miseIsolation } from '../../model/ports/mise';
+import type { SourceFile, Span } from '../../model/text';
+import { replace } from '../../syntax/edits';
+import { newlineAt } from '../../syntax/lines';
+import { parseToml, type TomlItem, tomlString } from '../../syntax/toml';
+import { parseTomlData } from '../../syntax/toml-data';
+import type { ToolRequest } from './config';
+import { isolate } from './isolate';
+
+const LOCK = 'mise.lock';
+
+/** mise.test.toml has mise.test.lock, and the files of a conf.d share the lock beside that folder. */
+export function lockPathOf(path: string): string {
+  const folder = folderOf(path);
+  if (nameOf(folder) === 'conf.d') return joinPath(folderOf(folder), LOCK);
+  return joinPath(folder, `mise${/^\.?\w+(\..+)\.toml$/.exec(nameOf(path))?.[1] ?? ''}.lock`);
+}
+
+const readLock = (file: SourceFile): unknown => parseTomlData(file, 'restore it from git, or run `mise lock`');
+
+export function lockedVersions(files: Files, { path, name }: ToolRequest): string[] {
+  const entries = [dig(files.parse(lockPathOf(path), readLock), 'tools', name)].flat();
+  return entries.flatMap((entry) => asString(isRecord(entry) ? entry.version : entry) ?? []);
+}
+
+/** One entry, with the tables below it. */
+interface Entry extends Span {
+  readonly version: Span;
+  readonly platforms: readonly string[];
+  /** True if it has more than names: a checksum, a size or an address. */
+  readonly hasDownloads: boolean;
+}
+
+function entriesOf(file: SourceFile, name: string, version: string): Entry[] {
+  const items = parseToml(file).items.filter(({ path }) => path[0] === 'tools' && path[1] === name);
+  const depthOf = ({ path }: TomlItem): number => (typeof path[2] === 'number' ? 3 : 2);
+  return items.flatMap((item) => {
+    const [string, depth] = [tomlString(item), depthOf(item)];
+    if (string?.value !== version || (item.path[depth] ?? 'version') !== 'version') return [];
+    const own = items.filter(({ path }) => depth === 2 || path[2] === item.path[2]);
+    const keys = own.map(({ path }) => path.slice(depth).join('.'));
+    return [
+      {
+        version: string,
+        start: own[0]?.offset ?? 0,
+        end: Math.max(...own.map(({ node }) => node.range[1])),
+        platforms: unique(keys.flatMap((key) => /^platforms\.(\w[\w-]*)/.exec(key)?.[1] ?? [])),
+        hasDownloads: keys.some((key) => !/^(version|backend|options|env|$)/.test(key)),
+      },
+    ];
+  });
+}
+
+/** The entry that `mise lock` writes for one version of one tool. */
+async function lockedEntry(
+  staging: Staging,
+  tool: ToolRequest,
+  version: string,
+  platforms: readonly string[],
+): Promise<string> {
+  const { config, plugin } = isolate(tool, version);
+  if (plugin !== undefined) {
+    throw resolveError(`only the plugin ${plugin} can renew ${LOCK}`, `run \`mise use ${tool.name}@${version}\``);
+  }
+  const results = await staging.tools.run({
+    commands: ['mise'],
+    args: platforms.length > 0 ? ['lock', '--platform', platforms.join()] : ['lock'],
+    files: new Map([[MISE_CONFIG, config]]),
+    folder: '.',
+    env: miseIsolation,
+    collect: [LOCK],
+  });
+  const file = { path: LOCK, text: results.get(LOCK) ?? '' };
+  const entries = entriesOf(file, tool.name, version);
+  if (entries.length === 0) throw resolveError(`\`mise lock\` did not lock ${version}`, 'run it by hand to see why');
+  if (!platforms.every((platform) => entries.some((entry) => entry.platforms.includes(platform)))) {
+    staging.warn(
+      `${lockPathOf(tool.path)} had downloads of ${tool.name} for more platforms: \`mise install\` on each adds them again`,
+    );
+  }
+  return entries.map(({ start, end }) => file.text.slice(start, end)).join('\n\n');
+}
+
+/** Moves a tool's entries to another version. No checksum or address of the old one stays. */
+export async function moveEntries(staging: Staging, tool: ToolRequest, from: string, to: string): Promise<void> {
+  const file = staging.after.read(lockPathOf(tool.path));
+  const entries = file ? entriesOf(file, tool.name, from) : [];
+  if (!file || !entries.some(({ hasDownloads }) => hasDownloads)) {
+    staging.edit(entries.map(({ version }) => replace(lockPathOf(tool.path), version, to)));
+    return;
+  }
+  const text = await lockedEntry(staging, tool, to, unique(entries.flatMap(({ platforms }) => platforms)));
+  staging.edit(
+    entries.map((entry, index) =>
+      replace(file.path, entry, index > 0 ? '' : text.replace(/\r?\n/g, newlineAt(file.text, entry.start))),
+    ),
+  );
+}

@@ -1,0 +1,79 @@
+import { once } from '../../model/collections';
+import type { Files, Reader, Staging } from '../../model/ecosystem';
+import { type Problem, problemsOf, throwIfAny } from '../../model/error';
+import type { Pin, PinnableReference, Reference, SettledReference, Target } from '../../model/reference';
+import { placeOf } from '../../syntax/lines';
+import { isCommit } from '../shared/git-target';
+import { readMiseToml, readToolVersions, type ToolRequest } from './config';
+import { lockedVersions, moveEntries } from './native-lock';
+import { toolTarget } from './target';
+import { isWhole, mayBeWhole } from './versions';
+
+interface ToolReference extends PinnableReference {
+  readonly tool: ToolRequest;
+}
+
+const isToml = (path: string): boolean => path.endsWith('.toml');
+
+function settled({ name, request }: ToolRequest): Pick<SettledReference, 'state' | 'reason'> | undefined {
+  if (/\{[{%]/.test(name + request)) return { state: 'unpinnable', reason: 'the version is a template; write it out' };
+  if (request === 'system' || request.startsWith('path:'))
+    return { state: 'allowed', reason: 'mise installs nothing for it' };
+  const [, ref] = /^(?:ref|branch|tag|rev):(.*)/.exec(request) ?? [];
+  if (isCommit(ref)) return { state: 'allowed', reason: 'it is built from an exact commit' };
+  if (ref !== undefined)
+    return { state: 'unpinnable', reason: 'it is built from a git ref; name a full commit, or a version' };
+  const isChannel = /^(nightly|beta|master|main|tip|canary)$/.test(request);
+  return isChannel
+    ? { state: 'unpinnable', reason: `${request} is a channel with no versions; name a release` }
+    : undefined;
+}
+
+/** Of several locked versions that match, mise takes the highest. */
+function lockedPin(files: Files, tool: ToolRequest, target: Target): Pin | undefined {
+  return lockedVersions(files, tool)
+    .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
+    .flatMap((version) => target.parsePin(version, tool.request) ?? [])
+    .findLast((pin) => target.satisfies(pin, tool.request));
+}
+
+function referenceOf(files: Files, tool: ToolRequest): Reference {
+  const { name, path, offset, request: written } = tool;
+  const base = { name, path, offset, written };
+  const status = settled(tool);
+  if (status) return { ...base, ...status };
+  const target = toolTarget(tool);
+  const native = once(() => lockedPin(files, tool, target));
+  const reference: ToolReference = {
+    ...base,
+    state: 'pinnable',
+    tool,
+    target,
+    ...(mayBeWhole(written) && { [isWhole(written) ? 'pin' : 'presumed']: { value: written } }),
+    get native() {
+      return native();
+    },
+    rewrite: ({ value }) => tool.write(value),
+  };
+  return reference;
+}
+
+async function finish(staging: Staging): Promise<void> {
+  const problems: Problem[] = [];
+  for (const { reference, pin } of staging.moves) {
+    const { tool, native, name, path, offset, written } = reference as ToolReference;
+    // mise keeps no lock for .tool-versions.
+    if (!native || native.value === pin.value || !isToml(path)) continue;
+    await moveEntries(staging, tool, native.value, pin.value).catch((error: unknown) => {
+      const place = placeOf(staging.before.read(path) ?? { path, text: '' }, offset);
+      problems.push(...problemsOf(error, { name, requested: written, ...place }));
+    });
+  }
+  throwIfAny(problems);
+}
+
+export const reader: Reader<ToolRequest[]> = {
+  extract: (file) => (isToml(file.path) ? readMiseToml(file) : readToolVersions(file)),
+  link: (view) => ({ references: [...view.own.values()].flat().map((tool) => referenceOf(view, tool)) }),
+  finish,
+};

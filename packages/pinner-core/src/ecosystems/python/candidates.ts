@@ -1,0 +1,113 @@
+// The releases that one requirement could be pinned to.
+import { groupBy, remember, unique } from '../../model/collections';
+import { type PinnerError, resolveError } from '../../model/error';
+import type { Lookups } from '../../model/ports';
+import type { Distribution } from '../../model/ports/pypi';
+import { boundsOf, contains, isPrerelease, isSpecifier, PEP440 } from '../../versioning/pep440';
+import type { Context } from './context';
+import { indexesOf } from './indexes';
+import { rangeOf, type Requirement } from './manifest';
+import { both, type Condition, isPossible, oldestPython, pythonIn } from './markers';
+
+export interface Release {
+  readonly version: string;
+  readonly files: readonly Distribution[];
+}
+
+/** Every release, newest first. */
+export async function releasesOf(context: Context, requirement: Requirement, lookups: Lookups): Promise<Release[]> {
+  const files = await (await lookups.pypi()).distributions(requirement.name, indexesOf(context, requirement));
+  return [...groupBy(files, ({ version }) => version)]
+    .filter(([version]) => PEP440.isVersion(version))
+    .map(([version, own]) => ({ version, files: own }))
+    .sort((a, b) => PEP440.compare(b.version, a.version));
+}
+
+export const isYanked = ({ files }: Release): boolean => files.every(({ yanked }) => yanked);
+
+export const hashesOf = ({ files }: Release): string[] =>
+  unique(files.flatMap(({ sha256 }) => (sha256 === undefined ? [] : `sha256:${sha256}`))).sort();
+
+/** A release must run on the oldest Python that is named. As in uv, one that skips a patch release still does. */
+function runsOn(condition: Condition, requiresPython = ''): boolean {
+  if (!isSpecifier(requiresPython)) return true;
+  const oldest = oldestPython(condition);
+  if (oldest === undefined) return !isPossible(condition) || isPossible(both(condition, pythonIn(requiresPython)));
+  return contains(requiresPython.replace(/!=\s*\d+\.\d+\.\d+(?![.\d])/g, ''), oldest);
+}
+
+/** Something that rules releases out, in the words of the error if it leaves none. */
+interface Filter {
+  readonly keeps: (release: Release) => boolean;
+  readonly error: (newest: Release) => PinnerError;
+}
+
+/** `bounds` are the other lines that a pin must satisfy. Newest first, and never empty. */
+export function candidatesOf(
+  { layout }: Context,
+  requirement: Requirement,
+  { requested, bounds }: { readonly requested: string; readonly bounds: readonly Requirement[] },
+  releases: readonly Release[],
+): Release[] {
+  const { name, hashes = [] } = requirement;
+  const subject = `${name}${requested}`;
+  const condition = layout.conditionOf(requirement);
+  const held = PEP440.exact(rangeOf(requirement));
+  const ranges = [requested, ...bounds.map(rangeOf)];
+  const wantsPrerelease =
+    ranges.flatMap(boundsOf).some(isPrerelease) || releases.every(({ version }) => isPrerelease(version));
+  const isHeldElsewhere = bounds.some((bound) => PEP440.exact(rangeOf(bound)) !== undefined);
+  const fits = new Map<string | undefined, boolean>();
+  const newest = releases.find((release) => !isYanked(release) && !isPrerelease(release.version)) ?? releases[0];
+  const change = `the newest is ${newest?.version}; change the constraint`;
+  const filters: Filter[] = [
+    {
+      keeps: ({ version }) => contains(requested, version),
+      error: () => resolveError(`no version of ${name} matches ${requested}`, change),
+    },
+    ...bounds.map((bound): Filter => ({
+      keeps: ({ version }) => contains(rangeOf(bound), version),
+      error: () =>
+        resolveError(
+          `no version satisfies both ${subject} and ${name}${rangeOf(bound)} in ${bound.path}`,
+          'they are installed together: change one of them',
+        ),
+    })),
+    {
+      keeps: (release) =>
+        held !== undefined || hashes.length === 0 || hashes.some(({ value }) => hashesOf(release).includes(value)),
+      error: () =>
+        resolveError(
+          `no release of ${subject} has the hashes on this line`,
+          'remove them, or write the version that they belong to',
+        ),
+    },
+    {
+      keeps: (release) => isHeldElsewhere || !isYanked(release),
+      error: ({ version }) => resolveError(`${name} ${version} is yanked, and no other version matches`, change),
+    },
+    {
+      keeps: ({ version }) => wantsPrerelease || version === held || !isPrerelease(version),
+      error: ({ version }) =>
+        resolveError(`only a prerelease, ${version}, matches ${subject}`, `${change}, or name the prerelease in it`),
+    },
+    {
+      keeps: ({ files }) =>
+        files.some(({ requiresPython: python }) => remember(fits, python, () => runsOn(condition, python))),
+      error: ({ version, files }) =>
+        resolveError(
+          `no release of ${subject} runs on ${oldestPython(condition) ? `Python ${oldestPython(condition)?.replace(/\.(0|99)$/, '')}` : 'the Python of this line'}: ${version} needs ${files[0]?.requiresPython}`,
+          "raise the project's oldest Python, or give the line a marker",
+        ),
+    },
+  ];
+  if (!newest) throw resolveError(`${name} has no release`, 'check the name');
+  return filters.reduce(
+    (left, { keeps, error }) => {
+      const kept = left.filter(keeps);
+      if (kept.length === 0) throw error(left[0] ?? newest);
+      return kept;
+    },
+    [...releases],
+  );
+}

@@ -1,0 +1,106 @@
+// What follows a pin: its agreement with other lines, and the native locks.
+import { groupBy, remember } from '../../model/collections';
+import type { Staging } from '../../model/ecosystem';
+import { type Problem, problemsOf, resolveError, throwIfAny } from '../../model/error';
+import { folderOf } from '../../model/paths';
+import type { Edit } from '../../model/text';
+import { placeOf } from '../../syntax/lines';
+import { parseToml } from '../../syntax/toml';
+import { contains, PEP440 } from '../../versioning/pep440';
+import { rehash } from './locks/content-hash';
+import type { NativeLock } from './locks/native-lock';
+import { renew } from './locks/renew';
+import { staleLock } from './locks/stale';
+import { specifierEdits } from './locks/uv-specifiers';
+import { rangeOf, type Requirement } from './manifest';
+import type { PythonReference } from './references';
+
+type Pins = ReadonlyMap<Requirement, string>;
+
+/** A pin from a lock or a resolve map has not been through the solver. */
+function proveAgreement({ context: { installations }, requirement }: PythonReference, pins: Pins): void {
+  const { name, origin } = requirement;
+  const version = pins.get(requirement) ?? '';
+  const namesakes = installations
+    .circleOf(requirement)
+    .filter((other) => other.name === name && installations.together(requirement, other));
+  for (const other of origin.kind === 'index' ? [...installations.constraintsOn(requirement), ...namesakes] : []) {
+    const pin = pins.get(other);
+    const range = pin === undefined ? rangeOf(other) : PEP440.only(pin);
+    if (other.origin.kind !== 'index' || contains(range, version) || (pin && contains(PEP440.only(version), pin)))
+      continue;
+    const hint = `they are installed together; change one of them, or run \`pinner pin --update ${name}\``;
+    throw resolveError(`${version} would contradict ${name}${range} in ${other.path}`, hint);
+  }
+}
+
+/** Whether the tool must renew a lock for this move. Throws if the lock did not fit the line before. */
+function movesLock(lock: NativeLock, reference: PythonReference, version: string): boolean {
+  const {
+    context: { locks },
+    manifest,
+    requirement,
+    pin: held,
+  } = reference;
+  if (!locks.holding(manifest, requirement).includes(lock)) return false;
+  if (requirement.origin.kind === 'git') {
+    if (held) return true;
+    throw resolveError(
+      `${lock.file.path} would be out of date`,
+      `run \`${lock.tool} lock\` beside ${manifest.path}, which pins its commit`,
+    );
+  }
+  const locked = lock.versionsFor(requirement);
+  if (locked.length === 0) {
+    const others = locks.governing(manifest).includes(lock) ? lock.versionsFor(requirement, '') : [];
+    if (others.length === 0) return false;
+    throw staleLock(lock, `it has ${requirement.name} ${others.join(' and ')}`);
+  }
+  if (locked.every((each) => contains(PEP440.only(version), each))) return false;
+  if (held || reference.native?.value !== version) return true;
+  const hint = `bring the locks to one version, or run \`pinner pin --update ${requirement.name}\``;
+  throw resolveError(`${lock.file.path} installs ${locked.join(' and ')}, and another lock installs ${version}`, hint);
+}
+
+function editsInStep({ after }: Staging, lock: NativeLock, references: readonly PythonReference[], pins: Pins): Edit[] {
+  return [...groupBy(references, ({ manifest }) => manifest)].flatMap(([manifest, [first]]) => {
+    if (lock.tool === 'uv')
+      return specifierEdits(lock, manifest, first?.context.layout.requirementsOf(manifest) ?? [], pins);
+    if (folderOf(manifest.path) !== folderOf(lock.file.path)) return [];
+    return rehash(lock, manifest.project?.data, after.parse(manifest.path, parseToml)?.data);
+  });
+}
+
+export async function finish(staging: Staging): Promise<void> {
+  const references = staging.moves.map(({ reference }) => reference as PythonReference);
+  const pins: Pins = new Map(
+    staging.moves.map(({ reference, pin }) => [(reference as PythonReference).requirement, pin.value]),
+  );
+  const problems: Problem[] = [];
+  const renewals = new Set<NativeLock>();
+  const byLock = new Map<NativeLock, PythonReference[]>();
+  for (const reference of references) {
+    const { context, manifest, requirement, name, path, offset, written } = reference;
+    try {
+      proveAgreement(reference, pins);
+      for (const lock of context.locks.touching(manifest)) {
+        remember(byLock, lock, () => []).push(reference);
+        if (movesLock(lock, reference, pins.get(requirement) ?? '')) renewals.add(lock);
+      }
+    } catch (error) {
+      const place = placeOf(staging.before.read(path) ?? { path, text: '' }, offset);
+      problems.push(...problemsOf(error, { name, requested: written, ...place }));
+    }
+  }
+  throwIfAny(problems);
+
+  for (const [lock, own] of byLock) {
+    try {
+      if (own[0] && renewals.has(lock)) await renew(staging, own[0].context.layout, lock, pins);
+      else staging.edit(editsInStep(staging, lock, own, pins));
+    } catch (error) {
+      problems.push(...problemsOf(error, { path: lock.file.path }));
+    }
+  }
+  throwIfAny(problems);
+}

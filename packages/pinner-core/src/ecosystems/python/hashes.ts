@@ -1,0 +1,28 @@
+import { PinnerError } from '../../model/error';
+import type { Edit } from '../../model/text';
+import { replace } from '../../syntax/edits';
+import { placeOf } from '../../syntax/lines';
+import { PEP440 } from '../../versioning/pep440';
+import type { Context } from './context';
+import { rangeOf, type Requirement } from './manifest';
+
+/**
+ * Old hashes never stay under a new version: those of the new release's files replace them, in the same layout. A
+ * range keeps its own, since they chose the release.
+ */
+export function hashEdits({ layout, hashes }: Context, requirement: Requirement, version: string): Edit[] {
+  const { name, path, hashes: old = [] } = requirement;
+  const [file, first, last] = [layout.view.read(path), old[0], old.at(-1)];
+  if (!file || !first || !last) return [];
+  const fresh = hashes.get(requirement) ?? [];
+  if (fresh.length === 0) {
+    const message = `the line has hashes, and no index gave those of ${version}`;
+    const hint = 'let the index answer, or compile the file again with the tool that wrote it';
+    throw new PinnerError({ code: 'resolve', ecosystem: 'python', name, message, hint, ...placeOf(file, first.start) });
+  }
+  if (PEP440.exact(rangeOf(requirement)) === undefined) return [];
+  const flag = file.text.slice(first.start, first.start + '--hash='.length);
+  const lead = file.text.slice(requirement.offset, first.start);
+  const gap = lead.slice(lead.trimEnd().replace(/\\$/, '').trimEnd().length);
+  return [replace(path, { start: first.start, end: last.end }, fresh.map((hash) => flag + hash).join(gap))];
+}

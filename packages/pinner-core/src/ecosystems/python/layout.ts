@@ -1,0 +1,121 @@
+// How Python's files hang together: uv workspaces, includes, and the Python that a file is for.
+import { asArray, dig, remember } from '../../model/collections';
+import type { View } from '../../model/ecosystem';
+import { PinnerError } from '../../model/error';
+import { ancestry, folderOf, joinPath, relativePath } from '../../model/paths';
+import { globMatcher } from '../../syntax/glob';
+import { beside, type Include, type Manifest, PYPROJECT, type Requirement } from './manifest';
+import { both, type Condition, parseMarker, pythonIn } from './markers';
+
+/** Files that name the one Python that a folder runs on. */
+const PYTHON_FILES: readonly (readonly [string, RegExp])[] = [
+  ['.python-version', /^(?:[a-z]+[-@]?)?(\d\.\d+(?:\.\d+)?)/m],
+  ['runtime.txt', /^python-(\d\.\d+(?:\.\d+)?)/m],
+  ['Dockerfile', /^FROM[ \t].{0,200}?\bpython:?(\d\.\d+(?:\.\d+)?)/im],
+  ['.tool-versions', /^python[ \t]+(\d\.\d+(?:\.\d+)?)/m],
+  ['mise.toml', /^python[ \t]*=[ \t]*["'](\d\.\d+(?:\.\d+)?)/m],
+];
+
+export class Layout {
+  private readonly roots = new Map<Manifest, Manifest>();
+  private readonly lists = new Map<Manifest, readonly Requirement[]>();
+  private readonly pythons = new Map<string, Condition>();
+  private readonly conditions = new Map<Requirement, Condition>();
+
+  constructor(readonly view: View<Manifest>) {}
+
+  /** A fault in a neighbour's file is for the check of that file to tell. */
+  projectIn(folder: string): Manifest | undefined {
+    try {
+      return this.view.facts(joinPath(folder, PYPROJECT));
+    } catch (error) {
+      if (error instanceof PinnerError) return undefined;
+      throw error;
+    }
+  }
+
+  included({ path, name }: Include): Manifest | undefined {
+    return name.includes('://') ? undefined : this.view.facts(beside(path, name));
+  }
+
+  /** A file, and all that it brings in with `-r`. */
+  closure(manifest: Manifest): Set<Manifest> {
+    const reached = new Set([manifest]);
+    for (const { includes } of reached) {
+      for (const include of includes) {
+        const next = include.constrains ? undefined : this.included(include);
+        if (next) reached.add(next);
+      }
+    }
+    return reached;
+  }
+
+  /** The root of the uv workspace that a project is a member of; otherwise the file itself. */
+  rootOf(manifest: Manifest): Manifest {
+    return remember(this.roots, manifest, () => {
+      const folder = folderOf(manifest.path);
+      for (const above of manifest.project ? ancestry(folder) : []) {
+        const root = this.projectIn(above);
+        const workspace = dig(root?.project?.data, 'tool', 'uv', 'workspace');
+        if (!root || workspace === undefined) continue;
+        const lists = (key: string): boolean =>
+          globMatcher(asArray(dig(workspace, key)).map((pattern) => joinPath(String(pattern))))(
+            relativePath(above, folder),
+          );
+        return lists('members') && !lists('exclude') ? root : manifest;
+      }
+      return manifest;
+    });
+  }
+
+  /** A file's requirements, with the sources that its own or its workspace's `[tool.uv.sources]` gives them. */
+  requirementsOf(manifest: Manifest): readonly Requirement[] {
+    return remember(this.lists, manifest, () =>
+      manifest.requirements.map((requirement): Requirement => {
+        const { name, origin } = requirement;
+        const own = manifest.project?.sources.get(name);
+        const source = own ?? this.rootOf(manifest).project?.sources.get(name);
+        if (source === undefined || origin.kind !== 'index') return requirement;
+        if (typeof source === 'string') return { ...requirement, origin: { ...origin, index: source } };
+        if (source.kind === 'git' && !own) {
+          const reason = `[tool.uv.sources] of ${this.rootOf(manifest).path} gives its source`;
+          return { ...requirement, origin: { kind: 'allowed', text: origin.text, reason } };
+        }
+        return { ...requirement, origin: source.kind === 'local' && !own ? { kind: 'local' } : source };
+      }),
+    );
+  }
+
+  /** Where a requirement applies: on the project's Pythons, under its own marker. */
+  conditionOf(requirement: Requirement): Condition {
+    return remember(this.conditions, requirement, () =>
+      both(this.pythonOf(requirement.path), ownCondition(requirement)),
+    );
+  }
+
+  private pythonOf(path: string): Condition {
+    return remember(this.pythons, path, () => {
+      const manifest = this.view.facts(path);
+      const { python } = manifest?.project ?? {};
+      // uv resolves a workspace for the Pythons that all its members support.
+      if (manifest && python !== undefined)
+        return both(pythonIn(python), pythonIn(this.rootOf(manifest).project?.python));
+      for (const folder of ancestry(folderOf(path))) {
+        const constraint = this.projectIn(folder)?.project?.python ?? this.pythonNamedIn(folder);
+        if (constraint !== undefined) return pythonIn(constraint);
+      }
+      return pythonIn();
+    });
+  }
+
+  private pythonNamedIn(folder: string): string | undefined {
+    for (const [name, pattern] of PYTHON_FILES) {
+      const version = pattern.exec(this.view.read(joinPath(folder, name))?.text ?? '')?.[1];
+      // `3.12` stands for its last patch release.
+      if (version !== undefined) return `==${/^\d\.\d+$/.test(version) ? `${version}.99` : version}`;
+    }
+    return undefined;
+  }
+}
+
+export const ownCondition = ({ marker, python }: Requirement): Condition => both(parseMarker(marker), pythonIn(python));

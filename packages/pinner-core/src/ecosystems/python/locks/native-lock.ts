@@ -1,0 +1,63 @@
+// uv.lock, poetry.lock and pdm.lock. Each is a list of `[[package]]` tables.
+import { asArray, asString, dig, groupBy, once, unique } from '../../../model/collections';
+import { nameOf } from '../../../model/paths';
+import type { SourceFile } from '../../../model/text';
+import { parseTomlData } from '../../../syntax/toml-data';
+import { contains, PEP440 } from '../../../versioning/pep440';
+import { ownCondition } from '../layout';
+import { beside, normalize, rangeOf, type Requirement } from '../manifest';
+import { both, isPossible, parseMarker } from '../markers';
+
+export const LOCK_NAMES = ['uv.lock', 'poetry.lock', 'pdm.lock'];
+
+export type Tool = 'uv' | 'poetry' | 'pdm';
+
+const NAME_LINE = /^name[ \t]*=[ \t]*["']([\w.-]+)/gm;
+/** A wheel or an archive, alone on its line. These lines are nine tenths of a lock. */
+const FILE_LINE = /^[ \t]+\{ ?(?:url|file) = "[^\n]*\},(?=\r?\n)/gm;
+const LOCAL_SOURCE: Readonly<Record<Tool, RegExp>> = {
+  uv: /^source = \{ (?:editable|directory|virtual) = "([^"\n]+)"/gm,
+  poetry: /^type = "directory"\r?\nurl = "([^"\n]+)"/gm,
+  pdm: /^path = "([^"\n]+)"/gm,
+};
+
+/** A lock in which every question is answered on first use, and as cheaply as it can be. */
+export class NativeLock {
+  readonly tool: Tool;
+  readonly data = once(() =>
+    parseTomlData(
+      { ...this.file, text: this.file.text.replace(FILE_LINE, '') },
+      `restore it from git, or run \`${this.tool} lock\``,
+    ),
+  );
+  /** The workspace folders of the local projects that it locks. */
+  readonly folders = once(() =>
+    [...this.file.text.matchAll(LOCAL_SOURCE[this.tool])].map(([, path = '']) => beside(this.file.path, path)),
+  );
+  private readonly names = once(() => groupBy(this.file.text.matchAll(NAME_LINE), ([, name = '']) => normalize(name)));
+  private readonly packages = once(() =>
+    groupBy(asArray(dig(this.data(), 'package')), (table) => normalize(String(dig(table, 'name')))),
+  );
+
+  constructor(readonly file: SourceFile) {
+    this.tool = nameOf(file.path).replace('.lock', '') as Tool;
+  }
+
+  /** How many entries a package has, without parsing. */
+  count(name: string): number {
+    return this.names().get(name)?.length ?? 0;
+  }
+
+  /** The locked versions that a requirement's marker and a range leave. */
+  versionsFor(requirement: Requirement, range = rangeOf(requirement)): string[] {
+    const tables = this.packages().get(requirement.name) ?? [];
+    const applies = (table: unknown): boolean => {
+      const markers = [dig(table, 'resolution-markers') ?? dig(table, 'markers') ?? dig(table, 'marker')].flat();
+      return markers.some((marker) => isPossible(both(parseMarker(asString(marker) ?? ''), ownCondition(requirement))));
+    };
+    const versions = tables.filter(applies).flatMap((table) => asString(dig(table, 'version')) ?? []);
+    return unique(versions.filter((version) => contains(range, version))).sort((a, b) => PEP440.compare(a, b));
+  }
+}
+
+export const openLock = (file: SourceFile): NativeLock => new NativeLock(file);

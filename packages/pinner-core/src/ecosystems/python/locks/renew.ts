@@ -1,0 +1,71 @@
+// When a locked version moves, only the tool can find the new hashes and dependencies.
+import { unique } from '../../../model/collections';
+import type { Staging } from '../../../model/ecosystem';
+import { PinnerError } from '../../../model/error';
+import { folderOf, joinPath } from '../../../model/paths';
+import type { ToolRun } from '../../../model/ports/tools';
+import { contains, PEP440 } from '../../../versioning/pep440';
+import type { Layout } from '../layout';
+import { PYPROJECT, type Requirement } from '../manifest';
+import { NativeLock, type Tool } from './native-lock';
+
+/** Each keeps the versions that need not move, and neither builds a package nor runs a script or a plugin. */
+const RUNS: Readonly<Record<Tool, Pick<ToolRun, 'args' | 'env'>>> = {
+  uv: { args: ['lock', '--no-build', '--no-python-downloads'], env: { UV_FROZEN: 'false', UV_LOCKED: 'false' } },
+  poetry: {
+    args: ['lock', '--no-interaction', '--no-plugins'],
+    // Poetry has no switch against builds. It builds in a virtual environment, so it is made unable to create one.
+    env: { POETRY_VIRTUALENVS_CREATE: 'false', VIRTUALENV_CREATOR: 'none-since-pinner-builds-no-package' },
+  },
+  pdm: {
+    args: ['lock', '--update-reuse', '--skip', ':all'],
+    env: { PDM_ONLY_BINARY: ':all:', PDM_CHECK_UPDATE: 'false', PDM_USE_VENV: 'false', PDM_NON_INTERACTIVE: '1' },
+  },
+};
+
+function stagedFiles({ after }: Staging, lock: NativeLock, folders: readonly string[]): Map<string, string> {
+  const settings = joinPath(folderOf(lock.file.path), `${lock.tool}.toml`);
+  const paths = [lock.file.path, settings, ...folders.map((folder) => joinPath(folder, PYPROJECT))];
+  return new Map(paths.flatMap((path) => after.read(path) ?? []).map(({ path, text }) => [path, text]));
+}
+
+/** `pins` has the new version or commit of each line that moves. */
+export async function renew(
+  staging: Staging,
+  layout: Layout,
+  lock: NativeLock,
+  pins: ReadonlyMap<Requirement, string>,
+): Promise<void> {
+  const { file, tool } = lock;
+  const folders = unique([folderOf(file.path), ...lock.folders()]);
+  const { args, env } = RUNS[tool];
+  const results = await staging.tools.run({
+    commands: [tool],
+    // Without this flag Poetry 1 moves everything. Poetry 2 refuses it, and so does not change the lock's format.
+    args: /^# .* by Poetry 1\./.test(file.text) ? [...args, '--no-update'] : args,
+    env,
+    files: stagedFiles(staging, lock, folders),
+    folder: folderOf(file.path),
+    collect: [file.path],
+  });
+  const text = (results.get(file.path) ?? '').replace(/\r?\n/g, file.text.includes('\r\n') ? '\r\n' : '\n');
+  const renewed = new NativeLock({ path: file.path, text });
+
+  const moved = new Set([...pins.keys()].map(({ name }) => name));
+  const direct = folders
+    .flatMap((folder) => layout.projectIn(folder) ?? [])
+    .flatMap((each) => layout.requirementsOf(each));
+  for (const requirement of direct.filter(({ origin }) => origin.kind === 'index')) {
+    const [before, after] = [lock.versionsFor(requirement, ''), renewed.versionsFor(requirement, '')];
+    const pin = pins.get(requirement);
+    const isAsAsked =
+      pin === undefined
+        ? moved.has(requirement.name) || before.length === 0 || before.join() === after.join()
+        : before.length === 0 || after.some((version) => contains(PEP440.only(pin), version));
+    if (isAsAsked) continue;
+    const message = `\`${tool} lock\` would ${pin === undefined ? 'also ' : ''}take ${requirement.name} from ${before.join(' and ')} to ${after.join(' and ') || 'nothing'}`;
+    const hint = `nothing was written; update ${requirement.name} too, or change pyproject.toml and run \`${tool} lock\` yourself`;
+    throw new PinnerError({ code: 'lock', path: file.path, message, hint });
+  }
+  staging.write(file.path, text);
+}

@@ -1,0 +1,92 @@
+// uv.lock repeats each local project's requirements, and is out of date when they differ.
+import { dig, groupBy, unique } from '../../../model/collections';
+import { folderOf } from '../../../model/paths';
+import type { Edit, SourceFile } from '../../../model/text';
+import { insert, replace } from '../../../syntax/edits';
+import { parseToml, type TomlItem, tomlString } from '../../../syntax/toml';
+import { canonical } from '../../../versioning/pep440';
+import { ownCondition } from '../layout';
+import { type Manifest, rangeOf, type Requirement } from '../manifest';
+import { both, isPossible, parseMarker } from '../markers';
+import { NativeLock } from './native-lock';
+import { staleLock } from './stale';
+
+const LIST =
+  /^(?:package\/0\/metadata\/(?:requires-dist|requires-dev\/([^/]+))|manifest\/dependency-groups\/([^/]+))\/\d+$/;
+
+/** One `{ name = …, specifier = … }`. */
+interface Entry {
+  /** Set for a dependency group. */
+  readonly group?: string;
+  readonly fields: ReadonlyMap<string, TomlItem>;
+}
+
+/** The part of the lock that describes a project: its `[[package]]`, or the head for a root that is not a package. */
+function sectionOf(lock: NativeLock, manifest: Manifest): (SourceFile & { start: number }) | undefined {
+  const { path, text } = lock.file;
+  const starts = [0, ...[...text.matchAll(/^\[\[package\]\]/gm)].map(({ index }) => index)];
+  const sections = starts.map((start, index) => ({ path, start, text: text.slice(start, starts[index + 1]) }));
+  const folder = folderOf(manifest.path);
+  if (dig(manifest.project?.data, 'project') === undefined) return folder === folderOf(path) ? sections[0] : undefined;
+  return sections.find((section) => new NativeLock(section).folders().includes(folder));
+}
+
+function entriesIn(section: SourceFile): Entry[] {
+  const byParent = groupBy(parseToml(section).items, ({ path }) => path.slice(0, -1).join('/'));
+  return [...byParent].flatMap(([parent, items]) => {
+    const match = LIST.exec(parent);
+    return match
+      ? [{ group: match[1] ?? match[2], fields: new Map(items.map((item) => [String(item.path.at(-1)), item])) }]
+      : [];
+  });
+}
+
+function textOf({ fields }: Entry, key: string): string {
+  const item = fields.get(key);
+  return (item && tomlString(item)?.value) ?? '';
+}
+
+/** The lines that an entry stands for. A group's entries also come from the groups that it includes. */
+function linesOf(entry: Entry, requirements: readonly Requirement[]): Requirement[] {
+  const marker = textOf(entry, 'marker');
+  const extra = /\bextra == '([^']+)'/.exec(marker)?.[1];
+  const alike = requirements.filter(
+    (each) =>
+      each.name === textOf(entry, 'name') &&
+      canonical(rangeOf(each)) === canonical(textOf(entry, 'specifier')) &&
+      isPossible(both(ownCondition(each), parseMarker(marker))),
+  );
+  const home = entry.group === undefined ? (extra === undefined ? '' : `extra:${extra}`) : `group:${entry.group}`;
+  const own = alike.filter(({ group }) => group === home);
+  return own.length > 0 ? own : alike.filter(({ group }) => group.startsWith('group:') === (entry.group !== undefined));
+}
+
+/** `pins` has the new version of each line that moves. */
+export function specifierEdits(
+  lock: NativeLock,
+  manifest: Manifest,
+  all: readonly Requirement[],
+  pins: ReadonlyMap<Requirement, string>,
+): Edit[] {
+  const section = sectionOf(lock, manifest);
+  const entries = section ? entriesIn(section) : [];
+  if (!section || entries.length === 0) return [];
+  const requirements = all.filter(({ tool }) => tool === undefined);
+  const unseen = new Set(requirements.filter((each) => pins.has(each)));
+  const edits = entries.flatMap((entry): Edit[] => {
+    const lines = linesOf(entry, requirements);
+    for (const line of lines) unseen.delete(line);
+    const [version, ...others] = unique(lines.map((line) => pins.get(line)));
+    if (others.length > 0)
+      throw staleLock(lock, `one entry for ${lines[0]?.name} stands for lines that would now differ`);
+    if (version === undefined) return [];
+    const { path, start } = section;
+    const old = entry.fields.get('specifier')?.node.range;
+    if (old) return [replace(path, { start: start + old[0], end: start + old[1] }, `"==${version}"`)];
+    const end = Math.max(...['name', 'extras', 'marker'].map((key) => entry.fields.get(key)?.node.range[1] ?? 0));
+    return [insert(path, start + end, `, specifier = "==${version}"`)];
+  });
+  const [missing] = unseen;
+  if (missing) throw staleLock(lock, `it does not have ${missing.name}${rangeOf(missing)} of ${manifest.path}`);
+  return edits;
+}

@@ -1,0 +1,84 @@
+// What a requirements file or a pyproject.toml says, in one form for both.
+import { folderOf, joinPath } from '../../model/paths';
+import type { IndexChoice } from '../../model/ports/pypi';
+import type { Pin, Site } from '../../model/reference';
+import type { Edit, Located } from '../../model/text';
+
+export const PYPROJECT = 'pyproject.toml';
+
+export interface IndexOrigin {
+  readonly kind: 'index';
+  /** The constraint, as written. */
+  readonly text: string;
+  /** The name of the one index that serves it. */
+  readonly index?: string;
+  readonly write: (version: string) => Edit[];
+}
+
+export interface GitOrigin {
+  readonly kind: 'git';
+  readonly url: string;
+  readonly ref?: string;
+  /** The comment beside a commit. */
+  readonly label?: string;
+  readonly write: (pin: Pin) => Edit[];
+}
+
+/** Where a requirement comes from. `path` is as written, from the manifest's folder. */
+export type Origin =
+  | IndexOrigin
+  | GitOrigin
+  | { readonly kind: 'local'; readonly path?: string }
+  | { readonly kind: 'allowed' | 'unpinnable' | 'broken'; readonly text: string; readonly reason: string };
+
+/** `name` is normalized. */
+export interface Requirement extends Site {
+  readonly spelling: string;
+  /** Empty for what is always installed; otherwise `extra:NAME` or `group:NAME`. */
+  readonly group: string;
+  readonly extras: readonly string[];
+  readonly marker: string;
+  /** Poetry's own key for the Pythons that it applies to. */
+  readonly python?: string;
+  readonly origin: Origin;
+  /** Set if it stands in a table that uv does not read. */
+  readonly tool?: 'poetry' | 'pdm';
+  /** Its `--hash` options, each with the hash as its value. */
+  readonly hashes?: readonly Located[];
+  readonly alsoAt?: readonly number[];
+}
+
+export interface Include extends Site {
+  /** True for `-c`, false for `-r`. */
+  readonly constrains: boolean;
+}
+
+export interface Project {
+  readonly name?: string;
+  readonly python?: string;
+  /** The whole file. */
+  readonly data: Readonly<Record<string, unknown>>;
+  /** By package, what `[tool.uv.sources]` puts in place of the index. A string names another index. */
+  readonly sources: ReadonlyMap<string, Origin | string>;
+  /** The packages whose every requirement uv or PDM replaces. */
+  readonly overridden: ReadonlySet<string>;
+}
+
+export interface Manifest {
+  readonly path: string;
+  readonly requirements: readonly Requirement[];
+  /** Bounds on what others require. They install nothing. */
+  readonly constraints: readonly Requirement[];
+  readonly includes: readonly Include[];
+  /** The index options of a requirements file. */
+  readonly options?: Pick<IndexChoice, 'main' | 'extra'> & { readonly noIndex: boolean };
+  readonly project?: Project;
+}
+
+export const normalize = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, '-');
+
+/** The workspace path of what a file names. An absolute path stays one, and so is found nowhere. */
+export const beside = (path: string, name: string): string =>
+  name.startsWith('/') ? name : joinPath(folderOf(path), name.replaceAll('\\', '/'));
+
+export const rangeOf = ({ origin }: Requirement): string => (origin.kind === 'index' ? origin.text : '');

@@ -1,0 +1,128 @@
+// Environment markers, as conditions that can be joined and asked about without knowing the environment.
+import { groupBy, remember } from '../../model/collections';
+import { contains, isConstraint, PEP440 } from '../../versioning/pep440';
+import { normalize } from './manifest';
+
+interface Test {
+  readonly variable: string;
+  /** The value or constraint that it names. */
+  readonly subject: string;
+  passes(value: string): boolean;
+}
+
+/** Holds where all the tests of any one alternative pass. What cannot be understood is taken to hold. */
+export type Condition = readonly (readonly Test[])[];
+
+const ALWAYS: Condition = [[]];
+const MOST_ALTERNATIVES = 256;
+const LONGEST = 4000;
+const PYTHON = 'python_full_version';
+const TOKEN = /'[^']*'|"[^"]*"|not\s+in\b|[\w.]+|[<>=!~]+|\S/g;
+const MIRRORED: Readonly<Record<string, string>> = { '<': '>', '>': '<', '<=': '>=', '>=': '<=' };
+/** Other ways to name a `sys_platform`. */
+const PLATFORMS = new Map([
+  ['platform_system Windows', 'win32'],
+  ['platform_system Linux', 'linux'],
+  ['platform_system Darwin', 'darwin'],
+  ['os_name nt', 'win32'],
+]);
+
+export function both(a: Condition, b: Condition): Condition {
+  return a.length * b.length > MOST_ALTERNATIVES ? a : a.flatMap((left) => b.map((right) => [...left, ...right]));
+}
+
+export function pythonIn(constraint = ''): Condition {
+  if (constraint === '' || !isConstraint(constraint)) return ALWAYS;
+  return [[{ variable: PYTHON, subject: constraint, passes: (version) => contains(constraint, version) }]];
+}
+
+function comparison(
+  [left = '', operator = '', right = '']: string[],
+  extras: readonly string[] | undefined,
+): Condition {
+  const mirrored = /^["']/.test(left);
+  const [variable, subject] = mirrored ? [right, left.slice(1, -1)] : [left, right.slice(1, -1)];
+  const isWanted = operator === '==' || operator === 'in';
+  if (variable === 'extra') return !extras || extras.includes(normalize(subject)) === isWanted ? ALWAYS : [];
+  const isPython = variable === PYTHON || variable === 'python_version';
+  const seen = (value: string): string => (variable === 'python_version' ? value.replace(/\.\d+$/, '') : value);
+  const test = (passes: Test['passes']): Condition => [[{ variable: isPython ? PYTHON : variable, subject, passes }]];
+  if (operator.endsWith('in')) {
+    return test((value) => (mirrored ? seen(value).includes(subject) : subject.includes(seen(value))) === isWanted);
+  }
+  if (isPython) {
+    const constraint = (mirrored ? (MIRRORED[operator] ?? operator) : operator) + subject;
+    return isConstraint(constraint) ? test((value) => contains(constraint, seen(value))) : ALWAYS;
+  }
+  if (operator !== '==' && operator !== '!=') return ALWAYS;
+  const platform = PLATFORMS.get(`${variable} ${subject}`);
+  if (platform !== undefined) return comparison(['sys_platform', operator, `'${platform}'`], extras);
+  return test((value) => (value === subject) === isWanted);
+}
+
+/** `extras` are those that were asked for; without them, any may be. */
+export function parseMarker(marker: string, extras?: readonly string[]): Condition {
+  const tokens = marker.length > LONGEST ? [] : (marker.match(TOKEN) ?? []);
+  let at = 0;
+  const take = (token: string): boolean => tokens[at] === token && ++at > 0;
+  const operand = (): Condition => {
+    if (!take('(')) return comparison(tokens.slice(at, (at += 3)), extras);
+    const inner = disjunction();
+    take(')');
+    return inner;
+  };
+  const conjunction = (): Condition => {
+    let result = operand();
+    while (take('and')) result = both(result, operand());
+    return result;
+  };
+  const disjunction = (): Condition => {
+    let result = conjunction();
+    while (take('or')) result = [...result, ...conjunction()];
+    return result;
+  };
+  const result = tokens.filter((token) => token === '(').length > 100 ? ALWAYS : disjunction();
+  return at === tokens.length ? result : ALWAYS;
+}
+
+/** If any value passes a variable's tests, one of these does. Pythons come lowest first. */
+function probes(variable: string, tests: readonly Test[]): string[] {
+  if (variable !== PYTHON) return ['\0', ...tests.map(({ subject }) => subject)];
+  const versions = tests
+    .flatMap(({ subject }) => subject.match(/\d{1,4}(\.\d{1,4}){0,2}/g) ?? [])
+    .flatMap((version) => {
+      const [major = 0, minor = 0, patch = 0] = version.split('.').map(Number);
+      return [
+        `${major}.${minor}.${patch}`,
+        `${major}.${minor}.${patch + 1}`,
+        `${major}.${minor + 1}.0`,
+        `${major + 1}.0.0`,
+      ];
+    });
+  return ['0.0.0', ...versions].sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
+}
+
+function oldestIn(alternative: readonly Test[]): string | undefined {
+  let oldest = '0.0.0';
+  for (const [variable, tests] of groupBy(alternative, (test) => test.variable)) {
+    const value = probes(variable, tests).find((probe) => tests.every((test) => test.passes(probe)));
+    if (value === undefined) return undefined;
+    if (variable === PYTHON) oldest = value;
+  }
+  return oldest;
+}
+
+export const isPossible = (condition: Condition): boolean =>
+  condition.some((alternative) => oldestIn(alternative) !== undefined);
+
+const floors = new WeakMap<Condition, string | undefined>();
+
+/** The oldest Python for which a condition holds. A bound below 3.5, as in `>=3`, says nothing of what is in use. */
+export function oldestPython(condition: Condition): string | undefined {
+  return remember(floors, condition, () => {
+    const [oldest] = condition
+      .flatMap((alternative) => oldestIn(alternative) ?? [])
+      .sort((a, b) => PEP440.compare(a, b));
+    return oldest !== undefined && contains('>=3.5', oldest) ? oldest : undefined;
+  });
+}

@@ -1,0 +1,88 @@
+// One requirement as text: `name[extras] constraint ; marker`, or `name @ URL ; marker`.
+import type { Located, SourceFile } from '../../model/text';
+import { replace } from '../../syntax/edits';
+import { isSpecifier, PEP440 } from '../../versioning/pep440';
+import { normalize, type Origin, type Requirement } from './manifest';
+import { urlOrigin } from './urls';
+
+const NAME = /^([A-Za-z\d][\w.-]*)(?:\s*\[([\w\s,.-]*)\])?/;
+
+export interface Parts {
+  readonly spelling: string;
+  readonly extras: readonly string[];
+  readonly marker: string;
+  /** The constraint or the URL. An empty one stands where a constraint would go. */
+  readonly body: Located;
+  readonly isUrl: boolean;
+}
+
+export function trimmed(value: string, start: number): Located {
+  const inner = value.trim();
+  const from = inner === '' ? start : start + value.length - value.trimStart().length;
+  return { value: inner, start: from, end: from + inner.length };
+}
+
+export const extrasIn = (list = ''): string[] =>
+  list
+    .split(',')
+    .map((extra) => normalize(extra.trim()))
+    .filter(Boolean);
+
+/** Splits trimmed text. Spans count from `start`. */
+export function splitRequirement(text: string, start = 0): Parts | undefined {
+  const [head, spelling, list] = NAME.exec(text) ?? [];
+  if (head === undefined || spelling === undefined) return undefined;
+  const sign = /^\s*@/.exec(text.slice(head.length))?.[0];
+  const from = head.length + (sign?.length ?? 0);
+  // A URL may hold a semicolon, so its marker needs a space.
+  const semicolon = text.slice(from).search(sign === undefined ? /;/ : /(?<=\s);|;\s/);
+  const to = semicolon < 0 ? text.length : from + semicolon;
+  const outer = trimmed(text.slice(from, to), start + from);
+  const body = /^\(.+\)$/s.test(outer.value) ? trimmed(outer.value.slice(1, -1), outer.start + 1) : outer;
+  return { spelling, extras: extrasIn(list), marker: text.slice(to + 1).trim(), body, isUrl: sign !== undefined };
+}
+
+/** An exact constraint keeps its operator, and a range the space after its first one. */
+export function pinnedConstraint(written: string, version: string): string {
+  const exact = PEP440.exact(written);
+  if (exact !== undefined && /^=*\s*$/.test(written.slice(0, -exact.length)))
+    return written.slice(0, -exact.length) + version;
+  return `==${/^[<>=!~^]+([ \t]*)/.exec(written)?.[1] ?? ''}${version}`;
+}
+
+export function brokenOrigin(text: string): Origin {
+  if (text.includes('${'))
+    return { kind: 'unpinnable', text, reason: 'it is built from variables; write it out in full' };
+  return { kind: 'broken', text, reason: 'this is not a valid requirement' };
+}
+
+export interface Surroundings {
+  readonly group: string;
+  /** Where a comment could follow. */
+  readonly end: number;
+  readonly hashed?: boolean;
+}
+
+/** `text` is trimmed, and stands in the file character for character up to its marker. */
+export function readRequirement(file: SourceFile, text: Located, around: Surroundings): Requirement {
+  const parts = splitRequirement(text.value, text.start);
+  const { spelling = text.value, extras = [], marker = '' } = parts ?? {};
+  const origin = parts ? originOf(file, parts, around) : brokenOrigin(text.value);
+  return {
+    name: normalize(spelling),
+    spelling,
+    extras,
+    marker,
+    origin,
+    group: around.group,
+    path: file.path,
+    offset: text.start,
+  };
+}
+
+function originOf(file: SourceFile, { body, isUrl }: Parts, around: Surroundings): Origin {
+  if (isUrl) return urlOrigin(file, body, around);
+  if (!isSpecifier(body.value)) return brokenOrigin(body.value);
+  const text = body.value.replace(/\s+/g, ' ');
+  return { kind: 'index', text, write: (version) => [replace(file.path, body, pinnedConstraint(text, version))] };
+}

@@ -1,0 +1,91 @@
+// The dependency tables of `[tool.poetry]`.
+import { asArray, asString, dig, groupBy } from '../../model/collections';
+import type { SourceFile } from '../../model/text';
+import { replace } from '../../syntax/edits';
+import { type TomlDocument, type TomlItem, tomlString } from '../../syntax/toml';
+import { isConstraint } from '../../versioning/pep440';
+import { normalize, type Origin, type Requirement } from './manifest';
+import { brokenOrigin, pinnedConstraint } from './pep508';
+import { tableOrigin } from './urls';
+
+/** A dependency, or one of its several constraints. It has no origin if it only adds to an entry of `[project]`. */
+type Entry = Omit<Requirement, 'origin'> & { readonly origin?: Origin; readonly index?: string };
+
+/** How long the path of the dependency that an item belongs to is, and that dependency's group. */
+function locate({ path }: TomlItem): { depth: number; group: string } | undefined {
+  const [tool, poetry, table, group, inGroup] = path;
+  if (tool !== 'tool' || poetry !== 'poetry') return undefined;
+  if (table === 'dependencies') return { depth: 4, group: '' };
+  if (table === 'dev-dependencies') return { depth: 4, group: 'group:dev' };
+  return table === 'group' && inGroup === 'dependencies'
+    ? { depth: 6, group: `group:${normalize(String(group))}` }
+    : undefined;
+}
+
+function versionOrigin(file: SourceFile, item: TomlItem, index: string | undefined): Origin {
+  const string = tomlString(item);
+  if (!string || !isConstraint(string.value)) return brokenOrigin(string?.value ?? '');
+  const text = string.value.trim();
+  return {
+    kind: 'index',
+    text,
+    index,
+    write: (version) => [replace(file.path, string, pinnedConstraint(text, version))],
+  };
+}
+
+function entryOf(file: SourceFile, root: unknown, items: readonly TomlItem[]): Entry[] {
+  const [first] = items;
+  const { depth = 0, group = '' } = (first && locate(first)) ?? {};
+  if (!first || first.path[depth - 1] === 'python' || (items.length === 1 && first.node.type === 'TOMLArray'))
+    return [];
+  const [spelling, position] = [String(first.path[depth - 1]), first.path[depth]];
+  const value = dig(root, ...first.path.slice(0, depth).map(String));
+  const data = typeof position === 'number' ? asArray(value)[position] : value;
+  const text = (key: string): string | undefined => asString(dig(data, key));
+  const version =
+    typeof data === 'object' ? items.find(({ path }) => path.at(-1) === 'version' && path.length > depth) : first;
+  const markers = [text('markers'), text('platform') && `sys_platform == '${text('platform')}'`].filter(Boolean);
+  return [
+    {
+      name: normalize(spelling),
+      spelling,
+      path: file.path,
+      offset: first.offset,
+      alsoAt: version && [version.offset],
+      group: group === '' && dig(data, 'optional') ? `extra:${normalize(spelling)}` : group,
+      extras: asArray(dig(data, 'extras')).map((extra) => normalize(String(extra))),
+      marker: markers.map((marker) => `(${marker})`).join(' and '),
+      tool: 'poetry',
+      python: text('python'),
+      index: text('source'),
+      origin: tableOrigin(file, first, items, data) ?? (version && versionOrigin(file, version, text('source'))),
+    },
+  ];
+}
+
+/** All of a file's requirements. Poetry's tables may say where one of the standard tables' comes from. */
+export function withPoetry(
+  file: SourceFile,
+  { data, items }: TomlDocument,
+  standard: readonly Requirement[],
+): Requirement[] {
+  const keyOf = (item: TomlItem): string | undefined => {
+    const depth = locate(item)?.depth ?? Infinity;
+    if (item.path.length < depth) return undefined;
+    return item.path.slice(0, typeof item.path[depth] === 'number' ? depth + 1 : depth).join('\0');
+  };
+  const entries = [...groupBy(items, keyOf)].flatMap(([key, own]) =>
+    key === undefined ? [] : entryOf(file, data, own),
+  );
+  const byName = groupBy(entries, ({ name }) => name);
+  const enriched = standard.flatMap((requirement): Requirement[] => {
+    const { origin, name, group } = requirement;
+    const table = group.startsWith('group:') ? group : '';
+    const entry = byName.get(name)?.find((each) => (each.group.startsWith('group:') ? each.group : '') === table);
+    if (!entry || origin.kind !== 'index') return [requirement];
+    if (entry.origin && entry.origin.kind !== 'index') return [];
+    return [{ ...requirement, origin: { ...origin, index: entry.index } }];
+  });
+  return [...enriched, ...entries.flatMap(({ origin, index, ...entry }) => (origin ? [{ ...entry, origin }] : []))];
+}

@@ -1,0 +1,89 @@
+// pyproject.toml: the standard tables, and those of uv and PDM.
+import { asArray, asString, dig, isRecord } from '../../model/collections';
+import type { SourceFile } from '../../model/text';
+import { parseToml, type TomlDocument, type TomlItem, tomlString } from '../../syntax/toml';
+import { type Manifest, normalize, type Origin, type Requirement } from './manifest';
+import { readRequirement, splitRequirement, trimmed } from './pep508';
+import { withPoetry } from './poetry';
+import { tableOrigin } from './urls';
+
+const CONSTRAINTS = 'constraints';
+
+/** The group of the list that an element lies in, if it is a list of requirements. */
+function groupOf({ path }: TomlItem): string | undefined {
+  if (typeof path.at(-1) !== 'number') return undefined;
+  const [list, table] = [path.slice(0, -1).join('/'), path.slice(0, -2).join('/')];
+  const name = normalize(String(path.at(-2)));
+  if (list === 'project/dependencies') return '';
+  if (list === 'tool/uv/dev-dependencies') return 'group:dev';
+  if (list === 'tool/uv/constraint-dependencies') return CONSTRAINTS;
+  if (table === 'project/optional-dependencies') return `extra:${name}`;
+  return table === 'dependency-groups' || table === 'tool/pdm/dev-dependencies' ? `group:${name}` : undefined;
+}
+
+function listed(file: SourceFile, item: TomlItem): Requirement[] {
+  const [group, string] = [groupOf(item), tomlString(item)];
+  if (group === undefined || !string) return [];
+  // PDM marks an editable requirement as pip does.
+  const value = string.value.trim().replace(/^-e\s+/, '');
+  if (value.startsWith('file:')) return [];
+  const at = file.text.slice(string.start, string.end).indexOf(value.split(';')[0] ?? '');
+  const quoteEnd = item.node.range[1];
+  const end = file.text[quoteEnd] === ',' ? quoteEnd + 1 : quoteEnd;
+  const requirement: Requirement = {
+    ...readRequirement(file, trimmed(value, string.start + Math.max(0, at)), { group, end }),
+    tool: item.path[1] === 'pdm' && item.path[0] === 'tool' ? 'pdm' : undefined,
+  };
+  if (at >= 0 && !/^\w+\+\w+:/.test(value)) return [requirement];
+  const reason = 'write it as `name constraint` or `name @ URL`, with no escape before its marker';
+  return [{ ...requirement, origin: { kind: 'unpinnable', text: value, reason } }];
+}
+
+function uvSources(file: SourceFile, { data, items }: TomlDocument): Map<string, Origin | string> {
+  const sources = dig(data, 'tool', 'uv', 'sources');
+  const inSources = items.filter(({ path }) => path.slice(0, 3).join('/') === 'tool/uv/sources');
+  const entries = Object.entries(isRecord(sources) ? sources : {}).flatMap(([name, value]) => {
+    const own = inSources.filter(({ path }) => path[3] === name);
+    const choices = [value].flat();
+    const indexes = new Set(choices.map((choice) => asString(dig(choice, 'index'))));
+    if (choices.length > 1 && (indexes.size > 1 || indexes.has(undefined))) {
+      const reason = '[tool.uv.sources] gives it several sources; run `uv lock`, which pins each';
+      return [[normalize(name), { kind: 'unpinnable', text: '', reason }] as const];
+    }
+    const table = own.find(({ node }) => node.type !== 'TOMLArray');
+    const source = [...indexes][0] ?? (table && tableOrigin(file, table, own, choices[0]));
+    return source === undefined ? [] : [[normalize(name), source] as const];
+  });
+  return new Map<string, Origin | string>(entries);
+}
+
+function overridden(data: unknown): Set<string> {
+  const pdm = dig(data, 'tool', 'pdm', 'resolution', 'overrides');
+  const uv = asArray(dig(data, 'tool', 'uv', 'override-dependencies'));
+  const names = uv.flatMap((text) => splitRequirement(asString(text)?.trim() ?? '')?.spelling ?? []);
+  return new Set([...names, ...Object.keys(isRecord(pdm) ? pdm : {})].map(normalize));
+}
+
+export function readPyproject(file: SourceFile): Manifest {
+  const document = parseToml(file);
+  const { data } = document;
+  const text = (...keys: string[]): string | undefined => asString(dig(data, ...keys));
+  const title = text('project', 'name') ?? text('tool', 'poetry', 'name');
+  const name = title === undefined ? undefined : normalize(title);
+  const all = document.items.flatMap((item) => listed(file, item));
+  // A project names itself to bring in its own extras.
+  const standard = all.filter((each) => each.group !== CONSTRAINTS && each.name !== name);
+  return {
+    path: file.path,
+    requirements: withPoetry(file, document, standard),
+    constraints: all.filter(({ group }) => group === CONSTRAINTS),
+    includes: [],
+    project: {
+      name,
+      python: text('tool', 'poetry', 'dependencies', 'python') ?? text('project', 'requires-python'),
+      data,
+      sources: uvSources(file, document),
+      overridden: overridden(data),
+    },
+  };
+}

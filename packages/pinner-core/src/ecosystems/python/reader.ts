@@ -1,0 +1,12 @@
+import type { Reader } from '../../model/ecosystem';
+import { nameOf } from '../../model/paths';
+import { link } from './link';
+import { type Manifest, PYPROJECT } from './manifest';
+import { readPyproject } from './pyproject';
+import { readRequirementsFile } from './requirements-file';
+
+export const reader: Reader<Manifest> = {
+  extract: (file) => (nameOf(file.path) === PYPROJECT ? readPyproject(file) : readRequirementsFile(file)),
+  link,
+  finish: async (staging) => (await import('./finish')).finish(staging),
+};

@@ -1,0 +1,138 @@
+// The status of one requirement, and how it is rewritten.
+import { once } from '../../model/collections';
+import { nameOf } from '../../model/paths';
+import type { Pin, PinnableReference, Reference } from '../../model/reference';
+import { contains, PEP440 } from '../../versioning/pep440';
+import { gitSourceName, gitTarget, isCommit } from '../shared/git-target';
+import type { Context } from './context';
+import { hashEdits } from './hashes';
+import { ownCondition } from './layout';
+import { commonVersion } from './locks/locks';
+import { type GitOrigin, type IndexOrigin, type Manifest, rangeOf, type Requirement } from './manifest';
+import { both, isPossible, pythonIn } from './markers';
+import { packageTarget } from './target';
+
+/** A reference that `finish` can trace back. */
+export interface PythonReference extends PinnableReference {
+  readonly context: Context;
+  readonly manifest: Manifest;
+  readonly requirement: Requirement;
+}
+
+type Subject = Pick<PythonReference, 'context' | 'manifest' | 'requirement'>;
+
+const siteOf = ({ name, spelling, path, offset, alsoAt }: Requirement): Omit<Reference, 'state' | 'written'> => ({
+  name,
+  aliases: [spelling],
+  path,
+  offset,
+  alsoAt,
+});
+
+/** The path of the project's lock, if it has this package. */
+const holder = ({ context, manifest, requirement }: Subject): string | undefined =>
+  context.locks.governing(manifest).find((lock) => lock.count(requirement.name) > 0)?.file.path;
+
+/** Why a range may stay. A lock is parsed only where its content decides this. */
+function reasonToStay({ context: { layout, locks }, manifest, requirement }: Subject): string | undefined {
+  const { project } = layout.rootOf(manifest);
+  if (!project) {
+    const lock = locks.builtFrom(manifest);
+    return lock && `${lock.file.path} holds it, as a dynamic dependency of the project`;
+  }
+  if (!isPossible(both(pythonIn(manifest.project?.python), ownCondition(requirement)))) {
+    return "it is never installed: its marker rules out each of the project's Pythons";
+  }
+  const { exact_ranges: exactRanges } = layout.view.config.pinning;
+  for (const lock of locks.governing(manifest)) {
+    const { path } = lock.file;
+    if (project.overridden.has(requirement.name) && lock.count(requirement.name) > 0)
+      return `an override decides its version, and ${path} holds that`;
+    if (exactRanges && lock.count(requirement.name) < 2) continue;
+    const versions = lock.versionsFor(requirement);
+    if (versions.length === 0) continue;
+    if (!exactRanges) return `${path} holds ${versions.join(' and ')}, and pinning.exact_ranges is false`;
+    if (commonVersion(versions) === undefined)
+      return `${path} holds ${versions.join(' and ')} for different environments, so no one version can stand here`;
+  }
+  return undefined;
+}
+
+/** What is installed today: by a native lock, or else by an exact line of a constraints file. */
+function installedVersion({ context: { locks, installations }, manifest, requirement }: Subject): Pin | undefined {
+  // A line's hashes name its release, and only the index knows which that is.
+  if (requirement.hashes?.length) return undefined;
+  const bounds = installations.constraintsOn(requirement).map(rangeOf);
+  const holding = manifest.project ? locks.holding(manifest, requirement) : locks.beside(manifest);
+  const value = [
+    ...holding.map((lock) => commonVersion(lock.versionsFor(requirement))),
+    ...bounds.map((range) => PEP440.exact(range)),
+  ].find((version) => version !== undefined && bounds.every((range) => contains(range, version)));
+  return value === undefined ? undefined : { value };
+}
+
+function indexReference(subject: Subject, { text, write }: IndexOrigin): Reference {
+  const { context, manifest, requirement } = subject;
+  const base = { ...siteOf(requirement), written: text };
+  const exact = PEP440.exact(text);
+  const reason = exact === undefined ? reasonToStay(subject) : undefined;
+  if (reason !== undefined) return { ...base, state: 'allowed', reason };
+  if (exact === undefined && manifest.options?.noIndex) {
+    return {
+      ...base,
+      state: 'unpinnable',
+      reason: 'the file sets --no-index, so no index can be asked; write its version by hand',
+    };
+  }
+  const native = once(() => installedVersion(subject));
+  const reference: PythonReference = {
+    ...base,
+    ...subject,
+    state: 'pinnable',
+    target: packageTarget(context, requirement),
+    pin: exact === undefined ? undefined : { value: exact },
+    get native() {
+      return native();
+    },
+    rewrite: ({ value }) => [...write(value), ...hashEdits(context, requirement, value)],
+    caution:
+      exact !== undefined && requirement.hashes?.length
+        ? 'if the new version needs other packages, compile this file again'
+        : undefined,
+  };
+  return reference;
+}
+
+function gitReference(subject: Subject, { url, ref, label, write }: GitOrigin): Reference {
+  const base = { ...siteOf(subject.requirement), written: ref === undefined ? url : `${url}@${ref}` };
+  const pin = ref !== undefined && isCommit(ref) ? { value: ref, label } : undefined;
+  const lock = pin ? undefined : holder(subject);
+  if (lock !== undefined) return { ...base, state: 'allowed', reason: `${lock} holds its commit` };
+  const target = gitTarget({
+    address: { repository: gitSourceName(url) },
+    url,
+    label,
+    refOf: (requested) => /@(.+)/.exec(requested.replace(/^[^:]*:(\/\/[^/]*)?/, ''))?.[1],
+    withRef: (_, next) => `${url}@${next}`,
+  });
+  const reference: PythonReference = { ...base, ...subject, state: 'pinnable', target, pin, rewrite: write };
+  return reference;
+}
+
+/** Undefined for a local package. */
+export function referenceOf(context: Context, manifest: Manifest, requirement: Requirement): Reference | undefined {
+  const subject = { context, manifest, requirement };
+  const { origin } = requirement;
+  if (origin.kind === 'local') return undefined;
+  if (origin.kind === 'index') return indexReference(subject, origin);
+  if (origin.kind === 'git') return gitReference(subject, origin);
+  const base = { ...siteOf(requirement), written: origin.text };
+  if (origin.kind === 'broken') {
+    const hint = `write it as in \`name>=1.2\`, or list ${nameOf(manifest.path)} under \`ignore\` in pinner.toml`;
+    return { ...base, state: 'broken', problem: { code: 'parse', message: origin.reason, hint } };
+  }
+  const lock = origin.kind === 'unpinnable' ? holder(subject) : undefined;
+  return lock === undefined
+    ? { ...base, state: origin.kind, reason: origin.reason }
+    : { ...base, state: 'allowed', reason: `${lock} holds it` };
+}

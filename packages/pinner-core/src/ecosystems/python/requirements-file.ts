@@ -1,0 +1,100 @@
+// pip's requirements file format.
+import type { PackageIndex } from '../../model/ports/pypi';
+import type { Located, SourceFile } from '../../model/text';
+import { type Include, type Manifest, normalize, type Requirement } from './manifest';
+import { extrasIn, readRequirement, trimmed } from './pep508';
+import { urlOrigin } from './urls';
+
+const OPTION = /(?<!\S)(--[a-z-]+|-[a-z])(?:(?:=|\s*)(?:"([^"]*)"|'([^']*)'|([^\s-]\S*)))?/dg;
+const UNNAMED = /^(?:[./~\\]|[A-Za-z]:[\\/]|[\w+]+:|[\w.-]+[/\\]|[\w.+!-]+\.(?:whl|zip|tgz|tar(?:\.\w+)?)(?![\w.-]))/;
+
+interface Option extends Located {
+  readonly flag: string;
+  /** Where its flag starts. */
+  readonly offset: number;
+}
+
+/** Each line without its comment. Spaces stand for a backslash and its line break, so that offsets hold. */
+function logicalLines(text: string): Located[] {
+  const lines: Located[] = [];
+  let [pending, start] = ['', 0];
+  for (const physical of `${text}\n\n`.split(/(?<=\n)/)) {
+    const continues = /\\\r?\n$/.test(physical) && !physical.trimStart().startsWith('#');
+    pending += continues ? physical.replace(/\\\r?\n$/, (mark) => ' '.repeat(mark.length)) : physical;
+    if (continues) continue;
+    lines.push(trimmed(pending.split(/(?<!\S)#/, 1)[0] ?? '', start));
+    [pending, start] = ['', start + pending.length];
+  }
+  return lines.filter(({ value }) => value !== '');
+}
+
+function optionsIn(text: string, start: number): Option[] {
+  return [...text.matchAll(OPTION)].map((match) => {
+    const group = [2, 3, 4].find((index) => match[index] !== undefined) ?? 1;
+    const [from = 0, to = 0] = match.indices?.[group] ?? [];
+    const value = group === 1 ? '' : (match[group] ?? '');
+    return { flag: match[1] ?? '', value, start: start + from, end: start + to, offset: start + match.index };
+  });
+}
+
+/** A path or a URL with no `name @` before it. */
+function unnamedRequirement(file: SourceFile, text: Located, end: number, hashed: boolean): Requirement {
+  const [location = '', marker = ''] = text.value.split(/(?<=\s);|;\s/);
+  const [, url = '', list] = /^(.*?)(?:\[([\w\s,.-]{0,200})\])?$/s.exec(location.trim()) ?? [];
+  const basename = url.split('#')[0]?.split('/').slice(3).join('/').split('@')[0]?.split('/').findLast(Boolean);
+  const spelling = /[#&]egg=([\w.-]+)/.exec(url)?.[1] ?? basename?.replace(/\.git$|-\d.*/, '') ?? 'url';
+  const origin = urlOrigin(file, trimmed(url, text.start), { end, hashed });
+  return {
+    name: normalize(spelling),
+    spelling,
+    group: '',
+    extras: extrasIn(list),
+    marker,
+    origin,
+    path: file.path,
+    offset: text.start,
+  };
+}
+
+function requirementOf(file: SourceFile, text: Located, line: Located, options: readonly Option[]): Requirement {
+  const hashes = options
+    .filter(({ flag }) => flag === '--hash')
+    .map(({ value, offset, end }) => ({ value, start: offset, end }));
+  const hashed = hashes.length > 0;
+  const requirement = UNNAMED.test(text.value)
+    ? unnamedRequirement(file, text, line.end, hashed)
+    : readRequirement(file, text, { group: '', end: line.end, hashed });
+  return { ...requirement, hashes, alsoAt: [line.end] };
+}
+
+export function readRequirementsFile(file: SourceFile): Manifest {
+  const requirements: Requirement[] = [];
+  const includes: Include[] = [];
+  const options = { main: undefined as PackageIndex | undefined, extra: [] as PackageIndex[], noIndex: false };
+  for (const line of logicalLines(file.text)) {
+    const split = `${line.value} -`.search(/(?<!\S)-/);
+    const found = optionsIn(line.value.slice(split), line.start + split);
+    if (split > 0) {
+      requirements.push(requirementOf(file, trimmed(line.value.slice(0, split), line.start), line, found));
+      continue;
+    }
+    for (const option of found) {
+      const { flag, value, offset } = option;
+      const constrains = flag === '-c' || flag === '--constraint';
+      if (constrains || flag === '-r' || flag === '--requirement')
+        includes.push({ name: value, path: file.path, offset, constrains });
+      else if (flag === '-i' || flag === '--index-url') options.main = { url: value };
+      else if (flag === '--extra-index-url') options.extra.push({ url: value });
+      else if (flag === '--no-index') options.noIndex = true;
+      else if (flag === '-e' || flag === '--editable') requirements.push(editable(file, option, line));
+    }
+  }
+  return { path: file.path, requirements, constraints: [], includes, options };
+}
+
+/** What follows `-e` is a path or a URL, with or without `name @` before it. */
+function editable(file: SourceFile, option: Option, line: Located): Requirement {
+  const rest = trimmed(line.value.slice(option.start - line.start), option.start);
+  if (/^[\w.-]+(\[[^\]]*\])?\s*@/.test(rest.value)) return readRequirement(file, rest, { group: '', end: line.end });
+  return unnamedRequirement(file, option, line.end, false);
+}

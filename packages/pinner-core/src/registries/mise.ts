@@ -1,0 +1,53 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import type { Environment } from '../host/environment';
+import { runProcess, withTemporaryFolder } from '../host/process';
+import { remember } from '../model/collections';
+import { resolveError } from '../model/error';
+import { MISE_CONFIG, miseIsolation, type MiseLookup, type MiseTool } from '../model/ports/mise';
+
+const PROCESSES = 4;
+const TIMEOUT_MS = 60_000;
+
+export class MiseClient implements MiseLookup {
+  private readonly limit = pLimit(PROCESSES);
+  private readonly answers = new Map<string, Promise<string[]>>();
+
+  constructor(private readonly env: Environment) {}
+
+  async latest(tool: MiseTool, query: string): Promise<string | undefined> {
+    return (await this.about(tool, ['latest', `${tool.name}@${query}`])).at(-1);
+  }
+
+  versions(tool: MiseTool): Promise<string[]> {
+    return this.about(tool, ['ls-remote', tool.name]);
+  }
+
+  private async about({ config, plugin }: MiseTool, args: readonly string[]): Promise<string[]> {
+    if (plugin === undefined || (await this.lines('', ['plugins', 'ls'])).includes(plugin))
+      return this.lines(config, args);
+    throw resolveError(
+      `the plugin ${plugin} is not installed, and pinner runs no code that a repository names`,
+      'if you trust it, run `mise install` first',
+    );
+  }
+
+  private lines(config: string, args: readonly string[]): Promise<string[]> {
+    return remember(this.answers, [config, ...args].join('\0'), () =>
+      this.limit(() => withTemporaryFolder((folder) => this.run(folder, config, args))),
+    );
+  }
+
+  private async run(cwd: string, config: string, args: readonly string[]): Promise<string[]> {
+    writeFileSync(join(cwd, MISE_CONFIG), config);
+    const env = { ...this.env, ...miseIsolation(cwd), NO_COLOR: '1' };
+    const result = await runProcess('mise', args, { cwd, env, timeoutMs: TIMEOUT_MS });
+    if (!result) {
+      const hint = 'install mise (https://mise.jdx.dev), commit a mise.lock, or set PINNER_MISE_RESOLVE_MAP';
+      throw resolveError('mise is needed to find this version, and is not installed', hint);
+    }
+    if (!result.ok) throw resolveError(`\`mise ${args.join(' ')}\` failed: ${result.stderr}`, "check the tool's name");
+    return result.stdout.toString().split(/\s+/).filter(Boolean);
+  }
+}

@@ -1,0 +1,27 @@
+import { join } from 'node:path';
+import { unescape } from 'node:querystring';
+import { readText } from '../../host/disk';
+import { type Environment, homeOf } from '../../host/environment';
+import { basicAuth } from '../../host/http';
+
+function fromNetrc(env: Environment, host: string): string | undefined {
+  const text = readText(env.NETRC || join(homeOf(env), '.netrc')) ?? '';
+  const entries = text
+    .replace(/^[ \t]*#.*/gm, '')
+    .split(/(?<!\S)(?=machine\s|default\s)/)
+    .map((entry) => entry.split(/\s+/));
+  const words = entries.find(([kind, name]) => kind === 'machine' && name === host);
+  const field = (key: string): string => (words?.includes(key) ? (words[words.indexOf(key) + 1] ?? '') : '');
+  return words && basicAuth(field('login'), field('password').replace(/^"(.*)"$/, '$1'));
+}
+
+/** The `authorization` header for an index: from its URL, from uv's or Poetry's variables for its name, or .netrc. */
+export function authorizationFor(env: Environment, url: URL, name = ''): string | undefined {
+  if (url.password !== '') return basicAuth(unescape(url.username), unescape(url.password));
+  const key = name.toUpperCase().replace(/[^A-Z\d]/g, '_');
+  for (const prefix of name === '' ? [] : [`UV_INDEX_${key}`, `POETRY_HTTP_BASIC_${key}`]) {
+    const [user = unescape(url.username), password] = [env[`${prefix}_USERNAME`], env[`${prefix}_PASSWORD`]];
+    if (password !== undefined) return basicAuth(user, password);
+  }
+  return fromNetrc(env, url.hostname) ?? (url.username === '' ? undefined : basicAuth(unescape(url.username), ''));
+}

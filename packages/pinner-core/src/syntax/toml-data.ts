@@ -1,0 +1,16 @@
+// TOML without ranges, for large files and those that are only read. It is many times faster than toml.ts.
+import { parse, TomlError } from 'smol-toml';
+import { PinnerError } from '../model/error';
+import type { SourceFile } from '../model/text';
+
+export function parseTomlData({ path, text }: SourceFile, hint = 'mend the file'): Record<string, unknown> {
+  try {
+    return parse(text, { integersAsBigInt: 'asNeeded' });
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    // The rest of the message quotes the file, which may hold a secret.
+    const cause = error.message.split('\n')[0]?.replace('Invalid TOML document: ', '');
+    const { line, column } = error;
+    throw new PinnerError({ code: 'parse', message: `not valid TOML: ${cause}`, hint, path, line, column });
+  }
+}

@@ -1,0 +1,22 @@
+// uv's index settings, which have one form in a user's uv.toml, a project's, and `[tool.uv]`.
+import { asArray, asString, dig } from '../model/collections';
+import type { IndexChoice, PackageIndex } from '../model/ports/pypi';
+
+export type Indexes = Pick<IndexChoice, 'main' | 'extra'>;
+
+/** `named` also has the explicit indexes, which serve only the packages that name them. */
+export function uvIndexes(settings: unknown): Indexes & { readonly named: readonly PackageIndex[] } {
+  const urls = (key: string): PackageIndex[] =>
+    [dig(settings, key) ?? dig(settings, 'pip', key)]
+      .flat()
+      .flatMap((url) => (typeof url === 'string' ? [{ url }] : []));
+  const tables = (wanted: (table: unknown) => unknown): PackageIndex[] =>
+    asArray(dig(settings, 'index'))
+      .filter(wanted)
+      .map((table) => ({ name: asString(dig(table, 'name')), url: asString(dig(table, 'url')) ?? '' }));
+  return {
+    main: [...tables((table) => dig(table, 'default')), ...urls('index-url')][0],
+    extra: [...tables((table) => !dig(table, 'default') && !dig(table, 'explicit')), ...urls('extra-index-url')],
+    named: tables(() => true),
+  };
+}

@@ -1,0 +1,132 @@
+// PEP 440 specifiers, and Poetry's constraints, which add `^`, `~`, bare versions and `||` to them.
+import { clean, compare, explain, satisfies, valid, validRange } from '@renovatebot/pep440';
+import { remember, unique } from '../model/collections';
+import type { Dialect } from './dialect';
+
+interface Clause {
+  readonly operator: string;
+  readonly version: string;
+}
+
+const CLAUSE = /^(===|==|~=|!=|<=|>=|[<>=^~])?(.*)$/s;
+const LONGEST = 1000;
+
+const isVersion = (text: string): boolean => text.length <= LONGEST && valid(text) !== null;
+
+const releaseOf = (version: string): number[] => explain(version.replace(/\.\*$/, ''))?.release ?? [];
+
+/** The release after `release[0..index]`: 1.5 for 1.4.2 at index 1. */
+const bumped = (release: readonly number[], index: number): string =>
+  [...release.slice(0, index), (release[index] ?? 0) + 1].join('.');
+
+function parseClause(text: string): Clause[] | undefined {
+  const [, operator = '=', version = ''] = CLAUSE.exec(text) ?? [];
+  if (text === '*') return [];
+  if (operator !== '^' && operator !== '~') {
+    const clause =
+      operator === '=' ? { operator: '==', version: version.replace(/(\.[xX*])+$/, '.*') } : { operator, version };
+    return validRange(clause.operator + clause.version) ? [clause] : undefined;
+  }
+  if (!isVersion(version)) return undefined;
+  const release = releaseOf(version);
+  const kept = operator === '~' ? 1 : release.some(Boolean) ? release.findIndex(Boolean) : 2;
+  return [
+    { operator: '>=', version },
+    { operator: '<', version: bumped(release, Math.min(kept, release.length - 1)) },
+  ];
+}
+
+const parsed = new Map<string, Clause[][] | undefined>();
+
+/** The alternatives of a constraint, each a list of clauses that must all hold. */
+function parse(constraint: string): Clause[][] | undefined {
+  if (constraint.length > LONGEST) return undefined;
+  return remember(parsed, constraint, () => {
+    const alternatives = constraint.split(/\|\|?/).map((alternative) =>
+      alternative
+        .replace(/(?<=[<>=^~])\s+/g, '')
+        .split(/[\s,]+/)
+        .filter(Boolean)
+        .map(parseClause),
+    );
+    if (alternatives.flat().includes(undefined)) return undefined;
+    return alternatives.map((clauses) => clauses.flatMap((clause) => clause ?? []));
+  });
+}
+
+/** The library does not pad a release to match a prefix, and takes `<` and `>` to exclude a whole release. */
+function holds(version: string, { operator, version: bound }: Clause): boolean {
+  const [own, other] = [explain(version), explain(bound.replace(/\.\*$/, ''))];
+  if (!own || !other || operator === '===') return version.toLowerCase() === bound.toLowerCase();
+  const startsWith = (prefix: readonly number[]): boolean =>
+    own.epoch === other.epoch && prefix.every((number, index) => (own.release[index] ?? 0) === number);
+  if (bound.endsWith('.*')) return startsWith(other.release) === (operator === '==');
+  const order = compare(other.local === null ? own.public : version, bound);
+  const sameRelease = compare(own.base_version, other.base_version) === 0;
+  if (operator === '~=') return order >= 0 && startsWith(other.release.slice(0, -1));
+  if (operator === '<') return order < 0 && !(sameRelease && own.is_prerelease && !other.is_prerelease);
+  if (operator === '>')
+    return order > 0 && !(sameRelease && own.is_postrelease && !other.is_postrelease && !other.is_prerelease);
+  if (other.local !== null) return (order === 0) === (operator === '==');
+  return satisfies(version, operator + bound, { prereleases: true });
+}
+
+const verdicts = new Map<string, boolean>();
+
+/** Whether a version lies in a constraint's bounds. A prerelease may: preferring releases is the chooser's job. */
+export function contains(constraint: string, version: string): boolean {
+  return remember(
+    verdicts,
+    `${version} ${constraint}`,
+    () =>
+      isVersion(version) &&
+      (parse(constraint) ?? []).some((clauses) => clauses.every((clause) => holds(version, clause))),
+  );
+}
+
+export const isConstraint = (text: string): boolean => parse(text) !== undefined;
+
+/** Whether a constraint uses none of Poetry's additions. pip allows a last comma. */
+export const isSpecifier = (text: string): boolean => isConstraint(text) && validRange(text.replace(/,$/, ''));
+
+export const isPrerelease = (version: string): boolean => explain(version)?.is_prerelease ?? false;
+
+export const withoutLocal = (version: string): string => version.replace(/\+.*/, '');
+
+/** The versions that a constraint names in any clause but `!=`. */
+export const boundsOf = (constraint: string): string[] =>
+  (parse(constraint) ?? []).flat().flatMap(({ operator, version }) => (operator === '!=' ? [] : [version]));
+
+/** One text for the spellings of a specifier that differ in order, spaces, case or trailing zeros. */
+export function canonical(specifier: string): string {
+  const clauses = (parse(specifier)?.flat() ?? []).map(({ operator, version }) => {
+    const normal = clean(version) ?? version;
+    return (
+      operator + (operator === '~=' || normal.endsWith('*') ? normal : normal.replace(/(\.0)+(?=$|[a-z+]|\.[a-z])/, ''))
+    );
+  });
+  return unique(clauses).sort().join();
+}
+
+/** Whether some version could satisfy both. If one does, so does one at or just past a bound. */
+export function overlap(a: string, b: string): boolean {
+  const probes = [a, b]
+    .flatMap((constraint) => parse(constraint)?.flat() ?? [])
+    .flatMap(({ version }) => {
+      const release = releaseOf(version);
+      return [version.replace(/\.\*$/, ''), [...release, 0, 0, 0, 1].join('.'), bumped(release, release.length - 1)];
+    });
+  return ['0', ...probes].some((version) => contains(a, version) && contains(b, version));
+}
+
+export const PEP440: Dialect = {
+  isVersion,
+  exact(constraint) {
+    const [clauses, ...others] = parse(constraint) ?? [];
+    const clause = clauses?.find(({ operator, version }) => operator.startsWith('==') && isVersion(version));
+    return others.length === 0 ? clause?.version : undefined;
+  },
+  satisfies: (version, constraint) => contains(constraint, version) && (constraint !== '' || !isPrerelease(version)),
+  compare,
+  only: (version) => `==${version}`,
+};
