@@ -33,7 +33,8 @@ export function unpinnableUses(path: string, offset: number, written: string, re
 /** Where a comment may follow: after the value, or after a step that is a flow map on the value's line. */
 function labelOffset({ text }: SourceFile, step: YamlNode, { style, outer }: YamlScalar): number | undefined {
   if (style === 'block') return undefined;
-  const end = step.isFlow && outer.end < step.end && step.end <= lineEnd(text, outer.end) ? step.end : outer.end;
+  const { flowEnd = 0 } = step;
+  const end = outer.end < flowEnd && flowEnd <= lineEnd(text, outer.end) ? flowEnd : outer.end;
   return end + (text[end] === ',' ? 1 : 0);
 }
 

@@ -24,10 +24,10 @@ export interface Manifests {
 export function objectsAt(root: YamlNode): Manifest[] {
   const objects: Manifest[] = [];
   const queue = [{ node: root, apiVersion: '', kind: '' }];
-  const seen = new Set<unknown>();
+  const seen = new Set<YamlNode>();
   for (const { node, ...implied } of queue) {
-    if (seen.has(node.raw)) continue;
-    seen.add(node.raw);
+    if (seen.has(node)) continue;
+    seen.add(node);
     const [apiVersion, kind] = [node.text('apiVersion') ?? implied.apiVersion, node.text('kind') ?? implied.kind];
     if (kind.endsWith('List')) {
       for (const item of node.get('items')?.items ?? [])

@@ -36,20 +36,20 @@ export function valuesOf(file: SourceFile, root: YamlNode): Values {
   const pathsByNode = new Map<unknown, Path[]>();
   const inside = new Set<unknown>();
   function visit(node: YamlNode, path: Path): void {
-    const paths = remember(pathsByNode, node.raw, () => []);
-    if (paths.length === MAX_PATHS || inside.has(node.raw)) return;
+    const paths = remember(pathsByNode, node, () => []);
+    if (paths.length === MAX_PATHS || inside.has(node)) return;
     paths.push(path);
     const { entries } = node;
     const name = path.at(-1) ?? '';
     const mayBeImage = isImageName(name) || name === 'images' || entries.some(({ key }) => isImageKey(key.value));
-    if (mayBeImage && node.isMap) maps.set(node.raw, { node, paths });
-    inside.add(node.raw);
+    if (mayBeImage && node.isMap) maps.set(node, { node, paths });
+    inside.add(node);
     for (const { key, value } of entries) visit(value, [...path, key.value]);
     for (const [index, item] of node.items.entries()) visit(item, [...path, String(index)]);
-    inside.delete(node.raw);
+    inside.delete(node);
   }
   visit(root, []);
-  return { file, root, maps: [...maps.values()], pathsTo: (node) => pathsByNode.get(node?.raw) ?? [] };
+  return { file, root, maps: [...maps.values()], pathsTo: (node) => pathsByNode.get(node) ?? [] };
 }
 
 /** The documents in some text; undefined if it is not YAML until something has rendered it. */
