@@ -1,8 +1,7 @@
 import { nameOf } from '../../model/paths';
 import type { Reference } from '../../model/reference';
 import type { SourceFile, Span } from '../../model/text';
-import { lineEnd } from '../../syntax/lines';
-import type { YamlEntry } from '../../syntax/yaml';
+import { literalBody, type YamlEntry } from '../../syntax/yaml';
 import { readBuilds, type WithBuilds } from '../shared/built-images';
 import { readManifests } from '../shared/manifests';
 import { templateImages } from '../shared/yaml-image';
@@ -29,13 +28,13 @@ const wholeOf = ({ text }: SourceFile): Span => ({ start: 0, end: text.length })
 function stringValues(file: SourceFile, entry: YamlEntry | undefined): Pick<Facts, 'inline' | 'references'> {
   const scalar = entry?.value.scalar;
   if (!entry || !scalar || !IMAGE_KEY.test(scalar.value)) return {};
-  if (file.text[scalar.start] !== '|') {
+  const span = literalBody(file, scalar);
+  if (!span) {
     const reason = 'these values are a folded or quoted string; write them under `valuesObject`, or after `|`';
     return {
       references: [unpinnableAt(file, entry.key.start, { name: 'values', written: '', kind: 'images' }, reason)],
     };
   }
-  const span = { start: lineEnd(file.text, scalar.start), end: scalar.end };
   const inline = parseValues(file, span);
   return inline ? { inline } : { references: templateImages(file, span) };
 }

@@ -6,13 +6,14 @@ import { joinPath, nameOf } from '../../../model/paths';
 import type { SourceFile } from '../../../model/text';
 import { Evaluator } from './evaluate';
 import { type Body, parseTemplate, type Template, Unreadable } from './syntax';
-import type { Path, Term } from './terms';
+import { ANY, type Path, type Term } from './terms';
 import { type Word, wordsOf } from './words';
 
 export interface Analysis {
   /** False if some template could not be followed, so that nothing can be said. */
   readonly isComplete: boolean;
-  readonly words: readonly Word[];
+  /** The words with an input whose path ends in a key. */
+  wordsWith(key: string): readonly Word[];
   readonly computed: readonly Path[];
   readonly escaped: readonly Path[];
   /** Whether some template takes a map of values whole, as `toYaml .Values.operator` does. */
@@ -87,10 +88,14 @@ function follow(files: Files, folder: string, libraries: readonly string[]): Ana
     // The notes are printed, not applied: only what they compute can fail a release.
     return nameOf(path) === 'NOTES.txt' ? [] : wordsOf(output);
   });
+  const byKey = new Map<string | undefined, Word[]>();
+  for (const word of words) {
+    for (const part of word.parts) if (typeof part === 'object') remember(byKey, part.at(-1), () => []).push(word);
+  }
   const texts = once(() => [...new Set(own.map(({ file }) => file.text))]);
   return {
     isComplete: true,
-    words,
+    wordsWith: (key) => [...(byKey.get(key) ?? []), ...(byKey.get(ANY) ?? [])],
     computed: pathsOf(evaluator.computed),
     escaped: pathsOf(evaluator.escaped),
     takesWhole: (path) =>
@@ -105,6 +110,6 @@ export function analyse(files: Files, folder: string, libraries: readonly string
   } catch (error) {
     // A RangeError is a chain of includes or variables that is deeper than the stack.
     if (![Unreadable, PinnerError, RangeError].some((kind) => error instanceof kind)) throw error;
-    return { isComplete: false, words: [], computed: [], escaped: [], takesWhole: () => false };
+    return { isComplete: false, wordsWith: () => [], computed: [], escaped: [], takesWhole: () => false };
   }
 }

@@ -1,5 +1,5 @@
 // One image in a tree of values: what it stands for once the files are merged and the templates have joined its parts.
-import { uniqueBy } from '../../../model/collections';
+import { remember, uniqueBy } from '../../../model/collections';
 import type { YamlEntry } from '../../../syntax/yaml';
 import { type Image, parseImage } from '../../shared/image';
 import type { Path } from '../templates/terms';
@@ -40,6 +40,7 @@ export class ValuesImage {
   readonly usages: readonly Usage[];
   /** The values as they are, but for any digest. */
   readonly undigested: Supposing;
+  private readonly readings = new Map<string, Reading>();
 
   constructor(
     readonly setting: Setting,
@@ -69,6 +70,10 @@ export class ValuesImage {
 
   read(changes: Supposing = {}): Reading {
     const supposing = { ...this.undigested, ...changes };
+    return remember(this.readings, JSON.stringify(supposing), () => this.readSupposing(supposing));
+  }
+
+  private readSupposing(supposing: Supposing): Reading {
     const all = this.usages.flatMap((usage) => usage.spellings(supposing));
     // A name without a tag is some other use of the repository, unless the name is all there is.
     const tagged = all.filter(({ text }) => text === undefined || hasTagPart(withoutDigest(text)));

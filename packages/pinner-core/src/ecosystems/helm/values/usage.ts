@@ -117,7 +117,10 @@ export class Usage {
   }
 
   private wordsWith(key: string): Word[] {
-    return this.consumer.templates().words.filter((word) => this.has(word, key));
+    return this.consumer
+      .templates()
+      .wordsWith(key)
+      .filter((word) => this.has(word, key));
   }
 
   /** The words that some choice of the other values leads to: users install charts with values of their own. */
