@@ -92,7 +92,8 @@ export class Outline implements Span {
       if (start - at < depth) throw this.fault(start);
       const last = spans.at(-1);
       // A key that is too long for one line is written `? key`, and its colon on the next.
-      if (last && (start - at > depth || text[start] === ':')) last.end = end;
+      const closesKey = last && end === start + 1 && text[start] === ':' && text.startsWith('? ', last.start);
+      if (last && (start - at > depth || closesKey)) last.end = end;
       else spans.push({ start, end });
     }
     return new Map(spans.map((span) => this.child(span)).map((child) => [child.key.value, child]));

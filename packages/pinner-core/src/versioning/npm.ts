@@ -7,13 +7,13 @@ import type { Dialect } from './dialect';
 
 /** npm reads every version and range loosely. */
 const LOOSE = { loose: true };
-/** Well above any real range. */
-const RANGE_LENGTH = 1000;
+/** A loose parse drops the words that it cannot read, and so would take `npm:a@>=1 <2` for the range `<2`. */
+const RANGE_CHARACTERS = /^[\w\s.+*^~<>=|-]{0,1000}$/;
 
 const exact = (constraint: string): string | undefined =>
   valid(constraint, LOOSE) === null ? undefined : constraint.replace(/^[\s=v]+/, '').trim();
 
-export const isRange = (text: string): boolean => text.length <= RANGE_LENGTH && validRange(text, LOOSE) !== null;
+export const isRange = (text: string): boolean => RANGE_CHARACTERS.test(text) && validRange(text, LOOSE) !== null;
 
 export const rangesIntersect = (a: string, b: string): boolean => isRange(a) && isRange(b) && intersects(a, b, LOOSE);
 

@@ -3,6 +3,8 @@ import type { Edit, SourceFile } from '../../../model/text';
 import { applyEdits, replace } from '../../../syntax/edits';
 import { parseError } from '../../../syntax/lines';
 import { childrenOf, Outline, type Word } from '../../../syntax/outline';
+import { highest } from '../../../versioning/dialect';
+import { NPM_DIALECT } from '../../../versioning/npm';
 import { SECTIONS } from '../manifest';
 import type { Installed, NativeLock, Renewal, Request, Restatement } from './lock';
 
@@ -38,6 +40,7 @@ export class PnpmLock implements NativeLock {
   }
 
   installed(request: Request): Installed | undefined {
+    if (this.omits(request)) return this.installedByOverride(request);
     const { specifier, version } = this.recorded(request);
     // Under an override, pnpm records the override's specifier in place of the package's own.
     if (version === undefined || (specifier?.value !== request.spec && !request.override)) return undefined;
@@ -67,6 +70,13 @@ export class PnpmLock implements NativeLock {
       );
     });
     return applyEdits(this.file, edits);
+  }
+
+  /** A catalog entry that only an override uses is recorded as that override's value. */
+  private installedByOverride({ name, spec }: Request): Installed | undefined {
+    const overrides = childrenOf(this.root.get('overrides'));
+    if (!overrides.some(({ key, value }) => key.value.includes(name) && value?.value === spec)) return undefined;
+    return { version: highest(NPM_DIALECT, this.versionsOf(name), spec) };
   }
 
   /** The specifier that an override without a parent has put into an importer. */

@@ -1,0 +1,85 @@
+// A scratch repository that a real package manager installs from a loopback registry.
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { scratch, upstream } from '../../testing/jest.mjs';
+import { startNpmRegistry } from './npm-registry';
+import { packageManager } from './package-managers';
+
+const MANAGERS = {
+  npm: { lock: 'package-lock.json', frozen: ['ci'] },
+  pnpm: { lock: 'pnpm-lock.yaml', frozen: ['install', '--frozen-lockfile'] },
+  'yarn-classic': { lock: 'yarn.lock', frozen: ['install', '--frozen-lockfile'] },
+  'yarn-berry': { lock: 'yarn.lock', frozen: ['install', '--immutable'] },
+};
+
+export const json = (data) => `${JSON.stringify(data, null, 2)}\n`;
+
+function settingsFor(manager, { url }) {
+  if (manager === 'yarn-classic') return { YARN_REGISTRY: url };
+  if (manager !== 'yarn-berry') return {};
+  return {
+    YARN_NPM_REGISTRY_SERVER: url,
+    YARN_UNSAFE_HTTP_WHITELIST: '127.0.0.1',
+    YARN_NODE_LINKER: 'node-modules',
+    YARN_APPROVED_GIT_REPOSITORIES: '**',
+  };
+}
+
+export class NodeProject {
+  /** `publish` fills the registry. Every other host is refused. */
+  static async start(manager, publish) {
+    const [registry, { env: sealed }] = [await startNpmRegistry(), await upstream()];
+    publish(registry.publish);
+    const { command, env } = packageManager(manager);
+    const repo = scratch(
+      { '.gitignore': 'node_modules\n.yarn/\n' },
+      { ...sealed, ...env, npm_config_registry: registry.url, ...settingsFor(manager, registry) },
+    );
+    return Object.assign(new NodeProject(), { manager, command, registry, repo, ...MANAGERS[manager] });
+  }
+
+  manifest(folder = '.') {
+    return JSON.parse(this.repo.read(`${folder}/package.json`));
+  }
+
+  /** Writes the files, installs, and commits. */
+  async install(files) {
+    this.repo.write(files);
+    await this.repo.succeed(this.command, ['install']);
+    this.repo.commit();
+  }
+
+  async pin(...args) {
+    const { code, output } = await this.repo.pinner('pin', ...args);
+    if (code !== 0) throw new Error(`pinner pin exited ${code}\n${output}`);
+  }
+
+  /** The version of each package that is installed, by its path. */
+  installed() {
+    const paths = readdirSync(this.repo.root, { recursive: true }).filter((path) =>
+      /node_modules\/(@[^/]+\/)?[^/]+\/package\.json$/.test(path),
+    );
+    const versionAt = (path) => JSON.parse(readFileSync(join(this.repo.root, path), 'utf8')).version;
+    return Object.fromEntries(paths.map((path) => [path, versionAt(path)]));
+  }
+
+  /** A frozen install from nothing passes, a plain one then changes no file, and so does `check`. */
+  async expectValid() {
+    this.repo.commit();
+    this.repo.git('clean', '-dfqX');
+    await this.repo.succeed(this.command, this.frozen);
+    // Without this, yarn classic would skip the install.
+    rmSync(this.repo.path('node_modules/.yarn-integrity'), { force: true });
+    await this.repo.succeed(this.command, ['install']);
+    expect(this.repo.git('diff')).toBe('');
+    expect(this.repo.git('status', '--porcelain')).toBe('');
+    expect(await this.repo.pinner('check')).toMatchObject({ code: 0 });
+  }
+
+  /** Stricter than `expectValid`, for managers that leave a lock alone while it is good enough. */
+  async expectCanonical() {
+    if (this.manager === 'yarn-classic') await this.repo.succeed('yarn', ['install', '--force']);
+    if (this.manager === 'pnpm') await this.repo.succeed('pnpm', ['install', '--resolution-only']);
+    expect(this.repo.git('diff')).toBe('');
+  }
+}
