@@ -18,7 +18,7 @@ export interface Holder extends LockFile {
 
 const COMMIT = /(?<![0-9a-f])[0-9a-f]{40}(?![0-9a-f])/g;
 
-export const locksIn = (layout: Layout, folder: string): LockFile[] =>
+const locksIn = (layout: Layout, folder: string): LockFile[] =>
   lockFilesIn(layout.files, folder, layout.package(folder)?.manager);
 
 export function staleLock({ path, manager }: LockFile, { name, spec }: Pick<Request, 'name' | 'spec'>): PinnerError {
@@ -43,7 +43,7 @@ export class Dependency {
     private readonly layout: Layout,
     readonly manifest: Manifest,
     readonly declaration: Declaration,
-    private readonly linkers: () => readonly Manifest[] = () => [],
+    readonly linkers: () => readonly Manifest[] = () => [],
   ) {
     this.folder = folderOf(manifest.file.path);
     this.specifier = parseSpecifier(declaration.name, declaration.spec);

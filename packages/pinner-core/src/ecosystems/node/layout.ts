@@ -44,6 +44,7 @@ export class Layout {
 
   /** The package.json of every member, also of one that `ignore` lists. */
   members(root: string): Manifest[] {
+    if (this.globsOf(root).length === 0) return [];
     return this.candidates(root).flatMap((path) => {
       const folder = folderOf(path);
       return (folder !== root && this.rootOf(folder) === root && this.neighbour(folder)) || [];
@@ -52,7 +53,7 @@ export class Layout {
 
   /** Tries the folders named like the package first, and reads every member only if it is in none of them. */
   memberNamed(root: string, name: string): Manifest | undefined {
-    const globs = this.settings(root).flatMap(({ members }) => members?.included ?? []);
+    const globs = this.globsOf(root);
     if (globs.length === 0) return undefined;
     for (const glob of globs) {
       const folder = joinPath(
@@ -64,6 +65,10 @@ export class Layout {
     }
     const byRoot = remember(namedMembers, this.candidates(root), () => new Map());
     return remember(byRoot, root, () => new Map(this.members(root).map((member) => [member.name, member]))).get(name);
+  }
+
+  private globsOf(root: string): string[] {
+    return this.settings(root).flatMap(({ members }) => members?.included ?? []);
   }
 
   private hasMember(root: string, folder: string): boolean {

@@ -54,13 +54,16 @@ class Linker {
         return settled(dependency, { state: specifier.exact ? 'allowed' : 'unpinnable', reason });
       }
       const exact = exactValueOf(specifier);
+      const kept = exact === undefined ? this.keptRange(dependency) : undefined;
+      if (kept) return settled(dependency, kept);
       const member = specifier.kind === 'registry' && this.memberFor(dependency, specifier, exact !== undefined);
-      if (member && exact === undefined) return [];
       if (member) {
         const reason = `it is the workspace member in ${folderOf(member.file.path)}`;
-        return settled(dependency, { state: 'allowed', reason, witnesses: [member.file.path] });
+        return exact === undefined
+          ? []
+          : settled(dependency, { state: 'allowed', reason, witnesses: [member.file.path] });
       }
-      const status = exact === undefined ? this.floatingStatus(dependency, linkers()) : undefined;
+      const status = exact === undefined ? (copiedStatus(dependency) ?? overriddenStatus(dependency)) : undefined;
       return status ? settled(dependency, status) : pinnable(dependency, specifier, exact);
     });
   }
@@ -91,27 +94,27 @@ class Linker {
     return { state: 'unpinnable', reason: "only pnpm's catalogs are read: write exact versions in this one by hand" };
   }
 
-  /** Why a range, a dist-tag or a branch is not to be pinned, if it is not. */
-  private floatingStatus(dependency: Dependency, linkers: readonly Manifest[]): Status | undefined {
-    const { specifier, declaration } = dependency;
-    const mayStay =
-      !this.view.config.pinning.exact_ranges && specifier.kind === 'registry' && isRange(specifier.request);
-    const locked = mayStay ? dependency.locked() : undefined;
-    if (locked !== undefined) {
-      const reason = `the native lock holds ${locked}, and pinning.exact_ranges is false`;
-      return { state: 'allowed', reason, witnesses: linkers.map(({ file }) => file.path) };
-    }
-    const copies = linkers.length > 0 && declaration.section !== 'devDependencies';
-    const copier = copies
-      ? dependency.holders().find(({ optional, manager }) => optional && manager !== 'npm')
-      : undefined;
-    if (!copier) return overriddenStatus(dependency);
-    return {
-      state: 'unpinnable',
-      reason: `${copier.path} installs this folder by path: write the exact version, and run \`${copier.manager} install\``,
-      witnesses: linkers.map(({ file }) => file.path),
-    };
+  private keptRange(dependency: Dependency): Status | undefined {
+    const { specifier } = dependency;
+    if (this.view.config.pinning.exact_ranges || specifier.kind !== 'registry' || !isRange(specifier.request))
+      return undefined;
+    const locked = dependency.locked();
+    if (locked === undefined) return undefined;
+    const reason = `the native lock holds ${locked}, and pinning.exact_ranges is false`;
+    return { state: 'allowed', reason, witnesses: linkerPaths(dependency) };
   }
+}
+
+const linkerPaths = (dependency: Dependency): string[] => dependency.linkers().map(({ file }) => file.path);
+
+/** pnpm and yarn lock a folder that is installed by path as they lock a download, which no edit keeps valid. */
+function copiedStatus(dependency: Dependency): Status | undefined {
+  const witnesses = linkerPaths(dependency);
+  if (witnesses.length === 0 || dependency.declaration.section === 'devDependencies') return undefined;
+  const lock = dependency.holders().find(({ optional, manager }) => optional && manager !== 'npm');
+  if (!lock) return undefined;
+  const reason = `${lock.path} installs this folder by path: write the exact version, and run \`${lock.manager} install\``;
+  return { state: 'unpinnable', reason, witnesses };
 }
 
 /** A pin would switch off an override that selects by range, and cannot say what one installs outside the range. */
@@ -136,7 +139,9 @@ function pinnable(dependency: Dependency, specifier: RegistrySpecifier | GitSpec
   const { declaration } = dependency;
   const { name, path, offset, spec } = declaration;
   const isGit = specifier.kind === 'git';
-  const target = isGit ? gitDependencyTarget(specifier) : registryTarget(specifier.package, () => dependency.root);
+  const target = isGit
+    ? gitDependencyTarget(name, specifier)
+    : registryTarget(specifier.package, () => dependency.root);
   const written = isGit ? spec : specifier.request;
   const reference: PinnableReference = {
     state: 'pinnable',

@@ -1,4 +1,5 @@
 // `overrides` and `resolutions` put another specifier in place of a dependency's own.
+import { remember } from '../../model/collections';
 import { rangesIntersect } from '../../versioning/npm';
 import type { Manager, Manifest, OverrideEntry } from './manifest';
 import { splitDescriptor } from './specifier';
@@ -28,16 +29,19 @@ function chainOf({ field, keys }: OverrideEntry): string[] {
   return (key.match(/(?:@[^/]*\/)?[^/]+/g) ?? []).filter((part) => part !== '**');
 }
 
+function toOverride(entry: OverrideEntry): Override {
+  const chain = chainOf(entry).map(splitDescriptor);
+  const [name = '', selector] = chain.at(-1) ?? [];
+  return { ...entry, name, selector, parent: chain.at(-2)?.[0] };
+}
+
+const parsed = new WeakMap<Manifest, Override[]>();
+
 /** Those of an install's overrides that a manager reads; all of them where the manager is not known. */
 export function overridesOf(settings: readonly Manifest[], manager?: Manager): Override[] {
   return settings
-    .flatMap((manifest) => manifest.overrides())
-    .filter(({ field }) => manager === undefined || FIELDS[manager].includes(field))
-    .map((entry) => {
-      const chain = chainOf(entry).map(splitDescriptor);
-      const [name = '', selector] = chain.at(-1) ?? [];
-      return { ...entry, name, selector, parent: chain.at(-2)?.[0] };
-    });
+    .flatMap((manifest) => remember(parsed, manifest, () => manifest.overrides().map(toOverride)))
+    .filter(({ field }) => manager === undefined || FIELDS[manager].includes(field));
 }
 
 /** The override that decides a dependency of the package `owner`. */

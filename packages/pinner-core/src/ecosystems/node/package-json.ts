@@ -1,5 +1,5 @@
 import { asString, dig, isRecord, once } from '../../model/collections';
-import type { SourceFile } from '../../model/text';
+import type { Edit, SourceFile, Span } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import { jsonAt, type JsonMember, jsonMembers, type JsonNode, jsonString, parseJson } from '../../syntax/json';
 import { parseError } from '../../syntax/lines';
@@ -18,6 +18,10 @@ export function jsonData(file: SourceFile): Record<string, unknown> {
   throw parseError(file, 0, 'the file does not hold a JSON object');
 }
 
+/** Gives a JSON string, whose span is without its quotes, a new value. */
+export const setString = (path: string, span: Span, value: string): Edit =>
+  replace(path, span, JSON.stringify(value).slice(1, -1));
+
 /** As in `JSON.parse`, the last of two equal keys wins. */
 const membersOf = (node: JsonNode | undefined): JsonMember[] => [
   ...new Map(jsonMembers(node).map((member) => [member.key.value, member])).values(),
@@ -25,9 +29,8 @@ const membersOf = (node: JsonNode | undefined): JsonMember[] => [
 
 function written({ path }: SourceFile, { key, value }: JsonMember): Written | undefined {
   const text = jsonString(value);
-  const write: Written['write'] | undefined =
-    text && ((spec) => replace(path, text, JSON.stringify(spec).slice(1, -1)));
-  return text && write && { spec: text.value, path, offset: key.start - 1, write };
+  if (!text) return undefined;
+  return { spec: text.value, path, offset: key.start - 1, write: (spec) => setString(path, text, spec) };
 }
 
 function declarationsOf(file: SourceFile, root: JsonNode): Declaration[] {
@@ -43,7 +46,7 @@ function declarationsOf(file: SourceFile, root: JsonNode): Declaration[] {
   );
 }
 
-function overridesOf(file: SourceFile, root: JsonNode): OverrideEntry[] {
+function overrideEntriesOf(file: SourceFile, root: JsonNode): OverrideEntry[] {
   const walk = (field: OverrideEntry['field'], node: JsonNode | undefined, parents: string[]): OverrideEntry[] =>
     membersOf(node).flatMap((member) => {
       const keys = [...parents, member.key.value];
@@ -54,7 +57,7 @@ function overridesOf(file: SourceFile, root: JsonNode): OverrideEntry[] {
       if (at < 0 || jsonAt(member.value, '.')) return nested;
       // For npm, a key with a range and no value of its own overrides with that range.
       const range = { ...member.key, start: member.key.start + at + 1 };
-      const write: Written['write'] = (spec) => replace(file.path, range, spec);
+      const write: Written['write'] = (spec) => setString(file.path, range, spec);
       return [{ field, keys, spec: range.value.slice(at + 1), path: file.path, offset: range.start, write }, ...nested];
     });
   return [
@@ -68,13 +71,19 @@ export function parsePackageJson(file: SourceFile): Manifest {
   const data = jsonData(file);
   const tree = once(() => parseJson(file));
   const workspaces = workspacesField(data);
+  const specs = SECTIONS.map((section) => data[section])
+    .filter(isRecord)
+    .flatMap((section) => Object.values(section));
+  const declarations = once(() => (specs.length > 0 ? declarationsOf(file, tree()) : []));
+  // Throws now, so that the fault is this file's and not that of a package that looks at it.
+  if (specs.some((spec) => typeof spec !== 'string')) declarations();
   return {
     file,
     name: asString(data.name),
     version: asString(data.version),
     manager: asString(data.packageManager ?? dig(data, 'devEngines', 'packageManager', 'name'))?.split('@')[0],
     members: workspaces.length > 0 ? new MemberGlobs(workspaces) : undefined,
-    declarations: once(() => (SECTIONS.some((section) => data[section]) ? declarationsOf(file, tree()) : [])),
-    overrides: once(() => (data.overrides || data.resolutions || data.pnpm ? overridesOf(file, tree()) : [])),
+    declarations,
+    overrides: once(() => (data.overrides || data.resolutions || data.pnpm ? overrideEntriesOf(file, tree()) : [])),
   };
 }

@@ -1,7 +1,8 @@
 // Lets the package manager renew its lock on a copy, and takes the result only if just what was asked for has moved.
+import { unique } from '../../model/collections';
 import type { Staging } from '../../model/ecosystem';
 import { PinnerError, resolveError } from '../../model/error';
-import { folderOf, isWithin, joinPath, leavesWorkspace } from '../../model/paths';
+import { folderOf, isWithin, joinPath, leavesWorkspace, nameOf } from '../../model/paths';
 import { escapeGlob } from '../../syntax/glob';
 import { Dependency } from './dependency';
 import type { Change } from './finish';
@@ -9,8 +10,6 @@ import type { Layout } from './layout';
 import { type LockFile, parseLock, readLock } from './locks';
 import type { NativeLock } from './locks/lock';
 import type { Manifest } from './manifest';
-
-const SHARED_SETTINGS = ['.npmrc', '**/*.{patch,diff}'];
 
 const dependenciesOf = (layout: Layout, manifest: Manifest): Dependency[] =>
   manifest.declarations().map((declaration) => new Dependency(layout, manifest, declaration));
@@ -31,20 +30,28 @@ function manifestsOf(layout: Layout, root: string): Manifest[] {
 async function runManager(
   { after, tools }: Staging,
   lock: NativeLock,
+  args: readonly string[],
   manifests: readonly Manifest[],
 ): Promise<string> {
-  const { settings, ...command } = lock.renewal;
+  const { env, settings } = lock.renewal;
   const folder = folderOf(lock.path);
-  const globs = [...SHARED_SETTINGS, ...settings].map((glob) => joinPath(escapeGlob(folder), glob));
+  const find = (globs: readonly string[]): string[] =>
+    after.glob(
+      globs.map((glob) => joinPath(escapeGlob(folder), glob)),
+      { ignored: true },
+    );
+  const patches = find(['**/*.{patch,diff}']).filter((path) =>
+    manifests.some(({ file }) => file.text.includes(nameOf(path))),
+  );
   // An .npmrc holds tokens, so git often ignores it and no glob finds it.
   const paths = [lock.path, ...manifests.map(({ file }) => file.path), joinPath(folder, '.npmrc')];
   const files = new Map(
-    [...paths, ...after.glob(globs, { ignored: true })].flatMap((path) => {
+    [...paths, ...patches, ...find(settings)].flatMap((path) => {
       const file = after.read(path);
       return file ? [[path, file.text] as const] : [];
     }),
   );
-  const results = await tools.run({ ...command, commands: [lock.manager], files, folder, collect: [lock.path] });
+  const results = await tools.run({ commands: [lock.manager], args, env, files, folder, collect: [lock.path] });
   const text = results.get(lock.path) ?? '';
   return files.get(lock.path)?.includes('\r\n') ? text.replace(/\r?\n/g, '\r\n') : text;
 }
@@ -86,12 +93,17 @@ export async function renewLock(
   const old = readLock(staging.after, file);
   if (!old) return;
   const byHand = `change the version by hand, and run \`${old.manager} install\``;
-  if (old.format.includes('berry') && moved.some(({ dependency }) => dependency.specifier.kind === 'git')) {
-    throw resolveError('yarn runs the scripts of a git dependency to lock it, and pinner runs no scripts', byHand);
+  const fromGit = moved.filter(({ dependency }) => dependency.specifier.kind === 'git');
+  const args = old.renewal.args(unique(fromGit.map(({ dependency }) => dependency.declaration.name)));
+  if (!args) {
+    throw resolveError(
+      `${old.manager} runs the scripts of a git dependency to lock it, and pinner runs no scripts`,
+      byHand,
+    );
   }
   const root = folderOf(old.path);
   const manifests = manifestsOf(layout, root);
-  const text = await runManager(staging, old, manifests);
+  const text = await runManager(staging, old, args, manifests);
   const renewed = parseLock({ path: old.path, text });
   if (renewed.format !== old.format) {
     const message = `this ${old.manager} would turn ${old.path} from ${old.format} into ${renewed.format}`;
@@ -102,7 +114,7 @@ export async function renewLock(
     .flatMap((manifest) => dependenciesOf(layout, manifest));
   const unwanted = strays(direct, moved, old, renewed);
   if (unwanted.length > 0) {
-    const message = `${old.manager} moved more than was asked: ${old.path} would install ${unwanted.join('; ')}`;
+    const message = `${old.manager} did not move just what was asked: ${old.path} would install ${unwanted.join('; ')}`;
     throw new PinnerError({ code: 'lock', message, hint: `pin or update those too, or ${byHand}` });
   }
   staging.write(old.path, text);

@@ -32,7 +32,7 @@ export type Specifier =
   /** A form that pinner does not rewrite. `exact` if it names one version. */
   | { readonly kind: 'other'; readonly exact: boolean; readonly advice: string };
 
-const NAME = /^(?:@[\w~!*'()-][\w.~!*'()-]*\/)?[\w~!*'()-][\w.~!*'()-]*$/;
+const NAME = /^(?:@[\w~-][\w.~-]*\/[\w~-]|\w)[\w.~-]*$/;
 const HOSTS: Readonly<Record<string, string>> = {
   github: 'github.com',
   gitlab: 'gitlab.com',
@@ -111,6 +111,7 @@ export function parseSpecifier(name: string, spec: string): Specifier {
   if (/^(workspace:|link:|~?\/|[A-Za-z]:[\\/])/.test(spec)) return { kind: 'local' };
   if (/^(file:|portal:|\.)/.test(spec)) return { kind: 'local', folder: spec.replace(/^(file|portal):/, '') };
   if (/^[^:]*\.(tgz|tar|tar\.gz)$/.test(spec)) return { kind: 'local' };
+  if (!NAME.test(name)) return { kind: 'other', exact: false, advice: 'this is not the name of a package' };
   return parseRegistry(name, spec) ?? parseGit(spec) ?? parseOther(spec);
 }
 

@@ -19,7 +19,7 @@ const PREFERENCES: readonly ((release: NpmRelease) => boolean)[] = [
 ];
 
 /** The version that npm installs for a range or a dist-tag. */
-export function chooseVersion(found: NpmPackage, request: string): string | undefined {
+function chooseVersion(found: NpmPackage, request: string): string | undefined {
   const releases = found.releases.filter(({ tooNew }) => !tooNew);
   const tagged = (tag: string): NpmRelease | undefined =>
     found.releases.find(({ version }) => version === found.tags.get(tag));
@@ -63,9 +63,9 @@ export function registryTarget(name: string, folder: () => string): Target {
 }
 
 /** A request is the whole specifier, since a commit alone would not say what it was a commit of. */
-export function gitDependencyTarget(written: GitSpecifier): Target {
+export function gitDependencyTarget(name: string, written: GitSpecifier): Target {
   const parse = (requested: string): GitSpecifier => {
-    const specifier = parseSpecifier('', requested);
+    const specifier = parseSpecifier(name, requested);
     return specifier.kind === 'git' ? specifier : written;
   };
   const { url } = written;

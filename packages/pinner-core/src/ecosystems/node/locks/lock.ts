@@ -36,7 +36,9 @@ export interface Surroundings {
 }
 
 /** How the manager brings its lock up to date without running install scripts. */
-export interface Renewal extends Pick<ToolRun, 'args' | 'env'> {
+export interface Renewal extends Pick<ToolRun, 'env'> {
+  /** `fromGit` are the names of the git dependencies that move. Undefined if it would then run their scripts. */
+  args(fromGit: readonly string[]): string[] | undefined;
   /** Globs, from the lock's folder, of the settings that it reads. */
   readonly settings: readonly string[];
 }

@@ -2,12 +2,14 @@
 import { asString, dig, isRecord, remember } from '../../../model/collections';
 import { ancestry, joinPath } from '../../../model/paths';
 import type { Edit, SourceFile } from '../../../model/text';
-import { applyEdits, replace } from '../../../syntax/edits';
+import { applyEdits } from '../../../syntax/edits';
 import { jsonMembers, type JsonNode, jsonString, parseJson } from '../../../syntax/json';
 import { isRange } from '../../../versioning/npm';
-import { jsonData } from '../package-json';
+import { jsonData, setString } from '../package-json';
 import { splitDescriptor } from '../specifier';
 import type { Installed, NativeLock, Renewal, Request, Restatement } from './lock';
+
+const QUIET = ['--no-audit', '--no-fund', '--no-update-notifier'];
 
 const keyOf = (importer: string): string => (importer === '.' ? '' : importer);
 
@@ -23,9 +25,10 @@ export class NpmLock implements NativeLock {
     this.data = jsonData(file);
     const version = Number(this.data.lockfileVersion) || 1;
     this.format = `lockfileVersion ${version}`;
-    const quiet = ['--no-audit', '--no-fund', '--no-update-notifier'];
+    const options = ['--package-lock-only', '--ignore-scripts', `--lockfile-version=${version}`, ...QUIET];
     this.renewal = {
-      args: ['install', '--package-lock-only', '--ignore-scripts', `--lockfile-version=${version}`, ...quiet],
+      // `install` overlooks a new commit, unless the repository is on a host that npm knows.
+      args: (fromGit) => (fromGit.length > 0 ? ['update', ...options, '--', ...fromGit] : ['install', ...options]),
       settings: [],
     };
   }
@@ -57,9 +60,7 @@ export class NpmLock implements NativeLock {
       remember(indexes, node, () => new Map(jsonMembers(node).map((each) => [each.key.value, each.value]))).get(key);
     const set = (keys: string[], to: string, from?: string): Edit[] => {
       const text = jsonString(keys.reduce(child, root));
-      return text && text.value === (from ?? text.value)
-        ? [replace(this.path, text, JSON.stringify(to).slice(1, -1))]
-        : [];
+      return text && text.value === (from ?? text.value) ? [setString(this.path, text, to)] : [];
     };
     const links = this.linkNames();
     const edits = changes.flatMap(({ importer, section, name, spec, to }) => [

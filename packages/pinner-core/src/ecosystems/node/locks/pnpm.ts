@@ -25,7 +25,7 @@ export class PnpmLock implements NativeLock {
   readonly path: string;
   readonly format: string;
   readonly renewal: Renewal = {
-    args: ['install', '--lockfile-only', '--ignore-scripts', '--no-frozen-lockfile'],
+    args: () => ['install', '--lockfile-only', '--ignore-scripts', '--no-frozen-lockfile'],
     env: { npm_config_update_notifier: 'false' },
     settings: ['.pnpmfile.{cjs,mjs}'],
   };

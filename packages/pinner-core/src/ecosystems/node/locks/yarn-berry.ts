@@ -1,5 +1,5 @@
 // The yarn.lock of yarn 2 and later. Each workspace has an entry that repeats its manifest's ranges.
-import { once } from '../../../model/collections';
+import { once, remember } from '../../../model/collections';
 import type { Edit, SourceFile } from '../../../model/text';
 import { replace } from '../../../syntax/edits';
 import { Outline } from '../../../syntax/outline';
@@ -38,7 +38,7 @@ export class YarnBerryLock implements NativeLock {
   readonly path: string;
   readonly format: string;
   readonly renewal: Renewal = {
-    args: ['install', '--mode=update-lockfile'],
+    args: (fromGit) => (fromGit.length > 0 ? undefined : ['install', '--mode=update-lockfile']),
     env: { YARN_ENABLE_IMMUTABLE_INSTALLS: 'false', YARN_ENABLE_SCRIPTS: 'false', YARN_ENABLE_TELEMETRY: 'false' },
     settings: ['.yarnrc.yml', '.yarn/{releases,plugins}/**/*js'],
   };
@@ -63,19 +63,24 @@ export class YarnBerryLock implements NativeLock {
   installed(request: Request): Installed | undefined {
     const { name, spec, override } = request;
     const entry = this.declared(request) && this.entries.get(`${name}@${normal(override?.spec ?? spec)}`);
-    return entry && { version: entry.text('version'), resolved: entry.text('resolution') };
+    if (!entry) return undefined;
+    const resolved = entry.text('resolution');
+    // The entry of a workspace has a placeholder for its version.
+    return { version: resolved?.includes('@workspace:') ? undefined : entry.text('version'), resolved };
   }
 
   restate(changes: readonly Restatement[], surroundings: Surroundings): string {
     const restated = new Map<Outline, string>();
-    const edits: Edit[] = [];
+    const edits = new Map<Outline | undefined, Edit[]>();
     for (const change of changes) {
       const line = this.declared(change);
       if (!line?.value) continue;
       // Yarn 4 writes the protocol here too, and the earlier ones do not.
       const range = line.value.value === normal(change.spec) ? normal(change.to) : change.to;
       restated.set(line, range);
-      edits.push(replace(this.path, line.value, quote(range)));
+      remember(edits, this.workspaces().get(change.importer), () => []).push(
+        replace(this.path, line.value, quote(range)),
+      );
     }
     const used = this.descriptorsInUse(restated, surroundings);
     const renames = changes.filter((change) => !change.override && this.declared(change));

@@ -19,7 +19,7 @@ export class YarnClassicLock implements NativeLock {
   readonly format = 'yarn classic';
   // Yarn 1 cannot write a lock without installing. The variable reaches the installs that it runs for git dependencies.
   readonly renewal: Renewal = {
-    args: ['install', '--ignore-scripts', '--ignore-engines', '--non-interactive', '--no-progress'],
+    args: () => ['install', '--ignore-scripts', '--ignore-engines', '--non-interactive', '--no-progress'],
     env: { YARN_IGNORE_SCRIPTS: 'true', YARN_DISABLE_SELF_UPDATE_CHECK: 'true' },
     settings: ['.yarnrc', '.yarn/releases/*js'],
   };

@@ -48,8 +48,8 @@ export class YarnEntries {
     return this.style.split(entry.key.value);
   }
 
-  /** The lock's text with the renames, and with `edits` that lie inside entries whose headers stay. */
-  rewrite(renames: readonly Rename[], edits: readonly Edit[] = []): string {
+  /** The lock's text with the renames, and with `edits` inside some entries. */
+  rewrite(renames: readonly Rename[], edits?: ReadonlyMap<Outline | undefined, readonly Edit[]>): string {
     const headers = new Map<Outline, string[]>();
     for (const { from, to, stillUsed } of renames) {
       const entry = this.get(from);
@@ -61,7 +61,7 @@ export class YarnEntries {
     // Each entry takes the place of one, so all between the entries stays as it is.
     const placed = this.all.map((slot, index): Edit => {
       const entry = order[index];
-      if (entry) return replace(this.file.path, slot, this.textOf(entry, headers.get(entry), edits));
+      if (entry) return replace(this.file.path, slot, this.textOf(entry, headers.get(entry), edits?.get(entry)));
       return replace(this.file.path, { start: this.all[index - 1]?.end ?? slot.start, end: slot.end }, '');
     });
     return applyEdits(this.file, placed);
@@ -75,10 +75,12 @@ export class YarnEntries {
       const [old, next] = [keys.get(entry), this.style.sortKey(header)];
       if (old === undefined) continue;
       const [low, high, step] = next < old ? [next, old, -1] : [old, next, 1];
-      const passes = (other: Outline | undefined, key = other && keys.get(other)): boolean =>
-        key !== undefined && low < key && key < high;
-      let index = order.indexOf(entry);
-      const from = index;
+      const passes = (other: Outline | undefined): boolean => {
+        const key = other && keys.get(other);
+        return key !== undefined && low < key && key < high;
+      };
+      const from = order.indexOf(entry);
+      let index = from;
       while (passes(order[index + step])) index += step;
       order.splice(index, 0, ...order.splice(from, 1));
       keys.set(entry, next);
@@ -86,9 +88,9 @@ export class YarnEntries {
     return order;
   }
 
-  private textOf(entry: Outline, header: readonly string[] | undefined, edits: readonly Edit[]): string {
+  private textOf(entry: Outline, header: readonly string[] | undefined, edits: readonly Edit[] = []): string {
     const { path, text } = this.file;
-    const inside = edits.filter(({ start }) => start >= entry.start && start < entry.end);
+    const inside = [...edits];
     if (header) {
       const span = { start: entry.start, end: text.indexOf(':', entry.key.end) + 1 };
       inside.push(replace(path, span, this.style.spell(header, newlineAt(text, entry.start))));
