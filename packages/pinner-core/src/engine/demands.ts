@@ -53,8 +53,9 @@ function keysOf(rules: Rules): TrustedKey[] {
 /** Why a covered reference has no pin to attest, where that is a fault. */
 function obstacleOf({ reference }: Found): string | undefined {
   if (reference.state === 'pinnable') return reference.pin ? undefined : 'it floats';
-  if (reference.state === 'allowed') return reference.exempt ? 'an exemption lets it float' : undefined;
-  return 'it cannot be pinned';
+  if (reference.state !== 'allowed') return 'it cannot be pinned';
+  // With witnesses, another file builds it or holds its pin.
+  return reference.witnesses?.length ? undefined : `pinner does not pin it (${reference.reason})`;
 }
 
 /** The first docket is the working tree's. */
@@ -86,8 +87,8 @@ export function demandsIn(dockets: readonly Docket[]): Attestation & { demands: 
       held.push({ path: joinPath(storeOf(project, ecosystem), dossierName(subject)), subject, keys: wanted, found });
     }
     // A local call can lead into a folder that is ignored or vendored, where no project answers for the pin.
-    for (const { source, path, ecosystem, name, place } of sources) {
-      if (keysFor(source).length === 0 || discovers(path)) continue;
+    for (const { source, path, origin = path, ecosystem, name, place } of sources) {
+      if (keysFor(source).length === 0 || discovers(origin)) continue;
       const message = unattestable(source, 'it is named in a file that pinner does not pin');
       findings.push({ ...POLICY, message, hint: 'move it out of that folder', ecosystem, name, ...place });
     }

@@ -189,7 +189,7 @@ export class Scanner {
     const reason = exemptionOf(ecosystem, reference, this.fileOf(reference), this.workspace.config, this.today);
     if (reason === undefined) return reference;
     const { name, path, offset, written, source } = reference;
-    return { state: 'allowed', exempt: true, reason, name, path, offset, written, source };
+    return { state: 'allowed', reason, name, path, offset, written, source };
   }
 
   private fileOf({ path }: Site): SourceFile {

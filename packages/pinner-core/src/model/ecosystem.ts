@@ -1,6 +1,6 @@
 import type { Config } from './config';
 import type { Tools } from './ports/tools';
-import type { Pin, PinnableReference, Reference, Site, Source } from './reference';
+import type { Pin, PinnableReference, Reference, Site, SourceSite } from './reference';
 import type { Edit, SourceFile } from './text';
 
 /** Any file of the workspace, ignored or not. What a project's check reads here becomes its cache input. */
@@ -55,7 +55,7 @@ export interface Linked {
   /** Only references that stand in `View.own`, or in a file that it adopts. */
   readonly references: readonly Reference[];
   /** What policy judges beside the references: local calls, and all that is reached through them. */
-  readonly sources?: readonly (Site & { readonly source: Source })[];
+  readonly sources?: readonly SourceSite[];
   readonly notices?: readonly Notice[];
   /** As `Reference.witnesses`, for files that decide whether a file of `View.own` gets a notice. */
   readonly witnesses?: readonly { readonly path: string; readonly witnesses: readonly string[] }[];

@@ -1,4 +1,4 @@
-import type { Reference, Site, Source } from './reference';
+import type { Reference, SourceSite } from './reference';
 import type { Place } from './text';
 
 /** A reference as the engine sees it: placed, and with the user's exemptions applied to its state. */
@@ -10,8 +10,7 @@ export interface Found<R extends Reference = Reference> {
 }
 
 /** A source for policy to judge. */
-export interface FoundSource extends Site {
+export interface FoundSource extends SourceSite {
   readonly ecosystem: string;
   readonly place: Place;
-  readonly source: Source;
 }

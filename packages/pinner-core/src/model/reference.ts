@@ -62,6 +62,13 @@ export interface Site {
   readonly offset: number;
 }
 
+/** A source that policy judges though it is no reference here. */
+export interface SourceSite extends Site {
+  readonly source: Source;
+  /** The file that names the source, if the site only leads to it. */
+  readonly origin?: string;
+}
+
 interface ReferenceBase extends Site {
   /** What the file asks for now: a constraint, or for an image or a git module the whole reference. */
   readonly written: string;
@@ -110,8 +117,6 @@ export interface PinnableReference extends ReferenceBase {
 export interface SettledReference extends ReferenceBase {
   readonly state: 'allowed' | 'unpinnable';
   readonly reason: string;
-  /** Set by the engine when it is the user who allows it. */
-  readonly exempt?: boolean;
 }
 
 /** A reference that cannot be understood. It is an error unless the user exempts it. */

@@ -128,8 +128,24 @@ test('what is edited by hand proves nothing, and pin mends a damaged file', asyn
 });
 
 test.each([
-  ['an exemption lets it float', { Dockerfile: `# pinner:ignore\n${from('1')}` }],
-  ['an exemption lets it float', { 'pinner.toml': `${rule()}[[allow_floating]]\necosystem = "docker"\nname = "*"\n` }],
+  ['pinner does not pin it (pinner:ignore)', { Dockerfile: `# pinner:ignore\n${from('1')}` }],
+  [
+    'pinner does not pin it (allow_floating)',
+    { 'pinner.toml': `${rule()}[[allow_floating]]\necosystem = "docker"\nname = "*"\n` },
+  ],
+  [
+    'pinner does not pin it',
+    { Dockerfile: '', 'compose.yaml': `services:\n  a:\n    image: ${HOST}/app:1 # {"$imagepolicy": "flux:app"}\n` },
+  ],
+  [
+    'it is named in a file that pinner does not pin',
+    {
+      'pinner.toml': `${rule()}[ecosystems]\nk8s = true\n`,
+      Dockerfile: '',
+      'kustomization.yaml': 'resources: [vendor/job.yaml]\n',
+      'vendor/job.yaml': `apiVersion: batch/v1\nkind: Job\nspec:\n  template:\n    spec:\n      containers:\n        - image: ${HOST}/app@sha256:${'1'.repeat(64)}\n`,
+    },
+  ],
   ['it cannot be pinned', { Dockerfile: from('${TAG}') }],
   [
     'is not in an OCI registry',
@@ -148,6 +164,12 @@ test.each([
   for (const command of [check, audit, pin])
     expect(messages(await command(options))).toEqual([expect.stringContaining(cause)]);
   expect(registry.requests).toEqual([]);
+});
+
+test('a name that the repository builds needs no proof', async () => {
+  const compose = `services:\n  a:\n    build: .\n    image: ${HOST}/app:dev\n`;
+  const { options } = await setUp({ Dockerfile: '', 'compose.yaml': compose });
+  expect(await check(options)).toMatchObject({ findings: [], references: [{ status: 'allowed' }] });
 });
 
 test('each rule that matches must hold, and a source that none matches is only pinned', async () => {

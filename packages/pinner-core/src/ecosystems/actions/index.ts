@@ -2,14 +2,16 @@ import type { Ecosystem } from '../../model/ecosystem';
 import { nameOf } from '../../model/paths';
 import { BUILD_FILES, mayBuild } from '../shared/build-files';
 
+export const ACTION_FILES = ['action.yml', 'action.yaml'];
+
 export const isWorkflow = (path: string): boolean => /(^|\/)\.github\/workflows\/[^/]+$/.test(path);
 
-export const isAction = (path: string): boolean => /^action\.ya?ml$/.test(nameOf(path));
+export const isAction = (path: string): boolean => ACTION_FILES.includes(nameOf(path));
 
 export const actions: Ecosystem = {
   name: 'actions',
   enabledByDefault: true,
-  patterns: ['.github/workflows/*.yml', '.github/workflows/*.yaml', 'action.yml', 'action.yaml', ...BUILD_FILES],
+  patterns: ['.github/workflows/*.yml', '.github/workflows/*.yaml', ...ACTION_FILES, ...BUILD_FILES],
   links: true,
   tools: ['git'],
   // Other tools have files named action.yml too.

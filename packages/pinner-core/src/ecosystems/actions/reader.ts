@@ -1,15 +1,18 @@
-import type { Reader } from '../../model/ecosystem';
-import type { Reference } from '../../model/reference';
+import type { Reader, View } from '../../model/ecosystem';
+import { joinPath } from '../../model/paths';
+import type { Reference, SourceSite } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml-template';
 import { allowBuilt, readBuilds, type WithBuilds } from '../shared/built-images';
 import { imageEntry, oncePerPlace, TEMPLATE, templateImages, templateValues, yamlImage } from '../shared/yaml-image';
-import { isAction, isWorkflow } from '.';
+import { ACTION_FILES, isAction, isWorkflow } from '.';
 import { DOCKER, unpinnableUses, usesOf } from './uses';
 
 interface Facts extends WithBuilds {
   readonly references?: readonly Reference[];
+  /** The folders of the local actions that it uses, from the top of the repository. */
+  readonly locals?: readonly string[];
 }
 
 /** A job's `container` or one of its `services`: an image, or a map with one. */
@@ -50,17 +53,40 @@ function templateReferences(file: SourceFile): Reference[] {
   ];
 }
 
+function localActions(root: YamlNode): string[] {
+  const owners = [root.get('runs'), ...(root.get('jobs')?.entries ?? []).map(({ value }) => value)];
+  const steps = owners.flatMap((owner) => owner?.get('steps')?.items ?? []);
+  return steps.flatMap((step) => /^[.$][/\\](.*)$/.exec(step.text('uses')?.trim() ?? '')?.[1] ?? []);
+}
+
+/** What local actions use in their turn. Policy judges it also in a vendored or ignored folder. */
+function sourcesBehind(view: View<Facts>): SourceSite[] {
+  const reached = new Map(view.own);
+  for (const { locals = [] } of reached.values()) {
+    for (const path of locals.flatMap((folder) => ACTION_FILES.map((name) => joinPath(folder, name)))) {
+      const facts = reached.has(path) ? undefined : view.facts(path);
+      if (facts) reached.set(path, facts);
+    }
+  }
+  return [...reached.values()]
+    .slice(view.own.size)
+    .flatMap(({ references = [] }) => references)
+    .flatMap(({ name, path, offset, source }) => (source ? [{ name, path, offset, source }] : []));
+}
+
 export const reader: Reader<Facts> = {
   extract(file) {
     const read = isWorkflow(file.path) ? workflowReferences : isAction(file.path) ? actionReferences : undefined;
     if (!read) return { builds: readBuilds(file) };
     const roots = parseUnlessTemplate(file, undefined, { variables: false });
-    return { references: roots ? oncePerPlace(roots.flatMap((root) => read(file, root))) : templateReferences(file) };
+    if (!roots) return { references: templateReferences(file) };
+    return { references: oncePerPlace(roots.flatMap((root) => read(file, root))), locals: roots.flatMap(localActions) };
   },
   link: (view) => ({
     references: allowBuilt(
       view,
       [...view.own.values()].flatMap(({ references = [] }) => references),
     ),
+    sources: sourcesBehind(view),
   }),
 };

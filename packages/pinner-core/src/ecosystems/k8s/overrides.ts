@@ -55,14 +55,17 @@ export class Overrides {
     const above = this.outputs.tops.has(kustomization) ? [] : pathsOf(this.tops.get(kustomization) ?? []);
     if (above.length > 0) {
       // Seen alone it would be top-level, and answer for what those above it override.
-      return open.length > 0 || this.view.config.sources.images ? { witnesses: [{ path, witnesses: above }] } : {};
+      const { sources, attest } = this.view.config;
+      return open.length > 0 || sources.images || attest.length > 0 ? { witnesses: [{ path, witnesses: above }] } : {};
     }
     const foreign = left
       .filter((origin) => !isOwn(origin))
       .map((origin) => ({ about: this.reference(origin), site: { path, offset: this.wayTo(origin, kustomization) } }));
     return {
       witnesses: [{ path, witnesses: unique(open.flatMap(({ witnesses = [] }) => witnesses)) }],
-      sources: foreign.flatMap(({ about: { name, source }, site }) => (source ? [{ ...site, name, source }] : [])),
+      sources: foreign.flatMap(({ about: { name, source, path: origin }, site }) =>
+        source ? [{ ...site, name, source, origin }] : [],
+      ),
       notices: foreign.flatMap(({ about, site }) => leftAsItIs(about, site)),
     };
   }
