@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { build } from 'rolldown';
 import { compileSchemas } from './compile-schemas.mjs';
+import { writeNotices } from './notices.mjs';
 
 const root = join(import.meta.dirname, '..');
 const core = join(root, 'packages/pinner-core');
@@ -19,7 +20,7 @@ compileSchemas(join(root, 'schemas'), join(core, 'src/generated'));
 rmSync(join(core, 'dist'), { recursive: true, force: true });
 
 // Each `import()` becomes a chunk of its own, so a run loads only the parsers and clients that it uses.
-await build({
+const bundle = await build({
   cwd: core,
   input: { index: 'src/index.ts', cli: 'src/cli/main.ts', turbo: 'src/turbo/generator.ts' },
   platform: 'node',
@@ -34,10 +35,14 @@ await build({
     dynamicImportInCjs: false,
   },
 });
+writeNotices(bundle, join(core, 'dist/THIRD-PARTY-NOTICES.txt'));
 cpSync(join(root, 'schemas'), join(core, 'dist/schemas'), { recursive: true });
 
 const plugin = join(root, 'packages/nx-pinner');
 rmSync(join(plugin, 'dist'), { recursive: true, force: true });
+
+// The plugin carries its own copy of the core, so that one tarball or one git URL is a whole install.
+cpSync(join(core, 'dist'), join(plugin, 'dist/core'), { recursive: true });
 
 // Nx loads each entry in a process of its own. Only the generators load @nx/devkit.
 await build({
@@ -52,7 +57,15 @@ await build({
   platform: 'node',
   external: ['@nx/devkit', 'pinner-core'],
   // Chunks stay beside the entries, where the plugin looks for print-fingerprint.js.
-  output: { dir: join(plugin, 'dist'), format: 'cjs', strict: true, chunkFileNames: 'chunk-[name].js' },
+  output: {
+    dir: join(plugin, 'dist'),
+    format: 'cjs',
+    strict: true,
+    chunkFileNames: 'chunk-[name].js',
+    // Each @nx/devkit works with three majors of nx at most, and a package manager takes the newest whatever nx is there.
+    // So the generators call the module of the user's own nx that @nx/devkit re-exports.
+    paths: { 'pinner-core': './core/index.js', '@nx/devkit': 'nx/src/devkit-exports' },
+  },
 });
 
 if (!process.argv.includes('--no-types')) {

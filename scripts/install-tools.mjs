@@ -19,6 +19,8 @@ const STEPS = {
     'actionlint',
     'tflint',
   ],
+  'pre-commit': [fromCondaForge, 'pre-commit'],
+  node20: [fromCondaForge, 'nodejs=20'],
   node24: [fromCondaForge, 'nodejs=24'],
   pdm: [fromCondaForge, 'pdm'],
   debian: [fromDebian, 'docker-registry'],

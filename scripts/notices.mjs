@@ -1,0 +1,22 @@
+// The licence of each library that a bundle includes, to ship beside it.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const PACKAGE_FOLDER = /^.*[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/;
+const LICENCE_FILE = /^(licen[cs]e|copying|notice)/i;
+
+function noticeOf(folder) {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const files = readdirSync(folder).filter((file) => LICENCE_FILE.test(file));
+  if (files.length === 0) throw new Error(`${name} is bundled, and has no licence file to ship with it`);
+  const texts = files.sort().map((file) => readFileSync(join(folder, file), 'utf8').trim());
+  return [`${name} ${version} (${license})`, ...texts].join('\n\n');
+}
+
+/** `bundle` is what rolldown's `build` returned. */
+export function writeNotices(bundle, path) {
+  const modules = bundle.output.flatMap(({ moduleIds = [] }) => moduleIds);
+  const folders = new Set(modules.flatMap((id) => PACKAGE_FOLDER.exec(id)?.[0] ?? []));
+  const sections = ['The files in this folder include the libraries below.', ...[...folders].map(noticeOf).sort()];
+  writeFileSync(path, `${sections.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`);
+}
