@@ -54,10 +54,12 @@ export function matchEntries(references: readonly Found[], entries: readonly Loc
     if (reference.state !== 'pinnable') return [];
     const namesakes = byKey.get(siteKey(found.ecosystem, reference)) ?? [];
     const agreeing = namesakes.filter((entry) => agrees(reference, entry));
-    const { label } = reference.pin ?? {};
-    const entry = claim(agreeing.filter(({ metadata }) => metadata.ref === label)) ?? claim(agreeing) ?? agreeing[0];
-    return [{ found, target: reference.target, entry, namesakes }];
+    const details = Object.entries({ ...reference.notes, ref: reference.pin?.label });
+    const fitting = agreeing.filter(({ metadata }) => details.every(([key, value]) => metadata[key] === value));
+    return [{ found, target: reference.target, namesakes, agreeing, fitting, entry: claim(fitting) }];
   });
+  // Equal references share an entry. Each takes the one that it would write itself, so that the lock comes to rest.
+  for (const each of firstPass) each.entry ??= claim(each.agreeing) ?? each.fitting[0] ?? each.agreeing[0];
   const matches = new Map<Found, Match>();
   for (const { found, target, entry, namesakes } of firstPass) {
     const sameAddress = namesakes.filter((other) => addressDifference(target, other) === undefined);
