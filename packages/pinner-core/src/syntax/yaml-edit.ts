@@ -35,13 +35,14 @@ export function addEntry(file: SourceFile, map: YamlNode, after: YamlEntry, key:
 /** Like `addEntry`, for a value that is YAML already and fits on a line. */
 export function addRawEntry(file: SourceFile, map: YamlNode, after: YamlEntry, key: string, yaml: string): Edit {
   const { path, text } = file;
-  const keyStart = after.key.outer.start;
-  // The value of an alias is written elsewhere, before the key.
-  const alias = /^\s*:\s*\*[^\s,\]}]+/.exec(text.slice(after.key.outer.end, lineEnd(text, keyStart)));
-  const end = alias ? after.key.outer.end + alias[0].length : (after.value.scalar ?? after.key).outer.end;
+  const { start, end } = after.written ?? {
+    start: after.key.outer.start,
+    end: (after.value.scalar ?? after.key).outer.end,
+  };
   if (map.isFlow) return insert(path, end, `, ${after.key.style === 'double' ? `"${key}"` : key}: ${yaml}`, 1);
   const at = lineEnd(text, end - 1);
-  const indent = ' '.repeat(keyStart - lineStart(text, keyStart));
+  // An anchor or a tag before the key is part of the entry.
+  const indent = ' '.repeat(text.slice(lineStart(text, start), start).replace(/[&!].*/, '').length);
   return insert(path, at, `${newlineAt(text, at)}${indent}${key}: ${yaml}`, 2);
 }
 

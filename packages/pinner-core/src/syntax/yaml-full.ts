@@ -1,5 +1,5 @@
 // All of YAML, by the `yaml` library. Every error about a YAML file comes from here.
-import { Composer, isAlias, isMap, isNode, isScalar, isSeq, Parser } from 'yaml';
+import { Composer, type CST, type Document, isAlias, isMap, isNode, isScalar, isSeq, Lexer, Parser } from 'yaml';
 import { LIMITS } from '../model/limits';
 import type { SourceFile, Span } from '../model/text';
 import { parseError } from './lines';
@@ -44,7 +44,9 @@ function convert(file: SourceFile, root: unknown): YamlNode {
     if (isSeq(node)) for (const item of node.items) items.push(visit(item, depth + 1));
     for (const pair of isMap(node) ? node.items : []) {
       const [key, value] = [visit(pair.key, depth + 1).scalar, visit(pair.value, depth + 1)];
-      if (key) pairs.push({ key, value });
+      if (!key) continue;
+      const last = isNode(pair.value) && (isAlias(pair.value) || key.value === '<<') && pair.value.range?.[1];
+      pairs.push(last ? { key, value, written: { start: key.outer.start, end: last } } : { key, value });
     }
     return made;
   }
@@ -52,13 +54,53 @@ function convert(file: SourceFile, root: unknown): YamlNode {
   return visit(root, 0);
 }
 
-export function parseFully(file: SourceFile, { start, end }: Span): YamlNode[] {
+type LexerState = 'parseFlowCollection' | 'parseQuotedScalar';
+type LexerInternals = Record<LexerState, () => Generator<string, unknown>> & { indentNext: number };
+
+/**
+ * Kubernetes, Helm and Compose let the lines of a flow collection or a quoted string start in any column. The YAML
+ * specification does not, and the library has no option for it, so its lexer is told that no indentation is due.
+ */
+function lenientLexer(): Lexer {
+  const lexer = new Lexer();
+  const internals = lexer as unknown as LexerInternals;
+  for (const state of ['parseFlowCollection', 'parseQuotedScalar'] as const) {
+    const strict = internals[state].bind(lexer);
+    internals[state] = function* () {
+      const due = internals.indentNext;
+      internals.indentNext = 0;
+      const next = yield* strict();
+      internals.indentNext = due;
+      return next;
+    };
+  }
+  return lexer;
+}
+
+function compose(file: SourceFile, { start, end }: Span, lexer: Lexer): Document[] {
   const parser = new Parser();
   parser.offset = start;
-  const tokens = parser.parse(file.text.slice(start, end));
-  return [...new Composer({ uniqueKeys: false }).compose(tokens)].map((document) => {
-    const [error] = document.errors;
-    if (error) throw parseError(file, error.pos[0], `not valid YAML: ${error.message}`);
-    return convert(file, document.contents);
-  });
+  const tokens: CST.Token[] = [];
+  for (const lexeme of lexer.lex(file.text.slice(start, end))) {
+    for (const token of parser.next(lexeme)) tokens.push(token);
+    // Beside the levels, the stack holds the document and a scalar.
+    if (parser.stack.length > LIMITS.nesting + 2) {
+      throw parseError(file, parser.offset, `nested deeper than ${LIMITS.nesting} levels`);
+    }
+  }
+  return [...new Composer({ uniqueKeys: false }).compose([...tokens, ...parser.end()])];
+}
+
+/** Those tools also take a comment that has no space before it, after a quote or a bracket. */
+const faultOf = (documents: readonly Document[]): Document['errors'][number] | undefined =>
+  documents.flatMap(({ errors }) => errors).find(({ message }) => !message.startsWith('Comments must be separated'));
+
+export function parseFully(file: SourceFile, span: Span): YamlNode[] {
+  let documents = compose(file, span, new Lexer());
+  // The strict reading finds a missing bracket or quote nearer to where it is missing.
+  const fault = faultOf(documents);
+  if (fault && faultOf((documents = compose(file, span, lenientLexer())))) {
+    throw parseError(file, fault.pos[0], `not valid YAML: ${fault.message}`);
+  }
+  return documents.map(({ contents }) => convert(file, contents));
 }

@@ -13,6 +13,8 @@ export interface YamlScalar extends Located {
 export interface YamlEntry {
   readonly key: YamlScalar;
   readonly value: YamlNode;
+  /** Where it stands in its map, if key or value are written elsewhere: an alias, or the `<<` that merges it in. */
+  readonly written?: Span;
 }
 
 export function scalarAt(
@@ -85,12 +87,19 @@ export class YamlNode {
   private index(): Map<string, YamlEntry> {
     if (this.byKey) return this.byKey;
     const entries = new Map<string, YamlEntry>();
-    const maps = new Set<YamlNode>([this]);
-    for (const map of maps) {
+    const seen = new Set<YamlNode>();
+    const pending: { map: YamlNode; written?: Span }[] = [{ map: this }];
+    for (let next = pending.pop(); next; next = pending.pop()) {
+      const { map, written } = next;
+      if (seen.has(map)) continue;
+      seen.add(map);
+      // Of two equal keys the later one counts, and of several merged maps the first.
       for (const pair of map.pairs?.toReversed() ?? NONE) {
         const { key, value } = pair;
-        if (key.value === '<<') for (const merged of [value, ...value.items]) maps.add(merged);
-        else if (!entries.has(key.value)) entries.set(key.value, pair);
+        if (key.value === '<<') {
+          for (const merged of [value, ...value.items].reverse())
+            pending.push({ map: merged, written: written ?? pair.written });
+        } else if (!entries.has(key.value)) entries.set(key.value, written ? { ...pair, written } : pair);
       }
     }
     return (this.byKey = entries);
