@@ -1,27 +1,8 @@
 // The HTTP layer and the Terraform client, against servers on loopback.
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { gzipSync } from 'node:zlib';
-import { onCleanup, scratch } from '../../../testing/jest.mjs';
-import { Http } from '../src/host/http';
+import { scratch } from '../../../testing/jest.mjs';
 import { TerraformClient } from '../src/registries/terraform';
-
-async function serve(handler) {
-  const seen = [];
-  const server = createServer((request, response) => {
-    seen.push({ url: request.url, authorization: request.headers.authorization });
-    handler(request, response, seen.length);
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onCleanup(() => server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${server.address().port}`, seen };
-}
-
-function client(env = {}) {
-  const http = new Http(env);
-  onCleanup(() => http.close());
-  return http;
-}
+import { client, serve } from './support/http';
 
 test('credentials follow a redirect on the same host, and no other', async () => {
   const other = await serve((_, response) => response.end('here'));

@@ -1,0 +1,190 @@
+// The OCI client, against servers on loopback.
+import { createHash } from 'node:crypto';
+import { chmodSync } from 'node:fs';
+import { delimiter } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { scratch } from '../../../testing/jest.mjs';
+import { OciClient } from '../src/registries/oci';
+import { client, serve } from './support/http';
+
+const INDEX = 'application/vnd.oci.image.index.v1+json';
+const MANIFEST = JSON.stringify({ schemaVersion: 2, mediaType: INDEX, manifests: [] });
+const DIGEST = `sha256:${createHash('sha256').update(MANIFEST).digest('hex')}`;
+const APP = 'reg.example.test/fern/app';
+
+const base64 = (pair) => Buffer.from(pair).toString('base64');
+const LOGIN = `Basic ${base64('builder:open:sesame')}`;
+const AUTHS = { auths: { 'https://reg.example.test/v1/': { auth: base64('builder:open:sesame') } } };
+
+const manifest = (response) =>
+  response.writeHead(200, { 'content-type': INDEX, 'docker-content-digest': DIGEST }).end(MANIFEST);
+const refuse = (response, challenge) => response.writeHead(401, { 'www-authenticate': challenge }).end();
+
+/** A client that finds these servers under their names, with a Docker config and programs in its home. */
+function oci(servers, config, programs = {}) {
+  const home = scratch({ ...programs, ...(config && { '~/.docker/config.json': JSON.stringify(config) }) });
+  for (const name of Object.keys(programs)) chmodSync(home.path(name), 0o755);
+  const mirrors = Object.entries(servers).map(([host, { url }]) => `${host}=${url}`);
+  const env = { ...home.env, PATH: `${home.root}${delimiter}${process.env.PATH}`, PINNER_MIRRORS: mirrors.join(',') };
+  return new OciClient(client(env), env);
+}
+
+const withPassword = () =>
+  serve((request, response) =>
+    request.headers.authorization === LOGIN ? manifest(response) : refuse(response, 'Basic realm="test"'),
+  );
+
+/** A registry that takes the token `t<n>` of the n-th grant, and its token server. */
+async function withTokens(grants = () => true) {
+  const state = { issued: 0, valid: (token) => token === `Bearer t${state.issued}` };
+  const auth = await serve(async (request, response) => {
+    if (grants(request, await text(request))) response.end(JSON.stringify({ access_token: `t${++state.issued}` }));
+    else response.writeHead(401).end();
+  });
+  const registry = await serve((request, response) =>
+    state.valid(request.headers.authorization)
+      ? manifest(response)
+      : refuse(response, 'Bearer realm="https://auth.example.test/token",service="the registry"'),
+  );
+  return { state, auth, registry, servers: { 'reg.example.test': registry, 'auth.example.test': auth } };
+}
+
+describe('logging in', () => {
+  test('one token serves a repository, and only the token server sees the password', async () => {
+    const { auth, registry, servers } = await withTokens();
+    const registries = oci(servers, AUTHS);
+    const digests = await Promise.all(['1', '2', '1'].map((tag) => registries.digest(APP, tag)));
+    expect(digests).toEqual([DIGEST, DIGEST, DIGEST]);
+    const url = '/token?service=the+registry&scope=repository%3Afern%2Fapp%3Apull';
+    expect(auth.seen).toEqual([{ method: 'GET', url, authorization: LOGIN }]);
+    expect(registry.seen.map((each) => each.authorization)).toEqual([undefined, undefined, 'Bearer t1', 'Bearer t1']);
+  });
+
+  test('an expired token is replaced', async () => {
+    const { state, servers } = await withTokens();
+    const registries = oci(servers);
+    await registries.digest(APP, '1');
+    state.valid = (token) => token === 'Bearer t2';
+    expect(await registries.digest(APP, '2')).toBe(DIGEST);
+  });
+
+  test('an identity token is exchanged in the body of a POST', async () => {
+    const { servers } = await withTokens(
+      ({ method }, body) => method === 'POST' && new URLSearchParams(body).get('refresh_token') === 'refresh',
+    );
+    const registries = oci(servers, { auths: { 'reg.example.test': { identitytoken: 'refresh' } } });
+    expect(await registries.digest(APP, '1')).toBe(DIGEST);
+  });
+
+  test('basic auth', async () => {
+    expect(await oci({ 'reg.example.test': await withPassword() }, AUTHS).digest(APP, '1')).toBe(DIGEST);
+  });
+
+  test.each(['basic', 'token'])('a refused %s login names the remedy, and not the password', async (scheme) => {
+    const servers =
+      scheme === 'basic' ? { 'reg.example.test': await withPassword() } : (await withTokens(() => false)).servers;
+    const wrong = { auths: { 'reg.example.test': { username: 'builder', password: 'mistaken' } } };
+    const { problems } = await oci(servers, wrong)
+      .digest(APP, '1')
+      .catch((error) => error);
+    expect(problems).toMatchObject([
+      {
+        message: expect.stringMatching(/^reg.example.test refused/),
+        hint: expect.stringContaining('docker login reg.example.test'),
+      },
+    ]);
+    expect(JSON.stringify(problems)).not.toContain('mistaken');
+  });
+
+  const helperFor = (server) =>
+    `#!/bin/sh\n[ "$1 $(cat)" = "get ${server}" ] && echo '{"Username":"builder","Secret":"open:sesame"}'\n`;
+
+  test.each([
+    ['credHelpers', 'reg.example.test', { credsStore: 'missing', credHelpers: { 'reg.example.test': 'test' } }],
+    ['credsStore', 'reg.example.test', { credsStore: 'test' }],
+    ["Docker Hub's old address", 'docker.io', { credHelpers: { 'https://index.docker.io/v1/': 'test' } }],
+    ['auths, when the helper is missing', 'reg.example.test', { ...AUTHS, credsStore: 'missing' }],
+  ])('credentials come from %s', async (_, host, config) => {
+    const helper = helperFor(host === 'docker.io' ? 'https://index.docker.io/v1/' : host);
+    const registries = oci({ [host]: await withPassword() }, config, { 'docker-credential-test': helper });
+    expect(await registries.digest(`${host}/fern/app`, '1')).toBe(DIGEST);
+  });
+
+  test('credentials do not follow a redirect, even if the other host asks for them', async () => {
+    const other = await withPassword();
+    const registry = await serve((request, response) =>
+      request.headers.authorization === LOGIN
+        ? response.writeHead(307, { location: 'https://cdn.example.test/m' }).end()
+        : refuse(response, 'Basic realm="test"'),
+    );
+    const registries = oci({ 'reg.example.test': registry, 'cdn.example.test': other }, AUTHS);
+    await expect(registries.digest(APP, '1')).rejects.toThrow('cdn.example.test refused');
+    expect(new Set(other.seen.map((each) => each.authorization))).toEqual(new Set([undefined]));
+  });
+});
+
+describe('digests', () => {
+  test('HEAD is enough, and asks for all four types', async () => {
+    const accepted = [];
+    const registry = await serve((request, response) => {
+      accepted.push(...request.headers.accept.split(', '));
+      manifest(response);
+    });
+    await oci({ 'reg.example.test': registry }).digest(APP, '1');
+    expect(registry.seen).toEqual([{ method: 'HEAD', url: '/v2/fern/app/manifests/1' }]);
+    expect(new Set(accepted).size).toBe(4);
+  });
+
+  test('where HEAD is refused, the body is hashed', async () => {
+    const registry = await serve(({ method }, response) =>
+      response.writeHead(method === 'HEAD' ? 405 : 200).end(MANIFEST),
+    );
+    expect(await oci({ 'reg.example.test': registry }).digest(APP, '1')).toBe(DIGEST);
+  });
+
+  test('JSON that is no manifest is not hashed, whatever its header says', async () => {
+    const registry = await serve((_, response) =>
+      response.setHeader('docker-content-digest', DIGEST).end('{"login":1}'),
+    );
+    await expect(oci({ 'reg.example.test': registry }).digest(APP, '1')).rejects.toThrow('not answer with a manifest');
+  });
+
+  test('a blob is checked against its digest', async () => {
+    const registry = await serve((_, response) => response.end('other'));
+    await expect(oci({ 'reg.example.test': registry }).blob(APP, DIGEST)).rejects.toThrow('sent other bytes');
+  });
+});
+
+describe('tags', () => {
+  const page = (response, tags, next) =>
+    response.writeHead(200, next && { link: `<${next}>; rel="next"` }).end(JSON.stringify({ tags }));
+  const tagsFrom = async (handler) => oci({ 'reg.example.test': await serve(handler) }).tags(APP);
+
+  test('relative and absolute links are followed to the end', async () => {
+    const links = [undefined, '?last=1', 'https://reg.example.test/v2/fern/app/tags/list?last=2'];
+    expect(await tagsFrom((_, response, count) => page(response, [`${count}`], links[count]))).toEqual(['1', '2', '3']);
+  });
+
+  test.each([
+    ['a loop', (_, response, count) => page(response, ['1'], `?last=${count % 2}`), 'in a loop'],
+    ['endless pages', (_, response, count) => page(response, ['1'], `?last=${count}`), 'past 1000 pages'],
+    [
+      'a page that fails',
+      (_, response, count) => (count === 1 ? page(response, ['1'], '?last=1') : response.writeHead(404).end()),
+      '404',
+    ],
+  ])('%s gives no list', async (_, handler, message) => {
+    await expect(tagsFrom(handler)).rejects.toThrow(message);
+  });
+
+  test('a link to another host gets no credentials', async () => {
+    const other = await serve((_, response) => page(response, ['2']));
+    const registry = await serve((request, response) =>
+      request.headers.authorization === LOGIN
+        ? page(response, ['1'], 'https://cdn.example.test/more')
+        : refuse(response, 'Basic realm="test"'),
+    );
+    expect(await oci({ 'reg.example.test': registry, 'cdn.example.test': other }, AUTHS).tags(APP)).toEqual(['1', '2']);
+    expect(other.seen).toEqual([{ method: 'GET', url: '/more' }]);
+  });
+});
