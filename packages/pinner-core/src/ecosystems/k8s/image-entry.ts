@@ -3,7 +3,7 @@ import type { PinnableReference, Reference, Target } from '../../model/reference
 import type { Edit, SourceFile } from '../../model/text';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';
 import { setEntry } from '../../syntax/yaml-edit';
-import { formatImage, type Image, parseImage } from '../shared/image';
+import { formatImage, hasPlaceholderTag, type Image, parseImage } from '../shared/image';
 import { imageReference, imageTarget, type ImageSite, pinnableImage } from '../shared/image-target';
 import { ownedByTool } from '../shared/owned-by-tool';
 import { settle } from '../shared/settle';
@@ -115,7 +115,7 @@ export class ImageEntry {
   private complete(matched: ReadonlySet<string>): Reference {
     const text = this.apply(this.name);
     const image = parseImage(text);
-    if (!image) return imageReference(text, this.site, () => []);
+    if (!image || hasPlaceholderTag(image)) return imageReference(text, this.site, () => []);
     const reference = pinnableImage(image, this.site, (pinned) => this.write(pinned));
     const inherited = this.onlyTag(matched) ?? image;
     const tag = inherited.tag ?? (image.tag === undefined ? undefined : 'latest');
@@ -134,7 +134,7 @@ export class ImageEntry {
       return settle(bare, 'allowed', 'it changes only the name, and keeps the digest that the image has');
     }
     const image = this.onlyTag(matched);
-    if (!image) {
+    if (!image || hasPlaceholderTag(image)) {
       const reason =
         'it keeps the tag of what it renames, and that tag is not known or not the same everywhere; set newTag';
       return settle(bare, 'unpinnable', reason);

@@ -4,7 +4,16 @@ import type { LockEntry } from '../../model/lock';
 import type { Pin, PinnableReference, Reference, Site, Source, Target } from '../../model/reference';
 import type { Edit } from '../../model/text';
 import { newestInFamily } from '../../versioning/tag-family';
-import { formatImage, type Image, imageNamedIn, isDigest, isTag, parseImage, repositoryNames } from './image';
+import {
+  formatImage,
+  hasPlaceholderTag,
+  type Image,
+  imageNamedIn,
+  isDigest,
+  isTag,
+  parseImage,
+  repositoryNames,
+} from './image';
 
 export const imageSource = (image: Image | undefined): Source =>
   image
@@ -101,9 +110,9 @@ export function pinnableImage(
 /** A reference to an image that is written as one string. `write` is given the whole pinned reference. */
 export function imageReference(text: string, site: ImageSite, write: (pinned: string) => Edit[]): Reference {
   const image = parseImage(text);
-  if (image) return pinnableImage(image, site, (pinned) => write(formatImage(pinned)));
-  const reason = /[$%{<]/.test(text)
-    ? 'the image is built from variables; write it out in full, or pin it where the variable is set'
+  if (image && !hasPlaceholderTag(image)) return pinnableImage(image, site, (pinned) => write(formatImage(pinned)));
+  const reason = /[$%{<]|[A-Z]_+[A-Z]|__[A-Z]/.test(text)
+    ? 'the image is built from variables or placeholders; write it out in full, or pin it where the variable is set'
     : 'this is not a valid image reference; correct it, or exempt it if something replaces it';
   const named = imageNamedIn(text);
   return { ...site, state: 'unpinnable', reason, name: named?.name ?? text, written: text, source: imageSource(named) };

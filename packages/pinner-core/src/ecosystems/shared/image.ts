@@ -37,6 +37,10 @@ export function imageNamedIn(text: string): Image | undefined {
   return parseImage(text) ?? (/^([^/]*\.[^/]*|localhost)$/.test(name) ? undefined : parseImage(name));
 }
 
+/** `IMAGE_TAG` and `__TAG__` are valid tags, but wait for a script to replace them. A digest would outlive that. */
+export const hasPlaceholderTag = ({ tag = '', digest }: Image): boolean =>
+  digest === undefined && tag.includes('_') && /^[A-Z_]+$/.test(tag);
+
 export const formatImage = ({ name, tag, digest }: Omit<Image, 'repository'>): string =>
   `${name}${tag === undefined ? '' : `:${tag}`}${digest === undefined ? '' : `@${digest}`}`;
 
