@@ -54,6 +54,8 @@ function buildWheel(name, version, { requires = [], extras = [], python }) {
   return { name, version, filename: `${module}-${version}-py3-none-any.whl`, bytes, metadata, sha256: sha256(bytes) };
 }
 
+const IN_TREE_BACKEND = '[build-system]\nrequires = []\nbuild-backend = "setup"\nbackend-path = ["."]\n';
+
 const escape = (text) => text.replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
 export class PythonIndex {
@@ -77,6 +79,13 @@ export class PythonIndex {
     return this.#wheels.at(-1);
   }
 
+  /** A release with no wheel and no metadata: what it requires is known only by running its setup.py. */
+  publishSource(name, version, setup) {
+    const folder = `${name.replaceAll('-', '_')}-${version}`;
+    const bytes = zip({ [`${folder}/setup.py`]: setup, [`${folder}/pyproject.toml`]: IN_TREE_BACKEND });
+    this.#wheels.push({ name, version, filename: `${folder}.zip`, bytes, sha256: sha256(bytes) });
+  }
+
   close() {
     this.#server.close().closeAllConnections();
   }
@@ -95,7 +104,7 @@ export class PythonIndex {
       url: `../../files/${filename}`,
       hashes: { sha256: hash },
       'requires-python': python,
-      'core-metadata': this.metadata && { sha256: sha256(metadata) },
+      'core-metadata': this.metadata && metadata && { sha256: sha256(metadata) },
       yanked,
     }));
     const page = { meta: { 'api-version': '1.0' }, name: wheels[0].name, files };
@@ -108,7 +117,7 @@ export class PythonIndex {
         `href="../../files/${filename}#sha256=${hash}"`,
         python && `data-requires-python="${escape(python)}"`,
         yanked && 'data-yanked=""',
-        this.metadata && `data-core-metadata="sha256=${sha256(metadata)}"`,
+        this.metadata && metadata && `data-core-metadata="sha256=${sha256(metadata)}"`,
       ];
       return `<a ${attributes.filter(Boolean).join(' ')}>${filename}</a><br>`;
     });

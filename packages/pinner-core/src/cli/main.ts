@@ -7,6 +7,7 @@ import { type Outcome, render } from '../report/render';
 import { safeLine } from '../report/safe-text';
 import { addCommonFlags, type Flags, optionsOf } from './flags';
 import { print, wantsColor } from './terminal';
+import { addToolchainCommands } from './toolchain';
 
 /** Runs a command and prints its outcome. Each loads its part of the engine when it is the one called. */
 async function perform(command: Command, action: (flags: Flags) => Promise<Outcome>): Promise<void> {
@@ -81,6 +82,7 @@ function program(): Command {
       return { command: 'explain', report: await explain(subject, optionsOf(flags)) };
     },
   );
+  addToolchainCommands(pinner);
   return pinner;
 }
 

@@ -102,6 +102,8 @@ export interface Ecosystem {
   readonly links: boolean;
   /** The programs that `pin` runs for this ecosystem. */
   readonly tools?: readonly string[];
+  /** By the name of a native lock, the programs that can renew it in an update. Any one of them will do. */
+  readonly lockTools?: Readonly<Record<string, readonly string[]>>;
   /** A cheap test that spares loading the reader. It may pass too much, never too little. */
   mayConcern?(file: SourceFile, files: Files): boolean;
   /** Called only when a file matches, so that a run pays for the parsers that it needs. `files` may show which. */

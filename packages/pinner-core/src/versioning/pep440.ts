@@ -64,7 +64,7 @@ function holds(version: string, { operator, version: bound }: Clause): boolean {
   const order = compare(other.local === null ? own.public : version, bound);
   const sameRelease = compare(own.base_version, other.base_version) === 0;
   if (operator === '~=') return order >= 0 && startsWith(other.release.slice(0, -1));
-  if (operator === '<') return order < 0 && !(sameRelease && own.is_prerelease && !other.is_prerelease);
+  if (operator === '<') return compare(own.public, other.is_prerelease ? bound : `${other.public}.dev0`) < 0;
   if (operator === '>')
     return order > 0 && !(sameRelease && own.is_postrelease && !other.is_postrelease && !other.is_prerelease);
   if (other.local !== null) return (order === 0) === (operator === '==');

@@ -6,6 +6,12 @@ export const node: Ecosystem = {
   enabledByDefault: true,
   patterns: [PACKAGE_JSON, PNPM_WORKSPACE],
   links: true,
+  lockTools: {
+    'package-lock.json': ['npm'],
+    'npm-shrinkwrap.json': ['npm'],
+    'pnpm-lock.yaml': ['pnpm'],
+    'yarn.lock': ['yarn'],
+  },
   async load(files) {
     const usesPnpm = files.glob([`**/${PNPM_WORKSPACE}`], { ignored: true }).length > 0;
     const parsePnpmWorkspace = usesPnpm ? (await import('./pnpm-workspace')).parsePnpmWorkspace : undefined;

@@ -1,5 +1,5 @@
 // What follows a pin: its agreement with other lines, and the native locks.
-import { groupBy, remember } from '../../model/collections';
+import { remember, unique } from '../../model/collections';
 import type { Staging } from '../../model/ecosystem';
 import { type Problem, problemsOf, resolveError, throwIfAny } from '../../model/error';
 import { folderOf } from '../../model/paths';
@@ -7,6 +7,7 @@ import type { Edit } from '../../model/text';
 import { placeOf } from '../../syntax/lines';
 import { parseToml } from '../../syntax/toml';
 import { contains, PEP440 } from '../../versioning/pep440';
+import type { Layout } from './layout';
 import { rehash } from './locks/content-hash';
 import type { NativeLock } from './locks/native-lock';
 import { renew } from './locks/renew';
@@ -62,10 +63,15 @@ function movesLock(lock: NativeLock, reference: PythonReference, version: string
   throw resolveError(`${lock.file.path} installs ${locked.join(' and ')}, and another lock installs ${version}`, hint);
 }
 
-function editsInStep({ after }: Staging, lock: NativeLock, references: readonly PythonReference[], pins: Pins): Edit[] {
-  return [...groupBy(references, ({ manifest }) => manifest)].flatMap(([manifest, [first]]) => {
-    if (lock.tool === 'uv')
-      return specifierEdits(lock, manifest, first?.context.layout.requirementsOf(manifest) ?? [], pins);
+function editsInStep(
+  { after }: Staging,
+  layout: Layout,
+  lock: NativeLock,
+  references: readonly PythonReference[],
+  pins: Pins,
+): Edit[] {
+  return unique(references.map(({ manifest }) => manifest)).flatMap((manifest) => {
+    if (lock.tool === 'uv') return specifierEdits(layout, lock, manifest, pins);
     if (folderOf(manifest.path) !== folderOf(lock.file.path)) return [];
     return rehash(lock, manifest.project?.data, after.parse(manifest.path, parseToml)?.data);
   });
@@ -73,6 +79,8 @@ function editsInStep({ after }: Staging, lock: NativeLock, references: readonly 
 
 export async function finish(staging: Staging): Promise<void> {
   const references = staging.moves.map(({ reference }) => reference as PythonReference);
+  const { layout } = references[0]?.context ?? {};
+  if (!layout) return;
   const pins: Pins = new Map(
     staging.moves.map(({ reference, pin }) => [(reference as PythonReference).requirement, pin.value]),
   );
@@ -96,8 +104,8 @@ export async function finish(staging: Staging): Promise<void> {
 
   for (const [lock, own] of byLock) {
     try {
-      if (own[0] && renewals.has(lock)) await renew(staging, own[0].context.layout, lock, pins);
-      else staging.edit(editsInStep(staging, lock, own, pins));
+      if (renewals.has(lock)) await renew(staging, layout, lock, pins);
+      else staging.edit(editsInStep(staging, layout, lock, own, pins));
     } catch (error) {
       problems.push(...problemsOf(error, { path: lock.file.path }));
     }

@@ -1,8 +1,8 @@
 // Chooses versions that can be installed together. It looks at the requirements themselves and at what each of their
 // releases requires, and no deeper: that is the work of a lock file.
-import { remember } from '../../model/collections';
+import { groupBy, remember } from '../../model/collections';
 import { type PinnerError, resolveError } from '../../model/error';
-import { contains, isSpecifier, overlap, PEP440 } from '../../versioning/pep440';
+import { boundsOf, contains, isSpecifier, overlap, PEP440 } from '../../versioning/pep440';
 import type { Release } from './candidates';
 import type { Context } from './context';
 import { normalize, type Requirement } from './manifest';
@@ -127,6 +127,24 @@ class Search {
   }
 }
 
+/** Whether a claim wants less than another allows. Older releases would want less still, so the other must give way. */
+function lags(claim: Claim, other: Claim): boolean {
+  if (claim.name === claim.by.name || agree(claim, other)) return false;
+  return boundsOf(other.range).every((bound) => !overlap(claim.range, `>=${bound.replace(/\.\*$|\+.*/, '')}`));
+}
+
+/** Those that lag choose first, or they would be pushed back to a release too old to state its limits. */
+function inOrder(open: readonly Choice[], wished: readonly Claim[]): Choice[] {
+  const byName = groupBy(wished, ({ name }) => name);
+  const lagging = new Set(
+    wished.filter((claim) => byName.get(claim.name)?.some((other) => lags(claim, other))).map(({ by }) => by),
+  );
+  const isRequired = (name: string): boolean => byName.get(name)?.some(({ by }) => by.name !== name) ?? false;
+  const rank = ({ requirement }: Choice): number =>
+    lagging.has(requirement) ? 0 : isRequired(requirement.name) ? 2 : 1;
+  return open.toSorted((a, b) => rank(a) - rank(b));
+}
+
 /** `settled` have one candidate each, and are not held against each other: they were so before this run. */
 export async function solve(context: Context, open: readonly Choice[], settled: readonly Choice[]): Promise<Solution> {
   const best = async (choices: readonly Choice[]): Promise<Claim[]> => {
@@ -136,17 +154,7 @@ export async function solve(context: Context, open: readonly Choice[], settled: 
     return (await Promise.all(claims)).flat();
   };
   const [wished, given] = await Promise.all([best(open), best(settled)]);
-  // What bounds another package chooses first. Otherwise that package's newest release would push it far back.
-  const bounding = new Set(
-    wished.filter(({ by, name, range }) => name !== by.name && /<|==|~=/.test(range)).map(({ by }) => by),
-  );
-  const required = new Set(wished.filter(({ by, name }) => name !== by.name).map(({ name }) => name));
-  const rank = ({ requirement }: Choice): number =>
-    (required.has(requirement.name) ? 2 : 0) + (bounding.has(requirement) ? 0 : 1);
-  const search = new Search(
-    context,
-    open.toSorted((a, b) => rank(a) - rank(b)),
-  );
+  const search = new Search(context, inOrder(open, wished));
   search.assert(given);
   if (!(await search.place(0))) return { releases: search.releases };
 

@@ -9,6 +9,7 @@ export const terraform: Ecosystem = {
   patterns: [...CONFIGURATION_FILES, '*.hcl', 'terragrunt.hcl.json'],
   links: true,
   tools: ['git'],
+  lockTools: { [NATIVE_LOCK]: ['tofu', 'terraform'] },
   mayConcern({ path, text }) {
     const name = nameOf(path);
     if (!/\.hcl(\.json)?$/.test(name)) return isConfigurationFile(path);

@@ -1,11 +1,12 @@
 // uv.lock repeats each local project's requirements, and is out of date when they differ.
 import { dig, groupBy, unique } from '../../../model/collections';
+import { PinnerError } from '../../../model/error';
 import { folderOf } from '../../../model/paths';
 import type { Edit, SourceFile } from '../../../model/text';
 import { insert, replace } from '../../../syntax/edits';
 import { parseToml, type TomlItem, tomlString } from '../../../syntax/toml';
 import { canonical } from '../../../versioning/pep440';
-import { ownCondition } from '../layout';
+import type { Layout } from '../layout';
 import { type Manifest, rangeOf, type Requirement } from '../manifest';
 import { both, isPossible, parseMarker } from '../markers';
 import { NativeLock } from './native-lock';
@@ -47,38 +48,47 @@ function textOf({ fields }: Entry, key: string): string {
 }
 
 /** The lines that an entry stands for. A group's entries also come from the groups that it includes. */
-function linesOf(entry: Entry, requirements: readonly Requirement[]): Requirement[] {
+function linesOf(layout: Layout, entry: Entry, requirements: readonly Requirement[]): Requirement[] {
   const marker = textOf(entry, 'marker');
   const extra = /\bextra == '([^']+)'/.exec(marker)?.[1];
   const alike = requirements.filter(
     (each) =>
       each.name === textOf(entry, 'name') &&
       canonical(rangeOf(each)) === canonical(textOf(entry, 'specifier')) &&
-      isPossible(both(ownCondition(each), parseMarker(marker))),
+      isPossible(both(layout.conditionOf(each), parseMarker(marker))),
   );
   const home = entry.group === undefined ? (extra === undefined ? '' : `extra:${extra}`) : `group:${entry.group}`;
-  const own = alike.filter(({ group }) => group === home);
-  return own.length > 0 ? own : alike.filter(({ group }) => group.startsWith('group:') === (entry.group !== undefined));
+  const inHome = alike.filter(({ group }) => group === home);
+  const lines =
+    inHome.length > 0
+      ? inHome
+      : alike.filter(({ group }) => group.startsWith('group:') === (entry.group !== undefined));
+  // uv rewrites markers, so they cannot be compared as text.
+  const isBare = /^(extra == '[^']+')?$/.test(marker);
+  const closest = lines.filter((line) => (line.marker === '') === isBare);
+  return closest.length > 0 ? closest : lines;
 }
 
 /** `pins` has the new version of each line that moves. */
 export function specifierEdits(
+  layout: Layout,
   lock: NativeLock,
   manifest: Manifest,
-  all: readonly Requirement[],
   pins: ReadonlyMap<Requirement, string>,
 ): Edit[] {
   const section = sectionOf(lock, manifest);
   const entries = section ? entriesIn(section) : [];
   if (!section || entries.length === 0) return [];
-  const requirements = all.filter(({ tool }) => tool === undefined);
+  const requirements = layout.requirementsOf(manifest).filter(({ tool }) => tool === undefined);
   const unseen = new Set(requirements.filter((each) => pins.has(each)));
   const edits = entries.flatMap((entry): Edit[] => {
-    const lines = linesOf(entry, requirements);
+    const lines = linesOf(layout, entry, requirements);
     for (const line of lines) unseen.delete(line);
     const [version, ...others] = unique(lines.map((line) => pins.get(line)));
-    if (others.length > 0)
-      throw staleLock(lock, `one entry for ${lines[0]?.name} stands for lines that would now differ`);
+    if (others.length > 0) {
+      const message = `one entry stands for several lines of ${lines[0]?.name}, and pinning would make them differ`;
+      throw new PinnerError({ code: 'lock', message, hint: `exempt all of them in ${manifest.path}, or none` });
+    }
     if (version === undefined) return [];
     const { path, start } = section;
     const old = entry.fields.get('specifier')?.node.range;
