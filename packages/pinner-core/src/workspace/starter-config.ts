@@ -27,4 +27,9 @@ strict = false
 # Where modules, providers, charts, images and actions may come from. A list that is not set checks nothing.
 # [sources]
 # modules = ["my-org/**", "./**", "../**"]
+
+# OCI modules, charts and images that must carry a cosign signature and SLSA provenance by this key.
+# [[attest]]
+# sources = ["registry.example.com/**"]
+# key = "keys/cosign.pub"
 `;

@@ -220,6 +220,16 @@ test('a proof is removed with its pin or its rule, but not by a run that does no
   expect(stored()).toEqual([]);
 });
 
+test('a proof that was checked out on Windows still holds, and is not written again', async () => {
+  const { registry, repo, stored, options } = await setUp();
+  registry.release('1', [KEY]);
+  await pin(options);
+  const [path] = stored();
+  repo.write({ [path]: `\ufeff${repo.read(path).replaceAll('\n', '\r\n')}` });
+  expect(statuses(await check(options))).toEqual(['attested']);
+  expect((await pin(options)).changes).toEqual([]);
+});
+
 test('tidying removes nothing but proofs, wherever a link leads', async () => {
   const { repo, options } = await setUp({ Dockerfile: '', 'data/settings.json': '{}' });
   mkdirSync(repo.path('.pinner/attestations'), { recursive: true });
