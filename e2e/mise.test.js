@@ -134,3 +134,19 @@ test('`toolchain ensure` installs a missing tool through mise, only where pinner
   expect(repository.read('~/.config/mise/config.toml')).toContain('uv');
   expect(repository.snapshot()).toEqual(before);
 });
+
+test('audit --outdated tells what --update and --to can take, and only the named tool moves', async () => {
+  const repository = await miseRepository((options) => ({
+    'mise.toml': `[tools]\nfern = "1"\n"http:kit" = { version = "2", ${options} }\n`,
+  }));
+  await repository.pinner('pin');
+  repository.versions.splice(4, 0, '2.2.0');
+  const { findings } = JSON.parse((await repository.pinner('audit', '--outdated', '--format', 'json')).stdout);
+  expect(findings).toMatchObject([
+    { name: 'fern', wanted: '1.6.1', newest: '2.1.0' },
+    { name: 'http:kit', wanted: '2.2.0', newest: '2.2.0' },
+  ]);
+  expect(await repository.pinner('pin', '--update', 'fern', '--to', '9.0.0')).toMatchObject({ code: 2 });
+  expect(await repository.pinner('pin', '--update', 'fern', '--to', '2.0.0')).toMatchObject({ code: 0 });
+  expect(await current(repository)).toEqual({ fern: ['2.0.0'], 'http:kit': ['2.1.0'] });
+});
