@@ -14,5 +14,9 @@ module.exports = {
     { ...shared, displayName: 'unit', testMatch: ['<rootDir>/packages/*/test/**/*.test.js'] },
     // Needs the real tools: see e2e/support/tools.js.
     { ...shared, displayName: 'real', testMatch: ['<rootDir>/e2e/**/*.test.js'] },
+    // Asks the public registries.
+    ...(process.env.PINNER_NETWORK === '1'
+      ? [{ ...shared, displayName: 'network', testMatch: ['<rootDir>/e2e/*.network.js'] }]
+      : []),
   ],
 };
