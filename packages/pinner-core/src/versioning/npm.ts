@@ -10,8 +10,13 @@ const LOOSE = { loose: true };
 /** A loose parse drops the words that it cannot read, and so would take `npm:a@>=1 <2` for the range `<2`. */
 const RANGE_CHARACTERS = /^[\w\s.+*^~<>=|-]{0,1000}$/;
 
-const exact = (constraint: string): string | undefined =>
-  valid(constraint, LOOSE) === null ? undefined : constraint.replace(/^[\s=v]+/, '').trim();
+/** Nearly all that a check sees. It spares compiling semver's own expressions. */
+const PLAIN_VERSION = /^\d{1,9}\.\d{1,9}\.\d{1,9}$/;
+
+function exact(constraint: string): string | undefined {
+  if (PLAIN_VERSION.test(constraint)) return constraint;
+  return valid(constraint, LOOSE) === null ? undefined : constraint.replace(/^[\s=v]+/, '').trim();
+}
 
 export const isRange = (text: string): boolean => RANGE_CHARACTERS.test(text) && validRange(text, LOOSE) !== null;
 

@@ -1,12 +1,14 @@
 import type { SourceFile } from '../../model/text';
+import { parseError } from '../../syntax/lines';
 import { MemberGlobs } from '../../syntax/member-globs';
 import { parseYaml, type YamlNode } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml-edit';
 import type { Declaration, Manifest, OverrideEntry, Written } from './manifest';
 
 function specifiersOf(file: SourceFile, map: YamlNode | undefined): (Written & { name: string })[] {
+  if (map?.scalar?.value) throw parseError(file, map.scalar.start, 'this is not a map of packages to versions');
   return (map?.entries ?? []).flatMap(({ key, value: { scalar } }) => {
-    if (!scalar) return [];
+    if (!scalar) throw parseError(file, key.start, `the version of ${key.value} is not a string`);
     const write: Written['write'] = (spec) => setScalar(file, scalar, spec);
     return { name: key.value, spec: scalar.value, path: file.path, offset: key.outer.start, write };
   });

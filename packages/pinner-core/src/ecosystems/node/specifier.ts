@@ -50,7 +50,7 @@ export function splitDescriptor(descriptor: string): [name: string, range: strin
   return at < 0 ? [descriptor, undefined] : [descriptor.slice(0, at), descriptor.slice(at + 1)];
 }
 
-const isRequest = (text: string): boolean => isRange(text) || /^[a-z0-9][\w.-]*$/i.test(text);
+const isRequest = (text: string): boolean => /^[a-z0-9][\w.-]*$/i.test(text) || isRange(text);
 
 function gitUrlOf(address: string): string | undefined {
   const [, shortcut = '', path] = /^(github|gitlab|bitbucket|gist):(.+)$/.exec(address) ?? [];
