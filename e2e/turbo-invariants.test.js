@@ -26,6 +26,7 @@ const remove = (repo, path) => rmSync(repo.path(path), { recursive: true, force:
 const CHANGES = {
   float: (repo, { folder }) => repo.write({ [`${folder}/main.tf`]: stack('~> 5.1') }),
   drift: (repo, { folder }) => repo.write({ [`${folder}/main.tf`]: stack('5.2.0') }),
+  image: (repo, { folder }) => repo.write({ [`${folder}/Dockerfile`]: 'FROM redis:7\n' }),
   comment: (repo, { folder, other }) => repo.write({ [`${folder}/notes.tf`]: `# ${other}\n` }),
   call: (repo, { folder, module }) => repo.write({ [`${folder}/call.tf`]: call(up(folder) + module) }),
   uncall: (repo, { folder }) => remove(repo, `${folder}/call.tf`),
@@ -60,7 +61,7 @@ test(`the tasks give the verdict of \`pinner check\`, cached or affected (seed $
       ...Object.fromEntries(MODULES.map((folder) => [`${folder}/main.tf`, 'variable "name" {}\n'])),
       'packages/a/call.tf': call('../b/lib'),
     },
-    { PINNER_TERRAFORM_RESOLVE_MAP: MAP },
+    { PINNER_TERRAFORM_RESOLVE_MAP: MAP, PINNER_DOCKER_RESOLVE_MAP: `redis:7=redis:7@sha256:${'a'.repeat(64)}` },
   );
   await repo.pinner('init');
   repo.commit();

@@ -1,6 +1,7 @@
-import { symlinkSync } from 'node:fs';
+import { cpSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { scratch } from '../../../testing/jest.mjs';
-import { PINNER } from '../../../testing/workspace.mjs';
+import { CHECKOUT, PINNER } from '../../../testing/workspace.mjs';
 import { withSettings } from '../src/turbo/settings';
 
 const ROOT = '{\n  "workspaces": ["packages/*"],\n  "devDependencies": { "pinner-core": "file:../core.tgz" }\n}\n';
@@ -107,6 +108,28 @@ describe('check --turbo', () => {
       'nested',
       'web',
     ]);
+  });
+
+  test('gives each reference of every ecosystem to exactly one task', async () => {
+    const repo = repository({
+      'pinner.toml': '[ecosystems]\nhelm = true\nk8s = true\n',
+      'package.json': ROOT.replace('packages/*', '{apps,infra}/*'),
+      'apps/api/package.json': '{ "dependencies": { "left-pad": "^1.0.0" } }',
+      'apps/api/requirements.txt': 'flask>=3\n',
+      'apps/api/mise.toml': '[tools]\nnode = "22"\n',
+      'apps/shop/package.json': '{}',
+    });
+    for (const folder of ['apps', 'infra', '.github'])
+      cpSync(join(CHECKOUT, 'fixtures/demo-monorepo', folder), repo.path(folder), { recursive: true });
+    await repo.pinner('init');
+
+    const tasks = [['shared'], ['package'], ['package', 'apps/api'], ['package', 'apps/shop']];
+    const shares = [];
+    for (const [name, cwd] of tasks) shares.push(namesIn(await task(repo, name, cwd)));
+    expect(shares.flat().sort()).toEqual(namesIn(await repo.pinner('check', '--format', 'json')).sort());
+    expect(shares[0]).toContain('left-pad');
+    expect(shares[2]).toContain('redis');
+    expect(shares[3]).toEqual(['beacon']);
   });
 
   test.each([
