@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { join, relative, sep } from 'node:path';
+import { relative, sep } from 'node:path';
 import { remember } from '../model/collections';
 import { codeOf, messageOf, PinnerError } from '../model/error';
 import { LIMITS } from '../model/limits';
@@ -73,7 +73,7 @@ export class Disk implements Tree {
       if (folder === undefined) return undefined;
       const inFolder = folder === folderOf(path) ? path : joinPath(folder, nameOf(path));
       return unlessAbsent(path, () => {
-        const absolute = join(this.root, inFolder);
+        const absolute = this.absolute(inFolder);
         const status = lstatSync(absolute, { throwIfNoEntry: false });
         if (!status?.isSymbolicLink()) return status && inFolder;
         const real = toPosix(relative(this.root, realpathSync(absolute)));
@@ -83,11 +83,11 @@ export class Disk implements Tree {
   }
 
   isLink(path: string): boolean {
-    return unlessAbsent(path, () => lstatSync(join(this.root, path)).isSymbolicLink()) ?? false;
+    return unlessAbsent(path, () => lstatSync(this.absolute(path)).isSymbolicLink()) ?? false;
   }
 
   text(path: string): string | undefined {
-    return readText(join(this.root, path), path);
+    return readText(this.absolute(path), path);
   }
 
   names(folder: string): string[] {
@@ -99,7 +99,12 @@ export class Disk implements Tree {
   }
 
   private entries(folder: string, areFolders: boolean): string[] {
-    const entries = unlessAbsent(folder, () => readdirSync(join(this.root, folder), { withFileTypes: true })) ?? [];
+    const entries = unlessAbsent(folder, () => readdirSync(this.absolute(folder), { withFileTypes: true })) ?? [];
     return entries.filter((entry) => entry.isDirectory() === areFolders).map((entry) => entry.name);
+  }
+
+  /** Workspace paths are normal already, and every platform takes their slashes. */
+  private absolute(path: string): string {
+    return `${this.root}/${path}`;
   }
 }

@@ -8,7 +8,13 @@ export function folderOf(path: string): string {
 
 export const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 
-export const joinPath = (...parts: string[]): string => posix.join(...parts).replace(/(?<=.)\/$/, '');
+/** An empty, `.` or `..` segment. */
+const UNTIDY = /(?:^|\/)\.{0,2}(?:\/|$)/;
+
+export function joinPath(...parts: string[]): string {
+  const joined = parts.join('/');
+  return UNTIDY.test(joined) ? posix.join(...parts).replace(/(?<=.)\/$/, '') : joined;
+}
 
 export const relativePath = (folder: string, path: string): string =>
   folder === '.' ? path : posix.relative(`/${folder}`, `/${path}`) || '.';

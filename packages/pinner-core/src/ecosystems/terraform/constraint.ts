@@ -22,7 +22,7 @@ export interface Constraint extends Pick<
 /** The reference for a module's or a provider's `version`. */
 export function constraintReference({ file, dialect, expression, implicit = '', add, ...rest }: Constraint): Reference {
   const written = expression ? expression.literal() : implicit;
-  const base = { ...rest, path: file.path, written: written ?? (expression ? rawText(file, expression) : '') };
+  const base = { path: file.path, written: written ?? (expression ? rawText(file, expression) : ''), ...rest };
   if (written === undefined)
     return { ...base, state: 'unpinnable', reason: 'the version is computed; write it out as a string' };
   if (!dialect.isConstraint(written)) {
@@ -31,8 +31,8 @@ export function constraintReference({ file, dialect, expression, implicit = '', 
   }
   const exact = dialect.exact(written);
   return {
-    ...base,
     state: 'pinnable',
+    ...base,
     pin: exact === undefined ? undefined : { value: exact },
     rewrite: ({ value }) => (expression ? [replace(file.path, expression, quote(value))] : add(value)),
   };

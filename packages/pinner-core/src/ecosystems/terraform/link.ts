@@ -55,7 +55,7 @@ function otherSources(view: View<Facts>, folders: readonly Folder[], calls: read
       .filter(({ file }) => !view.own.has(file.path))
       .map((need) => ({ ...providerSite(need), source: providerSource(need, folder) })),
   );
-  return [...unreported.map(({ site, source }) => ({ ...site, source })), ...needs];
+  return [...unreported.map(({ site, source }) => ({ source, ...site })), ...needs];
 }
 
 export function link(view: View<Facts>): Linked {

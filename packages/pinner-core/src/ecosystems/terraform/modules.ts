@@ -96,7 +96,7 @@ function toCall(
   const address = text === undefined ? undefined : parseModuleAddress(text);
   const site = { name, path: file.path, offset: attribute.start };
   const source = policySource(address, defaultHost);
-  const base = { ...site, source, alsoAt: [block.start], written: text ?? rawText(file, attribute.value) };
+  const base = { source, alsoAt: [block.start], written: text ?? rawText(file, attribute.value), ...site };
   const call = (reference?: Reference): Call => ({ site, text, address, source, reference, effective });
   const unpinnable = (reason: string): Call => call({ ...base, state: 'unpinnable', reason });
 
@@ -142,7 +142,7 @@ function toCall(
         alsoAt,
         expression: holder.version?.value,
       };
-      return call(constraintReference({ ...common, ...place, add }));
+      return call(constraintReference({ add, ...common, ...place }));
     }
   }
 }

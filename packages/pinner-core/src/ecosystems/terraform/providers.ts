@@ -54,8 +54,8 @@ export function referenceOf(need: ProviderNeed, folder: Folder, lock: NativeLock
   const locked = lock.get(address)?.version;
   const { entry, members } = need.requirement ?? {};
   return constraintReference({
-    ...site,
     source,
+    ...site,
     file: need.file,
     alsoAt: [entry, named(members, 'source')].flatMap((attribute) => attribute?.start ?? []),
     dialect: PROVIDER_DIALECT,
