@@ -9,9 +9,10 @@ export {
 } from './engine/describe';
 export { explain, type ExplainedReference, type Explanation } from './engine/explain';
 export { fingerprint } from './engine/fingerprint';
-export { init } from './engine/init';
+export { init, type InitOptions } from './engine/init';
 export type { AuditOptions, NetworkOptions, Options, PinOptions, Progress, WriteOptions } from './engine/options';
 export { pin } from './engine/pin';
+export { findStacks } from './engine/stacks';
 export { PinnerError, type Problem } from './model/error';
 export type {
   AuditReport,

@@ -3,18 +3,24 @@ import { CONFIG_FILE } from '../host/root';
 import { EMPTY_LOCK, serializeLock } from '../lock/format';
 import { lockPath } from '../lock/store';
 import { groupBy } from '../model/collections';
+import { joinPath } from '../model/paths';
 import type { ChangeReport, Warning } from '../model/report';
 import { turboConfigIn } from '../turbo/detect';
 import { starterConfig } from '../workspace/starter-config';
 import { Draft } from './draft';
 import { judge } from './judge';
 import type { WriteOptions } from './options';
-import { nextLock } from './relock';
+import { draftLock, nextLock } from './relock';
 import { isPinnable, keep } from './resolver';
 import { Scanner } from './scanner';
-import { isEnabled, type Session } from './session';
+import { isEnabled, type Session, sessionOf } from './session';
 import { type Survey, survey } from './survey';
 import { transact } from './transaction';
+
+export interface InitOptions extends WriteOptions {
+  /** Folders, from `path`, that the caller is about to give a project.json. Their entries move to locks of their own. */
+  readonly newProjects?: readonly string[];
+}
 
 /** Points out the opt-in ecosystems that have references here. */
 async function optInHints({ workspace, scope, scanner }: Session): Promise<Warning[]> {
@@ -44,23 +50,44 @@ function draftMissingLocks(session: Session, { scan, matches, locks }: Survey, d
   }
 }
 
+/** The locks that exist give up the new projects' entries, and name the witnesses that the new borders cut off. */
+function draftHandover(session: Session, { scan, locks }: Survey, added: ReadonlySet<string>, draft: Draft): void {
+  const witnessesOf = groupBy(scan.witnesses, ({ project }) => project);
+  for (const [project, old] of locks) {
+    if (!session.scope.projects.has(project)) continue;
+    const entries = old.entries.filter(({ path }) => {
+      const owner = session.workspace.projects.of(path);
+      return owner === project || !added.has(owner);
+    });
+    const { witnesses } = nextLock(session, project, old, witnessesOf.get(project) ?? [], []);
+    draftLock(session, project, old, { entries, witnesses }, draft);
+  }
+}
+
 async function draftTasks({ workspace, scope }: Session, draft: Draft): Promise<Warning[]> {
   const config = scope.covers('.') && scope.projects.has('.') ? turboConfigIn(workspace.files, '.') : undefined;
   return config ? (await import('../turbo/init')).draftTurborepo(workspace, config, draft) : [];
 }
 
-async function planInit(session: Session, options: WriteOptions): Promise<ChangeReport> {
+async function planInit(before: Session, options: InitOptions): Promise<ChangeReport> {
+  const { workspace } = before;
+  const added = (options.newProjects ?? []).map((folder) => joinPath(workspace.location.start, folder));
+  const markers = new Map(added.map((folder) => [joinPath(folder, 'project.json'), '{}']));
+  const session = added.length > 0 ? sessionOf(await workspace.withTexts(markers), options, before.bases) : before;
   const surveyed = await survey(session, { lenient: true });
-  const draft = new Draft(session.workspace);
+  const draft = new Draft(workspace);
+  if (added.length > 0) draftHandover(session, surveyed, new Set(added), draft);
   if (options.config === undefined && !session.workspace.files.read(CONFIG_FILE))
     draft.write(CONFIG_FILE, starterConfig(ECOSYSTEMS));
   draftMissingLocks(session, surveyed, draft);
   const { references } = judge(session, surveyed.scan, surveyed.matches);
   const warnings = [...session.warnings, ...(await draftTasks(session, draft)), ...(await optInHints(session))];
+  if (added.length > 0 && references.length > 0 && workspace.config.attest.length > 0)
+    warnings.push({ message: 'run `pinner pin --offline` to move the stored attestations to the new projects' });
   return { references, findings: [], warnings, rewrites: [], changes: draft.changes() };
 }
 
 /** Writes what is missing of pinner.toml, the locks and a Turborepo's tasks. It changes no reference and asks no host. */
-export function init(options: WriteOptions = {}): Promise<ChangeReport> {
+export function init(options: InitOptions = {}): Promise<ChangeReport> {
   return transact(options, (session) => planInit(session, options));
 }

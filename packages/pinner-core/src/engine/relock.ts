@@ -48,6 +48,14 @@ export function nextLock(
   return { entries: [...old.entries.filter((entry) => !isSuperseded(entry)), ...decisions.map(entryOf)], witnesses };
 }
 
+/** Drafts a lock if it differs from the old one, with the old one's line ends. */
+export function draftLock({ workspace }: Session, project: string, old: Lock, next: Lock, draft: Draft): void {
+  if (sameLock(old, next)) return;
+  const text = serializeLock(project, next);
+  const crlf = workspace.files.read(lockPath(project))?.text.includes('\r\n');
+  draft.write(lockPath(project), crlf ? text.replaceAll('\n', '\r\n') : text);
+}
+
 /** Drafts each lock in scope that changes. A project with nothing to record gets none. */
 export function relock(
   session: Session,
@@ -61,9 +69,6 @@ export function relock(
   for (const project of session.scope.projects) {
     const old = locks.get(project) ?? EMPTY_LOCK;
     const next = nextLock(session, project, old, witnessesOf.get(project) ?? [], decisionsOf.get(project) ?? []);
-    if (sameLock(old, next)) continue;
-    const text = serializeLock(project, next);
-    const crlf = session.workspace.files.read(lockPath(project))?.text.includes('\r\n');
-    draft.write(lockPath(project), crlf ? text.replaceAll('\n', '\r\n') : text);
+    draftLock(session, project, old, next, draft);
   }
 }

@@ -89,6 +89,8 @@ export interface Reader<Facts = unknown> {
   extract(file: SourceFile): Facts | undefined;
   /** Pure. Joins facts across files into references. */
   link(view: View<Facts>): Linked;
+  /** Optional, for speed: asks the view for no less than `link` would, and gives only the calls. Task runners use it. */
+  trace?(view: View<Facts>): Pick<Linked, 'calls'>;
   /** Runs when the ecosystem has moves: keeps native locks valid, and proves the edits. Throwing stops the write. */
   finish?(staging: Staging): Promise<void>;
 }

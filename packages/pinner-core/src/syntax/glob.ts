@@ -16,9 +16,13 @@ export function globMatcher(patterns: readonly string[]): Matcher {
 /** Escapes a path so that a glob matches just that path. */
 export const escapeGlob = (path: string): string => path.replace(/[*?[\]{}()!|\\]/g, '\\$&');
 
+const WILDCARD = /[*?[{(]/;
+
 /** The one path that a glob matches, if it has no wildcard. */
-export const literalOf = (glob: string): string | undefined =>
-  /[*?[{(]/.test(glob.replace(/\\./g, '')) ? undefined : glob.replace(/\\(.)/g, '$1');
+export const literalOf = (glob: string): string | undefined => {
+  if (!glob.includes('\\')) return WILDCARD.test(glob) ? undefined : glob;
+  return WILDCARD.test(glob.replace(/\\./g, '')) ? undefined : glob.replace(/\\(.)/g, '$1');
+};
 
 /**
  * A glob that means the same to every task runner, and matches no less. Their dialects differ on escapes and on the

@@ -1,7 +1,10 @@
 import { groupBy, remember } from '../model/collections';
-import { ancestry, folderOf, joinPath, nameOf } from '../model/paths';
+import { ancestry, folderOf, nameOf } from '../model/paths';
 import { escapeGlob, globMatcher, type Matcher } from '../syntax/glob';
 import type { Workspace } from './workspace';
+
+/** What a glob in a folder starts with. */
+export const prefixOf = (folder: string): string => (folder === '.' ? '' : `${escapeGlob(folder)}/`);
 
 /** The files that matter to a check, by name, and the globs that cover each project's share of them. */
 export class Territories {
@@ -12,6 +15,7 @@ export class Territories {
   /** The folders that have a project strictly below them. */
   private readonly forks: ReadonlySet<string>;
   private readonly files: ReadonlyMap<string, string[]>;
+  private readonly occupied: ReadonlySet<string>;
 
   constructor(workspace: Workspace, patterns: readonly string[]) {
     const all = [...new Set(patterns.map(nameOf))];
@@ -22,6 +26,7 @@ export class Territories {
     this.forks = new Set(nested.flatMap((folder) => ancestry(folderOf(folder))));
     // Ignored files count: the base commit's settings may not ignore them.
     const relevant = workspace.listed.filter((path) => this.hasName(path));
+    this.occupied = new Set(relevant.map(folderOf));
     this.files = groupBy(relevant, (path) => workspace.projects.of(path));
   }
 
@@ -35,13 +40,18 @@ export class Territories {
     return this.files.get(project) ?? [];
   }
 
+  /** Whether a folder holds one of the files. The globs of its project then cover all the names in it. */
+  isOccupied(folder: string): boolean {
+    return this.occupied.has(folder);
+  }
+
   hasNested(project: string): boolean {
     return this.forks.has(project);
   }
 
   /** All in and below a folder, whichever project it belongs to. */
   below(folder: string): string {
-    return joinPath(escapeGlob(folder), '**', this.names);
+    return `${prefixOf(folder)}**/${this.names}`;
   }
 
   /**
@@ -50,7 +60,7 @@ export class Territories {
    */
   globsOf(project: string): string[] {
     if (!this.hasNested(project)) return [this.below(project)];
-    const beside = (folder: string): string => joinPath(escapeGlob(folder), this.names);
+    const beside = (folder: string): string => prefixOf(folder) + this.names;
     const globs = this.filesOf(project).map((path) => {
       const branch = ancestry(folderOf(path)).findLast((folder) => !this.forks.has(folder));
       return branch === undefined ? beside(folderOf(path)) : this.below(branch);

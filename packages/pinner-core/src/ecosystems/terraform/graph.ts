@@ -92,7 +92,7 @@ export class ModuleGraph {
   }
 
   /** A broken file beside the own ones is either reported already, or ignored because it is broken. */
-  private factsOf(path: string): Facts | undefined {
+  factsOf(path: string): Facts | undefined {
     try {
       return this.view.facts(path);
     } catch (error) {

@@ -1,0 +1,27 @@
+import type { Linked, View } from '../../model/ecosystem';
+import { joinPath } from '../../model/paths';
+import { parseModuleAddress } from './address';
+import type { Facts } from './extract';
+import { CONFIGURATION_FILES, NATIVE_LOCK } from './files';
+import { ModuleGraph } from './graph';
+
+/** Walks the folders that `link` walks, and builds no reference. */
+export function trace(view: View<Facts>): Pick<Linked, 'calls'> {
+  const graph = new ModuleGraph(view);
+  const targetsOf = ({ file: site, calls }: Facts): string[] =>
+    calls.flatMap(
+      ({ source }) => graph.target({ site, address: parseModuleAddress(source?.value.literal() ?? '') }) ?? [],
+    );
+  const calls = [...view.own].flatMap(([path, facts]) => targetsOf(facts).map((folder) => ({ path, folder })));
+
+  for (const folder of graph.own) view.read(joinPath(folder, NATIVE_LOCK));
+  if (graph.own.size > 0) view.known();
+  const folders = new Set([...graph.own, ...calls.map(({ folder }) => folder)]);
+  for (const folder of folders) {
+    for (const path of view.list(folder, CONFIGURATION_FILES)) {
+      const facts = view.own.has(path) ? undefined : graph.factsOf(path);
+      for (const target of facts ? targetsOf(facts) : []) folders.add(target);
+    }
+  }
+  return { calls };
+}

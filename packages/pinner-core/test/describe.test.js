@@ -1,0 +1,112 @@
+import { join } from 'node:path';
+import picomatch from 'picomatch';
+import { apply, changedPaths, plan, rounds, SEED, settle, START } from '../../../testing/churn.mjs';
+import { scratch } from '../../../testing/jest.mjs';
+import * as core from '../src';
+import { ECOSYSTEMS } from '../src/ecosystems';
+import { examine } from '../src/engine/check';
+import { openSession } from '../src/engine/session';
+
+const optionsOf = (repo) => ({ path: repo.root, env: repo.env });
+const covers = (globs, path) => picomatch(globs, { dot: true })(path);
+const describeOne = async (repo, folder) =>
+  (await core.describeProjects(optionsOf(repo))).projects.find((project) => project.folder === folder);
+
+afterEach(() => jest.restoreAllMocks());
+
+/** Undefined if the settings are broken, which fails every project. */
+const verdictsOf = (repo) =>
+  core
+    .checkProjects(optionsOf(repo))
+    .catch((error) => (error instanceof core.PinnerError ? undefined : Promise.reject(error)));
+
+/** The files that a project's real check reads, and that exist. */
+async function filesRead(repo, project) {
+  const session = await openSession(optionsOf(repo));
+  const { reads } = (await examine(session, project)).scan;
+  return reads.size === 0 ? [] : session.workspace.listed.filter(picomatch([...reads], { dot: true }));
+}
+
+test(`a change that fails a project touches its inputs (seed ${SEED})`, async () => {
+  const repo = scratch(START);
+  await settle(repo, core);
+  // Files that have just been written are not kept in the cache file.
+  const later = Date.now() + 3_600_000;
+  jest.spyOn(Date, 'now').mockReturnValue(later);
+  const cacheFile = join(repo.folder, 'cache.json');
+  let failures = 0;
+
+  for (const [round, changes] of plan(rounds(60)).entries()) {
+    apply(repo, changes);
+    const { projects } = await core.describeProjects(optionsOf(repo));
+    expect((await core.describeProjects({ ...optionsOf(repo), cacheFile })).projects).toEqual(projects);
+    const [verdicts, changed] = [await verdictsOf(repo), changedPaths(repo)];
+    for (const { folder, inputs, skippable } of projects) {
+      const verdict = verdicts?.find(({ project }) => project === folder);
+      const place = { round, changes, changed, folder, inputs };
+      const unlisted = verdict && (await filesRead(repo, folder)).filter((path) => !covers(inputs, path));
+      expect({ ...place, unlisted: unlisted ?? [] }).toEqual({ ...place, unlisted: [] });
+      if (verdict && verdict.findings.length + verdict.problems.length === 0) continue;
+      failures++;
+      const reached = !skippable || changed.some((path) => covers(inputs, path));
+      expect({ ...place, reached }).toEqual({ ...place, reached: true });
+    }
+    await settle(repo, core);
+  }
+  expect(failures).toBeGreaterThan(rounds(60) / 5);
+}, 3_600_000);
+
+test("an edit in one project is among no other's inputs", async () => {
+  const repo = scratch({ ...START, 'apps/b/project.json': '{}', 'apps/b/main.tf': '' });
+  await settle(repo, core);
+  const { projects } = await core.describeProjects(optionsOf(repo));
+  const reached = (path) => projects.filter(({ inputs }) => covers(inputs, path)).map(({ folder }) => folder);
+  expect(reached('apps/b/main.tf')).toEqual(['apps/b']);
+  expect(reached('apps/b/pinner.lock.json')).toEqual(['apps/b']);
+  expect(reached('apps/b/src/index.ts')).toEqual([]);
+  expect(reached('apps/b/.pinner/attestations/docker/a.json')).toEqual(['apps/b']);
+  expect(reached('envs/dev/other.tf')).toEqual(['.']);
+  expect(reached('libs/net/new.tf')).toEqual(['apps/a', 'libs/net']);
+  // The lock of libs/net names this caller as its witness.
+  expect(reached('apps/a/call.tf')).toEqual(['apps/a', 'libs/net']);
+  expect(reached('pinner.toml')).toHaveLength(projects.length);
+  expect(reached('.gitignore')).toHaveLength(projects.length);
+});
+
+test('the keys of [[attest]] are inputs, and attestations that git ignores keep a check from the cache', async () => {
+  const repo = scratch({
+    'pinner.toml': '[[attest]]\nsources = ["reg.example.test/**"]\nkey = "./keys/cosign.pub"\n',
+    'keys/cosign.pub': '',
+    'a/project.json': '{}',
+    'a/.pinner/attestations/docker/x.json': '{}',
+  });
+  const described = await describeOne(repo, 'a');
+  expect([covers(described.inputs, 'keys/cosign.pub'), described.cacheable]).toEqual([true, true]);
+  repo.write({ '.gitignore': '.pinner/\n' });
+  expect(await describeOne(repo, 'a')).toMatchObject({ cacheable: false });
+});
+
+test('a file that git ignores keeps a check from the cache, and from being skipped only if it is tracked', async () => {
+  const repo = scratch({ '.gitignore': 'override.tf\n', 'a/project.json': '{}', 'a/main.tf': '' });
+  expect(await describeOne(repo, 'a')).toMatchObject({ cacheable: true, skippable: true });
+  repo.write({ 'a/override.tf': '' });
+  expect(await describeOne(repo, 'a')).toMatchObject({ cacheable: false, skippable: true });
+  repo.git('add', '-f', 'a/override.tf');
+  expect(await describeOne(repo, 'a')).toMatchObject({ cacheable: false, skippable: false });
+});
+
+test('the cache file spares reading what has not changed, and a damaged one is passed over', async () => {
+  const repo = scratch({ 'a/project.json': '{}', 'a/main.tf': 'module "m" {\n  source = "../lib"\n}\n' });
+  jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 3_600_000);
+  const load = jest.spyOn(
+    ECOSYSTEMS.find(({ name }) => name === 'terraform'),
+    'load',
+  );
+  const options = { ...optionsOf(repo), cacheFile: repo.path('~/cache.json') };
+  const first = await core.describeProjects(options);
+  expect(await core.describeProjects(options)).toEqual(first);
+  expect(load).toHaveBeenCalledTimes(1);
+  repo.write({ '~/cache.json': '{"key":' });
+  expect(await core.describeProjects(options)).toEqual(first);
+  expect(load).toHaveBeenCalledTimes(2);
+});

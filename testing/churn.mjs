@@ -1,0 +1,194 @@
+// Seeded random changes to a small monorepo, for the tests that a task runner never passes what `pinner check` fails.
+import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, posix } from 'node:path';
+import fc from 'fast-check';
+
+export const SEED = Number(process.env.PINNER_SEED ?? 1);
+export const rounds = (byDefault) => Number(process.env.PINNER_ROUNDS ?? byDefault);
+
+/** Some are nested, and some have characters that mean something in a glob. */
+const FOLDERS = [
+  'apps/a',
+  'apps/a/infra',
+  'apps/a/infra/dns',
+  'apps/[id] (x)',
+  'libs/net',
+  'libs/@s/c++',
+  'envs/dev',
+  'envs/.prod',
+  'tools',
+  '.',
+];
+const DIGEST = `sha256:${'a'.repeat(64)}`;
+
+/** What `pin --offline` needs to mend any floating reference that a change makes. */
+export const RESOLVE_MAPS = {
+  PINNER_TERRAFORM_RESOLVE_MAP: '~> 5.1=5.9.0,>= 5.0=5.31.0',
+  PINNER_DOCKER_RESOLVE_MAP: `alpine:3.20=alpine:3.20@${DIGEST}`,
+  PINNER_K8S_RESOLVE_MAP: `alpine:3.20=alpine:3.20@${DIGEST}`,
+  PINNER_NODE_RESOLVE_MAP: '^1.0.0=1.2.0',
+};
+
+const json = (value) => `${JSON.stringify(value, null, 2)}\n`;
+const from = (folder, other) =>
+  `./${posix.relative(folder, other)}`.replace(/^\.\/(?=\.\.)/, '').replace(/\.\.$/, '../');
+const moduleCall = (source, version) =>
+  `module "m" {\n  source = "${source}"\n${version ? `  version = "${version}"\n` : ''}}\n`;
+const provider = (version) =>
+  `terraform {\n  required_providers {\n    aws = { source = "hashicorp/aws", version = "${version}" }\n  }\n}\n`;
+const pod = (image) =>
+  `apiVersion: batch/v1\nkind: Job\nspec:\n  template:\n    spec:\n      containers:\n        - image: ${image}\n`;
+const toml = (text) => `${text}\n[ecosystems]\nk8s = true\n`;
+
+/** Each gives a file's name and text, for a folder and another one to point at. */
+const MANIFESTS = [
+  () => ['main.tf', moduleCall('fernlab/net/aws', '5.9.0')],
+  () => ['main.tf', moduleCall('fernlab/net/aws', '~> 5.1')],
+  () => ['main.tf', moduleCall('stranger/net/aws', '5.9.0')],
+  () => ['main.tf', 'module "m" {\n'],
+  () => ['versions.tf', provider('>= 5.0')],
+  () => ['versions.tf', provider('>= 5.0')],
+  () => ['bucket.tf', 'resource "aws_s3_bucket" "b" {}\n'],
+  (folder, other) => ['call.tf', moduleCall(from(folder, other)).replace('"m"', '"call"')],
+  (folder, other) => ['call.tf', moduleCall(from(folder, other)).replace('"m"', '"call"')],
+  () => ['Dockerfile', 'FROM alpine:3.20\n'],
+  () => ['job.yaml', pod('alpine:3.20')],
+  () => ['kustomization.yaml', 'resources:\n  - job.yaml\n'],
+  (folder, other) => [
+    'kustomization.yaml',
+    `resources:\n  - ${from(folder, other)}\nimages:\n  - name: alpine\n    digest: ${DIGEST}\n`,
+  ],
+  () => ['notes.md', 'Notes.\n'],
+];
+
+const SETTINGS = [
+  toml(''),
+  toml('ignore = ["libs/**", "apps/a/infra"]'),
+  toml('[sources]\nmodules = ["fernlab/**", "./**", "../**"]'),
+  toml('[terraform]\nmodules = ["libs/**"]'),
+  toml('[[allow_floating]]\necosystem = "terraform"\nname = "*"'),
+  toml('[[allow_floating]]\necosystem = "docker"\nname = "*"\nexpires = 2001-01-01'),
+  toml('[pinning]\nstrict = true'),
+  'ignore = [',
+  '',
+];
+
+const pick = (items, number) => items[number % items.length];
+const rootManifest = (workspaces) => json({ name: 'repo', private: true, workspaces });
+
+export const START = {
+  'pinner.toml': toml(''),
+  'package.json': rootManifest([]),
+  'apps/a/project.json': json({ name: 'a' }),
+  'apps/a/call.tf': moduleCall('../../libs/net'),
+  'apps/a/infra/main.tf': moduleCall('fernlab/net/aws', '5.9.0'),
+  'apps/[id] (x)/project.json': json({ name: 'id' }),
+  'apps/[id] (x)/Dockerfile': 'FROM alpine:3.20\n',
+  'libs/net/project.json': json({ name: 'net' }),
+  'libs/net/versions.tf': provider('>= 5.0'),
+  'libs/@s/c++/versions.tf': provider('>= 5.0'),
+  'envs/dev/call.tf': moduleCall('../../libs/@s/c++'),
+};
+
+function move(repo, source, target) {
+  if (!existsSync(repo.path(source)) || existsSync(repo.path(target)) || `${target}/`.startsWith(`${source}/`)) return;
+  mkdirSync(dirname(repo.path(target)), { recursive: true });
+  renameSync(repo.path(source), repo.path(target));
+}
+
+function write(repo, files) {
+  for (const path of Object.keys(files)) rmSync(repo.path(path), { force: true });
+  repo.write(files);
+}
+
+const remove = (repo, path) => rmSync(repo.path(path), { recursive: true, force: true });
+/** The files that a change may move or delete, which are not those that Nx needs. */
+const filesOf = (repo) =>
+  repo
+    .git('ls-files', '-z')
+    .split('\0')
+    .filter((path) => path && !/^(nx\.json|package\.json|\.gitignore|foreign\.js)$/.test(path));
+
+/** `folder` may be the root, and `below` is not. `number` is for any other choice, and for names. */
+const CHANGES = {
+  writeManifest(repo, { folder, other, number }) {
+    const [name, text] = pick(MANIFESTS, number)(folder, other);
+    write(repo, { [posix.join(folder, name)]: text });
+  },
+  deleteFile: (repo, { number }) => remove(repo, pick(filesOf(repo), number) ?? 'nothing'),
+  deleteFolder: (repo, { below }) => remove(repo, below),
+  moveFolder: (repo, { below, other }) => move(repo, below, other),
+  moveFile(repo, { folder, number }) {
+    const path = pick(filesOf(repo), number);
+    if (path) move(repo, path, posix.join(folder, posix.basename(path)));
+  },
+  addProject: (repo, { folder, number }) =>
+    write(repo, { [posix.join(folder, 'project.json')]: json({ name: `p${number}` }) }),
+  // Another plugin makes an Nx project of a folder with this file. To pinner it is none.
+  addForeignProject: (repo, { below }) => write(repo, { [`${below}/foreign.txt`]: '' }),
+  addPackage: (repo, { below, number }) =>
+    write(repo, { [`${below}/package.json`]: json({ name: `m${number}`, dependencies: { fern: '^1.0.0' } }) }),
+  setMembers: (repo, { number }) =>
+    write(repo, { 'package.json': rootManifest(pick([[], ['apps/*'], ['envs/*', 'tools', 'libs/**']], number)) }),
+  writeLock: (repo, { folder, number }) =>
+    write(repo, {
+      [posix.join(folder, 'pinner.lock.json')]:
+        number % 4
+          ? json({ version: 1, generated_at: '2024-01-01T00:00:00Z', pinner_version: '0.1.0', entries: [] })
+          : '{',
+    }),
+  writeSettings: (repo, { number }) => write(repo, { 'pinner.toml': pick(SETTINGS, number) }),
+  hideFromNx: (repo, { below, number }) =>
+    write(repo, { '.nxignore': pick([`${below.replace(/[[\]]/g, '?')}/\n`, 'versions.tf\n', ''], number) }),
+  hideFromGit: (repo, { below, number }) =>
+    write(repo, { [`${below}/.gitignore`]: pick(['main.tf\n', 'versions.tf\n', ''], number) }),
+  linkFile(repo, { folder, other }) {
+    const link = repo.path(posix.join(folder, 'linked.tf'));
+    if (lstatSync(link, { throwIfNoEntry: false })) return;
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(posix.join(from(folder, other), 'main.tf'), link);
+  },
+};
+
+const OFTEN = { writeManifest: 8, deleteFile: 3, addProject: 2, writeSettings: 2, moveFolder: 2 };
+
+const change = fc.record({
+  kind: fc.constantFrom(...Object.keys(CHANGES).flatMap((kind) => Array(OFTEN[kind] ?? 1).fill(kind))),
+  folder: fc.constantFrom(...FOLDERS),
+  below: fc.constantFrom(...FOLDERS.slice(0, -1)),
+  other: fc.constantFrom(...FOLDERS),
+  number: fc.integer({ min: 0, max: 1e9 }),
+});
+
+/** For each round, the one or two changes that it makes. */
+export const plan = (count) =>
+  fc.sample(fc.array(change, { minLength: 1, maxLength: 2 }), { seed: SEED, numRuns: count, unbiased: true });
+
+export function apply(repo, changes) {
+  for (const each of changes) CHANGES[each.kind](repo, each);
+  stage(repo);
+}
+
+/** Tracks every file, also one that a .gitignore hides: only what git has can be part of a change. */
+const stage = (repo) => repo.git('add', '-Af', '--', '.', ':!node_modules', ':!.nx');
+
+export function revert(repo) {
+  repo.git('reset', '-q', '--hard');
+  repo.git('clean', '-qfdx', '-e', 'node_modules', '-e', '.nx');
+}
+
+/** Commits the tree if `pin` can make it pass, and otherwise goes back to the last commit. `core` is pinner's API. */
+export async function settle(repo, core) {
+  const options = { path: repo.root, env: { ...repo.env, ...RESOLVE_MAPS }, offline: true };
+  const passes = async () => (await core.pin(options), (await core.check(options)).findings.length === 0);
+  const mended = await passes().catch((error) => (error instanceof core.PinnerError ? false : Promise.reject(error)));
+  if (mended) {
+    stage(repo);
+    repo.commit();
+  }
+  revert(repo);
+}
+
+/** The paths that differ from the last commit. */
+export const changedPaths = (repo) =>
+  repo.git('diff', '-z', '--name-only', '--no-renames', 'HEAD').split('\0').filter(Boolean);
