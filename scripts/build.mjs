@@ -53,6 +53,7 @@ await build({
     pin: 'src/executors/pin.ts',
     'pin-check': 'src/executors/pin-check.ts',
     init: 'src/generators/init.ts',
+    project: 'src/generators/project.ts',
   },
   platform: 'node',
   external: ['@nx/devkit', 'pinner-core'],

@@ -1,6 +1,8 @@
-import { readNxJson, type Tree, updateNxJson } from '@nx/devkit';
+import { type GeneratorCallback, readNxJson, type Tree, updateNxJson } from '@nx/devkit';
+import { findStacks } from 'pinner-core';
 import { PLUGIN, type PluginOptions, withDefaults } from '../plugin/options';
-import { bootstrap } from './bootstrap';
+import { bootstrap, explained } from './bootstrap';
+import { Roster } from './roster';
 
 interface InitOptions extends PluginOptions {
   readonly stacks?: boolean;
@@ -21,9 +23,17 @@ function register(tree: Tree, given: PluginOptions): void {
   updateNxJson(tree, { ...nxJson, plugins: entry === undefined ? [...plugins, after] : plugins.with(index, after) });
 }
 
-export async function initGenerator(tree: Tree, options: InitOptions): Promise<void> {
+/** Makes a project of each stack that lies in none but the root. Gives their folders. */
+async function addStacks(tree: Tree): Promise<string[]> {
+  const roster = await Roster.of(tree);
+  const loose = (await explained(findStacks({ path: tree.root }))).filter((stack) => !roster.encloses(stack));
+  for (const stack of loose) roster.add(stack, roster.nameFor(stack));
+  return loose;
+}
+
+export async function initGenerator(tree: Tree, options: InitOptions): Promise<GeneratorCallback | undefined> {
   const { pinTargetName, checkTargetName, workspaceProjectName, edges } = options;
   const given = Object.entries({ pinTargetName, checkTargetName, workspaceProjectName, edges });
   register(tree, Object.fromEntries(given.filter(([, value]) => value !== undefined)));
-  await bootstrap(tree);
+  return bootstrap(tree, options.stacks ? await addStacks(tree) : []);
 }

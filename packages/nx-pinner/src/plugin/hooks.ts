@@ -1,8 +1,43 @@
-import type { PreTasksExecution } from '@nx/devkit';
-import { INVOCATION, invocationOf } from '../invocation';
-import type { PluginOptions } from './options';
+import type { PostTasksExecution, PreTasksExecution } from '@nx/devkit';
+import { check, type Outcome, PinnerError, render } from 'pinner-core';
+import { baseOf, INVOCATION, invocationOf } from '../invocation';
+import { type PluginOptions, withDefaults } from './options';
+import { takeSurvey } from './survey';
 
-export const preTasksExecution: PreTasksExecution<PluginOptions> = (_, { argv, nxJsonConfiguration }) => {
-  // Set on every run, since the daemon keeps this process. Early releases of Nx 21 pass no command line.
-  process.env[INVOCATION] = JSON.stringify(invocationOf(argv ?? [], nxJsonConfiguration));
+/** Early releases of Nx 21 pass no command line. */
+const argvOf = ({ argv = [] }: { readonly argv?: readonly string[] }): readonly string[] => argv;
+
+export const preTasksExecution: PreTasksExecution<PluginOptions> = (_, context) => {
+  // Set on every run, since the daemon keeps this process.
+  process.env[INVOCATION] = JSON.stringify(invocationOf(argvOf(context), context.nxJsonConfiguration));
+};
+
+/** Flags with which the user asks for less than the whole check, or for another one. */
+const NARROWING = ['--exclude', '--ecosystem', '--config', '--path'];
+
+/**
+ * `nx affected` chooses no task for a change that it does not see: a day that passes, or a file in .nxignore. The
+ * projects that such a change can fail are checked here, once the tasks have passed.
+ */
+export const postTasksExecution: PostTasksExecution<PluginOptions> = async (options, context) => {
+  const { workspaceRoot: path, nxJsonConfiguration, taskResults } = context;
+  const invocation = invocationOf(argvOf(context), nxJsonConfiguration);
+  const words = argvOf(context).flatMap((arg) => arg.split(/[=,]/));
+  if (!invocation.affected || !words.includes(withDefaults(options).checkTargetName)) return;
+  if (words.some((word) => NARROWING.includes(word))) return;
+  if (Object.values(taskResults).some(({ status }) => status === 'failure')) return;
+
+  const survey = await takeSurvey(path);
+  const projects = survey?.filter(({ skippable }) => !skippable).map(({ folder }) => folder);
+  if (projects?.length === 0) return;
+  const outcome = await check({ path, projects, base: baseOf(invocation) }).then(
+    (report): Outcome => ({ command: 'check', report }),
+    (error: unknown): Outcome => {
+      if (error instanceof PinnerError) return { problems: error.problems };
+      throw error;
+    },
+  );
+  const { stdout, stderr, exitCode } = await render(outcome);
+  if (exitCode === 0) return;
+  throw new Error(`pinner check fails for a reason that \`nx affected\` cannot see.\n\n${stderr}${stdout}`);
 };

@@ -1,4 +1,5 @@
 import { realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { describeProjects, PinnerError, type ProjectDescription } from 'pinner-core';
 
 /** Nx leaves out of its hashes what any of these names. */
@@ -11,7 +12,12 @@ let latest: { readonly workspaceRoot: string; readonly survey: Promise<Survey> }
 
 async function describe(workspaceRoot: string): Promise<Survey> {
   try {
-    const { root, projects } = await describeProjects({ path: workspaceRoot, ignoreFiles: IGNORE_FILES });
+    const cacheFile = resolve(
+      workspaceRoot,
+      process.env.NX_WORKSPACE_DATA_DIRECTORY ?? '.nx/workspace-data',
+      'pinner.json',
+    );
+    const { root, projects } = await describeProjects({ path: workspaceRoot, ignoreFiles: IGNORE_FILES, cacheFile });
     // An input cannot name a file above the Nx workspace.
     return root === realpathSync(workspaceRoot) ? projects : undefined;
   } catch (error) {

@@ -30,7 +30,6 @@ function targets(names: Required<PluginOptions>, options: object, cache: boolean
       options,
       cache,
       inputs,
-      outputs: [],
       metadata: { description: 'Check offline that every reference is pinned, locked and allowed' },
     },
   };

@@ -1,0 +1,48 @@
+import { createProjectGraphAsync, readNxJson, type Tree, writeJson } from '@nx/devkit';
+import { nearest } from '../folders';
+import { PLUGIN, type PluginOptions, withDefaults } from '../plugin/options';
+
+/** The workspace's projects, inferred ones too: two of one name would break every nx command. */
+export class Roster {
+  private constructor(
+    private readonly tree: Tree,
+    private readonly byRoot: Map<string, string>,
+    private readonly names: Set<string>,
+  ) {}
+
+  static async of(tree: Tree): Promise<Roster> {
+    const nodes = Object.values((await createProjectGraphAsync({ exitOnError: false })).nodes);
+    const entry = readNxJson(tree)?.plugins?.find((each) => typeof each === 'object' && each.plugin === PLUGIN);
+    const { workspaceProjectName } = withDefaults(typeof entry === 'object' ? (entry.options as PluginOptions) : {});
+    const below = nodes.filter(({ data }) => data.root !== '.');
+    const names = new Set([workspaceProjectName, ...nodes.map(({ name }) => name)]);
+    return new Roster(tree, new Map(below.map(({ name, data }) => [data.root, name])), names);
+  }
+
+  at(folder: string): string | undefined {
+    return this.byRoot.get(folder);
+  }
+
+  /** Whether a folder is a project, or lies in one other than the root. */
+  encloses(folder: string): boolean {
+    return nearest(this.byRoot, folder) !== undefined;
+  }
+
+  hasName(name: string): boolean {
+    return this.names.has(name);
+  }
+
+  /** `envs/dev` gives `envs-dev`, with a number if that is taken. */
+  nameFor(folder: string): string {
+    const plain = folder.replace(/[^\w.]+/g, '-').replace(/^[-.]+|-$/g, '') || 'stack';
+    let name = plain;
+    for (let count = 2; this.names.has(name); count++) name = `${plain}-${count}`;
+    return name;
+  }
+
+  add(folder: string, name: string, tags: readonly string[] = []): void {
+    writeJson(this.tree, `${folder}/project.json`, { name, ...(tags.length > 0 && { tags }) });
+    this.names.add(name);
+    this.byRoot.set(folder, name);
+  }
+}

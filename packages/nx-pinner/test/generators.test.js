@@ -1,0 +1,118 @@
+import { nxJson, projectJson } from '../../../testing/nx.mjs';
+import { call, net, workspace } from './support.js';
+
+const RANGE =
+  'terraform {\n  required_providers {\n    aws = { source = "hashicorp/aws", version = ">= 5.0" }\n  }\n}\n';
+const MAPS = { PINNER_TERRAFORM_RESOLVE_MAP: '~> 5.1=5.9.0,>= 5.0=5.31.0' };
+
+const json = (repo, path) => JSON.parse(repo.read(path));
+
+test('init keeps other plugins and earlier options', async () => {
+  const repo = workspace({ 'nx.json': nxJson({ plugins: ['./other.js'] }), 'other.js': '' });
+  expect(await repo.nx('g nx-pinner:init --checkTargetName=gate')).toMatchObject({ code: 0 });
+  expect(await repo.nx('g nx-pinner:init --edges=false')).toMatchObject({ code: 0 });
+  expect(json(repo, 'nx.json').plugins).toEqual([
+    './other.js',
+    { plugin: 'nx-pinner', options: { pinTargetName: 'pin', checkTargetName: 'gate', edges: false } },
+  ]);
+});
+
+test('init tells the place of a broken file, and writes nothing', async () => {
+  const repo = workspace({ 'nx.json': nxJson({ plugins: [] }), 'infra/main.tf': 'module "m" {\n' });
+  repo.commit();
+  expect(await repo.nx('g nx-pinner:init')).toMatchObject({
+    code: 1,
+    output: expect.stringMatching(/infra\/main\.tf:\d/),
+  });
+  expect(repo.git('status', '--short')).toBe('');
+});
+
+test('stacks become projects, and a check that passed still passes', async () => {
+  const repo = workspace(
+    {
+      'pinner.toml': '[ecosystems]\nhelm = true\nk8s = true\n',
+      'envs/dev/main.tf': net('~> 5.1') + call('../../shared'),
+      'envs/prod/main.tf': net('5.9.0'),
+      'shared/versions.tf': RANGE,
+      'charts/web/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
+      'k8s/prod/kustomization.yaml': 'resources: []\n',
+      'app/project.json': projectJson('envs-prod'),
+      'app/infra/main.tf': net('5.9.0'),
+    },
+    MAPS,
+  );
+  expect(await repo.pinner('pin', '--offline')).toMatchObject({ code: 0 });
+  repo.commit();
+  expect((await repo.nx('g nx-pinner:init --stacks --dry-run')).output).toContain('CREATE envs/dev/project.json');
+  expect(repo.git('status', '--short')).toBe('');
+
+  expect(await repo.nx('g nx-pinner:init --stacks')).toMatchObject({ code: 0 });
+  const names = ['charts-web', 'envs-dev', 'envs-prod', 'envs-prod-2', 'k8s-prod', 'workspace-pins'];
+  expect((await repo.tasks('run-many -t pin-check')).tasks).toEqual(
+    Object.fromEntries(names.map((name) => [name, 'passed'])),
+  );
+  expect(json(repo, 'envs/dev/pinner.lock.json').entries).toContainEqual(
+    expect.objectContaining({ requested: '~> 5.1', path: 'main.tf' }),
+  );
+  expect(json(repo, 'pinner.lock.json')).toMatchObject({
+    entries: [],
+    metadata: { witnesses: { terraform: ['envs/dev/main.tf'] } },
+  });
+
+  repo.commit();
+  expect(await repo.nx('g nx-pinner:init --stacks')).toMatchObject({ code: 0 });
+  expect(await repo.pinner('pin', '--offline')).toMatchObject({ code: 0 });
+  expect(repo.git('status', '--short')).toBe('');
+});
+
+test('project makes one folder a project, and refuses what would break the graph', async () => {
+  const repo = workspace({ 'pinner.toml': '', 'envs/dev/main.tf': net('5.9.0'), 'envs/prod/main.tf': '' });
+  await repo.pinner('pin');
+  expect(await repo.nx('g nx-pinner:project ./envs/dev/ --name=dev --tags=early,eu')).toMatchObject({ code: 0 });
+  expect(json(repo, 'envs/dev/project.json')).toEqual({ name: 'dev', tags: ['early', 'eu'] });
+  expect(await repo.pinner('check')).toMatchObject({ code: 0 });
+
+  repo.commit();
+  for (const [args, words] of [
+    ['envs/dev', 'is a project already'],
+    ['envs/prod --name=dev', 'is named dev already'],
+    ['envs/prod/main.tf', 'is not a folder below'],
+    ['../home', 'is not a folder below'],
+  ]) {
+    expect(await repo.nx(`g nx-pinner:project ${args}`)).toMatchObject({
+      code: 1,
+      output: expect.stringContaining(words),
+    });
+  }
+  expect(repo.git('status', '--short')).toBe('');
+});
+
+describe('an Nx workspace in a folder of the repository', () => {
+  const inFolder = (files) => {
+    const nested = {
+      'web/nx.json': nxJson({ plugins: [] }),
+      'web/package.json': '{}',
+      'web/a/project.json': projectJson('a'),
+    };
+    const repo = workspace({ ...nested, 'web/a/main.tf': net('5.9.0'), 'outside/main.tf': net('~> 5.1'), ...files });
+    repo.link('web');
+    return repo;
+  };
+
+  test('becomes the root for pinner', async () => {
+    const repo = inFolder({});
+    expect(await repo.nx('g nx-pinner:init', { cwd: 'web' })).toMatchObject({ code: 0 });
+    expect((await repo.tasks('run-many -t pin-check', { cwd: 'web' })).tasks).toEqual({
+      a: 'passed',
+      'workspace-pins': 'passed',
+    });
+  });
+
+  test('has one task, never cached, under a pinner.toml above it', async () => {
+    const repo = inFolder({ 'pinner.toml': '' });
+    expect(await repo.nx('g nx-pinner:init', { cwd: 'web' })).toMatchObject({ code: 0 });
+    expect((await repo.tasks('run-many -t pin-check', { cwd: 'web' })).tasks).toEqual({ 'workspace-pins': 'passed' });
+    repo.write({ 'pinner.toml': '[sources]\nmodules = []\n' });
+    expect((await repo.tasks('run-many -t pin-check', { cwd: 'web' })).tasks).toEqual({ 'workspace-pins': 'failed' });
+  });
+});
