@@ -1,3 +1,4 @@
+import { unique } from '../../model/collections';
 import type { Reader, View } from '../../model/ecosystem';
 import { joinPath } from '../../model/paths';
 import type { Reference, SourceSite } from '../../model/reference';
@@ -22,25 +23,32 @@ function containerImage(file: SourceFile, container: YamlEntry | undefined): Ref
   return scalar?.value.startsWith(DOCKER) ? [yamlImage(file, scalar, { prefix: DOCKER })] : imageEntry(file, entry);
 }
 
-const stepsOf = (file: SourceFile, owner: YamlNode | undefined): Reference[] =>
-  (owner?.get('steps')?.items ?? []).flatMap((step) => usesOf(file, step));
+/** Each once: aliases let many jobs share one list. */
+const under = (owners: readonly YamlNode[], key: string): YamlNode[] =>
+  unique(owners.flatMap((owner) => owner.get(key) ?? []));
+
+const stepsOf = (file: SourceFile, owners: readonly YamlNode[]): Reference[] =>
+  under(owners, 'steps').flatMap(({ items }) => items.flatMap((step) => usesOf(file, step)));
 
 function workflowReferences(file: SourceFile, root: YamlNode): Reference[] {
-  return (root.get('jobs')?.entries ?? []).flatMap(({ value: job }) => [
-    ...usesOf(file, job),
-    ...stepsOf(file, job),
-    ...containerImage(file, job.entry('container')),
-    // An expression may stand for the whole map.
-    ...imageEntry(file, job.entry('services')),
-    ...(job.get('services')?.entries ?? []).flatMap((service) => containerImage(file, service)),
-  ]);
+  const jobs = (root.get('jobs')?.entries ?? []).map(({ value }) => value);
+  return [
+    ...stepsOf(file, jobs),
+    ...under(jobs, 'services').flatMap(({ entries }) => entries.flatMap((service) => containerImage(file, service))),
+    ...jobs.flatMap((job) => [
+      ...usesOf(file, job),
+      ...containerImage(file, job.entry('container')),
+      // An expression may stand for the whole map.
+      ...imageEntry(file, job.entry('services')),
+    ]),
+  ];
 }
 
 /** A Docker action's `image` is a Dockerfile's path unless it starts with `docker://`. */
 function actionReferences(file: SourceFile, root: YamlNode): Reference[] {
   const runs = root.get('runs');
   const image = runs?.text('image')?.startsWith(DOCKER) ? containerImage(file, runs.entry('image')) : [];
-  return [...stepsOf(file, runs), ...image];
+  return [...stepsOf(file, runs ? [runs] : []), ...image];
 }
 
 function templateReferences(file: SourceFile): Reference[] {

@@ -61,7 +61,7 @@ export function usesOf(file: SourceFile, step: YamlNode): Reference[] {
   const withRef = (next: string): string => `${name}${folder}@${next}`;
   const labelAt = labelOffset(file, step, scalar);
   const label = isCommit(ref) && labelAt !== undefined ? readLabel(file, labelAt) : undefined;
-  // GitHub ignores case, so two spellings share one lookup.
+  // GitHub ignores case, so another spelling is no drift.
   const repository = `${HOST}/${name.toLowerCase()}`;
   const reference: Reference = {
     state: 'pinnable',

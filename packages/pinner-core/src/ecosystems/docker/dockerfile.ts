@@ -30,18 +30,22 @@ function sourcesOf({ keyword, flags }: Instruction): Word[] {
   });
 }
 
-const stageOf = (from: Instruction): string | undefined =>
-  from.args().at(-2)?.value.toUpperCase() === 'AS' ? from.args().at(-1)?.value.toLowerCase() : undefined;
+/** The words of a `FROM` before and after its `AS`, without a trailing comment. */
+function partsOf(from: Instruction): { words: Word[]; stage?: string } {
+  const comment = from.args().findIndex(({ value }) => value.startsWith('#'));
+  const words = from.args().slice(0, comment < 0 ? undefined : comment);
+  const isNamed = words.at(-2)?.value.toUpperCase() === 'AS';
+  return isNamed ? { words: words.slice(0, -2), stage: words.at(-1)?.value.toLowerCase() } : { words };
+}
 
 /** The image of a `FROM`. A template's `{{ base }}` has spaces in it, and so spans several words. */
-function baseOf({ text }: SourceFile, from: Instruction): Located | undefined {
-  const words = from.args().slice(0, stageOf(from) === undefined ? undefined : -2);
+function baseOf({ text }: SourceFile, words: readonly Word[]): Located | undefined {
   const [first, second] = words;
-  if (!first || !second || second.value.startsWith('#')) return first;
+  if (!first || !second) return first;
+  // Python, in a file that is only named like a Dockerfile.
+  if (second.value === 'import') return undefined;
   const end = Math.min(words.at(-1)?.end ?? 0, lineEnd(text, first.start));
-  const value = text.slice(first.start, end);
-  // Anything else is not a Dockerfile's line: `from os import path`.
-  return /\{[{%]|<%|\$\(/.test(value) ? { value, start: first.start, end } : undefined;
+  return /[{<(]/.test(first.value) ? { value: text.slice(first.start, end), start: first.start, end } : first;
 }
 
 /** Also `build-${TARGETARCH}`, which picks one of the stages `build-amd64` and `build-arm64`. */
@@ -56,7 +60,7 @@ function namesStage(name: string, stages: ReadonlySet<string>): boolean {
 export function dockerfileReferences(file: SourceFile, { syntax, instructions }: Dockerfile): Reference[] {
   const references = syntax ? [imageAt(file, syntax)] : [];
   const froms = instructions.filter(({ keyword }) => keyword === 'FROM');
-  const allStages = new Set(froms.flatMap((from) => stageOf(from) ?? []));
+  const allStages = new Set(froms.flatMap((from) => partsOf(from).stage ?? []));
   const earlierStages = new Set<string>();
   const global = new Arguments();
   let scope = global;
@@ -73,9 +77,10 @@ export function dockerfileReferences(file: SourceFile, { syntax, instructions }:
 
   for (const instruction of instructions) {
     if (instruction.keyword === 'FROM') {
-      const base = baseOf(file, instruction);
+      const { words, stage } = partsOf(instruction);
+      const base = baseOf(file, words);
       if (base) use(base, instruction, global, earlierStages);
-      earlierStages.add(stageOf(instruction) ?? '');
+      if (stage) earlierStages.add(stage);
       scope = new Arguments(global);
     } else if (instruction.keyword === 'ARG') {
       for (const { word } of scope.declare(instruction)) for (const part of scope.parts(word.value)) parts.add(part);

@@ -20,7 +20,7 @@ function split(text: string): Parts {
   return colon < 0 ? { name: named, digest } : { name: named.slice(0, colon), tag: named.slice(colon + 1), digest };
 }
 
-/** Kustomize takes `name` as a regular expression. Of its syntax only `.*` is understood here: less matches, so more is pinned. */
+/** Kustomize takes `name` as a regular expression. Only `.*` is understood here: a missed match pins more, not less. */
 function matchesName(pattern: string, name: string): boolean {
   const [head = '', ...rest] = pattern.replaceAll('\\.', '.').split('.*');
   const tail = rest.pop();
@@ -44,6 +44,10 @@ function following(image: Image, tag: string | undefined): Target {
     verify: (pin, requested, context) => target.verify(pin, full(requested), context),
   };
 }
+
+/** Kustomize takes its own keys in any case: `newtag` is `newTag`. */
+export const fieldOf = (node: YamlNode, key: string): YamlEntry | undefined =>
+  node.entry(key) ?? node.entries.find((entry) => entry.key.value.toLowerCase() === key.toLowerCase());
 
 export class ImageEntry {
   /** The parts that it sets. People also put a tag in `newName`, and a digest in either. */
@@ -72,8 +76,8 @@ export class ImageEntry {
 
   /** Undefined for an entry that changes nothing. */
   static read(file: SourceFile, node: YamlNode): ImageEntry | undefined {
-    const name = node.text('name');
-    const naming = ['newTag', 'newName', 'name'].map((key) => node.entry(key)).find((each) => each?.value.scalar);
+    const name = fieldOf(node, 'name')?.value.scalar?.value;
+    const naming = ['newTag', 'newName', 'name'].map((key) => fieldOf(node, key)).find((each) => each?.value.scalar);
     const entry = name && naming ? new ImageEntry(file, node, name, naming) : undefined;
     return entry && (entry.isComplete || (entry.sets.name ?? entry.suffix) !== undefined) ? entry : undefined;
   }
@@ -162,12 +166,12 @@ export class ImageEntry {
     };
     return Object.entries(values).flatMap(([key, value]) => {
       if (value === false || value === this.text(key)) return [];
-      return setEntry(file, node, this.naming, key, value);
+      return setEntry(file, node, this.naming, fieldOf(node, key)?.key.value ?? key, value);
     });
   }
 
   private text(key: string): string | undefined {
-    const value = this.node.get(key);
+    const value = fieldOf(this.node, key)?.value;
     // `{{ tag }}` parses as a map.
     return value?.isMap ? '{{ … }}' : value?.scalar?.value.trim() || undefined;
   }

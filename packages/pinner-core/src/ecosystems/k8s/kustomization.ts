@@ -8,7 +8,7 @@ import { chartSource } from '../shared/chart-source';
 import { isCommit } from '../shared/git-target';
 import { settle, unread } from '../shared/settle';
 import { WORKLOADS } from './files';
-import { ImageEntry } from './image-entry';
+import { fieldOf, ImageEntry } from './image-entry';
 import { patchImages } from './workloads';
 
 /** A file or a folder that a kustomization lists. */
@@ -75,7 +75,7 @@ function inlinePatch(file: SourceFile, scalar: YamlScalar, hasTarget: boolean): 
 }
 
 export function readKustomization(file: SourceFile, root: YamlNode): Kustomization {
-  const itemsOf = (...keys: string[]): YamlNode[] => keys.flatMap((key) => root.get(key)?.items ?? []);
+  const itemsOf = (...keys: string[]): YamlNode[] => keys.flatMap((key) => fieldOf(root, key)?.value.items ?? []);
   const scalarsOf = (...keys: string[]): YamlScalar[] => itemsOf(...keys).flatMap(({ scalar }) => scalar ?? []);
   const list = (scalar: YamlScalar | undefined, role: Listed['role']): Listed[] => {
     const path = joinPath(folderOf(file.path), scalar?.value ?? '');

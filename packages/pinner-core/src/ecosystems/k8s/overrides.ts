@@ -9,7 +9,8 @@ import { ImageEntry } from './image-entry';
 import type { Kustomization } from './kustomization';
 import { type Origin, Outputs } from './outputs';
 
-const holdsPin = (reference: Reference): boolean => reference.state === 'pinnable' && reference.pin !== undefined;
+export const holdsPin = (reference: Reference): boolean =>
+  reference.state === 'pinnable' && reference.pin !== undefined;
 
 const pathsOf = (kustomizations: readonly Kustomization[]): string[] => kustomizations.map(({ file }) => file.path);
 

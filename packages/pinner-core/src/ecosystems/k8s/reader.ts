@@ -6,7 +6,7 @@ import { extract, type Facts, filesIn } from './facts';
 import { KUSTOMIZATIONS } from './files';
 import type { Kustomization } from './kustomization';
 import type { Origin } from './outputs';
-import { Overrides } from './overrides';
+import { holdsPin, Overrides } from './overrides';
 
 /** Transformers run after `images`, and can put any image in place of a pinned one. */
 function unreadTransformers(view: View<Facts>, { file, listed }: Kustomization): Reference[] {
@@ -29,8 +29,7 @@ function link(view: View<Facts>): Linked {
   const facts = [...view.own.values()];
   const kustomizations = facts.flatMap(({ kustomization }) => kustomization ?? []);
   const references = facts.flatMap((each) => each.references);
-  if (kustomizations.length === 0 && references.every((each) => each.state === 'pinnable' && each.pin))
-    return { references };
+  if (kustomizations.length === 0 && references.every(holdsPin)) return { references };
 
   const overrides = new Overrides(view);
   const { outputs } = overrides;
@@ -44,8 +43,8 @@ function link(view: View<Facts>): Linked {
       const inner = outputs.factsOf(each);
       if (inner && folder !== folderOf(file.path)) calls.push({ path: file.path, folder });
       // JSON files and JSON patches are found only by being listed.
-      if (!isFolder && view.adopts(each.path, file.path))
-        for (const origin of inner?.references ?? []) origins.add(origin);
+      if (isFolder || !view.adopts(each.path, file.path)) continue;
+      for (const origin of inner?.references ?? []) origins.add(origin);
     }
   }
   const liabilities = kustomizations.map((each) => overrides.liabilities(each, (origin) => origins.has(origin)));

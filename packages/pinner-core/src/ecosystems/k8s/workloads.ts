@@ -1,4 +1,5 @@
 // The images of workloads, and of patches to them.
+import { groupBy, unique } from '../../model/collections';
 import type { Reference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';
@@ -14,19 +15,24 @@ const imagePaths = (...toPod: string[]): string[][] =>
 const POD_TEMPLATE = imagePaths('spec', 'template', 'spec');
 const JOB_TEMPLATE = imagePaths('spec', 'jobTemplate', 'spec', 'template', 'spec');
 
-function entriesAt(node: YamlNode, [key = '', ...rest]: readonly string[]): YamlEntry[] {
-  if (key === ITEM) return node.items.flatMap((item) => entriesAt(item, rest));
-  const entry = node.entry(key);
-  if (!entry) return [];
-  return rest.length === 0 ? [entry] : entriesAt(entry.value, rest);
+/** Walks one level at a time, so that a node with many aliases is visited once. */
+function entriesAt(nodes: readonly YamlNode[], [key = '', ...rest]: readonly string[]): YamlEntry[] {
+  if (key === ITEM) return entriesAt(unique(nodes.flatMap(({ items }) => items)), rest);
+  const entries = nodes.flatMap((node) => node.entry(key) ?? []);
+  return rest.length === 0 ? entries : entriesAt(unique(entries.map(({ value }) => value)), rest);
 }
 
 export function workloadImages(file: SourceFile): Reference[] {
   const { objects, templates } = readManifests(file, WORKLOADS);
   return oncePerPlace([
-    ...objects.flatMap(({ kind, node }) =>
+    ...[...groupBy(objects, ({ kind }) => kind)].flatMap(([kind, group]) =>
       (kind === 'CronJob' ? JOB_TEMPLATE : POD_TEMPLATE)
-        .flatMap((path) => entriesAt(node, path))
+        .flatMap((path) =>
+          entriesAt(
+            group.map(({ node }) => node),
+            path,
+          ),
+        )
         .flatMap((entry) => imageEntry(file, entry, { kind })),
     ),
     ...templates.flatMap((span) => templateImages(file, span)),
@@ -38,13 +44,16 @@ function operationEntries(operation: YamlNode, imagePath: readonly string[]): Ya
   if (!['add', 'replace'].includes(operation.text('op') ?? '')) return [];
   const pointer = (operation.text('path') ?? '').split('/').slice(1);
   const leads = pointer.every((step, index) => imagePath[index] === ITEM || imagePath[index] === step);
-  return leads ? entriesAt(operation, ['value', ...imagePath.slice(pointer.length)]) : [];
+  return leads ? entriesAt([operation], ['value', ...imagePath.slice(pointer.length)]) : [];
 }
 
 /** The images in a patch to workloads: a strategic merge patch, or a JSON patch. */
 export function patchImages(file: SourceFile, roots: readonly YamlNode[]): Reference[] {
   const entries = [...POD_TEMPLATE, ...JOB_TEMPLATE].flatMap((path) =>
-    roots.flatMap((root) => [...entriesAt(root, path), ...root.items.flatMap((item) => operationEntries(item, path))]),
+    roots.flatMap((root) => [
+      ...entriesAt([root], path),
+      ...root.items.flatMap((item) => operationEntries(item, path)),
+    ]),
   );
   return oncePerPlace(entries.flatMap((entry) => imageEntry(file, entry)));
 }

@@ -1,4 +1,5 @@
 // Images that stand in YAML.
+import { groupBy, uniqueBy } from '../../model/collections';
 import type { Reference } from '../../model/reference';
 import type { Located, SourceFile, Span } from '../../model/text';
 import { lineEnd } from '../../syntax/lines';
@@ -62,11 +63,10 @@ export const templateImages = (file: SourceFile, span: Span): Reference[] =>
 
 /** One reference for each place: aliases lead several entries to one anchored value. */
 export function oncePerPlace(references: readonly Reference[]): Reference[] {
-  const places = new Map<string, Reference>();
-  for (const reference of references) {
-    const key = `${reference.offset} ${reference.path}`;
-    const first = places.get(key);
-    places.set(key, first ? { ...first, alsoAt: [...(first.alsoAt ?? []), ...(reference.alsoAt ?? [])] } : reference);
-  }
-  return [...places.values()];
+  const keyOf = ({ path, offset }: Reference): string => `${offset} ${path}`;
+  const places = groupBy(references, keyOf);
+  return uniqueBy(references, keyOf).map((first) => ({
+    ...first,
+    alsoAt: places.get(keyOf(first))?.flatMap(({ alsoAt = [] }) => alsoAt),
+  }));
 }
