@@ -15,7 +15,8 @@ const MANAGERS = {
 export const json = (data) => `${JSON.stringify(data, null, 2)}\n`;
 
 function settingsFor(manager, { url }) {
-  if (manager === 'yarn-classic') return { YARN_REGISTRY: url };
+  // Run as root, yarn classic would keep its cache outside the home folder, and so from one run to the next.
+  if (manager === 'yarn-classic') return { YARN_REGISTRY: url, YARN_CACHE_FOLDER: scratch().home };
   if (manager !== 'yarn-berry') return {};
   return {
     YARN_NPM_REGISTRY_SERVER: url,

@@ -1,4 +1,4 @@
-// npm, pnpm and the two yarns, kept quiet and inside a scratch repository's home folder.
+// npm, pnpm and the two yarns, with their telemetry and update checks off.
 import { delimiter, dirname } from 'node:path';
 import { tool } from './tools';
 
