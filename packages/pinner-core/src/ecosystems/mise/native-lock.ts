@@ -2,7 +2,7 @@
 import { asString, dig, isRecord, unique } from '../../model/collections';
 import type { Files, Staging } from '../../model/ecosystem';
 import { resolveError } from '../../model/error';
-import { folderOf, joinPath, nameOf } from '../../model/paths';
+import { ancestry, folderOf, joinPath, nameOf } from '../../model/paths';
 import { MISE_CONFIG, miseIsolation } from '../../model/ports/mise';
 import type { SourceFile, Span } from '../../model/text';
 import { replace } from '../../syntax/edits';
@@ -15,7 +15,7 @@ import { isolate } from './isolate';
 const LOCK = 'mise.lock';
 
 /** mise.test.toml has mise.test.lock, and the files of a conf.d share the lock beside that folder. */
-export function lockPathOf(path: string): string {
+function lockPathOf(path: string): string {
   const folder = folderOf(path);
   if (nameOf(folder) === 'conf.d') return joinPath(folderOf(folder), LOCK);
   return joinPath(folder, `mise${/^\.?\w+(\..+)\.toml$/.exec(nameOf(path))?.[1] ?? ''}.lock`);
@@ -23,8 +23,19 @@ export function lockPathOf(path: string): string {
 
 const readLock = (file: SourceFile): unknown => parseTomlData(file, 'restore it from git, or run `mise lock`');
 
+/** A file's own lock, or else the one that the root of its monorepo keeps for all. */
+function lockFor(files: Files, path: string): string {
+  const own = lockPathOf(path);
+  const isRoot = (folder: string): boolean =>
+    [MISE_CONFIG, `.${MISE_CONFIG}`].some((name) =>
+      /monorepo_root[ \t]*=[ \t]*true/.test(files.read(joinPath(folder, name))?.text ?? ''),
+    );
+  const root = files.read(own) ? undefined : ancestry(folderOf(own)).find(isRoot);
+  return root === undefined ? own : joinPath(root, nameOf(own));
+}
+
 export function lockedVersions(files: Files, { path, name }: ToolRequest): string[] {
-  const entries = [dig(files.parse(lockPathOf(path), readLock), 'tools', name)].flat();
+  const entries = [dig(files.parse(lockFor(files, path), readLock), 'tools', name)].flat();
   return entries.flatMap((entry) => asString(isRecord(entry) ? entry.version : entry) ?? []);
 }
 
@@ -88,10 +99,15 @@ async function lockedEntry(
 
 /** Moves a tool's entries to another version. No checksum or address of the old one stays. */
 export async function moveEntries(staging: Staging, tool: ToolRequest, from: string, to: string): Promise<void> {
-  const file = staging.after.read(lockPathOf(tool.path));
+  const path = lockFor(staging.after, tool.path);
+  if (path !== lockPathOf(tool.path)) {
+    const hint = `run \`mise use ${tool.name}@${to}\` in ${folderOf(tool.path)}, then \`pinner pin\``;
+    throw resolveError(`other projects share ${path}, and may still need ${from}`, hint);
+  }
+  const file = staging.after.read(path);
   const entries = file ? entriesOf(file, tool.name, from) : [];
   if (!file || !entries.some(({ hasDownloads }) => hasDownloads)) {
-    staging.edit(entries.map(({ version }) => replace(lockPathOf(tool.path), version, to)));
+    staging.edit(entries.map(({ version }) => replace(path, version, to)));
     return;
   }
   const text = await lockedEntry(staging, tool, to, unique(entries.flatMap(({ platforms }) => platforms)));

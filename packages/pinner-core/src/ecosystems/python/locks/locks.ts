@@ -15,7 +15,12 @@ export function commonVersion(versions: readonly string[]): string | undefined {
 export class Locks {
   private readonly byFolder = once(() => {
     const index = new Map<string, NativeLock[]>();
-    for (const lock of this.open(this.layout.view.glob(LOCK_NAMES.map((name) => `**/${name}`)))) {
+    for (const lock of this.open(
+      this.layout.view.glob(
+        LOCK_NAMES.map((name) => `**/${name}`),
+        { ignored: true },
+      ),
+    )) {
       for (const folder of lock.folders()) remember(index, folder, () => []).push(lock);
     }
     return index;
