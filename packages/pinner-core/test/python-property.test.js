@@ -97,6 +97,11 @@ test('pin changes only the pins, a second pin changes nothing, and check passes'
   );
 });
 
+test('a lone carriage return ends a line, as it does for pip', () => {
+  const { requirements: read } = readRequirementsFile({ path: 'requirements.txt', text: '# a\rb \\\r>=1\rc' });
+  expect(read.map(({ name, origin }) => name + origin.text)).toEqual(['b>=1', 'c']);
+});
+
 const PIECES = [
   ...' \t\n\\#;@[](),=<>~^!*|"\'.-/:&{}1a',
   ...[

@@ -21,18 +21,23 @@ type Pins = ReadonlyMap<Requirement, string>;
 /** A pin from a lock or a resolve map has not been through the solver. */
 function proveAgreement({ context: { installations }, requirement }: PythonReference, pins: Pins): void {
   const { name, origin } = requirement;
+  if (origin.kind !== 'index') return;
   const version = pins.get(requirement) ?? '';
-  const namesakes = installations
-    .circleOf(requirement)
-    .filter((other) => other.name === name && installations.together(requirement, other));
-  for (const other of origin.kind === 'index' ? [...installations.constraintsOn(requirement), ...namesakes] : []) {
+  const contradicts = (other: Requirement): boolean => {
     const pin = pins.get(other);
-    const range = pin === undefined ? rangeOf(other) : PEP440.only(pin);
-    if (other.origin.kind !== 'index' || contains(range, version) || (pin && contains(PEP440.only(version), pin)))
-      continue;
-    const hint = `they are installed together; change one of them, or run \`pinner pin --update ${name}\``;
-    throw resolveError(`${version} would contradict ${name}${range} in ${other.path}`, hint);
-  }
+    if (pin === version || other.origin.kind !== 'index') return false;
+    if (pin === undefined) return !contains(rangeOf(other), version);
+    return !contains(PEP440.only(pin), version) && !contains(PEP440.only(version), pin);
+  };
+  const other =
+    installations.constraintsOn(requirement).find(contradicts) ??
+    installations
+      .namesakesOf(requirement)
+      .find((each) => contradicts(each) && installations.together(requirement, each));
+  if (!other) return;
+  const range = pins.has(other) ? `==${pins.get(other)}` : rangeOf(other);
+  const hint = `they are installed together; change one of them, or run \`pinner pin --update ${name}\``;
+  throw resolveError(`${version} would contradict ${name}${range} in ${other.path}`, hint);
 }
 
 /** Whether the tool must renew a lock for this move. Throws if the lock did not fit the line before. */

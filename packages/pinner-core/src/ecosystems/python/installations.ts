@@ -53,6 +53,7 @@ export class Installations {
     return index;
   });
   private readonly circles = new Map<Installation, readonly Requirement[]>();
+  private readonly byName = new Map<readonly Requirement[], Map<string, Requirement[]>>();
 
   constructor(private readonly layout: Layout) {}
 
@@ -85,6 +86,12 @@ export class Installations {
       for (const installation of reached) this.circles.set(installation, circle);
     }
     return this.circles.get(first) ?? [];
+  }
+
+  /** The requirements of its circle that name the same package, itself included. */
+  namesakesOf(requirement: Requirement): readonly Requirement[] {
+    const circle = this.circleOf(requirement);
+    return remember(this.byName, circle, () => groupBy(circle, ({ name }) => name)).get(requirement.name) ?? [];
   }
 
   private assemble(root: Manifest, members: readonly Manifest[]): Installation {

@@ -5,6 +5,7 @@ import { type Include, type Manifest, normalize, type Requirement } from './mani
 import { extrasIn, readRequirement, trimmed } from './pep508';
 import { urlOrigin } from './urls';
 
+const CONTINUATION = /\\[\r\n]{1,2}$/;
 const OPTION = /(?<!\S)(--[a-z-]+|-[a-z])(?:(?:=|\s*)(?:"([^"]*)"|'([^']*)'|([^\s-]\S*)))?/dg;
 const UNNAMED = /^(?:[./~\\]|[A-Za-z]:[\\/]|[\w+]+:|[\w.-]+[/\\]|[\w.+!-]+\.(?:whl|zip|tgz|tar(?:\.\w+)?)(?![\w.-]))/;
 
@@ -18,9 +19,9 @@ interface Option extends Located {
 function logicalLines(text: string): Located[] {
   const lines: Located[] = [];
   let [pending, start] = ['', 0];
-  for (const physical of `${text}\n\n`.split(/(?<=\n)/)) {
-    const continues = /\\\r?\n$/.test(physical) && !physical.trimStart().startsWith('#');
-    pending += continues ? physical.replace(/\\\r?\n$/, (mark) => ' '.repeat(mark.length)) : physical;
+  for (const physical of `${text}\n\n`.split(/(?<=\n|\r(?!\n))/)) {
+    const continues = CONTINUATION.test(physical) && !physical.trimStart().startsWith('#');
+    pending += continues ? physical.replace(CONTINUATION, (mark) => ' '.repeat(mark.length)) : physical;
     if (continues) continue;
     lines.push(trimmed(pending.split(/(?<!\S)#/, 1)[0] ?? '', start));
     [pending, start] = ['', start + pending.length];

@@ -49,9 +49,9 @@ async function solveCircle(context: Context, circle: readonly Requirement[], res
   const outcomes = new Map<Requirement, Release | PinnerError>();
 
   const choiceOf = async (requirement: Requirement, requested: string): Promise<Choice[]> => {
-    const namesakes = others.filter(
-      (other) => other.name === requirement.name && installations.together(requirement, other),
-    );
+    const namesakes = installations
+      .namesakesOf(requirement)
+      .filter((other) => requests.get(other) === undefined && installations.together(requirement, other));
     const bounds = [
       ...installations.constraintsOn(requirement).filter((each) => requests.get(each) === undefined),
       ...namesakes,

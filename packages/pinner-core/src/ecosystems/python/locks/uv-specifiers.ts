@@ -1,5 +1,5 @@
 // uv.lock repeats each local project's requirements, and is out of date when they differ.
-import { dig, groupBy, unique } from '../../../model/collections';
+import { dig, groupBy, remember, unique } from '../../../model/collections';
 import { PinnerError } from '../../../model/error';
 import { folderOf } from '../../../model/paths';
 import type { Edit, SourceFile } from '../../../model/text';
@@ -22,14 +22,26 @@ interface Entry {
   readonly fields: ReadonlyMap<string, TomlItem>;
 }
 
-/** The part of the lock that describes a project: its `[[package]]`, or the head for a root that is not a package. */
-function sectionOf(lock: NativeLock, manifest: Manifest): (SourceFile & { start: number }) | undefined {
-  const { path, text } = lock.file;
+type Section = SourceFile & { readonly start: number };
+
+const sectionsByLock = new WeakMap<NativeLock, ReadonlyMap<string, Section>>();
+
+/** Each local `[[package]]` by its folder, and the head of the lock under the empty key. */
+function splitLock({ file: { path, text } }: NativeLock): Map<string, Section> {
   const starts = [0, ...[...text.matchAll(/^\[\[package\]\]/gm)].map(({ index }) => index)];
-  const sections = starts.map((start, index) => ({ path, start, text: text.slice(start, starts[index + 1]) }));
+  return new Map(
+    starts.flatMap((start, index) => {
+      const section = { path, start, text: text.slice(start, starts[index + 1]) };
+      return (index === 0 ? [''] : new NativeLock(section).folders()).map((folder) => [folder, section] as const);
+    }),
+  );
+}
+
+/** The part of the lock that describes a project. A root that is not a package has its groups in the head. */
+function sectionOf(lock: NativeLock, manifest: Manifest): Section | undefined {
   const folder = folderOf(manifest.path);
-  if (dig(manifest.project?.data, 'project') === undefined) return folder === folderOf(path) ? sections[0] : undefined;
-  return sections.find((section) => new NativeLock(section).folders().includes(folder));
+  const isHead = dig(manifest.project?.data, 'project') === undefined && folder === folderOf(lock.file.path);
+  return remember(sectionsByLock, lock, () => splitLock(lock)).get(isHead ? '' : folder);
 }
 
 function entriesIn(section: SourceFile): Entry[] {
