@@ -106,6 +106,9 @@ describe('an Nx workspace in a folder of the repository', () => {
       a: 'passed',
       'workspace-pins': 'passed',
     });
+    repo.write({ 'web/a/main.tf': net('~> 5.1') });
+    const { output } = await repo.nx('run a:pin-check --format=github', { cwd: 'web' });
+    expect(output).toContain('::error file=web/a/main.tf,');
   });
 
   test('has one task, never cached, under a pinner.toml above it', async () => {

@@ -50,11 +50,11 @@ function requestOf<Options extends CommonOptions>(
   };
 }
 
-async function resultOf({ outcome, note }: Verdict, { format = 'text' }: CommonOptions): Promise<Result> {
+async function resultOf({ outcome, note }: Verdict, { format = 'text' }: CommonOptions, path: string): Promise<Result> {
   const fails = 'problems' in outcome || outcome.report.findings.length > 0;
   // A pass may be replayed on another machine, so it takes nothing from this one's terminal.
   const color = fails && !process.env.NO_COLOR && ['true', '1', '2', '3'].includes(process.env.FORCE_COLOR ?? '');
-  const { stdout, stderr, exitCode } = await render(outcome, { format, color });
+  const { stdout, stderr, exitCode } = await render(outcome, { format, color, path });
   return { success: exitCode === 0, terminalOutput: stderr + stdout + (note && format === 'text' ? `${note}\n` : '') };
 }
 
@@ -69,7 +69,7 @@ async function runGroup<Options extends CommonOptions>(
     if (error instanceof PinnerError) return tasks.map((): Verdict => ({ outcome: { problems: error.problems } }));
     throw error;
   });
-  return Promise.all(verdicts.map((verdict) => resultOf(verdict, options)));
+  return Promise.all(verdicts.map((verdict) => resultOf(verdict, options, context.root)));
 }
 
 export function singleExecutor<Options extends CommonOptions>(run: Runner<Options>) {

@@ -1,7 +1,5 @@
-import { resolve } from 'node:path';
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
-import { findRoot } from '../host/root';
 import { messageOf, problemsOf } from '../model/error';
 import { type Outcome, render } from '../report/render';
 import { safeLine } from '../report/safe-text';
@@ -13,14 +11,12 @@ import { addToolchainCommands } from './toolchain';
 async function perform(command: Command, action: (flags: Flags) => Promise<Outcome>): Promise<void> {
   const flags = command.optsWithGlobals<Flags>();
   let outcome: Outcome;
-  let prefix: string | undefined;
   try {
-    prefix = findRoot(resolve(flags.path ?? '.')).prefix;
     outcome = await action(flags);
   } catch (error) {
     outcome = { problems: problemsOf(error) };
   }
-  print(await render(outcome, { format: flags.format, color: wantsColor(), prefix }));
+  print(await render(outcome, { format: flags.format, color: wantsColor(), path: flags.path ?? '.' }));
 }
 
 /** Outside turbo no other task takes the rest, so a script that is run by hand is the plain command. */

@@ -15,9 +15,11 @@ export interface Location {
   readonly prefix: string;
 }
 
+export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
+
 /** The outermost folder with pinner.toml inside the git repository, else the git top level, else the folder itself. */
 export function findRoot(cwd: string): Location {
-  if (!existsSync(cwd) || !statSync(cwd).isDirectory()) {
+  if (!isFolder(cwd)) {
     throw new PinnerError({ code: 'usage', message: `${cwd} is not a folder`, hint: 'check --path' });
   }
   const start = realpathSync(cwd);

@@ -1,4 +1,5 @@
 import type { Explanation } from '../engine/explain';
+import { findRoot, isFolder } from '../host/root';
 import type { Problem } from '../model/error';
 import type { AuditReport, ChangeReport, Report } from '../model/report';
 import { githubText } from './github';
@@ -22,8 +23,8 @@ export type Outcome =
 export interface RenderOptions {
   readonly format?: Format;
   readonly color?: boolean;
-  /** The workspace root from the top of the repository, which is where the paths of `sarif` and `github` start. */
-  readonly prefix?: string;
+  /** The `path` that the command had. With it, `sarif` and `github` give paths from the top of the repository. */
+  readonly path?: string;
 }
 
 /** What the command prints, and its exit code. */
@@ -57,10 +58,14 @@ function asJson(outcome: Outcome): string {
   return jsonText({ ...report, written: changes.map(({ path }) => path) });
 }
 
-async function stdoutOf(outcome: Outcome, format: Format, prefix: string, paint: Paint): Promise<string> {
+/** A `path` that is no folder is the outcome's own problem. */
+const prefixOf = (path: string | undefined): string =>
+  path !== undefined && isFolder(path) ? findRoot(path).prefix : '.';
+
+async function stdoutOf(outcome: Outcome, format: Format, path: string | undefined, paint: Paint): Promise<string> {
   if (format === 'text') return asText(outcome, paint);
   if (format === 'json') return asJson(outcome);
-  const remarks = remarksOf('problems' in outcome ? outcome : outcome.report, prefix);
+  const remarks = remarksOf('problems' in outcome ? outcome : outcome.report, prefixOf(path));
   if (format === 'sarif') return sarifText(remarks);
   // The commands stand for the findings. Anything else that a command has to say is said as text.
   const hasFindings = 'report' in outcome && outcome.report.findings.length > 0;
@@ -76,11 +81,11 @@ function exitCodeOf(outcome: Outcome): Rendered['exitCode'] {
 /** Prints an outcome as the command does, with secrets removed and control characters escaped. */
 export async function render(
   outcome: Outcome,
-  { format = 'text', color = false, prefix = '.' }: RenderOptions = {},
+  { format = 'text', color = false, path }: RenderOptions = {},
 ): Promise<Rendered> {
   const paint = painter(color);
   return {
-    stdout: await stdoutOf(outcome, format, prefix, paint),
+    stdout: await stdoutOf(outcome, format, path, paint),
     stderr:
       'problems' in outcome ? problemsText(outcome.problems, paint) : warningsText(outcome.report.warnings, paint),
     exitCode: exitCodeOf(outcome),
