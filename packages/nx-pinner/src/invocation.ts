@@ -9,6 +9,9 @@ export const INVOCATION = 'PINNER_NX_INVOCATION';
 /** Options whose effect no hash can follow: a file that is no input, and the answers of registries. */
 export const UNHASHABLE = ['config', 'outdated', 'verify'] as const;
 
+/** What Nx is given as its base where there is no earlier commit. */
+const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
+
 export interface Invocation {
   /** The value of `--base`. */
   readonly base?: string;
@@ -35,5 +38,7 @@ export const currentInvocation = (): Invocation => JSON.parse(process.env[INVOCA
 
 /** The commit whose policy applies. Under `nx affected`, `--base` is Nx's own flag, and PINNER_BASE goes before it. */
 export function baseOf({ base, affected }: Invocation, { PINNER_BASE, NX_BASE } = process.env): string | undefined {
-  return (affected ? PINNER_BASE || base || NX_BASE || affected.defaultBase : base || PINNER_BASE) || undefined;
+  if (!affected) return base || PINNER_BASE || undefined;
+  const ofNx = base || NX_BASE || affected.defaultBase;
+  return PINNER_BASE || (ofNx === EMPTY_TREE ? undefined : ofNx);
 }

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { describeProjects, PinnerError, type ProjectDescription } from 'pinner-core';
+import { describeProjects, type ProjectDescription } from 'pinner-core';
 
 /** Nx leaves out of its hashes what any of these names. */
 const IGNORE_FILES = ['.gitignore', '.ignore', '.nxignore'];
@@ -20,10 +20,9 @@ async function describe(workspaceRoot: string): Promise<Survey> {
     const { root, projects } = await describeProjects({ path: workspaceRoot, ignoreFiles: IGNORE_FILES, cacheFile });
     // An input cannot name a file above the Nx workspace.
     return root === realpathSync(workspaceRoot) ? projects : undefined;
-  } catch (error) {
-    // A throw would fail every nx command. The task meets the same problem, and reports it.
-    if (error instanceof PinnerError) return undefined;
-    throw error;
+  } catch {
+    // A throw would fail every nx command. The one task that is left meets the same problem, and reports it.
+    return undefined;
   }
 }
 

@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { CreateNodesContextV2, TargetConfiguration } from '@nx/devkit';
 import type { ProjectDescription } from 'pinner-core';
@@ -9,7 +10,7 @@ type Targets = Record<string, TargetConfiguration>;
 
 /** The inputs that every check has. Without a list of external dependencies, each install would empty the cache. */
 export function commonInputs({ workspaceRoot, nxJsonConfiguration }: CreateNodesContextV2): Inputs {
-  const script = relative(workspaceRoot, join(__dirname, 'print-fingerprint.js')).replaceAll('\\', '/');
+  const script = relative(realpathSync(workspaceRoot), join(__dirname, 'print-fingerprint.js')).replaceAll('\\', '/');
   const js = nxJsonConfiguration.pluginsConfig?.['@nx/js'] as { analyzeLockfile?: boolean } | undefined;
   const locked = js?.analyzeLockfile !== false && isLockedDependency(workspaceRoot, PLUGIN);
   return [{ runtime: `node "${script}"` }, { externalDependencies: locked ? [PLUGIN] : [] }];
