@@ -15,6 +15,18 @@ test('credentials follow a redirect on the same host, and no other', async () =>
   expect([...first.seen, ...other.seen].map((each) => each.authorization)).toEqual(['Bearer t', 'Bearer t', undefined]);
 });
 
+test('credentials do not follow a redirect to another host behind the same mirror', async () => {
+  const { url, seen } = await serve((request, response) =>
+    response.writeHead(request.url === '/a/x' ? 302 : 200, { location: 'https://b.example.test/x' }).end(),
+  );
+  const http = client({ PINNER_MIRRORS: `a.example.test=${url}/a,b.example.test=${url}/b` });
+  await http.fetch('https://a.example.test/x', { headers: { authorization: 'Bearer t' } });
+  expect(seen).toMatchObject([
+    { url: '/a/x', authorization: 'Bearer t' },
+    { url: '/b/x', authorization: undefined },
+  ]);
+});
+
 test('a redirect loop ends', async () => {
   const { url, seen } = await serve((_, response) => response.writeHead(307, { location: '/again' }).end());
   await expect(client().fetch(url)).rejects.toThrow('redirects more than 5 times');

@@ -6,6 +6,9 @@ import type { Pin, PinnableReference } from '../model/reference';
 
 export const resolveMapVariable = (ecosystem: string): string => `PINNER_${ecosystem.toUpperCase()}_RESOLVE_MAP`;
 
+/** Names ignore case. Requests do not: two tags may differ in nothing else. */
+const withLowerName = (key: string): string => key.replace(/^.[^@]*@/, (name) => name.toLowerCase());
+
 /** A request may hold commas itself, as `>= 4.1, < 5` does, so a pair ends only at a comma that follows `=value`. */
 function parseResolveMap(variable: string, text: string): Map<string, string> {
   const pairs = new Map<string, string>();
@@ -15,6 +18,7 @@ function parseResolveMap(variable: string, text: string): Map<string, string> {
     const [, key, value] = /^(.*[^<>!~=])=([^=]+)$/s.exec(pending) ?? [];
     if (key === undefined || value === undefined || key.trim() === '') continue;
     pairs.set(key.trim(), value.trim());
+    remember(pairs, withLowerName(key.trim()), () => value.trim());
     pending = '';
   }
   if (pending.trim() === '') return pairs;
@@ -35,7 +39,7 @@ export class ResolveMaps {
     // An action's request is `owner/repo/folder@ref`, and its name `owner/repo`.
     const requests = requested === '' ? ['', '*', 'latest'] : [requested, requested.slice(requested.indexOf('@') + 1)];
     const keys = [...names.flatMap((name) => requests.map((request) => `${name}@${request}`)), requested];
-    const value = keys.map((key) => map.get(key)).find(Boolean);
+    const value = [...keys, ...keys.map(withLowerName)].map((key) => map.get(key)).find(Boolean);
     if (value === undefined) return undefined;
     const pin = reference.target.parsePin(value, requested);
     if (pin && reference.target.satisfies(pin, requested)) return pin;

@@ -1,5 +1,5 @@
 // The resolution order, once for every ecosystem: lock, native lock, resolve map, registry.
-import { addressDifference, type Match, pinOfEntry } from '../lock/match';
+import { addressDifference, hasAddress, type Match, pinOfEntry } from '../lock/match';
 import { placeOfEntry } from '../lock/store';
 import { groupBy, remember } from '../model/collections';
 import { PinnerError, type Problem, problemsOf, resolveError, throwIfAny } from '../model/error';
@@ -39,8 +39,9 @@ export const isPinnable = (found: Found): found is Pinnable => found.reference.s
 export const isMove = ({ found, pin }: Decision): boolean => found.reference.pin?.value !== pin.value;
 
 /** The decision for a reference that holds a pin: the source wins. */
-export function keep(found: Pinnable, held: Pin, { entry, previous }: Partial<Match> = {}): Decision {
+export function keep(found: Pinnable, held: Pin, match: Partial<Match> = {}): Decision {
   const { target, written } = found.reference;
+  const { former, entry = former, previous } = match;
   if (entry) {
     const pin = { ...held, label: pinOfEntry(target, entry)?.label ?? held.label };
     return { found, pin, requested: entry.requested, evidence: entry.evidence, entry };
@@ -177,15 +178,9 @@ export class Resolver {
     const index = remember(this.byRequest, project, () =>
       groupBy(entries, (entry) => `${entry.ecosystem} ${entry.requested}`),
     );
-    const address = Object.entries(target.address);
     return index
       .get(`${ecosystem} ${redact(written)}`)
-      ?.find(
-        (entry) =>
-          address.length > 0 &&
-          address.every(([key, value]) => entry.metadata[key] === value) &&
-          pinOfEntry(target, entry),
-      );
+      ?.find((entry) => hasAddress(target, entry) && pinOfEntry(target, entry));
   }
 
   private async fromOutside(found: Pinnable, requested: string): Promise<Decision> {

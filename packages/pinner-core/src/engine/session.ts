@@ -33,10 +33,11 @@ export const isEnabled = (config: Config, { name, enabledByDefault }: Ecosystem)
 function requestedEcosystems(names: readonly string[] | undefined): readonly Ecosystem[] {
   const known = ECOSYSTEMS.map(({ name }) => name);
   const unknown = names?.find((name) => !known.includes(name));
-  if (unknown === undefined) return ECOSYSTEMS.filter(({ name }) => names?.includes(name) ?? true);
+  if (unknown === undefined && names?.length !== 0)
+    return ECOSYSTEMS.filter(({ name }) => names?.includes(name) ?? true);
   throw new PinnerError({
     code: 'usage',
-    message: `unknown ecosystem ${unknown}`,
+    message: unknown === undefined ? 'the list of ecosystems is empty' : `unknown ecosystem ${unknown}`,
     hint: `choose from ${known.join(', ')}`,
   });
 }

@@ -93,7 +93,8 @@ export class Http {
       if (location === undefined) return response;
       const asked = this.mirror(url);
       const next = parseUrl(location, asked);
-      const leaves = this.mirror(next).origin !== asked.origin;
+      // One mirror may serve several hosts, each with credentials of its own.
+      const leaves = this.mirror(next).origin !== asked.origin || ![asked.host, url.host].includes(next.host);
       if (leaves && options.body !== undefined) return response;
       if (asked.protocol === 'https:' && this.mirror(next).protocol === 'http:') {
         throw resolveError(`${url.host} redirects from HTTPS to plain HTTP`, 'name the final address instead');

@@ -10,6 +10,8 @@ export interface Match {
   readonly entry?: LockEntry;
   /** Otherwise, an entry that no other reference agrees with: most likely this one's, before an edit. */
   readonly previous?: LockEntry;
+  /** Without either, an entry left over for the same pin: this one's, before it was moved or renamed. */
+  readonly former?: LockEntry;
   /** Every entry of this name and file. */
   readonly namesakes: readonly LockEntry[];
 }
@@ -41,6 +43,19 @@ function agrees({ target, pin, written }: PinnableReference, entry: LockEntry): 
     : entry.requested === redact(written);
 }
 
+/** Stricter than `addressDifference`: an entry of another file or name must hold the whole address. */
+export function hasAddress({ address }: Target, { metadata }: LockEntry): boolean {
+  const pairs = Object.entries(address);
+  return pairs.length > 0 && pairs.every(([key, value]) => metadata[key] === value);
+}
+
+function formerEntry({ ecosystem, reference }: Found, left: ReadonlyMap<string, LockEntry[]>): LockEntry | undefined {
+  if (reference.state !== 'pinnable' || !reference.pin) return undefined;
+  const { name, path, pin, target } = reference;
+  const candidates = left.get(`${ecosystem} ${pin.value}`)?.filter((entry) => hasAddress(target, entry)) ?? [];
+  return candidates.find((entry) => entry.name === name) ?? candidates.find((entry) => entry.path === path);
+}
+
 export function matchEntries(references: readonly Found[], entries: readonly LockEntry[]): Matching {
   const byKey = groupBy(entries, (entry) => siteKey(entry.ecosystem, entry));
   const unclaimed = new Set(entries);
@@ -64,6 +79,10 @@ export function matchEntries(references: readonly Found[], entries: readonly Loc
   for (const { found, target, entry, namesakes } of firstPass) {
     const sameAddress = namesakes.filter((other) => addressDifference(target, other) === undefined);
     matches.set(found, { entry, namesakes, previous: entry ? undefined : (claim(sameAddress) ?? claim(namesakes)) });
+  }
+  const left = groupBy([...unclaimed], ({ ecosystem, pinned }) => `${ecosystem} ${pinned}`);
+  for (const [found, match] of matches) {
+    if (!match.entry && !match.previous) matches.set(found, { ...match, former: formerEntry(found, left) });
   }
   return { matches, orphans: [...unclaimed] };
 }

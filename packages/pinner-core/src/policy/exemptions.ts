@@ -2,7 +2,7 @@ import type { Config, Exemption } from '../model/config';
 import type { Reference } from '../model/reference';
 import type { Finding } from '../model/report';
 import type { SourceFile } from '../model/text';
-import { globMatcher } from '../syntax/glob';
+import { globMatcher, pathsMatcher } from '../syntax/glob';
 import { lineEnd, lineStart } from '../syntax/lines';
 import type { Settings } from '../workspace/config';
 
@@ -21,7 +21,8 @@ function inlineReason({ text }: SourceFile, offset: number): string | undefined 
 function covers(exemption: Exemption, ecosystem: string, { name, path }: Reference): boolean {
   // A lone `*` means every name, also one with a slash in it.
   const named = exemption.name === '*' || globMatcher([exemption.name.toLowerCase()])(name.toLowerCase());
-  const placed = exemption.path === undefined || globMatcher([exemption.path, `${exemption.path}/**`])(path);
+  const { path: glob = '**' } = exemption;
+  const placed = pathsMatcher(glob.startsWith('!') ? ['**', glob] : [glob], { below: true })(path);
   return exemption.ecosystem === ecosystem && named && placed;
 }
 

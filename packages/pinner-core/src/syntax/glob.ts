@@ -13,6 +13,17 @@ export function globMatcher(patterns: readonly string[]): Matcher {
   });
 }
 
+/** Matches a list from the settings. The last glob that matches decides, and one that starts with `!` says no. */
+export function pathsMatcher(patterns: readonly string[], { below }: { readonly below: boolean }): Matcher {
+  const rules = patterns.filter(Boolean).map((pattern) => {
+    const glob = pattern.replace(/^!?(\.?\/)?/, '').replace(/\/+$/, '') || '.';
+    const inside = below && !glob.endsWith('/**') ? [glob === '.' ? '**' : `${glob}/**`] : [];
+    const matches = globMatcher([glob, ...inside]);
+    return { verdict: !pattern.startsWith('!'), matches: (path: string) => path === glob || matches(path) };
+  });
+  return (path) => rules.findLast(({ matches }) => matches(path))?.verdict ?? false;
+}
+
 /** Escapes a path so that a glob matches just that path. */
 export const escapeGlob = (path: string): string => path.replace(/[*?[\]{}()!|\\]/g, '\\$&');
 

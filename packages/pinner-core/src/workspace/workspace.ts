@@ -7,16 +7,10 @@ import { CONFIG_FILE, type Location } from '../host/root';
 import { groupBy, once, unique } from '../model/collections';
 import type { Config } from '../model/config';
 import { PinnerError } from '../model/error';
-import { globMatcher, type Matcher } from '../syntax/glob';
+import { pathsMatcher } from '../syntax/glob';
 import { parseSettings, type Settings } from './config';
 import { FileStore, toSourceFile } from './files';
 import { findProjects, type Projects } from './projects';
-
-/** Matches the paths that `ignore` names, and all below a folder that it names. */
-export function ignoreMatcher(config: Config): Matcher {
-  const patterns = config.ignore.map((pattern) => pattern.replace(/^\.?\//, '').replace(/\/+$/, ''));
-  return globMatcher(patterns.flatMap((pattern) => (pattern.endsWith('/**') ? [pattern] : [pattern, `${pattern}/**`])));
-}
 
 async function readSettings(root: string, files: FileStore, configFile: string | undefined): Promise<Settings> {
   if (configFile === undefined) return parseSettings(files.read(CONFIG_FILE) ?? { path: CONFIG_FILE, text: '' });
@@ -62,7 +56,7 @@ export class Workspace {
     listed: readonly string[],
     { tree }: Pick<FileStore, 'tree'>,
   ): Promise<Workspace> {
-    const ignored = ignoreMatcher(settings.config);
+    const ignored = pathsMatcher(settings.config.ignore, { below: true });
     const paths = listed.filter((path) => !ignored(path));
     const files = new FileStore(tree, paths, listed);
     return new Workspace(location, settings, listed, paths, files, await findProjects(paths, files));

@@ -3,7 +3,7 @@ import { groupBy, once, remember } from '../../model/collections';
 import type { View } from '../../model/ecosystem';
 import { PinnerError } from '../../model/error';
 import { ancestry, folderOf, joinPath, leavesWorkspace, nameOf } from '../../model/paths';
-import { globMatcher } from '../../syntax/glob';
+import { pathsMatcher } from '../../syntax/glob';
 import { OPENTOFU_REGISTRY, parseModuleAddress, TERRAFORM_REGISTRY } from './address';
 import type { Facts } from './extract';
 import { CONFIGURATION_FILES, isConfigurationFile, isTofu, NATIVE_LOCK } from './files';
@@ -77,8 +77,8 @@ export class ModuleGraph {
   /** Why a folder is a reusable module; undefined for a root. */
   reuse(folder: Folder): Reuse | undefined {
     const { path, files } = folder;
-    const patterns = this.view.config.terraform.modules.map((pattern) => pattern.replace(/^\.\/(?=.)|\/$/g, ''));
-    if (patterns.includes(path) || globMatcher(patterns)(path)) return { reason: 'terraform.modules names it' };
+    if (pathsMatcher(this.view.config.terraform.modules, { below: false })(path))
+      return { reason: 'terraform.modules names it' };
     const underModules = ancestry(path).some((each) => nameOf(each) === 'modules');
     if (underModules && !files.some((facts) => facts.configures) && !this.hasNativeLock(folder))
       return { reason: 'it lies under modules/' };
