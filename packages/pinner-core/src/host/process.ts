@@ -1,10 +1,12 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { codeOf } from '../model/error';
 import { LIMITS } from '../model/limits';
 import type { Environment } from './environment';
+import { ifInterrupted } from './interrupt';
 
 export interface ProcessOptions {
   readonly env: Environment;
@@ -20,17 +22,20 @@ export interface ProcessResult {
   readonly stderr: string;
 }
 
-/**
- * Runs a program with no shell. Gives undefined if it is not installed. It gets a session of its own, and so no
- * terminal to prompt on.
- */
-export function runProcess(
-  command: string,
-  args: readonly string[],
-  { env, cwd, input, timeoutMs = 600_000 }: ProcessOptions,
+/** Ends a program together with those that it started. */
+function killGroup(child: ChildProcess): void {
+  try {
+    if (child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
+  } catch {
+    child.kill('SIGKILL');
+  }
+}
+
+function resultOf(
+  child: ChildProcessWithoutNullStreams,
+  { input, timeoutMs = 600_000 }: ProcessOptions,
 ): Promise<ProcessResult | undefined> {
   return new Promise((resolve) => {
-    const child = spawn(command, args, { env, cwd, detached: process.platform !== 'win32', windowsHide: true });
     const chunks: Buffer[] = [];
     let [size, stderr] = [0, ''];
     const settle = (result: ProcessResult | undefined): void => {
@@ -38,11 +43,7 @@ export function runProcess(
       resolve(result);
     };
     const stop = (cause: string): void => {
-      try {
-        if (child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
-      } catch {
-        child.kill('SIGKILL');
-      }
+      killGroup(child);
       settle({ ok: false, stdout: Buffer.alloc(0), stderr: cause });
     };
     const timer = setTimeout(() => stop(`no answer within ${timeoutMs / 1000} seconds`), timeoutMs);
@@ -58,10 +59,30 @@ export function runProcess(
   });
 }
 
+/**
+ * Runs a program with no shell. Gives undefined if it is not installed. It gets a session of its own, and so no
+ * terminal to prompt on, and no Ctrl-C but through pinner.
+ */
+export async function runProcess(
+  command: string,
+  args: readonly string[],
+  options: ProcessOptions,
+): Promise<ProcessResult | undefined> {
+  const { env, cwd } = options;
+  const child = spawn(command, args, { env, cwd, detached: process.platform !== 'win32', windowsHide: true });
+  return ifInterrupted(
+    () => killGroup(child),
+    () => resultOf(child, options),
+  );
+}
+
 export async function withTemporaryFolder<T>(action: (folder: string) => Promise<T>): Promise<T> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'pinner-')));
   try {
-    return await action(folder);
+    return await ifInterrupted(
+      () => rmSync(folder, { recursive: true, force: true }),
+      () => action(folder),
+    );
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -6,6 +6,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, messageOf, PinnerError } from '../model/error';
+import { ifInterrupted } from './interrupt';
 import { RUN_FOLDER } from './journal';
 
 const HEARTBEAT_MS = 5000;
@@ -54,10 +55,7 @@ function tryToEnter(folder: string, marker: string): boolean {
   return free;
 }
 
-/** Runs `action` once no other run holds the workspace. */
-export async function exclusively<T>(root: string, action: () => Promise<T>): Promise<T> {
-  const folder = join(root, RUN_FOLDER);
-  const marker = `run.${process.pid}.${randomUUID()}.${encodeURIComponent(hostname())}`;
+async function holding<T>(folder: string, marker: string, action: () => Promise<T>): Promise<T> {
   while (!tryToEnter(folder, marker)) {
     await sleep(25 + Math.random() * 100);
   }
@@ -71,4 +69,14 @@ export async function exclusively<T>(root: string, action: () => Promise<T>): Pr
     clearInterval(heartbeat);
     leave(folder, marker);
   }
+}
+
+/** Runs `action` once no other run holds the workspace. */
+export function exclusively<T>(root: string, action: () => Promise<T>): Promise<T> {
+  const folder = join(root, RUN_FOLDER);
+  const marker = `run.${process.pid}.${randomUUID()}.${encodeURIComponent(hostname())}`;
+  return ifInterrupted(
+    () => leave(folder, marker),
+    () => holding(folder, marker, action),
+  );
 }

@@ -3,18 +3,17 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { asArray, asString, dig } from '../model/collections';
 import { messageOf, PinnerError, throwIfAny } from '../model/error';
 import { ancestry, folderOf, joinPath, leavesWorkspace } from '../model/paths';
 import type { FileChange } from '../model/report';
 import { Disk } from './disk';
+import { heedSignals } from './interrupt';
 import { JOURNAL, RUN_FOLDER } from './journal';
 
 /** The journal under the name that says that every file is in place, and only the copies are left to remove. */
 const DONE = `${RUN_FOLDER}/done.json`;
 const [OLD, NEW] = ['.pinner-old', '.pinner-new'];
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 interface JournalEntry {
   readonly path: string;
@@ -149,19 +148,10 @@ function tryToRecover(root: string): boolean {
   }
 }
 
-/** Writes every change or none. The caller holds the workspace: see `exclusively`. A signal waits for the write. */
+/** Writes every change or none. The caller holds the workspace, and `exclusively` makes a signal wait for the write. */
 export async function writeAll(root: string, changes: readonly FileChange[]): Promise<void> {
   if (changes.length === 0) return;
+  await heedSignals();
   refuseObstacles(root, changes);
-  let received: NodeJS.Signals | undefined;
-  const defer = (signal: NodeJS.Signals): void => void (received = signal);
-  for (const signal of SIGNALS) process.on(signal, defer);
-  try {
-    commit(root, changes);
-  } finally {
-    // Signals are delivered in the poll phase, which lies between two turns.
-    await nextTurn().then(() => nextTurn());
-    for (const signal of SIGNALS) process.off(signal, defer);
-    if (received && process.listenerCount(received) === 0) process.kill(process.pid, received);
-  }
+  commit(root, changes);
 }
