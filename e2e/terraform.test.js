@@ -46,6 +46,21 @@ test('after pin, init and fmt pass, and the providers suit every remote module',
   expect(await repo.pinner('check')).toMatchObject(PASSED);
 });
 
+test('init passes for a root whose test calls a folder with a provider range of its own', async () => {
+  const workspace = await terraformRegistry({
+    providers: { 'fernlab/moss': ['4.1.0', '5.0.0'], 'hashicorp/random': ['3.6.3'] },
+  });
+  const repo = workspace({
+    'main.tf': requiring('~> 4.0'),
+    'tests/main.tftest.hcl': 'run "setup" {\n  module {\n    source = "./tests/setup"\n  }\n}\n',
+    'tests/setup/main.tf': `${requiring('>= 4.0')}\nresource "random_pet" "name" {}\n`,
+  });
+  expect(await repo.pinner('pin')).toMatchObject(PASSED);
+  expect(repo.read('main.tf')).toContain('version = "3.6.3"');
+  expect(await repo.tofu('.', 'init')).toMatchObject(PASSED);
+  expect(await repo.pinner('check')).toMatchObject(PASSED);
+});
+
 describe('pinner picks the version that tofu picks', () => {
   const VERSIONS = [
     '0.9.0',

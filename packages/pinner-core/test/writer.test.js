@@ -1,9 +1,12 @@
 // The all-or-nothing write, through the built command.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { chmodSync, existsSync, lstatSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratch, upstream } from '../../../testing/jest.mjs';
 import { PINNER } from '../../../testing/workspace.mjs';
 import { check, pin } from '../src';
+import { serve } from './support/http';
 
 const asking = (version, padding = '') =>
   `{"//": "${padding}", "module": {"net": {"source": "fernlab/net/aws", "version": "${version}"}}}\n`;
@@ -69,6 +72,19 @@ test.concurrent('SIGINT ends the run with the tree wholly old or wholly new', ()
   }),
 );
 
+test('SIGINT during a lookup ends git too, and leaves no marker', async () => {
+  let hungUp;
+  const { url } = await serve((request) => {
+    hungUp = once(request.socket, 'close');
+    child.kill('SIGINT');
+  });
+  const repo = scratch({ 'main.tf': `module "dns" {\n  source = "git::${url}/dns.git"\n}\n` });
+  const child = spawn(process.execPath, [PINNER, 'pin'], { cwd: repo.root, env: repo.env });
+  expect(await once(child, 'exit')).toEqual([null, 'SIGINT']);
+  expect(existsSync(repo.path('.pinner-run'))).toBe(false);
+  await hungUp;
+});
+
 test('a write that the system cuts off leaves the tree as it was', async () => {
   const files = { ...BEFORE, 'main.tf.json': asking('~> 5.1', 'x'.repeat(20_000)) };
   const repo = scratch(files, MAP);
@@ -114,6 +130,20 @@ test('a file that two roots share by a link is edited once, and the link stays',
   await pin(optionsOf(repo));
   expect(lstatSync(repo.path('b/main.tf.json')).isSymbolicLink()).toBe(true);
   expect(repo.read('b/main.tf.json')).toBe(asking('5.2.0'));
+  expect(await passes(repo)).toBe(true);
+});
+
+test('a provider that several roots imply is declared once in the file that they share', async () => {
+  const versions = (...more) => ['terraform {', '  required_providers {', ...more, '  }', '}', ''].join('\n');
+  const pet = 'resource "random_pet" "name" {}\n';
+  const repo = scratch(
+    { 'a/versions.tf': versions('    aws = "~> 5.0"'), 'a/main.tf': pet, 'b/main.tf': pet, 'c/main.tf': '' },
+    { PINNER_TERRAFORM_RESOLVE_MAP: '~> 5.0=5.1.0,hashicorp/random@*=3.6.3' },
+  );
+  for (const root of ['b', 'c']) symlinkSync('../a/versions.tf', repo.path(`${root}/versions.tf`));
+  expect(await repo.pinner('pin')).toMatchObject({ code: 0, stderr: '' });
+  const random = ['    random = {', '      source  = "hashicorp/random"', '      version = "3.6.3"', '    }'];
+  expect(repo.read('a/versions.tf')).toBe(versions('    aws = "5.1.0"', ...random));
   expect(await passes(repo)).toBe(true);
 });
 

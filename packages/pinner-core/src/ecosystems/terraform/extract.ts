@@ -4,7 +4,7 @@ import { isJson } from '../../syntax/hcl/edit';
 import { type BlockSchema, parseHclJson } from '../../syntax/hcl/json';
 import { parseHcl } from '../../syntax/hcl/parser';
 import { blocksOf, type HclAttribute, type HclBlock, type HclBody, named } from '../../syntax/hcl/tree';
-import { isConfigurationFile } from './files';
+import { isConfigurationFile, isTestFile } from './files';
 
 /** A `module` block, or what Terragrunt has in its place. */
 export interface ModuleCall {
@@ -75,10 +75,16 @@ function terragruntCalls(file: SourceFile, body: HclBody): ModuleCall[] {
   return blocks.map((block) => callOf(file, block, block.labels[0] ?? unit)).filter(({ source }) => source);
 }
 
+const testCalls = (file: SourceFile, body: HclBody): ModuleCall[] =>
+  blocksOf(body, 'run').flatMap((run) =>
+    blocksOf(run, 'module').map((block) => callOf(file, block, run.labels[0] ?? '')),
+  );
+
 export function extract(file: SourceFile): Facts {
   const body = parseConfiguration(file);
   if (!isConfigurationFile(file.path)) {
-    return { file, calls: terragruntCalls(file, body), requirements: [], uses: [], settings: [], configures: false };
+    const calls = (isTestFile(file.path) ? testCalls : terragruntCalls)(file, body);
+    return { file, calls, requirements: [], uses: [], settings: [], configures: false };
   }
   const settings = blocksOf(body, 'terraform');
   const inner = settings.flatMap((block) => block.blocks);

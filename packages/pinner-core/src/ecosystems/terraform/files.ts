@@ -1,3 +1,5 @@
+import { folderOf, nameOf } from '../../model/paths';
+
 export const CONFIGURATION_FILES = ['*.tf', '*.tofu', '*.tf.json', '*.tofu.json'];
 
 export const NATIVE_LOCK = '.terraform.lock.hcl';
@@ -13,3 +15,15 @@ export const isTofu = (path: string): boolean => /\.tofu(\.json)?$/.test(path);
 
 /** The file that OpenTofu reads in place of this one, if it exists. */
 export const tofuTwin = (path: string): string => path.replace(/\.tf(?=(\.json)?$)/, '.tofu');
+
+export const TEST_FILES = ['*.tftest.hcl', '*.tofutest.hcl'];
+
+export const TEST_FOLDER = 'tests';
+
+export const isTestFile = (path: string): boolean => /\.(tf|tofu)test\.hcl$/.test(path);
+
+/** The folder whose configuration a file belongs to, and from which its local sources start. */
+export function homeOf(path: string): string {
+  const folder = folderOf(path);
+  return isTestFile(path) && nameOf(folder) === TEST_FOLDER ? folderOf(folder) : folder;
+}

@@ -13,9 +13,12 @@ async function finishFile(staging: Staging, path: string, moves: readonly Move[]
   const before = staging.before.read(path) ?? { path, text: '' };
   const current = (): SourceFile => staging.after.read(path) ?? before;
   // One at a time, since the first may have to open the block that the next goes into.
+  const declared = new Set<string>();
   for (const { reference, pin } of moves) {
     const name = isRootProvider(reference) ? reference.root.addAs : undefined;
-    if (name !== undefined) staging.edit(declareProvider(current(), name, reference.name, pin.value));
+    if (name === undefined || declared.has(name)) continue;
+    declared.add(name);
+    staging.edit(declareProvider(current(), name, reference.name, pin.value));
   }
   if (!isJson(before)) staging.edit(realign(before, current()));
   await proveEdit(before, current(), moves);
@@ -24,8 +27,9 @@ async function finishFile(staging: Staging, path: string, moves: readonly Move[]
 export async function finish(staging: Staging): Promise<void> {
   const problems: Problem[] = [];
   const note = (error: unknown): void => void problems.push(...problemsOf(error));
-  for (const [path, moves] of groupBy(staging.moves, ({ reference }) => reference.path))
-    await finishFile(staging, path, moves).catch(note);
+  // Several roots may share one file through symbolic links.
+  const byFile = groupBy(staging.moves, ({ reference: { path } }) => staging.before.locate(path) ?? path);
+  for (const [path, moves] of byFile) await finishFile(staging, path, moves).catch(note);
   throwIfAny(problems);
 
   const blocks = new Map<string, Promise<string>>();

@@ -6,7 +6,16 @@ import { ancestry, folderOf, joinPath, leavesWorkspace, nameOf } from '../../mod
 import { pathsMatcher } from '../../syntax/glob';
 import { OPENTOFU_REGISTRY, parseModuleAddress, TERRAFORM_REGISTRY } from './address';
 import type { Facts } from './extract';
-import { CONFIGURATION_FILES, isConfigurationFile, isTofu, NATIVE_LOCK } from './files';
+import {
+  CONFIGURATION_FILES,
+  homeOf,
+  isConfigurationFile,
+  isTestFile,
+  isTofu,
+  NATIVE_LOCK,
+  TEST_FILES,
+  TEST_FOLDER,
+} from './files';
 import { type Folder, readFolder } from './folder';
 import type { Call } from './modules';
 
@@ -19,7 +28,7 @@ export interface Reuse {
 type LocalCall = Pick<Call, 'address'> & { readonly site: { readonly path: string } };
 
 export function calledFolder({ site, address }: LocalCall): string | undefined {
-  const path = address?.kind === 'local' ? joinPath(folderOf(site.path), address.path) : undefined;
+  const path = address?.kind === 'local' ? joinPath(homeOf(site.path), address.path) : undefined;
   return path === undefined || leavesWorkspace(path) ? undefined : path;
 }
 
@@ -30,9 +39,9 @@ export class ModuleGraph {
 
   private readonly callers = once(() => {
     const calls = [...this.view.known().values()].flatMap(({ file: site, calls: blocks }) =>
-      (isConfigurationFile(site.path) ? blocks : []).map(({ source }) => {
+      (isConfigurationFile(site.path) || isTestFile(site.path) ? blocks : []).map(({ source }) => {
         const folder = this.target({ site, address: parseModuleAddress(source?.value.literal() ?? '') });
-        return { path: site.path, folder: folder === folderOf(site.path) ? undefined : folder };
+        return { path: site.path, folder: folder === homeOf(site.path) ? undefined : folder };
       }),
     );
     return groupBy(calls, ({ folder }) => folder);
@@ -46,15 +55,25 @@ export class ModuleGraph {
   folder(path: string): Folder {
     return remember(this.folders, path, () => {
       const paths = this.view.list(path, CONFIGURATION_FILES);
-      const defaultHost =
-        this.view.config.terraform.registry?.toLowerCase() ??
-        (paths.some(isTofu) ? OPENTOFU_REGISTRY : TERRAFORM_REGISTRY);
       return readFolder(
         path,
         paths.flatMap((each) => this.factsOf(each) ?? []),
-        defaultHost,
+        this.hostOf(path),
       );
     });
+  }
+
+  /** The registry that an address without a host means in a folder. */
+  hostOf(folder: string): string {
+    const implied = this.view.list(folder, CONFIGURATION_FILES).some(isTofu) ? OPENTOFU_REGISTRY : TERRAFORM_REGISTRY;
+    return this.view.config.terraform.registry?.toLowerCase() ?? implied;
+  }
+
+  /** A root's test files, as one more module that it calls: `init` installs what they call along with the rest. */
+  tests({ path, defaultHost }: Folder): Folder {
+    const paths = [path, joinPath(path, TEST_FOLDER)].flatMap((each) => this.view.list(each, TEST_FILES));
+    const facts = paths.filter((each) => homeOf(each) === path).flatMap((each) => this.factsOf(each) ?? []);
+    return readFolder(path, facts, defaultHost);
   }
 
   /** The folder that a local call leads to, behind any symbolic link. It may not exist. */
@@ -96,7 +115,7 @@ export class ModuleGraph {
     try {
       return this.view.facts(path);
     } catch (error) {
-      if (error instanceof PinnerError && this.own.has(folderOf(path))) return undefined;
+      if (error instanceof PinnerError && this.own.has(homeOf(path))) return undefined;
       throw error;
     }
   }

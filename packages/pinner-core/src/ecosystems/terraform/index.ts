@@ -1,6 +1,6 @@
 import type { Ecosystem } from '../../model/ecosystem';
 import { nameOf } from '../../model/paths';
-import { CONFIGURATION_FILES, isConfigurationFile, NATIVE_LOCK } from './files';
+import { CONFIGURATION_FILES, isConfigurationFile, isTestFile, NATIVE_LOCK } from './files';
 
 export const terraform: Ecosystem = {
   name: 'terraform',
@@ -13,6 +13,7 @@ export const terraform: Ecosystem = {
   mayConcern({ path, text }) {
     const name = nameOf(path);
     if (!/\.hcl(\.json)?$/.test(name)) return isConfigurationFile(path);
+    if (isTestFile(path)) return /\bmodule\b/.test(text);
     return name.startsWith('terragrunt.') || (name !== NATIVE_LOCK && /^terraform[ \t]*\{/m.test(text));
   },
   load: async () => (await import('./reader')).reader,

@@ -1,9 +1,8 @@
 import type { Linked, Notice, View } from '../../model/ecosystem';
 import { folderOf } from '../../model/paths';
 import type { Reference } from '../../model/reference';
-import { TERRAFORM_REGISTRY } from './address';
 import type { Facts } from './extract';
-import { isConfigurationFile, NATIVE_LOCK } from './files';
+import { homeOf, isConfigurationFile, NATIVE_LOCK } from './files';
 import type { Folder } from './folder';
 import { ModuleGraph } from './graph';
 import { type Call, callsOf } from './modules';
@@ -19,15 +18,16 @@ interface FolderLinks {
 const referencesOf = (calls: readonly Call[]): Reference[] => calls.flatMap(({ reference }) => reference ?? []);
 
 function linkFolder(view: View<Facts>, graph: ModuleGraph, folder: Folder): FolderLinks {
-  const called = graph.reach(folder.calls);
   const modules = referencesOf(folder.calls);
   const reuse = graph.reuse(folder);
   if (reuse) {
-    const references = [...modules, ...reusableProviders(folder, called, reuse)];
+    const references = [...modules, ...reusableProviders(folder, graph.reach(folder.calls), reuse)];
     // The very objects are kept, since a root's lookup asks the engine for their pins.
     if (reuse.caller !== undefined) for (const each of references) Object.assign(each, { witnesses: [reuse.caller] });
     return { references, notices: [], isRoot: false };
   }
+  const tests = graph.tests(folder);
+  const called = [...graph.reach([...folder.calls, ...tests.calls]), tests];
   const references = [...new RootProviders(view, folder, called).references(), ...modules];
   const first = references.find(({ path }) => view.own.has(path));
   const message = `the root ${folder.path} has no ${NATIVE_LOCK}, so nothing fixes its providers' checksums: run \`tofu init\` and commit it`;
@@ -63,9 +63,7 @@ export function link(view: View<Facts>): Linked {
   const own = [...graph.own].map((path) => graph.folder(path));
   const linked = own.map((folder) => linkFolder(view, graph, folder));
   const units = [...view.own.values()].filter(({ file }) => !isConfigurationFile(file.path));
-  const unitCalls = units.flatMap(({ calls }) =>
-    callsOf(calls, [], view.config.terraform.registry ?? TERRAFORM_REGISTRY),
-  );
+  const unitCalls = units.flatMap(({ file, calls }) => callsOf(calls, [], graph.hostOf(homeOf(file.path))));
   const ownCalls = [...own.flatMap((folder) => folder.calls), ...unitCalls];
   const beyond = graph.reach(ownCalls).filter(({ path }) => !graph.own.has(path));
   return {

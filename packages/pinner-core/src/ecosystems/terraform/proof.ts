@@ -6,6 +6,7 @@ import { PinnerError, problemsOf } from '../../model/error';
 import type { SourceFile } from '../../model/text';
 import { isJson } from '../../syntax/hcl/edit';
 import { parseWithHashiCorp } from '../../syntax/hcl/reference-parser';
+import { isTestFile } from './files';
 import { isRootProvider } from './root-providers';
 
 interface Difference {
@@ -37,11 +38,11 @@ function explains({ reference, pin }: Move, { keys, value }: Difference): boolea
     if (path === `terraform required_providers ${addAs} source`) return value === reference.name;
     return /^(terraform required_providers \S+( version)?|provider \S+ version)$/.test(path) && value === pin.value;
   }
-  if (path === `module ${reference.name} version`) return value === pin.value;
-  const sources = [
-    'terraform source',
-    ...['module', 'unit', 'stack'].map((type) => `${type} ${reference.name} source`),
-  ];
+  const call = isTestFile(reference.path) ? `run ${reference.name} module` : `module ${reference.name}`;
+  if (path === `${call} version`) return value === pin.value;
+  const sources = [call, 'terraform', `unit ${reference.name}`, `stack ${reference.name}`].map(
+    (block) => `${block} source`,
+  );
   return sources.includes(path) && value.includes(pin.value.slice(pin.value.indexOf('@') + 1));
 }
 

@@ -95,9 +95,7 @@ export class RootProviders {
     demands: Demands,
   ): Reference[] {
     const need = implied ?? inherited[0];
-    const cause = implied
-      ? providerSite(implied)
-      : this.root.calls.find((call) => call.address?.kind === 'local')?.site;
+    const cause = implied ? providerSite(implied) : this.siteOfCalls();
     const home = cause && this.homeOfEntries(cause);
     if (!need || !cause || !home) return [];
     const site = { ...(home.path === cause.path ? cause : home), name: providerSite(need).name };
@@ -111,6 +109,13 @@ export class RootProviders {
       return [this.asRoot(reference, address, implied?.localName ?? this.freeName(address))];
     const reason = `required_providers is in ${nameOf(home.path)}, which is ignored; declare the provider there`;
     return [{ ...cause, name: site.name, written, source: reference.source, state: 'unpinnable', reason }];
+  }
+
+  /** Where the root brings in the modules that it calls. If only its tests do, that is the top of its first file. */
+  private siteOfCalls(): Site | undefined {
+    const first = this.root.live.find(({ file }) => this.view.own.has(file.path));
+    const call = this.root.calls.find(({ address }) => address?.kind === 'local');
+    return call?.site ?? (first && { name: this.root.path, path: first.file.path, offset: 0 });
   }
 
   /** A module may have just one `required_providers` block, so an entry goes where that is, or would be. */
