@@ -1,5 +1,6 @@
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
+import { tuneForShortRuns } from '../host/v8';
 import { messageOf, problemsOf } from '../model/error';
 import { type Outcome, render } from '../report/render';
 import { safeLine } from '../report/safe-text';
@@ -83,6 +84,7 @@ function program(): Command {
 }
 
 export async function main(): Promise<void> {
+  tuneForShortRuns();
   try {
     await program().parseAsync();
   } catch (error) {
