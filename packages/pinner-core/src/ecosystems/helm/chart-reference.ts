@@ -8,6 +8,7 @@ import { setEntry } from '../../syntax/yaml-edit';
 import { CHART_DIALECT, type HelmDialect, inFull, TAG_DIALECT } from '../../versioning/helm';
 import { addressOf, chartSource, hasVariables, isOci } from '../shared/chart-source';
 import { versionTarget } from '../shared/version-target';
+import { isDigest } from '../shared/image';
 import { ownedByTool } from '../shared/owned-by-tool';
 
 /** What a file says of a chart's version, and how to make it say another. */
@@ -88,6 +89,7 @@ export function chartReference(request: ChartRequest): Reference {
       : { ...base, state: 'allowed', reason: `the version is exact, and ${why}` };
 
   if (site.owner !== undefined) return { ...base, state: 'allowed', reason: site.owner };
+  if (isDigest(site.written.replace(/^.*@/, ''))) return { ...base, state: 'allowed', reason: 'it names a digest' };
   if (hasVariables(site.written)) {
     return unpinnable('the version is built from variables; write it out, or pin it where the variable is set');
   }

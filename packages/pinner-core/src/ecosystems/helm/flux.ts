@@ -1,7 +1,9 @@
 // Flux: a HelmRelease or a HelmChart, and the source that it names.
 import { unique } from '../../model/collections';
+import type { Notice } from '../../model/ecosystem';
 import type { Reference } from '../../model/reference';
 import type { YamlNode } from '../../syntax/yaml';
+import { CHART_DIALECT } from '../../versioning/helm';
 import { chartSource, hasVariables, UNKNOWN_SOURCE } from '../shared/chart-source';
 import { chartReference, splitOciUrl, siteOf, textAt, versionSite } from './chart-reference';
 import { describe, type FluxObject, type FluxObjects, type Pointer, pointerOf } from './flux-objects';
@@ -86,7 +88,9 @@ function chartOf(object: FluxObject, objects: FluxObjects): Reference[] {
   if (unique(candidates.map(({ chart, source }) => `${urlOf(source).replace(/\/$/, '')} ${chart}`)).length > 1) {
     return [ambiguous({ ...base, witnesses }, first.pointer, files)];
   }
-  return [chartReference({ chart: found.chart, repository: urlOf(found.source), site, witnesses })];
+  return [
+    chartReference({ chart: found.chart, repository: urlOf(found.source), site, witnesses, dialect: CHART_DIALECT }),
+  ];
 }
 
 /** A release with a `chartRef` has no version of its own. It is listed so that a missing source is noticed. */
@@ -124,4 +128,25 @@ function ociRepositoryOf(source: FluxObject, objects: FluxObjects): Reference[] 
 export function fluxReferences(object: FluxObject, objects: FluxObjects): Reference[] {
   if (object.kind === 'OCIRepository') return ociRepositoryOf(object, objects);
   return object.kind === 'HelmRepository' ? [] : [...chartOf(object, objects), ...chartRefOf(object, objects)];
+}
+
+/**
+ * An OCIRepository holds a chart only because a release says so, and its own project's lock may not know that yet. So
+ * the release's project tells that it floats. `isOwn` says whether a file's references are reported anyway.
+ */
+export function floatingSources(release: FluxObject, objects: FluxObjects, isOwn: (path: string) => boolean): Notice[] {
+  const entry = release.node.get('spec')?.entry('chartRef');
+  const sources = entry ? objects.find(pointerOf(release, entry.value)) : [];
+  return sources
+    .filter(({ kind, file }) => kind === 'OCIRepository' && !isOwn(file.path))
+    .flatMap((source) => ociRepositoryOf(source, objects))
+    .filter((about) => about.state === 'pinnable' && !about.pin)
+    .map((about) => ({
+      severity: 'finding',
+      message: `the chart of this release floats in ${about.path}`,
+      name: about.name,
+      path: release.file.path,
+      offset: entry?.key.start ?? 0,
+      about,
+    }));
 }

@@ -6,7 +6,7 @@ import { isChartTemplate } from '../shared/manifest-filter';
 import { callsOf, dependencyReferences, sourcesBehind } from './dependencies';
 import type { Facts } from './extract';
 import { CHART } from './files';
-import { fluxReferences, patchedBy } from './flux';
+import { floatingSources, fluxReferences, patchedBy } from './flux';
 import { type FluxObject, FluxObjects } from './flux-objects';
 import { chartTemplateReferences } from './unrendered';
 import { type Values, valuesOf } from './values/document';
@@ -41,13 +41,16 @@ export function link(view: View<Facts>): Linked {
       ...flux.flatMap((object) => [...fluxReferences(object, objects), ...releaseImages(object, objects, linker)]),
     ];
   });
+  const notices = [...view.own.values()]
+    .flatMap(({ flux = [] }) => flux)
+    .flatMap((object) => floatingSources(object, objects, (path) => view.own.has(path)));
   const calls = charts.flatMap(callsOf);
   const called = new Set(calls.map(({ folder }) => folder));
   const stacks = charts
     .filter(({ file, root }) => nameOf(file.path) === CHART && root?.text('type') !== 'library')
     .map(({ file }) => folderOf(file.path))
     .filter((folder) => !called.has(folder) && !isSubchart(view, folder));
-  return { references: allowBuilt(view, references), sources: sourcesBehind(view, charts), calls, stacks };
+  return { references: allowBuilt(view, references), sources: sourcesBehind(view, charts), notices, calls, stacks };
 }
 
 const isSubchart = (view: View<Facts>, folder: string): boolean =>

@@ -21,6 +21,8 @@ interface Home {
   readonly chart?: string;
   /** The values that it overrides, beside the chart's. */
   readonly bases: readonly Values[];
+  /** Whether it is the values.yaml that the other files override. */
+  readonly isDefaults: boolean;
   readonly siblings: () => readonly Values[];
 }
 
@@ -50,12 +52,17 @@ export class ValuesLinker {
     const [folder, chart] = [folderOf(path), chartAbove(this.files, path)];
     const beside = folder === chart || path === joinPath(folder, VALUES) ? undefined : this.charts.defaults(folder);
     const siblings = once(() => this.charts.valuesIn(folder));
-    return this.images(values, { chart, bases: beside ? [beside] : [], siblings });
+    return this.images(values, {
+      chart,
+      bases: beside ? [beside] : [],
+      isDefaults: path === joinPath(chart ?? folder, VALUES),
+      siblings,
+    });
   }
 
   /** `bases` are the values of the releases that this one patches. */
   inline(values: Values, bases: readonly Values[]): Reference[] {
-    return this.images(values, { bases, siblings: () => [] });
+    return this.images(values, { bases, isDefaults: false, siblings: () => [] });
   }
 
   private images(values: Values, home: Home): Reference[] {
@@ -71,11 +78,10 @@ export class ValuesLinker {
     return oncePerPlace(references.sort((a, b) => isPinnable(a) - isPinnable(b)));
   }
 
-  private settingOf(values: Values, map: ValuesMap, { chart, bases }: Home): Setting {
+  private settingOf(values: Values, map: ValuesMap, { chart, bases, isDefaults }: Home): Setting {
     // The map that holds an anchor may be a mere store, and an alias give it its name.
     const path = map.paths.find((each) => /image$/i.test(each.at(-1) ?? '')) ?? map.paths[0] ?? [];
     const given = [values, ...bases].map(layerOf);
-    const isDefaults = chart !== undefined && values.file.path === joinPath(chart, VALUES);
     const reached = [path, ...map.paths.filter((other) => other !== path)].map((each) =>
       chart === undefined
         ? { local: [], anyRemote: true }
@@ -95,7 +101,7 @@ export class ValuesLinker {
     };
   }
 
-  private surroundingsOf({ values, path, consumers, inherited, map }: Setting, home: Home): Surroundings {
+  private surroundingsOf({ values, path, consumers }: Setting, home: Home): Surroundings {
     return {
       digestInTag: this.config.helm.digest_in_tag,
       family: [
@@ -104,7 +110,9 @@ export class ValuesLinker {
           this.charts.valuesIn(consumer.folder).map((member) => ({ values: member, path: consumer.path })),
         ),
       ],
-      isBase: map.node.entries.every(({ key }) => inherited(key.value) === undefined),
+      overriding: (home.isDefaults ? home.siblings() : [])
+        .filter(({ file }) => file.path !== values.file.path)
+        .map((member) => ({ values: member, path })),
       schemas: consumers.map(({ folder }) => this.charts.schema(folder)),
     };
   }

@@ -14,13 +14,21 @@ export type Placement =
   | ({ readonly kind: 'key'; readonly held?: string; readonly why: string } & DigestKey)
   | { readonly kind: 'none'; readonly reason: string };
 
+export type Writable = Exclude<Placement, { kind: 'none' }>;
+
+/** A values file, and where the image's map stands in it. */
+export interface Member {
+  readonly values: Values;
+  readonly path: readonly string[];
+}
+
 /** What the choice depends on beside the image. Every values file of a chart must come to the same one. */
 export interface Surroundings {
   readonly digestInTag: boolean;
   /** This map's place in each values file that may be merged with the file in hand, and in that file. */
-  readonly family: readonly { readonly values: Values; readonly path: readonly string[] }[];
-  /** Whether the file in hand is the one that the others override. */
-  readonly isBase: boolean;
+  readonly family: readonly Member[];
+  /** Those of the family that override the file in hand. */
+  readonly overriding: readonly Member[];
   /** The values.schema.json of each consumer. */
   readonly schemas: readonly unknown[];
 }
@@ -59,7 +67,7 @@ function digestKeyOf(image: ValuesImage, key: string): DigestKey | undefined {
 }
 
 /** Whether an anchor lends the value under `key` to anything but the same image. */
-function isLent(image: ValuesImage, { values, path }: Surroundings['family'][number], key: string): boolean {
+function isLent(image: ValuesImage, { values, path }: Member, key: string): boolean {
   const { registry, repository, tag } = image.shape;
   const identity = (map: readonly string[]): string =>
     [registry, repository, tag].map((part) => part && nodeAt(values.root, [...map, part])?.scalar?.value).join('\0');
@@ -94,12 +102,12 @@ function remedy(image: ValuesImage, why: string): string {
 }
 
 export function placementOf(image: ValuesImage, surroundings: Surroundings): Placement {
-  const { family, isBase } = surroundings;
+  const { family, overriding } = surroundings;
   const { values, path, merged } = image.setting;
   const inTag = image.ownText(image.carrier).split('@')[1];
   if (inTag !== undefined) return { kind: 'tag', held: inTag };
 
-  const textIn = (member: (typeof family)[number], key: string): string | undefined =>
+  const textIn = (member: Member, key: string): string | undefined =>
     nodeAt(member.values.root, [...member.path, key])?.scalar?.value;
   const keys = image.shape.digests.flatMap((key) => digestKeyOf(image, key) ?? []);
   const inUse = keys.find(({ key }) => merged(key) || family.some((member) => textIn(member, key)));
@@ -112,11 +120,11 @@ export function placementOf(image: ValuesImage, surroundings: Surroundings): Pla
   if (!chosen || isLent(image, { values, path }, chosen.key)) {
     return { kind: 'none', reason: `${why}; ${remedy(image, why)}` };
   }
-  const doubled = family.find(
+  const doubled = overriding.find(
     (member) =>
       isDigest(textIn(member, image.carrier)?.split('@')[1] ?? '') && textIn(member, chosen.key) === undefined,
   );
-  if (!isBase || !doubled) return { kind: 'key', ...chosen, why };
+  if (!doubled) return { kind: 'key', ...chosen, why };
   const reason = `${doubled.values.file.path} has a digest in its tag and would inherit a second; set \`${chosen.key}: ""\` there`;
   return { kind: 'none', reason };
 }

@@ -10,10 +10,9 @@ import { settle } from '../../shared/settle';
 import { ownedByTool } from '../../shared/owned-by-tool';
 import { nodeAt } from './document';
 import { type Reading, type ValuesImage, withoutDigest } from './image';
-import { type Placement, placementOf, type Surroundings } from './placement';
+import { overridersOf, type ValuesReference } from './overriders';
+import { placementOf, type Surroundings, type Writable } from './placement';
 import { keysOf } from './shape';
-
-type Writable = Exclude<Placement, { kind: 'none' }>;
 
 function edits(
   image: ValuesImage,
@@ -131,9 +130,11 @@ export function valuesReference(image: ValuesImage, surroundings: Surroundings):
   if (digest !== undefined && !isDigest(digest)) return imageReference(`${reading.text}@${digest}`, site, () => []);
 
   const now = { ...reading.image, digest };
-  return {
+  const reference: ValuesReference = {
     ...pinnableImage(now, site, (pinned) => edits(image, placement, now, pinned)),
     ...(placement.kind === 'tag' && following(image, now, reading)),
     caution: cautionOf(image, placement),
+    overriders: overridersOf(image, placement, surroundings),
   };
+  return reference;
 }
