@@ -67,12 +67,12 @@ function holds(version: Version, { operator, bound }: Clause): boolean {
   const order = compareVersions(version, bound);
   const shares = (count: number): boolean =>
     numbers.slice(0, count).every((number, index) => number === version.numbers[index]);
-  const isWithin = precision === 3 ? order === 0 : shares(Math.max(1, precision));
+  const isWithin = precision === 1 || precision === 2 ? shares(precision) : order === 0;
   switch (operator) {
     case '!=':
       return !isWithin || (precision === 2 && version.prerelease !== bound.prerelease);
     case '>':
-      return order > 0 && (precision === 0 || !isWithin);
+      return order > 0 && !isWithin;
     case '<':
       return order < 0;
     case '>=':
