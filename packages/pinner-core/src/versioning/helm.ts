@@ -1,7 +1,7 @@
 // Chart versions as Helm, Flux and Argo CD read them, which is by Go's Masterminds/semver. It differs from npm's
 // semver in commas, `!=`, versions with fewer than three numbers, and in which prereleases a range takes.
 import compareSemver from 'semver/functions/compare';
-import { compareText } from '../model/collections';
+import { compareText, remember } from '../model/collections';
 import type { Dialect } from './dialect';
 
 export interface HelmDialect extends Dialect {
@@ -62,6 +62,9 @@ function parseConstraint(text: string): Clause[][] | undefined {
   return groups.every((group): group is Clause[] => !group.includes(undefined)) ? groups : undefined;
 }
 
+/** A constraint is tried on each release of a chart, and there may be thousands. */
+const parsed = new Map<string, Clause[][] | undefined>();
+
 function holds(version: Version, { operator, bound }: Clause): boolean {
   const { numbers, precision } = bound;
   const order = compareVersions(version, bound);
@@ -107,7 +110,7 @@ export const CHART_DIALECT: HelmDialect = {
       version !== undefined &&
       (version.prerelease === '' || group.some(({ bound }) => bound.prerelease !== '')) &&
       group.every((clause) => holds(version, clause));
-    return parseConstraint(constraint)?.some(admits) ?? false;
+    return remember(parsed, constraint, () => parseConstraint(constraint))?.some(admits) ?? false;
   },
   compare(a, b) {
     const [first, second] = [parseVersion(a), parseVersion(b)];

@@ -2,7 +2,8 @@
 import type { Files } from '../../model/ecosystem';
 import { ancestry, folderOf, joinPath, leavesWorkspace } from '../../model/paths';
 import type { SourceFile } from '../../model/text';
-import { parseYaml, type YamlNode } from '../../syntax/yaml';
+import type { YamlNode } from '../../syntax/yaml';
+import { parseUnlessTemplate } from '../../syntax/yaml-template';
 import { textAt } from './chart-reference';
 import { CHART, LOCK_OF } from './files';
 
@@ -15,12 +16,13 @@ export interface Dependency {
 
 export interface ChartFile {
   readonly file: SourceFile;
+  /** Undefined for an empty file, and for the template of a chart. */
   readonly root?: YamlNode;
   readonly dependencies: readonly Dependency[];
 }
 
 export function parseChartFile(file: SourceFile): ChartFile {
-  const [root] = parseYaml(file);
+  const [root] = parseUnlessTemplate(file, undefined, { variables: true }) ?? [];
   const dependencies = (root?.get('dependencies')?.items ?? []).map((node) => ({
     name: textAt(node, 'name'),
     repository: textAt(node, 'repository'),

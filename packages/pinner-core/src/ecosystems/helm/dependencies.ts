@@ -6,8 +6,10 @@ import { type ChartFile, chartFilesIn, isLocal, localFolder } from './chart';
 import { lockedDependencies, lockOf } from './chart-lock';
 import { chartSource } from '../shared/chart-source';
 import { chartReference, isAlias, versionSite } from './chart-reference';
+import { templateDependencies } from './unrendered';
 
 export function dependencyReferences(files: Files, chart: ChartFile): Reference[] {
+  if (!chart.root) return templateDependencies(chart.file);
   if (chart.dependencies.every(isLocal)) return [];
   const locked = lockedDependencies(chart, lockOf(files, chart.file.path));
   return chart.dependencies.flatMap((dependency, index) => {

@@ -22,6 +22,13 @@ export function templateCharts(file: SourceFile, { start, end }: Span): Referenc
   );
 }
 
+/** For a Chart.yaml that is itself a template, as in a project generator. */
+export function templateDependencies(file: SourceFile): Reference[] {
+  const offset = file.text.search(/^dependencies:/m);
+  const reason = 'the file is a template; pin the charts that are made from it';
+  return offset < 0 ? [] : [unpinnableAt(file, offset, { name: 'dependencies', written: '', kind: 'charts' }, reason)];
+}
+
 /** The images that a chart's template spells out. */
 function literalImages({ path, text }: SourceFile): Reference[] {
   return [...text.matchAll(LITERAL_IMAGE)].map(({ index: offset, 1: image = '' }) => {

@@ -1,7 +1,7 @@
 // A repository's index.yaml. Public ones reach tens of MB, for which a YAML parser takes many seconds and a gigabyte.
 // Indentation alone tells where each chart and each release starts, and the rest of a release is of no interest.
 import { parseDocument } from 'yaml';
-import { asArray, asString, dig, isRecord } from '../../model/collections';
+import { asArray, asString, dig, isRecord, remember } from '../../model/collections';
 
 /** The versions of a chart that can be downloaded; undefined if the index has no such chart. */
 export type ChartIndex = (chart: string) => string[] | undefined;
@@ -46,14 +46,21 @@ function firstLine(text: string): { indent: number; first: string } {
   return { indent: spaces.length, first };
 }
 
+/** A release's own fields. A dependency's version, and the text of a description, stand deeper. */
+const patternsAt = (indent: number): Record<'versions' | 'urls', RegExp> => ({
+  versions: new RegExp(`^ {${indent}}${FIELD}`, 'm'),
+  urls: new RegExp(`^ {${indent}}["']?urls["']?[ \\t]*:\\s*(?:#.*\\s+)?(?:[-*&]|\\[\\s*[^\\s\\]])`, 'm'),
+});
+
+const patternsByIndent = new Map<number, ReturnType<typeof patternsAt>>();
+
 /** `text` is one item of a chart's list, with a space in place of its dash. */
 function readRelease(text: string): string[] {
-  const body = text.replace(/&\S+/, (anchor, at: number) => (at < 80 ? ' '.repeat(anchor.length) : anchor));
+  const body = text.replace(/^ +&\S+/, '');
   const { indent, first } = firstLine(body);
   if (first === '{') return versionOf(parseFlow(body));
-  // A dependency's version, and the text of a description, stand deeper.
-  const version = new RegExp(`^ {${indent}}${FIELD}`, 'm').exec(body)?.[1];
-  const urls = new RegExp(`^ {${indent}}["']?urls["']?[ \\t]*:\\s*(?:#.*\\s+)?(?:[-*&]|\\[\\s*[^\\s\\]])`, 'm');
+  const { versions, urls } = remember(patternsByIndent, indent, () => patternsAt(indent));
+  const version = versions.exec(body)?.[1];
   return version !== undefined && urls.test(body) ? [version] : [];
 }
 

@@ -1,6 +1,7 @@
 // The charts that read a value: the one that a values file belongs to, and the subcharts that it passes values to.
 import { once, remember, unique } from '../../../model/collections';
 import type { Files } from '../../../model/ecosystem';
+import { PinnerError } from '../../../model/error';
 import { folderOf, joinPath } from '../../../model/paths';
 import type { SourceFile } from '../../../model/text';
 import type { YamlNode } from '../../../syntax/yaml';
@@ -61,16 +62,13 @@ export class Charts {
   constructor(private readonly files: Files) {}
 
   defaults(folder: string): Values | undefined {
-    return this.files.parse(joinPath(folder, VALUES), parseValuesFile)?.[0];
+    return this.valuesAt(joinPath(folder, VALUES))[0];
   }
 
   /** The values files in a folder that bear on images. */
   valuesIn(folder: string): Values[] {
     return remember(this.values, folder, () =>
-      this.files
-        .list(folder, ['values*.yaml', 'values*.yml'])
-        .filter((path) => IMAGE_KEY.test(this.files.read(path)?.text ?? ''))
-        .flatMap((path) => this.files.parse(path, parseValuesFile) ?? []),
+      this.files.list(folder, ['values*.yaml', 'values*.yml']).flatMap((path) => this.valuesAt(path, IMAGE_KEY)),
     );
   }
 
@@ -103,20 +101,29 @@ export class Charts {
     };
   }
 
+  /** A fault in the file is told when it is read for its own images, unless the user ignores it. */
+  private valuesAt(path: string, filter?: RegExp): Values[] {
+    try {
+      const file = this.files.read(path);
+      return file && (filter?.test(file.text) ?? true) ? (parseValuesFile(file) ?? []) : [];
+    } catch (error) {
+      if (error instanceof PinnerError) return [];
+      throw error;
+    }
+  }
+
   private chart(folder: string): Chart {
     return remember(this.charts, folder, () => {
       const files = chartFilesIn(this.files, folder);
-      const declared = files
-        .flatMap(({ dependencies }) => dependencies)
-        .map((dependency) => {
-          const local = localFolder(folder, dependency);
-          const isThere = local !== undefined && this.files.read(joinPath(local, CHART)) !== undefined;
-          return { key: dependency.node.text('alias') || dependency.name, folder: isThere ? local : undefined };
-        });
-      const subcharts = [
-        ...declared,
-        ...this.undeclared(folder).filter(({ key }) => !declared.some((each) => each.key === key)),
-      ];
+      const dependencies = files.flatMap((file) => file.dependencies);
+      const vendored = this.vendored(folder);
+      const declared = dependencies.map((dependency) => {
+        const local = localFolder(folder, dependency);
+        const isThere = local !== undefined && this.files.read(joinPath(local, CHART)) !== undefined;
+        const unpacked = vendored.find((each) => each.key === dependency.name && each.folder !== undefined);
+        return { key: dependency.node.text('alias') || dependency.name, folder: isThere ? local : unpacked?.folder };
+      });
+      const subcharts = [...declared, ...vendored.filter(({ key }) => !dependencies.some(({ name }) => name === key))];
       return {
         appVersion: files[0]?.root?.text('appVersion') ?? '',
         subcharts,
@@ -125,8 +132,8 @@ export class Charts {
     });
   }
 
-  /** Helm also loads whatever lies in `charts/`. */
-  private undeclared(folder: string): Chart['subcharts'] {
+  /** What lies in `charts/`, by name. Helm loads it whether or not it is declared. */
+  private vendored(folder: string): Chart['subcharts'] {
     const home = joinPath(folder, 'charts');
     return this.files.below(home).flatMap((path): Chart['subcharts'] => {
       const [, unpacked, archived] =
