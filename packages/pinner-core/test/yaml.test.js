@@ -1,6 +1,7 @@
 // The quick parser may give up on any text. Where it does not, it must agree with the library in every value and range.
 import fc from 'fast-check';
 import { stringify } from 'yaml';
+import { parseYaml } from '../src/syntax/yaml';
 import { parseFully } from '../src/syntax/yaml-full';
 import { parseQuickly } from '../src/syntax/yaml-quick';
 
@@ -65,6 +66,10 @@ test.each(['a: &x 1\nb: *x', 'a: b\n  c', 'a: [\n 1]', 'a: b: c', 'a:\n\tb: 1', 
   'leaves %j to the library',
   (text) => expect(agrees(text)).toBe(false),
 );
+
+test('refuses a file whose lines end in a carriage return alone', () => {
+  expect(() => parseYaml({ path: 'a.yaml', text: '# one\rimage: a\r' })).toThrow('carriage return');
+});
 
 const MARKS = [
   ...':-#"\'[]{},|>&*!?\\\t%@ \n',

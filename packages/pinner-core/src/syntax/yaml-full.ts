@@ -78,6 +78,10 @@ function lenientLexer(): Lexer {
 }
 
 function compose(file: SourceFile, { start, end }: Span, lexer: Lexer): Document[] {
+  // The library would take a file that starts with a comment for one long comment.
+  if (file.text.includes('\r') && !file.text.includes('\n')) {
+    throw parseError(file, 0, 'its lines end in a carriage return alone', 'save it with LF or CRLF line ends');
+  }
   const parser = new Parser();
   parser.offset = start;
   const tokens: CST.Token[] = [];
