@@ -8,26 +8,26 @@ const MANAGERS =
   /^(terraform|terragrunt|dockerfile|docker-compose|helm|flux|argocd|kubernetes|kustomize|github-actions|npm|pip_|pep621|poetry|mise|asdf)/;
 
 /** The two tools spell names differently, so the last part is compared. */
-const stem = (name) => name.toLowerCase().replace(/[_.]/g, '-').split('/').at(-1);
+const stem = (name) => name.toLowerCase().replace(/\.git$/, '').replace(/[_.]/g, '-').split('/').at(-1);
 
 function theirs(packageFiles) {
   const files = Object.entries(packageFiles).flatMap(([manager, found]) =>
     MANAGERS.test(manager) ? found.map((file) => ({ manager, ...file })) : [],
   );
   return files.flatMap(({ manager, packageFile: path, deps }) =>
-    deps.map(({ depName, packageName, depType, currentValue, skipReason }) => ({
+    deps.map(({ depName, packageName, depType, datasource, currentValue, skipReason }) => ({
       path,
       names: [depName, packageName].filter(Boolean).map(stem),
-      kind: [manager, depType, skipReason].filter(Boolean).join(' '),
+      kind: [manager, depType ?? datasource, skipReason].filter(Boolean).join(' '),
       shown: `${depName ?? packageName} ${currentValue ?? ''}`,
     })),
   );
 }
 
 const ours = (references) =>
-  references.map(({ ecosystem, path, name, requested, status }) => ({
+  references.map(({ ecosystem, path, name, source = name, requested, status }) => ({
     path,
-    names: [stem(name)],
+    names: [stem(name), stem(source)],
     kind: `${ecosystem} ${status}`,
     shown: `${name} ${requested}`,
   }));
@@ -43,10 +43,10 @@ function print(title, rows) {
 const upstream = new Upstream();
 for (const folder of process.argv.slice(2)) {
   const repo = copyOf(resolve(folder), await upstream.environment());
-  const unmatched = ours(JSON.parse((await repo.pinner('audit', '--format', 'json')).stdout).references);
+  const unmatched = ours(JSON.parse((await repo.pinner('explain', '.', '--format', 'json')).stdout).references);
   const all = theirs((await renovate(repo, 1)).packageFiles);
   const missed = all.filter(({ path, names }) => {
-    const index = unmatched.findIndex((row) => row.path === path && names.includes(row.names[0]));
+    const index = unmatched.findIndex((row) => row.path === path && row.names.some((name) => names.includes(name)));
     return index < 0 || !unmatched.splice(index, 1);
   });
   console.log(`${basename(resolve(folder))}: both find ${all.length - missed.length}`);
