@@ -8,7 +8,13 @@ const MANAGERS =
   /^(terraform|terragrunt|dockerfile|docker-compose|helm|flux|argocd|kubernetes|kustomize|github-actions|npm|pip_|pep621|poetry|mise|asdf)/;
 
 /** The two tools spell names differently, so the last part is compared. */
-const stem = (name) => name.toLowerCase().replace(/\.git$/, '').replace(/[_.]/g, '-').split('/').at(-1);
+const stem = (name) =>
+  name
+    .toLowerCase()
+    .replace(/\.git$/, '')
+    .replace(/[_.]/g, '-')
+    .split('/')
+    .at(-1);
 
 function theirs(packageFiles) {
   const files = Object.entries(packageFiles).flatMap(([manager, found]) =>

@@ -1,0 +1,23 @@
+// What a release wrote must open in every later one. Never edit fixtures/released/: add a folder for a new format.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { scratch } from '../../../testing/jest.mjs';
+import { CHECKOUT, fixture } from '../../../testing/workspace.mjs';
+import * as api from '../src';
+
+test.each(readdirSync(join(CHECKOUT, 'fixtures/released')))('%s opens whole, and is left as it is', async (name) => {
+  const repo = scratch(fixture(`released/${name}`));
+  const options = { path: repo.root, env: repo.env };
+  const { references, findings } = await api.check(options);
+  expect(findings).toEqual([]);
+  const { entries } = JSON.parse(repo.read('pinner.lock.json'));
+  const remembered = entries.map(({ name, requested, pinned }) => expect.objectContaining({ name, requested, pinned }));
+  expect(references).toEqual(expect.arrayContaining(remembered));
+  expect((await api.pin({ ...options, offline: true })).changes).toEqual([]);
+});
+
+test('the exports are those that were released', () => {
+  const commands = ['audit', 'check', 'explain', 'init', 'pin'];
+  const others = ['PinnerError', 'checkProjects', 'describeProjects', 'findStacks', 'fingerprint', 'render'];
+  expect(Object.keys(api).sort()).toEqual([...commands, ...others].sort());
+});
