@@ -8,9 +8,15 @@ import { call, manifest, stack, turbo, turborepo } from './support/turborepo';
 const SETTINGS = seeded(16);
 
 const FOLDERS = ['packages/a', 'packages/b', 'packages/b/nested', 'packages/c', 'infra'];
-const MODULES = ['packages/a/lib', 'packages/b/lib', 'shared/lib'];
+/** Each module's own provider, so that a caller that has pinned one still lacks the others. */
+const PROVIDERS = { 'packages/a/lib': 'tls', 'packages/b/lib': 'time', 'shared/lib': 'null' };
+const MODULES = Object.keys(PROVIDERS);
 const CONFIGS = ['', 'ignore = ["packages/b"]\n', '[sources]\nproviders = []\n', '[pinning]\nstrict = true\n'];
-const MAP = 'net@~> 5.1=5.1.0,hashicorp/random@=3.6.0,hashicorp/random@~> 3.0=3.6.0';
+const MAP = [
+  'net@~> 5.1=5.1.0',
+  'hashicorp/random@~> 3.0=3.6.0',
+  ...['random', ...Object.values(PROVIDERS)].map((name) => `hashicorp/${name}@=3.6.0`),
+].join(',');
 const RANDOM = 'terraform {\n  required_providers {\n    random = "~> 3.0"\n  }\n}\n';
 
 const up = (folder) => '../'.repeat(folder.split('/').length);
@@ -31,6 +37,8 @@ const CHANGES = {
   call: (repo, { folder, module }) => repo.write({ [`${folder}/call.tf`]: call(up(folder) + module) }),
   uncall: (repo, { folder }) => remove(repo, `${folder}/call.tf`),
   editModule: (repo, { module }) => repo.write({ [`${module}/versions.tf`]: RANDOM }),
+  addResource: (repo, { module }) =>
+    repo.write({ [`${module}/more.tf`]: `resource "${PROVIDERS[module]}_thing" "it" {}\n` }),
   moveManifest: (repo, { folder, other }) => move(repo, `${folder}/main.tf`, `${other}/moved.tf`),
   deleteManifest: (repo, { folder }) => remove(repo, `${folder}/main.tf`),
   deleteLock: (repo, { folder }) => remove(repo, `${folder}/pinner.lock.json`),
@@ -43,7 +51,11 @@ const CHANGES = {
 };
 
 const change = fc.record({
-  kind: fc.constantFrom(...Object.keys(CHANGES)),
+  // A resource in a module implies a provider: that fails the packages that call it, and not its own.
+  kind: fc.oneof(
+    { arbitrary: fc.constant('addResource'), weight: 1 },
+    { arbitrary: fc.constantFrom(...Object.keys(CHANGES)), weight: 4 },
+  ),
   folder: fc.constantFrom(...FOLDERS),
   other: fc.constantFrom(...FOLDERS),
   module: fc.constantFrom(...MODULES),
@@ -58,12 +70,15 @@ test(`the tasks give the verdict of \`pinner check\`, cached or affected (seed $
       'packages/a/package.json': manifest({ name: 'a' }),
       'packages/b/package.json': manifest({ name: 'b' }),
       ...Object.fromEntries(FOLDERS.map((folder) => [`${folder}/main.tf`, stack('5.1.0')])),
-      ...Object.fromEntries(MODULES.map((folder) => [`${folder}/main.tf`, 'variable "name" {}\n'])),
+      ...Object.fromEntries(MODULES.map((folder) => [`${folder}/main.tf`, 'resource "random_id" "id" {}\n'])),
       'packages/a/call.tf': call('../b/lib'),
+      'packages/d/package.json': manifest({ name: 'd' }),
+      'packages/d/main.tf': MODULES.map((folder, index) => call(`../../${folder}`, `m${index}`)).join(''),
     },
     { PINNER_TERRAFORM_RESOLVE_MAP: MAP, PINNER_DOCKER_RESOLVE_MAP: `redis:7=redis:7@sha256:${'a'.repeat(64)}` },
   );
   await repo.pinner('init');
+  expect(await repo.pinner('pin', '--offline')).toMatchObject({ code: 0 });
   repo.commit();
   const history = [];
   const seen = { pass: 0, fail: 0, cached: 0 };
