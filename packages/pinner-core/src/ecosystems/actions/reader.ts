@@ -27,13 +27,19 @@ function containerImage(file: SourceFile, container: YamlEntry | undefined): Ref
 const under = (owners: readonly YamlNode[], key: string): YamlNode[] =>
   unique(owners.flatMap((owner) => owner.get(key) ?? []));
 
-const stepsOf = (file: SourceFile, owners: readonly YamlNode[]): Reference[] =>
-  under(owners, 'steps').flatMap(({ items }) => items.flatMap((step) => usesOf(file, step)));
+const jobsOf = (root: YamlNode): YamlNode[] => (root.get('jobs')?.entries ?? []).map(({ value }) => value);
+
+/** The steps of a workflow or a composite action, also those in `parallel` groups. */
+function stepsOf(root: YamlNode): YamlNode[] {
+  const lists = new Set(under([...jobsOf(root), ...under([root], 'runs')], 'steps'));
+  for (const { items } of lists) for (const group of under(items, 'parallel')) lists.add(group);
+  return [...lists].flatMap(({ items }) => items);
+}
 
 function workflowReferences(file: SourceFile, root: YamlNode): Reference[] {
-  const jobs = (root.get('jobs')?.entries ?? []).map(({ value }) => value);
+  const jobs = jobsOf(root);
   return [
-    ...stepsOf(file, jobs),
+    ...stepsOf(root).flatMap((step) => usesOf(file, step)),
     ...under(jobs, 'services').flatMap(({ entries }) => entries.flatMap((service) => containerImage(file, service))),
     ...jobs.flatMap((job) => [
       ...usesOf(file, job),
@@ -48,7 +54,7 @@ function workflowReferences(file: SourceFile, root: YamlNode): Reference[] {
 function actionReferences(file: SourceFile, root: YamlNode): Reference[] {
   const runs = root.get('runs');
   const image = runs?.text('image')?.startsWith(DOCKER) ? containerImage(file, runs.entry('image')) : [];
-  return [...stepsOf(file, runs ? [runs] : []), ...image];
+  return [...stepsOf(root).flatMap((step) => usesOf(file, step)), ...image];
 }
 
 function templateReferences(file: SourceFile): Reference[] {
@@ -61,11 +67,8 @@ function templateReferences(file: SourceFile): Reference[] {
   ];
 }
 
-function localActions(root: YamlNode): string[] {
-  const owners = [root.get('runs'), ...(root.get('jobs')?.entries ?? []).map(({ value }) => value)];
-  const steps = owners.flatMap((owner) => owner?.get('steps')?.items ?? []);
-  return steps.flatMap((step) => /^[.$][/\\](.*)$/.exec(step.text('uses')?.trim() ?? '')?.[1] ?? []);
-}
+const localActions = (root: YamlNode): string[] =>
+  stepsOf(root).flatMap((step) => /^[.$][/\\](.*)$/.exec(step.text('uses')?.trim() ?? '')?.[1] ?? []);
 
 /** What local actions use in their turn. Policy judges it also in a vendored or ignored folder. */
 function sourcesBehind(view: View<Facts>): SourceSite[] {
