@@ -121,6 +121,21 @@ describe('logging in', () => {
     await expect(registries.digest(APP, '1')).rejects.toThrow('cdn.example.test refused');
     expect(new Set(other.seen.map((each) => each.authorization))).toEqual(new Set([undefined]));
   });
+
+  test('a registry that a redirect leads to gets an anonymous token, for the name that it asks for', async () => {
+    const auth = await serve((_, response) => response.end(JSON.stringify({ token: 'anyone' })));
+    const other = await serve((request, response) =>
+      request.headers.authorization === 'Bearer anyone'
+        ? manifest(response)
+        : refuse(response, 'Bearer realm="https://auth.example.test/t",service="hub",scope="repository:moss/app:pull"'),
+    );
+    const gateway = await serve((_, response) =>
+      response.writeHead(307, { location: 'https://hub.example.test/v2/moss/app/manifests/1' }).end(),
+    );
+    const servers = { 'reg.example.test': gateway, 'hub.example.test': other, 'auth.example.test': auth };
+    await expect(oci(servers, AUTHS).digest(APP, '1')).resolves.toBe(DIGEST);
+    expect(auth.seen).toEqual([{ method: 'GET', url: '/t?service=hub&scope=repository%3Amoss%2Fapp%3Apull' }]);
+  });
 });
 
 describe('digests', () => {

@@ -55,11 +55,26 @@ export class Connection {
     const tried = this.challenge === undefined ? undefined : this.authorization(name, this.challenge);
     const response = await send(tried);
     const challenge = response.header('www-authenticate');
-    // A host that a redirect led to may not ask for this registry's credentials.
-    if (response.status !== 401 || challenge === undefined || !atHome(response.url)) return response;
+    if (response.status !== 401 || challenge === undefined) return response;
+    if (!atHome(response.url)) return this.asStranger(response, challenge, options);
     // The token may have expired, or this repository may have another realm.
     if (tried && this.authorizations.get(name) === tried) this.authorizations.delete(name);
     return send(this.authorization(name, (this.challenge = challenge)));
+  }
+
+  /**
+   * A host that only redirects, to a registry that wants a token even for public images. That registry is never given
+   * this one's credentials, so the token is an anonymous one.
+   */
+  private async asStranger(refusal: HttpResponse, challenge: string, options: HttpRequest): Promise<HttpResponse> {
+    const { scheme, parameters } = parseChallenge(challenge);
+    const name = /^repository:([^:\s]+):/.exec(parameters.get('scope') ?? '')?.[1];
+    if (scheme !== 'bearer' || name === undefined) return refusal;
+    const token = await this.token(name, parameters, undefined);
+    return this.http.fetch(refusal.url, {
+      ...options,
+      headers: { ...options.headers, authorization: `Bearer ${token}` },
+    });
   }
 
   private async findOrigin(): Promise<string> {
