@@ -12,7 +12,7 @@ export interface Match {
   readonly previous?: LockEntry;
   /** Without either, an entry left over for the same pin: this one's, before it was moved or renamed. */
   readonly former?: LockEntry;
-  /** Every entry of this name and file. */
+  /** Every entry of this name and file. If it has none of its own, also those left over in the file: it may be renamed. */
   readonly namesakes: readonly LockEntry[];
 }
 
@@ -81,8 +81,11 @@ export function matchEntries(references: readonly Found[], entries: readonly Loc
     matches.set(found, { entry, namesakes, previous: entry ? undefined : (claim(sameAddress) ?? claim(namesakes)) });
   }
   const left = groupBy([...unclaimed], ({ ecosystem, pinned }) => `${ecosystem} ${pinned}`);
-  for (const [found, match] of matches) {
-    if (!match.entry && !match.previous) matches.set(found, { ...match, former: formerEntry(found, left) });
+  const leftInFile = groupBy([...unclaimed], ({ ecosystem, path }) => `${ecosystem} ${path}`);
+  for (const [found, { entry, previous, namesakes }] of matches) {
+    if (entry || previous) continue;
+    const strays = leftInFile.get(`${found.ecosystem} ${found.reference.path}`) ?? [];
+    matches.set(found, { namesakes: [...namesakes, ...strays], former: formerEntry(found, left) });
   }
   return { matches, orphans: [...unclaimed] };
 }

@@ -106,7 +106,7 @@ export interface PinnableReference extends ReferenceBase {
   rewrite(pin: Pin): Edit[];
   /**
    * For a pin that may have been left behind, as a digest beside a changed tag: the request to resolve in its place.
-   * `entries` are the lock's entries of this name and file.
+   * `entries` are the lock's entries of this name and file, and for a new name those left over in the file.
    */
   supersede?(entries: readonly LockEntry[]): string | undefined;
   /** Asked in an online update that leaves this pin where it is. Rejects if what did move no longer works with it. */

@@ -1,5 +1,17 @@
 // All of YAML, by the `yaml` library. Every error about a YAML file comes from here.
-import { Composer, type CST, type Document, isAlias, isMap, isNode, isScalar, isSeq, Lexer, Parser } from 'yaml';
+import {
+  Composer,
+  type CST,
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  Parser,
+  type Scalar,
+} from 'yaml';
 import { LIMITS } from '../model/limits';
 import type { SourceFile, Span } from '../model/text';
 import { parseError } from './lines';
@@ -11,12 +23,16 @@ const STYLES: Readonly<Record<string, YamlScalar['style']>> = {
   QUOTE_DOUBLE: 'double',
 };
 
+const scalarOf = ({ value, source = '', type = 'PLAIN', tag }: Scalar, start: number, end: number): YamlScalar =>
+  scalarAt(value === null ? '' : source, STYLES[type] ?? 'block', start, end, tag);
+
 /** Binds each alias to its anchor, and refuses what would take too long to walk. */
 function convert(file: SourceFile, root: unknown): YamlNode {
   const anchored = new Map<string, YamlNode>();
+  const sharers = new Map<YamlNode, string[]>();
   let aliases = 0;
 
-  function visit(node: unknown, depth: number): YamlNode {
+  function visit(node: unknown, depth: number, under = ''): YamlNode {
     if (!isNode(node)) return YamlNode.scalar();
     const [start, end] = node.range ?? [0, 0];
     if (depth > LIMITS.nesting) throw parseError(file, start, `nested deeper than ${LIMITS.nesting} levels`);
@@ -24,26 +40,22 @@ function convert(file: SourceFile, root: unknown): YamlNode {
       const target = anchored.get(node.source);
       if (!target) throw parseError(file, start, `not valid YAML: no anchor for *${node.source}`);
       if (++aliases > LIMITS.yamlAliases) throw parseError(file, start, `more than ${LIMITS.yamlAliases} aliases`);
+      sharers.get(target)?.push(under);
       return target;
     }
     const [items, pairs]: [YamlNode[], YamlEntry[]] = [[], []];
+    const sharedBy = node.anchor ? [under] : undefined;
     const made = isScalar(node)
-      ? YamlNode.scalar(
-          scalarAt(
-            node.value === null ? '' : (node.source ?? ''),
-            STYLES[node.type ?? 'PLAIN'] ?? 'block',
-            start,
-            end,
-            node.tag,
-          ),
-        )
+      ? YamlNode.scalar({ ...scalarOf(node, start, end), sharedBy })
       : isMap(node)
         ? YamlNode.map(pairs, node.flow ? end : undefined)
         : YamlNode.list(items, node.flow ? end : undefined);
     if (node.anchor) anchored.set(node.anchor, made);
+    if (sharedBy) sharers.set(made, sharedBy);
     if (isSeq(node)) for (const item of node.items) items.push(visit(item, depth + 1));
     for (const pair of isMap(node) ? node.items : []) {
-      const [key, value] = [visit(pair.key, depth + 1).scalar, visit(pair.value, depth + 1)];
+      const key = visit(pair.key, depth + 1).scalar;
+      const value = visit(pair.value, depth + 1, key?.value);
       if (!key) continue;
       const last = isNode(pair.value) && (isAlias(pair.value) || key.value === '<<') && pair.value.range?.[1];
       pairs.push(last ? { key, value, written: { start: key.outer.start, end: last } } : { key, value });

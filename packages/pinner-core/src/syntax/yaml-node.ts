@@ -8,6 +8,8 @@ export interface YamlScalar extends Located {
   readonly outer: Span;
   /** As in `!reset`. */
   readonly tag?: string;
+  /** If it has an anchor: the key that it stands under, and that of each alias. An item or a key gives ''. */
+  readonly sharedBy?: readonly string[];
 }
 
 export interface YamlEntry {

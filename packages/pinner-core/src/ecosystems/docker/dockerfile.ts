@@ -1,4 +1,5 @@
 // The images that a Dockerfile pulls.
+import { remember } from '../../model/collections';
 import type { Reference } from '../../model/reference';
 import type { Located, SourceFile } from '../../model/text';
 import type { Dockerfile, Instruction, Word } from '../../syntax/dockerfile';
@@ -71,7 +72,7 @@ export function dockerfileReferences(file: SourceFile, { syntax, instructions }:
     for (const part of args.parts(word.value)) parts.add(part);
     if (word.value === '' || namesStage(args.expand(word.value).toLowerCase(), stages)) return;
     const argument = args.whole(word.value);
-    if (argument) wholes.set(argument, [argument.instruction.offset, offset]);
+    if (argument) remember(wholes, argument, () => [argument.instruction.offset]).push(offset);
     else references.push(imageAt(file, word, [offset]));
   };
 

@@ -9,6 +9,10 @@ import { imageReference, type ImageSite } from './image-target';
 import { ownedByTool } from './owned-by-tool';
 import { settle } from './settle';
 
+/** Whether an anchor makes a bare name, such as `redis`, also the name of an object, a host or a label. */
+const namesMore = ({ value, sharedBy = [] }: YamlScalar): boolean =>
+  !/[:/@]/.test(value) && sharedBy.some((key) => !/image|^container$|^x-/i.test(key));
+
 /** The reference for a scalar that holds a whole image, after `prefix` if it has one. */
 export function yamlImage(
   file: SourceFile,
@@ -21,7 +25,9 @@ export function yamlImage(
     (pinned) => [setScalar(file, scalar, prefix + pinned)],
   );
   const owner = ownedByTool(file, scalar);
-  return owner === undefined ? reference : settle(reference, 'allowed', owner);
+  if (owner !== undefined) return settle(reference, 'allowed', owner);
+  const reason = 'an anchor shares this name with other values, which a digest would break; write the image on its own';
+  return reference.state === 'pinnable' && namesMore(scalar) ? settle(reference, 'unpinnable', reason) : reference;
 }
 
 export const TEMPLATE = 'it stands in a template; pin it where the template gets its values, or in the rendered file';
