@@ -1,6 +1,6 @@
 // Finds what one project's check reads outside the project's own manifests.
 import { lockPath } from '../lock/store';
-import { groupBy, unique } from '../model/collections';
+import { groupBy, remember, unique } from '../model/collections';
 import type { Ecosystem } from '../model/ecosystem';
 import { folderOf, nameOf } from '../model/paths';
 import { storeOf } from '../policy/attest/store';
@@ -54,6 +54,9 @@ export class Reaches {
   private readonly linking: Session;
   private readonly tracing: Session;
   private readonly isManifest: (path: string) => boolean;
+  /** Many projects read the same modules and settings. */
+  private readonly condensed = new Map<string, string[]>();
+  private readonly sights = new Map<string, Sight>();
 
   constructor(
     session: Session,
@@ -76,9 +79,10 @@ export class Reaches {
     const files = [...this.workspace.pathsOf(project).filter(this.isManifest), lockPath(project), ...settings];
     const behindLinks = files.flatMap((path) => this.locate(path) ?? []);
     const reads = unique([...scan.reads, ...unique([...files, ...behindLinks]).map(escapeGlob)]);
-    const beyond = [...condensed(reads.filter((glob) => !this.isAtHome(project, glob))), ...lost];
+    const outside = reads.filter((glob) => !this.isAtHome(project, glob));
+    const beyond = [...remember(this.condensed, outside.join('\0'), () => condensed(outside)), ...lost];
     const all = [...reads, ...this.attestationsOf(project)];
-    const sights = new Set(all.map((glob) => this.sightOf(glob)));
+    const sights = new Set(all.map((glob) => remember(this.sights, glob, () => this.sightOf(glob))));
     const sight = sights.has('hidden') ? 'hidden' : sights.has('local') ? 'local' : 'seen';
     return { reads: all, reach: { beyond, sight, calls: scan.calls } };
   }

@@ -23,8 +23,11 @@ interface Cache<K, V> {
 
 /** The cached value for `key`, computed on first use. Caching a promise makes concurrent callers share one lookup. */
 export function remember<K, V>(cache: Cache<K, V>, key: K, compute: () => NoInfer<V>): V {
-  if (!cache.has(key)) cache.set(key, compute());
-  return cache.get(key) as V;
+  const known = cache.get(key);
+  if (known !== undefined || cache.has(key)) return known as V;
+  const value = compute();
+  cache.set(key, value);
+  return value;
 }
 
 export function once<T>(compute: () => T): () => T {

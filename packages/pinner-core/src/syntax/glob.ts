@@ -24,8 +24,10 @@ export function pathsMatcher(patterns: readonly string[], { below }: { readonly 
   return (path) => rules.findLast(({ matches }) => matches(path))?.verdict ?? false;
 }
 
+const SPECIAL = /[*?[\]{}()!|\\]/g;
+
 /** Escapes a path so that a glob matches just that path. */
-export const escapeGlob = (path: string): string => path.replace(/[*?[\]{}()!|\\]/g, '\\$&');
+export const escapeGlob = (path: string): string => (path.search(SPECIAL) < 0 ? path : path.replace(SPECIAL, '\\$&'));
 
 const WILDCARD = /[*?[{(]/;
 
