@@ -115,6 +115,15 @@ test('a file that is hidden from Nx is neither cached nor skipped', async () => 
   });
 });
 
+test('deleting a file that is hidden from Nx fails affected', async () => {
+  const repo = await locked({ ...PROJECTS, '.nxignore': 'a/main.tf\n' });
+  repo.git('rm', '-q', 'a/main.tf');
+  expect(await repo.nx('affected -t pin-check --base=HEAD')).toMatchObject({
+    code: 1,
+    output: expect.stringContaining('holds no such pin'),
+  });
+});
+
 test('an option that no hash can follow skips the cache, or is refused', async () => {
   const repo = await locked({ ...PROJECTS, 'other.toml': '' });
   expect((await repo.tasks('run a:pin-check --config=other.toml')).tasks).toEqual({ a: 'passed' });

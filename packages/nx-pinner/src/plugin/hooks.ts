@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import type { PostTasksExecution, PreTasksExecution } from '@nx/devkit';
 import { check, type Outcome, PinnerError, render } from 'pinner-core';
 import { baseOf, INVOCATION, invocationOf } from '../invocation';
@@ -11,6 +12,24 @@ export const preTasksExecution: PreTasksExecution<PluginOptions> = (_, context) 
   // Set on every run, since the daemon keeps this process.
   process.env[INVOCATION] = JSON.stringify(invocationOf(argvOf(context), context.nxJsonConfiguration));
 };
+
+/** The files that `nx affected` would find deleted, had it no ignore files. */
+function deletedSince(base: string | undefined, cwd: string): string[] {
+  if (base === undefined || base.startsWith('-')) return [];
+  const args = [
+    'diff',
+    '-z',
+    '--name-only',
+    '--no-renames',
+    '--diff-filter=D',
+    '--relative',
+    '--merge-base',
+    base,
+    '--',
+  ];
+  const { status, stdout } = spawnSync('git', args, { cwd, encoding: 'utf8', maxBuffer: Infinity });
+  return status === 0 ? stdout.split('\0').filter(Boolean) : [];
+}
 
 /** Flags with which the user asks for less than the whole check, or for another one. */
 const NARROWING = ['--exclude', '--ecosystem', '--config', '--path'];
@@ -27,7 +46,7 @@ export const postTasksExecution: PostTasksExecution<PluginOptions> = async (opti
   if (words.some((word) => NARROWING.includes(word))) return;
   if (Object.values(taskResults).some(({ status }) => status === 'failure')) return;
 
-  const survey = await takeSurvey(path);
+  const survey = await takeSurvey(path, deletedSince(baseOf(invocation, { NX_BASE: process.env.NX_BASE }), path));
   const projects = survey?.filter(({ skippable }) => !skippable).map(({ folder }) => folder);
   if (projects?.length === 0) return;
   const outcome = await check({ path, projects, base: baseOf(invocation) }).then(

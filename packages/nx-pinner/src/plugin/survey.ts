@@ -10,14 +10,19 @@ export type Survey = readonly ProjectDescription[] | undefined;
 
 let latest: { readonly workspaceRoot: string; readonly survey: Promise<Survey> } | undefined;
 
-async function describe(workspaceRoot: string): Promise<Survey> {
+async function describe(workspaceRoot: string, deleted?: readonly string[]): Promise<Survey> {
   try {
     const cacheFile = resolve(
       workspaceRoot,
       process.env.NX_WORKSPACE_DATA_DIRECTORY ?? '.nx/workspace-data',
       'pinner.json',
     );
-    const { root, projects } = await describeProjects({ path: workspaceRoot, ignoreFiles: IGNORE_FILES, cacheFile });
+    const { root, projects } = await describeProjects({
+      path: workspaceRoot,
+      ignoreFiles: IGNORE_FILES,
+      cacheFile,
+      deleted,
+    });
     // An input cannot name a file above the Nx workspace.
     return root === realpathSync(workspaceRoot) ? projects : undefined;
   } catch {
@@ -26,8 +31,8 @@ async function describe(workspaceRoot: string): Promise<Survey> {
   }
 }
 
-export function takeSurvey(workspaceRoot: string): Promise<Survey> {
-  latest = { workspaceRoot, survey: describe(workspaceRoot) };
+export function takeSurvey(workspaceRoot: string, deleted?: readonly string[]): Promise<Survey> {
+  latest = { workspaceRoot, survey: describe(workspaceRoot, deleted) };
   return latest.survey;
 }
 

@@ -9,7 +9,7 @@ import { problemsOf } from '../model/error';
 import { ancestry, folderOf, leavesWorkspace, nameOf } from '../model/paths';
 import { expiredExemptions } from '../policy/exemptions';
 import { keyPaths } from '../policy/rules';
-import { literalOf, portableGlob } from '../syntax/glob';
+import { globMatcher, literalOf, portableGlob } from '../syntax/glob';
 import { parseSettings } from '../workspace/config';
 import { LOCK_FILE } from '../workspace/projects';
 import { prefixOf, Territories } from '../workspace/territory';
@@ -23,6 +23,8 @@ export interface DescribeOptions extends Pick<Options, 'path' | 'env'> {
   readonly ignoreFiles?: readonly string[];
   /** A file to keep findings in between calls, so that only the projects whose files changed are read again. */
   readonly cacheFile?: string;
+  /** Files that the change in hand deletes. Deleting one that is hidden from the task runner chooses no task. */
+  readonly deleted?: readonly string[];
 }
 
 export interface ProjectDescription {
@@ -94,13 +96,16 @@ class Describer {
     this.memo = new Memo(cacheFile, location.root, digestOf([config, this.expired, [...projects.folders], rules]));
   }
 
-  async describeAll(): Promise<ProjectDescription[]> {
+  async describeAll(deleted: readonly string[]): Promise<ProjectDescription[]> {
+    const unseen = deleted.length === 0 ? [] : deleted.filter(await this.ignoredFiles());
     const { folders, members } = this.workspace.projects;
     const descriptions: ProjectDescription[] = [];
     for (const folder of folders) {
       const reach = this.memo?.get(folder, (paths) => this.contextOf(folder, paths)) ?? (await this.reachOf(folder));
       const inputs = unique([...this.fixedInputs(folder), ...reach.beyond].map(portableGlob));
-      const [cacheable, skippable] = [reach.sight === 'seen', reach.sight !== 'hidden' && !this.tellsOfExpiry(folder)];
+      const cacheable = reach.sight === 'seen';
+      const missed = reach.sight === 'hidden' || (unseen.length > 0 && unseen.some(globMatcher(inputs)));
+      const skippable = !missed && !this.tellsOfExpiry(folder);
       descriptions.push({ folder, member: members.has(folder), inputs, cacheable, skippable, calls: reach.calls });
     }
     this.memo?.save();
@@ -138,10 +143,14 @@ class Describer {
     return project === '.' && this.expired > 0;
   }
 
-  private async sightOfFiles(): Promise<(path: string) => Sight> {
+  private ignoredFiles(): Promise<(path: string) => boolean> {
     const read = (path: string): string | undefined =>
       this.listed.has(path) ? this.workspace.files.raw(path) : undefined;
-    const isIgnored = await ignoreRules(this.ignoreFiles, read);
+    return ignoreRules(this.ignoreFiles, read);
+  }
+
+  private async sightOfFiles(): Promise<(path: string) => Sight> {
+    const isIgnored = await this.ignoredFiles();
     return (path) => {
       if (this.listed.has(path)) return isIgnored(path) ? 'hidden' : 'seen';
       // What is neither listed nor ignored lies in a submodule, or in a folder that discovery passes over.
@@ -159,6 +168,7 @@ export async function describeProjects({
   env = process.env,
   ignoreFiles = ['.gitignore'],
   cacheFile,
+  deleted = [],
 }: DescribeOptions = {}): Promise<WorkspaceDescription> {
   const location = locate({ path });
   const workspace = await Workspace.open(location, env).catch(async (error: unknown) => {
@@ -166,5 +176,5 @@ export async function describeProjects({
     return Workspace.under(location, env, await parseSettings({ path: CONFIG_FILE, text: '' }));
   });
   const describer = new Describer(sessionOf(workspace, { env }), ignoreFiles, cacheFile);
-  return { root: location.root, projects: await describer.describeAll() };
+  return { root: location.root, projects: await describer.describeAll(deleted) };
 }
