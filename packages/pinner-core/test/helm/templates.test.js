@@ -57,6 +57,7 @@ test.each([
   ['a label', LABEL],
   ['a label of a feature that is off', `{{ if .Values.enabled }}${LABEL}{{ end }}`],
   ['a label, through a variable', '{{ with .Values.image }}{{ $v := .tag }}\nversion: {{ $v | quote }}{{ end }}'],
+  ['a helper that only a value or a parent chart could include', `{{ define "labels" }}${LABEL}{{ end }}`],
   ['a comparison', '\npull: {{ if eq .Values.image.tag "latest" }}Always{{ end }}'],
   ['a cut', '\nname: {{ .Values.image.tag | trunc 63 }}'],
   ['another image', '\nimage: worker:{{ .Values.image.tag }}'],
@@ -64,6 +65,9 @@ test.each([
   expect(await outcome(KEYED + use)).toMatchObject(keyed);
   expect(await outcome(PLAIN + use)).toMatch(/^a template .* have every template write `digest`/);
 });
+
+test('the digest joins the tag where the template provides for a digest key that the values lack', async () =>
+  expect(await outcome(KEYED, { image: { digest: undefined } })).toEqual({ repository: FRONT, ...appended }));
 
 test('a helper is followed from a file that names no image', async () => {
   const files = {

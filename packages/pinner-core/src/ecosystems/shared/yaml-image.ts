@@ -9,8 +9,11 @@ import { imageReference, type ImageSite } from './image-target';
 import { ownedByTool } from './owned-by-tool';
 import { settle } from './settle';
 
+export const SHARED_NAME =
+  'an anchor shares this name with other values, which a digest would break; write the image on its own';
+
 /** Whether an anchor makes a bare name, such as `redis`, also the name of an object, a host or a label. */
-const namesMore = ({ value, sharedBy = [] }: YamlScalar): boolean =>
+export const namesMore = ({ value, sharedBy = [] }: YamlScalar): boolean =>
   !/[:/@]/.test(value) && sharedBy.some((key) => !/image|^container$|^x-/i.test(key));
 
 /** The reference for a scalar that holds a whole image, after `prefix` if it has one. */
@@ -26,8 +29,7 @@ export function yamlImage(
   );
   const owner = ownedByTool(file, scalar);
   if (owner !== undefined) return settle(reference, 'allowed', owner);
-  const reason = 'an anchor shares this name with other values, which a digest would break; write the image on its own';
-  return reference.state === 'pinnable' && namesMore(scalar) ? settle(reference, 'unpinnable', reason) : reference;
+  return reference.state === 'pinnable' && namesMore(scalar) ? settle(reference, 'unpinnable', SHARED_NAME) : reference;
 }
 
 export const TEMPLATE = 'it stands in a template; pin it where the template gets its values, or in the rendered file';

@@ -77,17 +77,23 @@ function follow(files: Files, folder: string, libraries: readonly string[]): Ana
   const named = [...libraries.flatMap(sectionsIn), ...own].filter(({ name }) => name !== undefined);
   const defined = new Map(named.map((section) => [section.name, section]));
   const bodies = new Map<string, Body | undefined>();
-  const evaluator = new Evaluator((name) =>
+  const bodyOf = (name: string): Body | undefined =>
     remember(bodies, name, () => {
       const file = defined.get(name)?.file;
       return file && files.parse(file.path, templateOf)?.defines.get(name);
-    }),
-  );
+    });
+  const evaluator = new Evaluator(bodyOf);
   const words = filesThatMatter(own, defined).flatMap(({ path }) => {
     const output = evaluator.render(files.parse(path, templateOf)?.body ?? []);
     // The notes are printed, not applied: only what they compute can fail a release.
     return nameOf(path) === 'NOTES.txt' ? [] : wordsOf(output);
   });
+  // A helper that no template names may still be included: by a parent chart, or by a value that goes through `tpl`.
+  const included = new Set([...own, ...named].flatMap(({ includes }) => includes));
+  for (const { name, readsImage } of own) {
+    const body = name !== undefined && readsImage && !included.has(name) ? bodyOf(name) : undefined;
+    if (body) words.push(...wordsOf(evaluator.render(body)));
+  }
   const byKey = new Map<string | undefined, Word[]>();
   for (const word of words) {
     for (const part of word.parts) if (typeof part === 'object') remember(byKey, part.at(-1), () => []).push(word);

@@ -5,7 +5,7 @@ import { type Image, parseImage } from '../../shared/image';
 import type { Path } from '../templates/terms';
 import type { Consumer } from './charts';
 import type { Values, ValuesMap } from './document';
-import { carrierOf, type Merged, type Shape } from './shape';
+import { carrierOf, DIGEST_KEYS, type Merged, type Shape } from './shape';
 import { type Supposing, Usage } from './usage';
 
 /** A map of values, and all that bears on it. */
@@ -48,8 +48,10 @@ export class ValuesImage {
   ) {
     this.carrier = carrierOf(shape);
     this.usages = setting.consumers.map((consumer) => new Usage(consumer, shape, setting.merged));
+    // Templates may provide for a digest key that the values do not have.
+    const absent = DIGEST_KEYS.filter((key) => setting.merged(key) === undefined);
     this.undigested = {
-      ...Object.fromEntries(shape.digests.map((key) => [key, ''])),
+      ...Object.fromEntries([...shape.digests, ...absent].map((key) => [key, ''])),
       [this.carrier]: withoutDigest(setting.merged(this.carrier) ?? ''),
     };
   }

@@ -8,6 +8,7 @@ import { formatImage, type Image, isDigest, parseImage } from '../../shared/imag
 import { imageReference, type ImageSite, pinnableImage, retagged } from '../../shared/image-target';
 import { settle } from '../../shared/settle';
 import { ownedByTool } from '../../shared/owned-by-tool';
+import { namesMore, SHARED_NAME } from '../../shared/yaml-image';
 import { nodeAt } from './document';
 import { type Reading, type ValuesImage, withoutDigest } from './image';
 import { overridersOf, type ValuesReference } from './overriders';
@@ -127,6 +128,8 @@ export function valuesReference(image: ValuesImage, surroundings: Surroundings):
   const doubt = digest === undefined || !hasRepository ? doubtOf(image, reading) : undefined;
   if (doubt !== undefined || !reading.image) return settled('unpinnable', doubt ?? '');
   if (placement.kind === 'none') return settled('unpinnable', placement.reason);
+  const whole = shape.tag === undefined && placement.kind === 'tag' ? image.own(carrier)?.value.scalar : undefined;
+  if (whole && namesMore(whole)) return settled('unpinnable', SHARED_NAME);
   if (digest !== undefined && !isDigest(digest)) return imageReference(`${reading.text}@${digest}`, site, () => []);
 
   const now = { ...reading.image, digest };

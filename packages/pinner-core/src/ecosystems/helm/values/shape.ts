@@ -16,7 +16,7 @@ export interface Shape {
 /** The text under a key of the map, from whichever values file sets it; undefined if none does. */
 export type Merged = (key: string) => string | undefined;
 
-const DIGEST_KEYS = ['digest', 'sha', 'sha256', 'shasum', 'hash'];
+export const DIGEST_KEYS = ['digest', 'sha', 'sha256', 'shasum', 'hash'];
 /** A picture, a path or a URL. */
 const NO_IMAGE = /^[./]|:\/\/|^data:|^(true|false)$|^[^:]*\.(png|jpe?g|gif|svg|ico|webp)$/i;
 
