@@ -7,9 +7,10 @@ import { indentAt } from '../../syntax/lines';
 import { literalBody, type YamlNode, type YamlScalar } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml-template';
 import { type Build, readBuilds, recipeOf } from '../shared/built-images';
+import { imageReference } from '../shared/image-target';
 import { settle, unread } from '../shared/settle';
 import { imageEntry, oncePerPlace, templateImages, yamlImage } from '../shared/yaml-image';
-import { dockerfileReferences } from './dockerfile';
+import { dockerfileImages } from './dockerfile';
 
 const IMAGE_CONTEXT = 'docker-image://';
 
@@ -42,7 +43,7 @@ function buildImages(file: SourceFile, build: YamlNode | undefined): Reference[]
   if (!body)
     return [...fromContexts, unread(file, inline, 'write dockerfile_inline as a `|` block', 'dockerfile_inline')];
   const dockerfile = parseDockerfile(file.text, body, indentAt(file.text, body.start).length);
-  return [...fromContexts, ...dockerfileReferences(file, dockerfile)];
+  return [...fromContexts, ...dockerfileImages(file, dockerfile).references];
 }
 
 /** A compose file or a Dockerfile that a compose file names. */
@@ -51,9 +52,38 @@ export interface Mention {
   readonly path: string;
 }
 
+/** An entry of a service's `build.args`, and what it is if the Dockerfile takes that argument for an image. */
+export interface BuildArgument {
+  readonly dockerfile: string;
+  readonly name: string;
+  readonly asImage: () => Reference;
+}
+
+function buildArguments({ path }: SourceFile, service: YamlNode): BuildArgument[] {
+  const [dockerfile, args] = [recipeOf(path, service), service.get('build', 'args')];
+  if (dockerfile === undefined || !args) return [];
+  const given = [
+    ...args.entries.map(({ key, value }) => ({ text: `${key.value}=${value.scalar?.value ?? ''}`, offset: key.start })),
+    ...args.items.flatMap(({ scalar }) => (scalar ? [{ text: scalar.value, offset: scalar.start }] : [])),
+  ];
+  return given.flatMap(({ text, offset }) => {
+    const [, name, value] = /^(\w+)=(.+)$/.exec(text) ?? [];
+    if (name === undefined || value === undefined) return [];
+    const asImage = (): Reference => {
+      const reference = imageReference(value, { path, offset }, () => []);
+      const lead = `it replaces the default of ${name} in ${dockerfile}`;
+      return reference.state === 'pinnable' && reference.pin
+        ? settle(reference, 'allowed', `${lead}, and has a digest`)
+        : settle(reference, 'unpinnable', `${lead}; make it the default there, or give it a digest`);
+    };
+    return [{ dockerfile, name, asImage }];
+  });
+}
+
 export interface Compose {
   readonly references: readonly Reference[];
   readonly mentions?: readonly Mention[];
+  readonly buildArguments?: readonly BuildArgument[];
   readonly builds?: readonly Build[];
 }
 
@@ -70,6 +100,7 @@ function documentOf(file: SourceFile, root: YamlNode): Required<Omit<Compose, 'b
       ...services.flatMap((service) => [...serviceImage(file, service), ...buildImages(file, service.get('build'))]),
       ...included.filter(isRemote).map((scalar) => unread(file, scalar, 'copy it into the repository')),
     ],
+    buildArguments: services.flatMap((service) => buildArguments(file, service)),
     mentions: [
       ...included
         .filter((scalar) => !isRemote(scalar))
@@ -88,6 +119,7 @@ export function readCompose(file: SourceFile): Compose {
   return {
     references: oncePerPlace(documents.flatMap(({ references }) => references)),
     mentions: documents.flatMap(({ mentions }) => mentions),
+    buildArguments: documents.flatMap((each) => each.buildArguments),
     builds: readBuilds(file, roots),
   };
 }

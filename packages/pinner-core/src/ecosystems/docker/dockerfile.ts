@@ -58,7 +58,13 @@ function namesStage(name: string, stages: ReadonlySet<string>): boolean {
   return before + after !== '' && [...stages].some(fits);
 }
 
-export function dockerfileReferences(file: SourceFile, { syntax, instructions }: Dockerfile): Reference[] {
+export interface DockerfileImages {
+  readonly references: readonly Reference[];
+  /** The names of the arguments whose default is a whole image. */
+  readonly imageArguments: readonly string[];
+}
+
+export function dockerfileImages(file: SourceFile, { syntax, instructions }: Dockerfile): DockerfileImages {
   const references = syntax ? [imageAt(file, syntax)] : [];
   const froms = instructions.filter(({ keyword }) => keyword === 'FROM');
   const allStages = new Set(froms.flatMap((from) => partsOf(from).stage ?? []));
@@ -99,5 +105,5 @@ export function dockerfileReferences(file: SourceFile, { syntax, instructions }:
     const reason = `${argument.name} is also a part of another value, which a digest would break; give the image its own ARG`;
     references.push(isShared ? settle(reference, 'unpinnable', reason) : reference);
   }
-  return references;
+  return { references, imageArguments: [...wholes.keys()].map(({ name }) => name) };
 }

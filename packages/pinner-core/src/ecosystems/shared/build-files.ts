@@ -11,7 +11,7 @@ export const isCompose = ({ path, text }: SourceFile): boolean =>
   isNamed(path, 'compose') && /\b(services|include)["']?[ \t]*:/.test(text);
 
 export const isSkaffold = ({ path, text }: SourceFile): boolean =>
-  isNamed(path, 'skaffold') && text.includes('artifacts');
+  text.includes('artifacts') && (isNamed(path, 'skaffold') || /^apiVersion: *["']?skaffold\//m.test(text));
 
 /** For `Ecosystem.mayConcern`. */
 export const mayBuild = (file: SourceFile): boolean => isCompose(file) || isSkaffold(file);

@@ -49,20 +49,23 @@ export function recipeOf(path: string, service: YamlNode): string | undefined {
 function composeBuilds(path: string, root: YamlNode): Build[] {
   const serviceAt = (name: string, file = 'compose.yaml'): string =>
     `${folderOf(joinPath(folderOf(path), file))}\0${name}`;
-  return (root.get('services')?.entries ?? []).map(({ key, value }) => {
+  return (root.get('services')?.entries ?? []).flatMap(({ key, value }) => {
     const extended = value.text('extends') ?? value.text('extends', 'service');
     const contexts = value.get('build', 'additional_contexts');
-    return {
+    const dockerfile = recipeOf(path, value);
+    const tags = value.get('build', 'tags')?.items ?? [];
+    const build = {
       path,
       service: serviceAt(key.value),
       extending: extended && serviceAt(extended, value.text('extends', 'file')),
       repository: repositoryOf(value.text('image')),
-      dockerfile: recipeOf(path, value),
+      dockerfile,
       contexts: [
         ...(contexts?.entries ?? []).map((entry) => entry.key.value),
         ...(contexts?.items ?? []).map(({ scalar }) => scalar?.value.split('=')[0]),
       ].flatMap((name) => repositoryOf(name) ?? []),
     };
+    return [build, ...tags.map(({ scalar }) => ({ path, repository: repositoryOf(scalar?.value), dockerfile }))];
   });
 }
 
