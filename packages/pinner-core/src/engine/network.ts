@@ -1,7 +1,7 @@
 import { once } from '../model/collections';
 import type { Lookups } from '../model/ports';
 import type { NetworkOptions } from './options';
-import type { Session } from './session';
+import { baseRefOf, type Session } from './session';
 
 /** The run's way to the registries. Nothing of it is loaded until a lookup is made. */
 export class Network {
@@ -10,7 +10,8 @@ export class Network {
   private readonly registries = once(async () => {
     this.opened = true;
     const { openRegistries } = await import('../registries');
-    return openRegistries(this.session.env, this.session.workspace.location.root);
+    const { env, workspace, options } = this.session;
+    return openRegistries(env, workspace.location.root, baseRefOf(options));
   });
 
   private constructor(

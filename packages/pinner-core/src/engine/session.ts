@@ -68,9 +68,12 @@ export function sessionOf(workspace: Workspace, options: Options, bases: Session
   };
 }
 
+export const baseRefOf = ({ base, env = process.env }: Options): string | undefined =>
+  base ?? (env.PINNER_BASE || undefined);
+
 async function basesOf(workspace: Workspace, options: Options, configFile?: string): Promise<BaseRules[]> {
   const env = options.env ?? process.env;
-  const ref = options.base ?? (env.PINNER_BASE || undefined);
+  const ref = baseRefOf(options);
   if (ref === undefined) return [];
   const { location, settings, files, config } = workspace;
   const demands = demandsOf(workingRules(settings, files));

@@ -4,6 +4,8 @@ import { LIMITS } from '../model/limits';
 import type { Environment } from './environment';
 
 const FETCH_IT = 'fetch that commit first: a shallow or partial clone may lack it';
+/** The exit code of a `git grep` that finds nothing. */
+const NO_MATCH = 1;
 
 /** The files of one commit of the repository around a folder. Paths are from the top of the repository. */
 export class Commit {
@@ -38,13 +40,21 @@ export class Commit {
     return answer.toString('utf8', header.length, header.length + Number(size));
   }
 
-  private git(args: readonly string[], input?: string): Buffer {
+  /** The lines that hold a text, in the files that match one of git's patterns. */
+  linesWith(text: string, patterns: readonly string[]): string[] {
+    const plain = ['-h', '--no-color', '--no-line-number', '--no-column', '--text', '--fixed-strings'];
+    const paths = patterns.map((pattern) => `:(top)${pattern}`);
+    const args = ['--no-literal-pathspecs', 'grep', ...plain, '-e', text, this.id, '--', ...paths];
+    return this.git(args, undefined, NO_MATCH).toString().split(/\r?\n/);
+  }
+
+  private git(args: readonly string[], input?: string, tolerated?: number): Buffer {
     // A partial clone would otherwise fetch what it lacks, and `check` asks no host.
     const env = { ...this.env, GIT_NO_LAZY_FETCH: '1', GIT_LITERAL_PATHSPECS: '1' };
     const maxBuffer = LIMITS.responseBytes;
     const { error, status, stdout, stderr } = spawnSync('git', args, { cwd: this.folder, env, input, maxBuffer });
     if (error) throw this.unreadable(`git did not run: ${error.message}`, 'install git');
-    if (status === 0) return stdout;
+    if (status === 0 || status === tolerated) return stdout;
     const cause = stderr.toString().trim().split('\n')[0] ?? '';
     throw this.unreadable(cause.includes('Needed a single revision') ? 'there is no such commit' : cause, FETCH_IT);
   }

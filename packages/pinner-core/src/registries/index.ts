@@ -1,7 +1,9 @@
+import { Commit } from '../host/commit';
 import type { Environment } from '../host/environment';
 import type { Http } from '../host/http';
 import { once } from '../model/collections';
 import type { Lookups } from '../model/ports';
+import { vetterOf } from './vetting';
 
 export interface Registries {
   readonly lookups: Lookups;
@@ -9,17 +11,18 @@ export interface Registries {
 }
 
 /** One client for each protocol, loaded on first use. `root` is the workspace's, for tools' own settings there. */
-export function openRegistries(env: Environment, root: string): Registries {
+export function openRegistries(env: Environment, root: string, base?: string): Registries {
+  const vet = once(() => vetterOf(base === undefined ? undefined : new Commit(root, base, env)));
   let opened: Http | undefined;
   const http = once(async () => (opened = new (await import('../host/http')).Http(env)));
   return {
     lookups: {
       git: once(async () => new (await import('./git')).GitClient(env, root)),
       helm: once(async () => new (await import('./helm')).HelmClient(await http(), env)),
-      npm: once(async () => new (await import('./npm')).NpmClient(await http(), env, root)),
+      npm: once(async () => new (await import('./npm')).NpmClient(await http(), env, root, vet())),
       mise: once(async () => new (await import('./mise')).MiseClient(env)),
       oci: once(async () => new (await import('./oci')).OciClient(await http(), env)),
-      pypi: once(async () => new (await import('./pypi')).PypiClient(await http(), env)),
+      pypi: once(async () => new (await import('./pypi')).PypiClient(await http(), env, vet())),
       terraform: once(async () => new (await import('./terraform')).TerraformClient(await http(), env)),
     },
     close: async () => opened?.close(),

@@ -5,6 +5,7 @@ import { expectJson, type Http } from '../../host/http';
 import { asString, dig, isRecord, remember } from '../../model/collections';
 import { resolveError } from '../../model/error';
 import type { NpmLookup, NpmPackage } from '../../model/ports/npm';
+import type { Vet } from '../vetting';
 import { NpmSettings } from './settings';
 
 /** The abbreviated document is a fraction of the full one, and lacks only the dates of the releases. */
@@ -37,13 +38,14 @@ export class NpmClient implements NpmLookup {
     private readonly http: Http,
     private readonly env: Environment,
     private readonly root: string,
+    private readonly vet: Vet,
   ) {}
 
   async package(name: string, folder: string): Promise<NpmPackage> {
     const settings = remember(
       this.settings,
       folder,
-      () => new NpmSettings(this.env, join(this.root, folder), this.now),
+      () => new NpmSettings(this.env, join(this.root, folder), this.now, this.vet),
     );
     const registry = settings.registryOf(name);
     const url = new URL(registry.origin + registry.pathname + encodeURIComponent(name).replace(/^%40/, '@'));

@@ -5,11 +5,16 @@ import { readText } from '../../host/disk';
 import { type Environment, homeOf } from '../../host/environment';
 import { basicAuth } from '../../host/http';
 import { PinnerError } from '../../model/error';
+import type { Vet } from '../vetting';
 
 const DEFAULT_REGISTRY = 'https://registry.npmjs.org/';
 const DAY_MS = 86_400_000;
 
-type Layer = ReadonlyMap<string, string>;
+/** The settings that name another file of settings. */
+const LEADS_ON = ['userconfig', 'globalconfig', 'prefix'];
+
+/** A value is made when it is used, so that a setting which pinner does not use is never refused. */
+type Layer = ReadonlyMap<string, () => string>;
 
 /** Fills in `${NAME}`. An unset variable stays as written, and `${NAME?}` becomes empty. */
 const expand = (text: string, env: Environment): string =>
@@ -19,19 +24,28 @@ const expand = (text: string, env: Environment): string =>
 
 function fromEnvironment(env: Environment): Layer {
   return new Map(
-    Object.entries(env).flatMap(([name, value]): [string, string][] => {
+    Object.entries(env).flatMap(([name, value]): [string, () => string][] => {
       const key = /^npm_config_(.+)$/i.exec(name)?.[1];
       if (key === undefined || !value) return [];
-      return [[key.startsWith('//') ? key : key.replace(/(?!^)_/g, '-').toLowerCase(), value]];
+      return [[key.startsWith('//') ? key : key.replace(/(?!^)_/g, '-').toLowerCase(), () => value]];
     }),
   );
 }
 
-function fromFile(path: string, env: Environment): Layer {
-  const settings: Record<string, unknown> = parse(readText(path)?.replace(/^\ufeff/, '') ?? '');
+const settingsIn = (text = ''): Record<string, unknown> => parse(text.replace(/^\ufeff/, ''));
+
+/** `vet` is given for a file of the repository. */
+function fromFile(path: string, env: Environment, vet?: Vet): Layer {
+  const valueOf = (key: string, value: string): string => {
+    if (value.includes('${') || LEADS_ON.includes(key)) {
+      const isOn = (line: string): boolean => settingsIn(line)[key] === value;
+      vet?.({ subject: `${key} in .npmrc`, files: ['.npmrc', '*/.npmrc'], text: key, isOn });
+    }
+    return expand(value, env);
+  };
   return new Map(
-    Object.entries(settings).flatMap(([key, value]): [string, string][] =>
-      typeof value === 'string' ? [[expand(key, env), expand(value, env)]] : [],
+    Object.entries(settingsIn(readText(path))).flatMap(([key, value]): [string, () => string][] =>
+      typeof value === 'string' ? [[expand(key, env), () => valueOf(key, value)]] : [],
     ),
   );
 }
@@ -44,8 +58,9 @@ export class NpmSettings {
     env: Environment,
     project: string,
     private readonly now: number,
+    vet: Vet,
   ) {
-    this.layers = [fromEnvironment(env), fromFile(join(project, '.npmrc'), env)];
+    this.layers = [fromEnvironment(env), fromFile(join(project, '.npmrc'), env, vet)];
     const read = (path: string): Layer => fromFile(resolve(project, path.replace(/^~(?=[/\\])/, homeOf(env))), env);
     this.layers.push(read(this.get('userconfig') ?? '~/.npmrc'));
     const besideNode = process.platform === 'win32' ? dirname(process.execPath) : dirname(dirname(process.execPath));
@@ -89,6 +104,6 @@ export class NpmSettings {
   }
 
   private get(key: string): string | undefined {
-    return this.layers.find((layer) => layer.has(key))?.get(key);
+    return this.layers.find((layer) => layer.has(key))?.get(key)?.();
   }
 }

@@ -15,13 +15,20 @@ function fromNetrc(env: Environment, host: string): string | undefined {
   return words && basicAuth(field('login'), field('password').replace(/^"(.*)"$/, '$1'));
 }
 
-/** The `authorization` header for an index: from its URL, from uv's or Poetry's variables for its name, or .netrc. */
-export function authorizationFor(env: Environment, url: URL, name = ''): string | undefined {
-  if (url.password !== '') return basicAuth(unescape(url.username), unescape(url.password));
+/** What uv's or Poetry's variables hold for an index of this name, wherever that index is. */
+export function loginNamed(env: Environment, name = ''): { user?: string; password: string } | undefined {
   const key = name.toUpperCase().replace(/[^A-Z\d]/g, '_');
   for (const prefix of name === '' ? [] : [`UV_INDEX_${key}`, `POETRY_HTTP_BASIC_${key}`]) {
-    const [user = unescape(url.username), password] = [env[`${prefix}_USERNAME`], env[`${prefix}_PASSWORD`]];
-    if (password !== undefined) return basicAuth(user, password);
+    const password = env[`${prefix}_PASSWORD`];
+    if (password !== undefined) return { user: env[`${prefix}_USERNAME`], password };
   }
+  return undefined;
+}
+
+/** The `authorization` header for an index: from its URL, from the variables for its name, or .netrc. */
+export function authorizationFor(env: Environment, url: URL, name?: string): string | undefined {
+  if (url.password !== '') return basicAuth(unescape(url.username), unescape(url.password));
+  const login = loginNamed(env, name);
+  if (login) return basicAuth(login.user ?? unescape(url.username), login.password);
   return fromNetrc(env, url.hostname) ?? (url.username === '' ? undefined : basicAuth(unescape(url.username), ''));
 }

@@ -3,12 +3,14 @@ import { expectJson, expectOk, type Http } from '../../host/http';
 import { once, remember } from '../../model/collections';
 import { resolveError } from '../../model/error';
 import type { Distribution, IndexChoice, PackageIndex, PypiLookup } from '../../model/ports/pypi';
-import { authorizationFor } from './credentials';
+import type { Vet } from '../vetting';
+import { authorizationFor, loginNamed } from './credentials';
 import { htmlLinks, jsonLinks, versionIn } from './page';
 import { indexesFor, readUserSettings } from './settings';
 
 const ACCEPT = 'application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1';
 const LOGIN = 'give its credentials in ~/.netrc, in the index URL, or in UV_INDEX_<NAME>_USERNAME and _PASSWORD';
+const NAME_INDEXES = ['*.txt', '*.in', '*pyproject.toml', '*uv.toml'];
 
 /** The simple repository API, as PyPI and private indexes serve it. */
 export class PypiClient implements PypiLookup {
@@ -18,18 +20,32 @@ export class PypiClient implements PypiLookup {
   constructor(
     private readonly http: Http,
     private readonly env: Environment,
+    private readonly vet: Vet,
   ) {}
 
   async distributions(name: string, choice: IndexChoice): Promise<readonly Distribution[]> {
     const indexes = indexesFor(choice, this.settings());
     const rounds = choice.installer === 'pip' ? [indexes] : indexes.map((index) => [index]);
+    const ofRepository = [choice.main, ...choice.extra, ...(choice.fallback ?? [])];
     for (const round of [...rounds, choice.fallback ?? []]) {
+      for (const index of round) if (ofRepository.includes(index)) this.vetIndex(index);
       const pages = round.map((index) => remember(this.pages, `${name} ${index.url}`, () => this.page(name, index)));
       const found = (await Promise.all(pages)).flat();
       if (found.length > 0) return found;
     }
     const hosts = indexes.map((index) => this.baseOf(index).host).join(', ');
     throw resolveError(`${hosts} has no package ${name}`, `check the name and the index; if it is private, ${LOGIN}`);
+  }
+
+  /** .netrc needs no such care, since it names the host of each password. */
+  private vetIndex({ url, name }: PackageIndex): void {
+    if (!url.includes('${') && !loginNamed(this.env, name)) return;
+    const isOn = (line: string): boolean =>
+      line
+        .replace(/(?<!\S)#.*/, '')
+        .split(/[\s"']|index-url=/)
+        .includes(url);
+    this.vet({ subject: `the index ${url}`, files: NAME_INDEXES, text: url, isOn });
   }
 
   /** An error shows the address as it was written, since a variable may hold a secret. */
