@@ -93,3 +93,10 @@ test('a refusal says how to log in, and a sign-in page is no release', async () 
   ]);
   expect(JSON.stringify(failure.problems)).not.toContain('s3cret');
 });
+
+test("a line for another Python than the folder's gets a release that runs there", async () => {
+  const link = (version, python) => `<a href="fern-${version}.tar.gz" data-requires-python="${python}">x</a>`;
+  const server = await serve({ '/fern/': { body: link('1.0', '>=3.6') + link('2.0', '>=3.10') } });
+  const files = { 'requirements.txt': 'fern; python_version < "3.9"\n', '.python-version': '3.12\n' };
+  expect((await pinned(server, files, { PIP_INDEX_URL: server.url })).versions).toEqual(['1.0']);
+});

@@ -13,6 +13,13 @@ import type { ToolRequest } from './config';
 import { isolate } from './isolate';
 
 const LOCK = 'mise.lock';
+const SHORT_NAMES = new Map([
+  ['nodejs', 'node'],
+  ['golang', 'go'],
+]);
+
+/** mise locks a tool under its short name, whichever the file uses. */
+const keysOf = (name: string): string[] => unique([name, SHORT_NAMES.get(name) ?? name.replace(/^core:/, '')]);
 
 /** mise.test.toml has mise.test.lock, and the files of a conf.d share the lock beside that folder. */
 function lockPathOf(path: string): string {
@@ -35,7 +42,8 @@ function lockFor(files: Files, path: string): string {
 }
 
 export function lockedVersions(files: Files, { path, name }: ToolRequest): string[] {
-  const entries = [dig(files.parse(lockFor(files, path), readLock), 'tools', name)].flat();
+  const lock = files.parse(lockFor(files, path), readLock);
+  const entries = keysOf(name).flatMap((key) => dig(lock, 'tools', key));
   return entries.flatMap((entry) => asString(isRecord(entry) ? entry.version : entry) ?? []);
 }
 
@@ -48,7 +56,9 @@ interface Entry extends Span {
 }
 
 function entriesOf(file: SourceFile, name: string, version: string): Entry[] {
-  const items = parseToml(file).items.filter(({ path }) => path[0] === 'tools' && path[1] === name);
+  const tools = parseToml(file).items.filter(({ path }) => path[0] === 'tools');
+  const key = keysOf(name).find((each) => tools.some(({ path }) => path[1] === each)) ?? name;
+  const items = tools.filter(({ path }) => path[1] === key);
   const depthOf = ({ path }: TomlItem): number => (typeof path[2] === 'number' ? 3 : 2);
   return items.flatMap((item) => {
     const [string, depth] = [tomlString(item), depthOf(item)];
@@ -60,8 +70,8 @@ function entriesOf(file: SourceFile, name: string, version: string): Entry[] {
         version: string,
         start: own[0]?.offset ?? 0,
         end: Math.max(...own.map(({ node }) => node.range[1])),
-        platforms: unique(keys.flatMap((key) => /^platforms\.(\w[\w-]*)/.exec(key)?.[1] ?? [])),
-        hasDownloads: keys.some((key) => !/^(version|backend|options|env|$)/.test(key)),
+        platforms: unique(keys.flatMap((each) => /^platforms\.(\w[\w-]*)/.exec(each)?.[1] ?? [])),
+        hasDownloads: keys.some((each) => !/^(version|backend|options|env|$)/.test(each)),
       },
     ];
   });

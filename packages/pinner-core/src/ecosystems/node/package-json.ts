@@ -71,6 +71,9 @@ export function parsePackageJson(file: SourceFile): Manifest {
   const data = jsonData(file);
   const tree = once(() => parseJson(file));
   const workspaces = workspacesField(data);
+  const misshapen = SECTIONS.find((section) => !isRecord(data[section]) && Object.keys(data[section] ?? {}).length > 0);
+  if (misshapen !== undefined)
+    throw parseError(file, jsonAt(tree(), misshapen)?.offset ?? 0, `${misshapen} is not a map of packages to versions`);
   const specs = SECTIONS.map((section) => data[section])
     .filter(isRecord)
     .flatMap((section) => Object.values(section));

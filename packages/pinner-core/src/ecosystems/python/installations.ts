@@ -65,7 +65,7 @@ export class Installations {
     const shared = this.of(a).some(
       (installation) => this.of(b).includes(installation) && !installation.apart.has(pairOf(a, b)),
     );
-    return shared && mayCoincide(a, b);
+    return shared && mayCoincide(a, b) && ![a, b].some((each) => this.layout.isNeverInstalled(each));
   }
 
   /** The lines of constraints files that bound a requirement. */

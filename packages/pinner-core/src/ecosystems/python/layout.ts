@@ -5,7 +5,7 @@ import { PinnerError } from '../../model/error';
 import { ancestry, folderOf, joinPath, relativePath } from '../../model/paths';
 import { globMatcher } from '../../syntax/glob';
 import { beside, type Include, type Manifest, PYPROJECT, type Requirement } from './manifest';
-import { both, type Condition, parseMarker, pythonIn } from './markers';
+import { both, type Condition, isPossible, parseMarker, pythonIn } from './markers';
 
 /** Files that name the one Python that a folder runs on. */
 const PYTHON_FILES: readonly (readonly [string, RegExp])[] = [
@@ -86,11 +86,19 @@ export class Layout {
     );
   }
 
-  /** Where a requirement applies: on the project's Pythons, under its own marker. */
+  /** Where a requirement applies: on the project's Pythons, under its own marker; or, if nowhere, where that says. */
   conditionOf(requirement: Requirement): Condition {
-    return remember(this.conditions, requirement, () =>
-      both(this.pythonOf(requirement.path), ownCondition(requirement)),
-    );
+    return remember(this.conditions, requirement, () => {
+      const own = ownCondition(requirement);
+      const inProject = both(this.pythonOf(requirement.path), own);
+      return isPossible(inProject) ? inProject : own;
+    });
+  }
+
+  /** True if a project's line has a marker that rules out each of the Pythons that the project itself names. */
+  isNeverInstalled(requirement: Requirement): boolean {
+    if (requirement.marker === '' && !requirement.python) return false;
+    return !isPossible(both(pythonIn(this.view.facts(requirement.path)?.project?.python), ownCondition(requirement)));
   }
 
   private pythonOf(path: string): Condition {

@@ -1,6 +1,7 @@
 // pyproject.toml: the standard tables, and those of uv and PDM.
 import { asArray, asString, dig, isRecord } from '../../model/collections';
 import type { SourceFile } from '../../model/text';
+import { parseError } from '../../syntax/lines';
 import { parseToml, type TomlDocument, type TomlItem, tomlString } from '../../syntax/toml';
 import { type Manifest, normalize, type Origin, type Requirement } from './manifest';
 import { readRequirement, splitRequirement, trimmed } from './pep508';
@@ -39,6 +40,19 @@ function listed(file: SourceFile, item: TomlItem): Requirement[] {
   return [{ ...requirement, origin: { kind: 'unpinnable', text: value, reason } }];
 }
 
+/** A string or a table in place of a standard list would hide its requirements. */
+function refuseMisshapen(file: SourceFile, { items }: TomlDocument): void {
+  for (const { path, node, offset } of items) {
+    const [table, key] = path;
+    const isOptional = table === 'project' && key === 'optional-dependencies';
+    const isList = isOptional || table === 'dependency-groups' || (table === 'project' && key === 'dependencies');
+    const depth = isOptional ? 3 : 2;
+    if (!isList || node.type !== 'TOMLValue' || typeof path[depth] === 'number') continue;
+    const message = `${path.slice(0, depth).join('.')} is not a list of requirements`;
+    throw parseError(file, offset, message, 'write it as in `["name>=1.2"]`');
+  }
+}
+
 function uvSources(file: SourceFile, { data, items }: TomlDocument): Map<string, Origin | string> {
   const sources = dig(data, 'tool', 'uv', 'sources');
   const inSources = items.filter(({ path }) => path.slice(0, 3).join('/') === 'tool/uv/sources');
@@ -66,6 +80,7 @@ function overridden(data: unknown): Set<string> {
 
 export function readPyproject(file: SourceFile): Manifest {
   const document = parseToml(file);
+  refuseMisshapen(file, document);
   const { data } = document;
   const text = (...keys: string[]): string | undefined => asString(dig(data, ...keys));
   const title = text('project', 'name') ?? text('tool', 'poetry', 'name');

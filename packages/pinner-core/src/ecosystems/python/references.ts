@@ -6,10 +6,8 @@ import { contains, PEP440 } from '../../versioning/pep440';
 import { gitSourceName, gitTarget, isCommit } from '../shared/git-target';
 import type { Context } from './context';
 import { hashEdits } from './hashes';
-import { ownCondition } from './layout';
 import { commonVersion } from './locks/locks';
 import { type GitOrigin, type IndexOrigin, type Manifest, rangeOf, type Requirement } from './manifest';
-import { both, isPossible, pythonIn } from './markers';
 import { packageTarget } from './target';
 
 /** A reference that `finish` can trace back. */
@@ -40,12 +38,11 @@ function reasonToStay({ context: { layout, locks }, manifest, requirement }: Sub
     const lock = locks.builtFrom(manifest);
     return lock && `${lock.file.path} holds it, as a dynamic dependency of the project`;
   }
-  if (!isPossible(both(pythonIn(manifest.project?.python), ownCondition(requirement)))) {
-    return "it is never installed: its marker rules out each of the project's Pythons";
-  }
   const { exact_ranges: exactRanges } = layout.view.config.pinning;
   for (const lock of locks.governing(manifest)) {
     const { path } = lock.file;
+    if (layout.isNeverInstalled(requirement))
+      return `${path} installs nothing for it: its marker rules out each of the project's Pythons`;
     if (project.overridden.has(requirement.name) && lock.count(requirement.name) > 0)
       return `an override decides its version, and ${path} holds that`;
     if (exactRanges && lock.count(requirement.name) < 2) continue;

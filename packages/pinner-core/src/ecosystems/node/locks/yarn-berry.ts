@@ -49,7 +49,7 @@ export class YarnBerryLock implements NativeLock {
       new Map(
         this.entries.all
           .filter(({ key }) => key.value.includes('@workspace:'))
-          .map((entry) => [entry.text('resolution')?.split('@workspace:')[1], entry]),
+          .map((entry) => [(entry.text('resolution') ?? entry.key.value).split('@workspace:')[1], entry]),
       ),
   );
 

@@ -16,7 +16,7 @@ const NAME_LINE = /^name[ \t]*=[ \t]*["']([\w.-]+)/gm;
 /** A wheel or an archive, alone on its line. These lines are nine tenths of a lock. */
 const FILE_LINE = /^[ \t]+\{ ?(?:url|file) = "[^\n]*\},(?=\r?\n)/gm;
 const LOCAL_SOURCE: Readonly<Record<Tool, RegExp>> = {
-  uv: /^source = \{ (?:editable|directory|virtual) = "([^"\n]+)"/gm,
+  uv: /^source *= *\{ *(?:editable|directory|virtual) *= *"([^"\n]+)"/gm,
   poetry: /^type = "directory"\r?\nurl = "([^"\n]+)"/gm,
   pdm: /^path = "([^"\n]+)"/gm,
 };
