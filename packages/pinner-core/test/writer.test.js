@@ -147,6 +147,16 @@ test('a provider that several roots imply is declared once in the file that they
   expect(await passes(repo)).toBe(true);
 });
 
+test('a shared file takes the version of the root that has a native lock', async () => {
+  const versions = (version) => `terraform {\n  required_providers {\n    aws = "${version}"\n  }\n}\n`;
+  const lock = 'provider "registry.terraform.io/hashicorp/aws" {\n  version = "5.1.0"\n}\n';
+  const repo = scratch({ 'shared/versions.tf': versions('~> 5.0'), 'dev/.terraform.lock.hcl': lock });
+  symlinkSync('../shared/versions.tf', repo.path('dev/versions.tf'));
+  expect(await repo.pinner('pin', '--offline')).toMatchObject({ code: 0, stderr: '' });
+  expect(repo.read('shared/versions.tf')).toBe(versions('5.1.0'));
+  expect(await passes(repo)).toBe(true);
+});
+
 test('nothing is written through a link, or by a journal, outside the workspace', async () => {
   const repo = scratch({ ...BEFORE, '~/target': '', '~/target.pinner-old': 'planted' }, MAP);
   const hash = 'e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855';

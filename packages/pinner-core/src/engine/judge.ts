@@ -89,7 +89,7 @@ export function judge({ workspace }: Session, scan: Scan, matches: ReadonlyMap<F
   return { references, findings, warnings: scan.warnings };
 }
 
-/** The notices that are advice. `audit` and `pin` show them; `check` stays quiet. */
+/** The notices that are advice. Only `audit` shows them. */
 export function advice({ workspace }: Session, scan: Scan): Warning[] {
   return noticesOf(scan)
     .filter(({ severity }) => severity === 'warning' || (severity === 'strict' && !workspace.config.pinning.strict))

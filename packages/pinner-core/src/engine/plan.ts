@@ -28,7 +28,7 @@ async function draftMoves(
 ): Promise<Draft> {
   const { workspace, scanner, env } = session;
   const draft = new Draft(workspace);
-  draft.edit(moves.flatMap(({ found, pin }) => found.reference.rewrite(pin)));
+  draft.edit(moves.flatMap(({ found, pin, namesakes = [] }) => found.reference.rewrite(pin, namesakes)));
   const problems: Problem[] = [];
   for (const ecosystem of scanner.ecosystems) {
     const own = moves.filter(({ found }) => found.ecosystem === ecosystem.name);

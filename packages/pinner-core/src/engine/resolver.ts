@@ -1,12 +1,11 @@
 // The resolution order, once for every ecosystem: lock, native lock, resolve map, registry.
-import { addressDifference, hasAddress, type Match, pinOfEntry } from '../lock/match';
-import { placeOfEntry } from '../lock/store';
-import { groupBy, remember } from '../model/collections';
+import { addressDifference, type Match, pinOfEntry } from '../lock/match';
+import { remember } from '../model/collections';
 import { PinnerError, type Problem, problemsOf, resolveError, throwIfAny } from '../model/error';
 import type { Found } from '../model/found';
 import type { Evidence, LockEntry } from '../model/lock';
-import { redact } from '../model/redact';
 import type { Pin, PinnableReference, Reference, Resolving } from '../model/reference';
+import { LockAnswers } from './lock-answers';
 import type { Network } from './network';
 import type { PinOptions } from './options';
 import { ResolveMaps, resolveMapVariable } from './resolve-map';
@@ -26,6 +25,8 @@ export interface Decision {
   readonly entry?: LockEntry;
   /** What the reference had to say before it was moved. */
   readonly notes?: Readonly<Record<string, string | undefined>>;
+  /** For a move: the lock's entries of this name and file. */
+  readonly namesakes?: readonly LockEntry[];
 }
 
 /** What no lock answers: the request to ask outside, and how its answer becomes the decision. */
@@ -52,18 +53,28 @@ export function keep(found: Pinnable, held: Pin, match: Partial<Match> = {}): De
   return { found, pin: held, requested: stands ? previous.requested : written, evidence };
 }
 
+const EXEMPT = 'to let it float, add `# pinner:ignore` or an [[allow_floating]] rule';
+
+/** A failure that reaches one reference through another has the hint already. */
+function withExemptionHint(problem: Problem): Problem {
+  const { code, hint } = problem;
+  if (code !== 'resolve' || hint?.includes('pinner:ignore')) return problem;
+  return { ...problem, hint: hint === undefined ? EXEMPT : `${hint}; ${EXEMPT}` };
+}
+
 export class Resolver {
+  private readonly locks: LockAnswers;
   private readonly maps: ResolveMaps;
   private readonly byReference: ReadonlyMap<Reference, Pinnable>;
   private readonly decisions = new Map<Pinnable, Promise<Decision>>();
-  private readonly byRequest = new Map<string, Map<string, LockEntry[]>>();
 
   constructor(
-    private readonly session: Session,
+    session: Session,
     private readonly survey: Survey,
     private readonly network: Network,
     private readonly options: PinOptions,
   ) {
+    this.locks = new LockAnswers(session.workspace.files, survey);
     this.maps = new ResolveMaps(session.env);
     this.byReference = new Map(survey.scan.references.filter(isPinnable).map((found) => [found.reference, found]));
   }
@@ -99,7 +110,8 @@ export class Resolver {
   private decide(found: Pinnable): Promise<Decision> {
     return remember(this.decisions, found, () =>
       this.choose(found).catch((error: unknown) => {
-        throw new PinnerError(problemsOf(error, contextOf(found)));
+        const problems = problemsOf(error, contextOf(found));
+        throw new PinnerError(found.reference.pin ? problems : problems.map(withExemptionHint));
       }),
     );
   }
@@ -130,8 +142,8 @@ export class Resolver {
     const step = this.stepOf(found);
     const decision = 'asked' in step ? step.settle(await this.fromOutside(found, step.asked)) : step;
     if (!isMove(decision)) return decision;
-    const entries = this.survey.matches.get(found)?.namesakes ?? [];
-    return { ...decision, notes: found.reference.notesOnMove?.(decision.pin, entries) };
+    const namesakes = this.survey.matches.get(found)?.namesakes ?? [];
+    return { ...decision, namesakes, notes: found.reference.notesOnMove?.(decision.pin, namesakes) };
   }
 
   private stepOf(found: Pinnable): Decision | Question {
@@ -142,7 +154,8 @@ export class Resolver {
     const requested = kept?.requested ?? superseding ?? reference.written;
     const { to } = this.options;
     if (!isUpdated(reference, this.options)) {
-      return kept ?? this.fromLocks(found, requested, match) ?? { asked: requested, settle: (fresh) => fresh };
+      const answer = kept ?? this.locks.answer(found, requested, match);
+      return answer ? { ...answer, found, requested } : { asked: requested, settle: (fresh) => fresh };
     }
     const { target } = reference;
     return {
@@ -152,35 +165,6 @@ export class Resolver {
         return target.satisfies(fresh.pin, requested) ? { ...fresh, requested } : fresh;
       },
     };
-  }
-
-  private fromLocks(found: Pinnable, requested: string, match: Match | undefined): Decision | undefined {
-    const { target, native, pin: held } = found.reference;
-    const installed = native && target.satisfies(native, requested) ? native : undefined;
-    const entry = held ? undefined : (match?.entry ?? this.entryElsewhere(found));
-    const pin = entry && pinOfEntry(target, entry);
-    if (entry && !pin) {
-      const place = placeOfEntry(this.session.workspace.files, found.project, entry);
-      const message = `pinned is ${entry.pinned}, which is not a pin for this kind of reference`;
-      throw new PinnerError({ code: 'lock', message, hint: 'delete that entry', ...place });
-    }
-    // An entry that the native lock has left behind is not valid: its pin would move what is installed.
-    if (entry && pin && target.satisfies(pin, requested) && (!installed || installed.value === pin.value)) {
-      return { found, requested, pin, evidence: entry.evidence, entry };
-    }
-    return installed && { found, requested, pin: installed, evidence: 'native_lock' };
-  }
-
-  /** The project's entry for the same source and request under another file or name, as after a move. */
-  private entryElsewhere({ project, ecosystem, reference: { target, written } }: Pinnable): LockEntry | undefined {
-    if (target.contextual) return undefined;
-    const entries = this.survey.locks.get(project)?.entries ?? [];
-    const index = remember(this.byRequest, project, () =>
-      groupBy(entries, (entry) => `${entry.ecosystem} ${entry.requested}`),
-    );
-    return index
-      .get(`${ecosystem} ${redact(written)}`)
-      ?.find((entry) => hasAddress(target, entry) && pinOfEntry(target, entry));
   }
 
   private async fromOutside(found: Pinnable, requested: string): Promise<Decision> {

@@ -102,8 +102,8 @@ export interface PinnableReference extends ReferenceBase {
   notesOnMove?(pin: Pin, entries: readonly LockEntry[]): Readonly<Record<string, string | undefined>>;
   /** Shown to the user when `pin` rewrites this reference. */
   readonly caution?: string;
-  /** The edits that make the file hold `pin`, whether it floats now or holds another. */
-  rewrite(pin: Pin): Edit[];
+  /** The edits that make the file hold `pin`, whether it floats now or holds another. `entries` are as below. */
+  rewrite(pin: Pin, entries: readonly LockEntry[]): Edit[];
   /**
    * For a pin that may have been left behind, as a digest beside a changed tag: the request to resolve in its place.
    * `entries` are the lock's entries of this name and file, and for a new name those left over in the file.

@@ -1,4 +1,5 @@
 // The trailing `# v1.2.3` that tells people what a commit or a digest stands for.
+import type { LockEntry } from '../model/lock';
 import type { Edit, Located, SourceFile } from '../model/text';
 import { insert, replace } from './edits';
 import { lineEnd } from './lines';
@@ -13,6 +14,12 @@ export function readLabel(file: SourceFile, valueEnd: number): Located | undefin
   if (lead === undefined || value === undefined || /^[A-Z]+$/.test(value)) return undefined;
   const start = valueEnd + lead.length;
   return { value, start, end: start + value.length };
+}
+
+/** The label of an earlier pin, left behind where the user wrote a new ref over it. Any other comment is the user's. */
+export function staleLabel(file: SourceFile, valueEnd: number, entries: readonly LockEntry[]): Located | undefined {
+  const label = readLabel(file, valueEnd);
+  return entries.some(({ metadata }) => metadata.ref === label?.value) ? label : undefined;
 }
 
 /**

@@ -20,6 +20,8 @@ export function describeSchemaError(error: ErrorObject): SchemaFault {
     return { keys: [...keys, unknown], message: `unknown key ${[...keys, unknown].join('.')}`, nearest };
   }
   const subject = keys.join('.') || 'the file';
+  const example = error.keyword === 'pattern' ? asString(asArray(dig(error.parentSchema, 'examples'))[0]) : undefined;
+  if (example !== undefined) return { keys, message: `${subject} must be written like ${example}` };
   const allowed = asArray(dig(error.params, 'allowedValues')).map(String);
   if (allowed.length === 0) return { keys, message: `${subject} ${error.message ?? 'is not valid'}` };
   const nearest = typeof error.data === 'string' ? closest(error.data, allowed) : undefined;

@@ -1,7 +1,7 @@
 // The value of `uses`: an action or a reusable workflow in a repository, or an image.
 import type { Reference, Source } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
-import { readLabel, writeLabel } from '../../syntax/label-comment';
+import { readLabel, staleLabel, writeLabel } from '../../syntax/label-comment';
 import { lineEnd } from '../../syntax/lines';
 import type { YamlNode, YamlScalar } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml-edit';
@@ -80,9 +80,11 @@ export function usesOf(file: SourceFile, step: YamlNode): Reference[] {
       label: label?.value,
       exactLabel: true,
     }),
-    rewrite: (pin) => [
+    rewrite: (pin, entries) => [
       setScalar(file, scalar, withRef(pin.value)),
-      ...(labelAt === undefined ? [] : writeLabel(file, labelAt, pin.label, label)),
+      ...(labelAt === undefined
+        ? []
+        : writeLabel(file, labelAt, pin.label, label ?? staleLabel(file, labelAt, entries))),
     ],
   };
   const owner = ownedByTool(file, scalar);

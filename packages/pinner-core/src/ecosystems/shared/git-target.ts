@@ -51,7 +51,7 @@ export function gitTarget(source: GitSource): Target {
     address: source.address,
     evidence: 'registry',
     parsePin(text, requested) {
-      const value = /(?:^|[@#]|[?&]ref=)([0-9a-f]{40}|[0-9a-f]{64})$/i.exec(text)?.[1];
+      const value = /(?:^|[@#]|[?&]ref=)([0-9a-f]{40}|[0-9a-f]{64})(?:$|&)/i.exec(text)?.[1];
       return value === undefined ? undefined : labelled(value, source.refOf(requested));
     },
     satisfies({ value, label }, requested) {

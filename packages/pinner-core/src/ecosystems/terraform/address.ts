@@ -27,7 +27,7 @@ export type ModuleAddress =
 const HOST = '[a-z0-9][a-z0-9-]*(?:\\.[a-z0-9-]+)+(?::\\d+)?';
 const MODULE = new RegExp(`^(?:(${HOST})/)?([a-z0-9][\\w-]*/[a-z0-9][\\w-]*/[a-z0-9]+)$`, 'i');
 const PROVIDER = new RegExp(`^(?:(${HOST}|localhost(?::\\d+)?)/(?=.*/))?(?:([\\w-]+)/)?([\\w-]+)$`, 'i');
-const GIT_SHORTHAND = /^((?:github\.com|bitbucket\.org)\/[^/]+\/[^/]+?)(?:\.git)?(?:\/(.*))?$/i;
+const GIT_SHORTHAND = /^((?:github\.com|bitbucket\.org|gitlab\.com)\/[^/]+\/[^/]+?)(?:\.git)?(?:\/(.*))?$/i;
 
 export function parseProviderAddress(text: string): RegistryAddress | undefined {
   const [, host, namespace = 'hashicorp', type] = PROVIDER.exec(text.toLowerCase()) ?? [];
@@ -47,7 +47,9 @@ export function parseModuleAddress(text: string): ModuleAddress {
   const { location, folder } = split(text);
   const [, getter, url = location] = /^(\w+)::(.+)$/.exec(location) ?? [];
   const [, repository, inside] = GIT_SHORTHAND.exec(url) ?? [];
-  if (repository !== undefined && (getter ?? 'git') === 'git') {
+  // gitlab.com is a module registry too, and after `git::` its path may have any depth.
+  const isOther = /^gitlab\.com\//i.test(url) && (getter !== undefined || (MODULE.test(url) && !text.includes('?')));
+  if (repository !== undefined && (getter ?? 'git') === 'git' && !isOther) {
     return { kind: 'git', url: `https://${repository}.git`, folder: inside ? `${inside}/${folder}` : folder };
   }
   if (getter === 'git' || (getter === undefined && /^git@[^/:]+:/.test(url))) return { kind: 'git', url, folder };

@@ -7,7 +7,7 @@ import type { Folder } from './folder';
 import { ModuleGraph } from './graph';
 import { type Call, callsOf } from './modules';
 import { providerSite, providerSource, reusableProviders } from './providers';
-import { RootProviders } from './root-providers';
+import { isRootProvider, RootProviders } from './root-providers';
 
 interface FolderLinks {
   readonly references: readonly Reference[];
@@ -16,6 +16,20 @@ interface FolderLinks {
 }
 
 const referencesOf = (calls: readonly Call[]): Reference[] => calls.flatMap(({ reference }) => reference ?? []);
+
+function unlockedNotice({ path: name }: Folder, { path, offset }: Reference): Notice {
+  const message = `the root ${name} has no ${NATIVE_LOCK}, so nothing fixes its providers' checksums: run \`tofu init\` and commit it`;
+  return { name, path, offset, severity: 'strict', message, unlocked: name };
+}
+
+/** A pin stays as written, also when a called module has come to need another version. */
+function conflictNotices(reference: Reference): Notice[] {
+  if (reference.state !== 'pinnable' || !isRootProvider(reference)) return [];
+  const { name, path, offset, pin, target, written } = reference;
+  if (!pin || target.satisfies(pin, written)) return [];
+  const message = `${name} ${pin.value} is outside another constraint of this configuration, so \`init\` fails: run \`pinner pin --update ${name}\``;
+  return [{ name, path, offset, severity: 'warning', message }];
+}
 
 function linkFolder(view: View<Facts>, graph: ModuleGraph, folder: Folder): FolderLinks {
   const modules = referencesOf(folder.calls);
@@ -29,22 +43,9 @@ function linkFolder(view: View<Facts>, graph: ModuleGraph, folder: Folder): Fold
   const tests = graph.tests(folder);
   const called = [...graph.reach([...folder.calls, ...tests.calls]), tests];
   const references = [...new RootProviders(view, folder, called).references(), ...modules];
-  const first = references.find(({ path }) => view.own.has(path));
-  const message = `the root ${folder.path} has no ${NATIVE_LOCK}, so nothing fixes its providers' checksums: run \`tofu init\` and commit it`;
-  const notices: Notice[] =
-    first && !graph.hasNativeLock(folder)
-      ? [
-          {
-            name: folder.path,
-            path: first.path,
-            offset: first.offset,
-            severity: 'strict',
-            message,
-            unlocked: folder.path,
-          },
-        ]
-      : [];
-  return { references, notices, isRoot: true };
+  const own = references.filter(({ path }) => view.own.has(path));
+  const unlocked = own[0] && !graph.hasNativeLock(folder) ? [unlockedNotice(folder, own[0])] : [];
+  return { references, notices: [...unlocked, ...own.flatMap(conflictNotices)], isRoot: true };
 }
 
 /** What policy must see beside the references: local calls, and all in the files that are only passed through. */

@@ -1,11 +1,12 @@
 // From `module` blocks to references.
 import { groupBy } from '../../model/collections';
+import type { LockEntry } from '../../model/lock';
 import type { Pin, PinnableReference, Reference, Site, Source } from '../../model/reference';
 import type { Edit, Located } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import { addAfter, isJson } from '../../syntax/hcl/edit';
 import { type HclAttribute, quote } from '../../syntax/hcl/tree';
-import { readLabel, writeLabel } from '../../syntax/label-comment';
+import { readLabel, staleLabel, writeLabel } from '../../syntax/label-comment';
 import { MODULE_DIALECT } from '../../versioning/terraform';
 import { gitSourceName, isCommit } from '../shared/git-target';
 import { isDigest, isTag, repositoryNames } from '../shared/image';
@@ -48,8 +49,15 @@ function labelOf({ file, source }: SourcedCall): Located | undefined {
   return isJson(file) ? undefined : readLabel(file, source.value.end);
 }
 
-function rewriteSource({ file, source }: SourcedCall, text: string, label?: string, old?: Located): Edit[] {
-  const comment = isJson(file) ? [] : writeLabel(file, source.value.end, label, old);
+function rewriteSource(
+  { file, source }: SourcedCall,
+  text: string,
+  label?: string,
+  old?: Located,
+  entries: readonly LockEntry[] = [],
+): Edit[] {
+  const { end } = source.value;
+  const comment = isJson(file) ? [] : writeLabel(file, end, label, old ?? staleLabel(file, end, entries));
   return [replace(file.path, source.value, quote(text)), ...comment];
 }
 
@@ -61,7 +69,7 @@ function gitModule(call: SourcedCall, text: string, url: string): Body {
   return {
     target: gitModuleTarget(text, url, label?.value),
     pin: ref !== undefined && isCommit(ref) ? { value: ref, label: label?.value } : undefined,
-    rewrite: (pin) => rewriteSource(call, withRef(text, pin.value), pin.label, label),
+    rewrite: (pin, entries) => rewriteSource(call, withRef(text, pin.value), pin.label, label, entries),
   };
 }
 
@@ -74,7 +82,8 @@ function ociModule(call: SourcedCall, text: string, repository: string): Body {
   return {
     target: ociModuleTarget(text, repository, label?.value),
     pin,
-    rewrite: (next) => rewriteSource(call, selecting(`digest=${next.value.split('@')[1]}`), next.label, label),
+    rewrite: (next, entries) =>
+      rewriteSource(call, selecting(`digest=${next.value.split('@')[1]}`), next.label, label, entries),
     supersede(entries) {
       const tags = entries.flatMap(({ pinned, metadata }) =>
         pinned === pin?.value && metadata.ref ? [metadata.ref] : [],
