@@ -27,6 +27,12 @@ test('credentials do not follow a redirect to another host behind the same mirro
   ]);
 });
 
+test('a proxy may be named without a scheme', async () => {
+  const { url, seen } = await serve((_, response) => response.end());
+  await client({ HTTP_PROXY: new URL(url).host }).fetch('http://reg.example.test/a');
+  expect(seen).toMatchObject([{ url: 'http://reg.example.test/a' }]);
+});
+
 test('a redirect loop ends', async () => {
   const { url, seen } = await serve((_, response) => response.writeHead(307, { location: '/again' }).end());
   await expect(client().fetch(url)).rejects.toThrow('redirects more than 5 times');

@@ -39,6 +39,9 @@ interface HostState {
   failure?: PinnerError;
 }
 
+/** As for curl and Go's tools, a proxy needs no scheme. */
+const proxyUrl = (value = ''): string => (value === '' || value.includes('://') ? value : `http://${value}`);
+
 function retryDelay(response: HttpResponse | undefined, attempt: number): number {
   const header = response?.header('retry-after') ?? '';
   const asked = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
@@ -73,8 +76,8 @@ export class Http {
     this.dispatcher = once(
       () =>
         new EnvHttpProxyAgent({
-          httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? '',
-          httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? '',
+          httpProxy: proxyUrl(env.http_proxy ?? env.HTTP_PROXY),
+          httpsProxy: proxyUrl(env.https_proxy ?? env.HTTPS_PROXY),
           noProxy: env.no_proxy ?? env.NO_PROXY ?? '',
           proxyTunnel: false,
           connect: { timeout: SILENCE_MS },

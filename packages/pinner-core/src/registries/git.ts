@@ -14,6 +14,8 @@ const ATTEMPTS = 3;
 const REMOTE =
   /^(?:(?:https?|ssh|git):\/\/(?:[^/\s]*@)?([\w[][^/\s]*)\/|file:\/\/|(?:\w[\w.-]*@)?(\w[\w.-]*):(?![:-]|\/\/))[^\p{Cc}]*$/u;
 const TRANSIENT = /returned error: (429|5\d\d)|connection reset|early EOF/i;
+/** A server that will not hand out one commit says this whether it has the commit or not. */
+const NO_SINGLE_COMMITS = /unadvertised object|does not support shallow/;
 /** These describe the repository that pinner was started in, as in a hook, and must not reach another. */
 const LOCAL_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE', 'GIT_COMMON_DIR', 'GIT_OBJECT_DIRECTORY'];
 
@@ -83,12 +85,13 @@ export class GitClient implements GitLookup {
     });
   }
 
-  async hasCommit(url: string, commit: string): Promise<boolean> {
+  async lacksCommit(url: string, commit: string): Promise<boolean> {
     const { branches, tags } = await this.refs(url);
-    if ([...branches.values(), ...tags.values()].includes(commit)) return true;
+    if ([...branches.values(), ...tags.values()].includes(commit)) return false;
     return withTemporaryFolder(async (folder) => {
       const result = await this.fetch(folder, url, commit);
-      if (result.ok || /not our ref|couldn't find remote ref|unadvertised object/.test(result.stderr)) return result.ok;
+      if (result.ok || NO_SINGLE_COMMITS.test(result.stderr)) return false;
+      if (/not our ref|couldn't find remote ref/.test(result.stderr)) return true;
       throw failure(url, result);
     });
   }

@@ -22,7 +22,11 @@ export const isCommit = (text: string | undefined): boolean => /^([0-9a-f]{40}|[
 /** A git address as `[sources]` sees it: `host/path`, without scheme, user or `.git`. */
 export function gitSourceName(url: string): string {
   const bare = url.includes('://') ? url.replace(/^[\w+]+:\/\//, '') : url.replace(/:\/?/, '/');
-  return bare.replace(/^[^/]*@/, '').replace(/(\.git)?\/*$/, '');
+  // In `other.example#@trusted.example/x` the host is the first.
+  return bare
+    .replace(/#.*/s, '')
+    .replace(/^[^/]*@/, '')
+    .replace(/(\.git)?\/*$/, '');
 }
 
 /** As in git, a tag comes before a branch of the same name. */
@@ -103,9 +107,8 @@ export function gitTarget(source: GitSource): Target {
       const now = tag === undefined ? undefined : refs.tags.get(tag);
       if (now !== undefined) return now === value ? undefined : `the tag ${tag} now points at ${now}, not at ${value}`;
       if (asked !== undefined && !isCommit(asked) && !commitOf(refs, asked)) return `${name} no longer has ${asked}`;
-      return (await (await context.lookups.git()).hasCommit(source.url, value))
-        ? undefined
-        : `${name} no longer has ${value}`;
+      const isGone = await (await context.lookups.git()).lacksCommit(source.url, value);
+      return isGone ? `${name} no longer has ${value}` : undefined;
     },
   };
 }

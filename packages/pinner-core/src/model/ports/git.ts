@@ -7,8 +7,8 @@ export interface GitRefs {
 
 export interface GitLookup {
   refs(url: string): Promise<GitRefs>;
-  /** Whether the remote still serves a commit. */
-  hasCommit(url: string, commit: string): Promise<boolean>;
+  /** True only if the server says so. Not every server can be asked for a commit that no ref points at. */
+  lacksCommit(url: string, commit: string): Promise<boolean>;
   /** The files of a commit whose paths pass `wanted`. */
   files(url: string, commit: string, wanted: RegExp): Promise<ReadonlyMap<string, string>>;
 }
