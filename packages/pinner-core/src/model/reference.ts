@@ -73,7 +73,7 @@ interface ReferenceBase extends Site {
   /** What the file asks for now: a constraint, or for an image or a git module the whole reference. */
   readonly written: string;
   readonly source?: Source;
-  /** Other spellings of the name, by which `--update`, `explain` and a resolve map also find it. */
+  /** Other spellings of the name, by which `--update`, `explain`, an exemption and a resolve map also find it. */
   readonly aliases?: readonly string[];
   /** Offsets on other lines where `pinner:ignore` also applies, such as the first line of a block. */
   readonly alsoAt?: readonly number[];

@@ -18,9 +18,10 @@ function inlineReason({ text }: SourceFile, offset: number): string | undefined 
   return match ? `pinner:ignore ${match[1] ?? ''}`.trim() : undefined;
 }
 
-function covers(exemption: Exemption, ecosystem: string, { name, path }: Reference): boolean {
+function covers(exemption: Exemption, ecosystem: string, { name, aliases = [], path }: Reference): boolean {
   // A lone `*` means every name, also one with a slash in it.
-  const named = exemption.name === '*' || globMatcher([exemption.name.toLowerCase()])(name.toLowerCase());
+  const matches = globMatcher([exemption.name.toLowerCase()]);
+  const named = exemption.name === '*' || [name, ...aliases].some((each) => matches(each.toLowerCase()));
   const { path: glob = '**' } = exemption;
   const placed = pathsMatcher(glob.startsWith('!') ? ['**', glob] : [glob], { below: true })(path);
   return exemption.ecosystem === ecosystem && named && placed;

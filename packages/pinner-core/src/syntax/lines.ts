@@ -41,6 +41,10 @@ export function newlineAt(text: string, offset: number): string {
   return text[(next < 0 ? text.lastIndexOf('\n') : next) - 1] === '\r' ? '\r\n' : '\n';
 }
 
+/** A tool's output, with the line ends that the file has where it is to stand. */
+export const withNewlinesOf = ({ text }: SourceFile, output: string, offset = 0): string =>
+  output.replace(/\r?\n/g, newlineAt(text, offset));
+
 export function parseError(
   file: SourceFile,
   offset: number,

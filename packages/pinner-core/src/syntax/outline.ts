@@ -11,6 +11,9 @@ export interface Word extends Span {
 /** `: ` ends a key in YAML, and a space in yarn classic's format. */
 export type Separator = ':' | ' ';
 
+/** One `key: value` of a map on one line, whose values are all scalars. */
+const FLOW_PAIR = /\s*([\w-]+): +('[^']*' *|"[^"]*" *|[^\s'",{}][^,{}]*)[,}]/dgy;
+
 const HINT = 'restore the lock from git, or let its package manager write it again';
 
 /** Where the quoted text at the start of `line` ends; 0 if it does not. */
@@ -68,7 +71,8 @@ export class Outline implements Span {
 
   /** In the order of the file. A key that is a list in yarn classic's format is kept as written. */
   get children(): ReadonlyMap<string, Outline> {
-    return (this.parsed ??= this.parse());
+    return (this.parsed ??=
+      this.value && this.file.text[this.value.start] === '{' ? this.parseFlow(this.value) : this.parse());
   }
 
   get(...keys: string[]): Outline | undefined {
@@ -99,10 +103,17 @@ export class Outline implements Span {
     return new Map(spans.map((span) => this.child(span)).map((child) => [child.key.value, child]));
   }
 
+  private parseFlow({ value, start }: Word): Map<string, Outline> {
+    const pairs = [...value.slice(1).matchAll(FLOW_PAIR)].map(({ indices = [] }) =>
+      this.child({ start: start + 1 + (indices[1]?.[0] ?? 0), end: start + 1 + (indices[2]?.[1] ?? 0) }),
+    );
+    return new Map(pairs.map((pair) => [pair.key.value, pair]));
+  }
+
   private child({ start, end }: Span): Outline {
     const { file, separator } = this;
     const { text } = file;
-    const firstEnd = lineEnd(text, start);
+    const firstEnd = Math.min(end, lineEnd(text, start));
     const line = text.slice(start, firstEnd).trimEnd();
     if (line.startsWith('? ')) {
       const bodyStart = lineEnd(text, text.indexOf('\n', start) + 1 || end);

@@ -6,7 +6,7 @@ import { ancestry, folderOf, joinPath, nameOf } from '../../model/paths';
 import { MISE_CONFIG, miseIsolation } from '../../model/ports/mise';
 import type { SourceFile, Span } from '../../model/text';
 import { replace } from '../../syntax/edits';
-import { newlineAt } from '../../syntax/lines';
+import { withNewlinesOf } from '../../syntax/lines';
 import { parseToml, type TomlItem, tomlString } from '../../syntax/toml';
 import { parseTomlData } from '../../syntax/toml-data';
 import type { ToolRequest } from './config';
@@ -122,8 +122,6 @@ export async function moveEntries(staging: Staging, tool: ToolRequest, from: str
   }
   const text = await lockedEntry(staging, tool, to, unique(entries.flatMap(({ platforms }) => platforms)));
   staging.edit(
-    entries.map((entry, index) =>
-      replace(file.path, entry, index > 0 ? '' : text.replace(/\r?\n/g, newlineAt(file.text, entry.start))),
-    ),
+    entries.map((entry, index) => replace(file.path, entry, index > 0 ? '' : withNewlinesOf(file, text, entry.start))),
   );
 }

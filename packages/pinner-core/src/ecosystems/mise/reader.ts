@@ -2,8 +2,8 @@ import { once } from '../../model/collections';
 import type { Files, Reader, Staging } from '../../model/ecosystem';
 import { type Problem, problemsOf, throwIfAny } from '../../model/error';
 import type { Pin, PinnableReference, Reference, SettledReference, Target } from '../../model/reference';
-import { placeOf } from '../../syntax/lines';
 import { isCommit } from '../shared/git-target';
+import { aboutMove } from '../shared/moves';
 import { readMiseToml, readToolVersions, type ToolRequest } from './config';
 import { lockedVersions, moveEntries } from './native-lock';
 import { toolTarget } from './target';
@@ -61,12 +61,11 @@ function referenceOf(files: Files, tool: ToolRequest): Reference {
 async function finish(staging: Staging): Promise<void> {
   const problems: Problem[] = [];
   for (const { reference, pin } of staging.moves) {
-    const { tool, native, name, path, offset, written } = reference as ToolReference;
+    const { tool, native, path } = reference as ToolReference;
     // mise keeps no lock for .tool-versions.
     if (!native || native.value === pin.value || !isToml(path)) continue;
     await moveEntries(staging, tool, native.value, pin.value).catch((error: unknown) => {
-      const place = placeOf(staging.before.read(path) ?? { path, text: '' }, offset);
-      problems.push(...problemsOf(error, { name, requested: written, ...place }));
+      problems.push(...problemsOf(error, aboutMove(staging, reference)));
     });
   }
   throwIfAny(problems);

@@ -4,6 +4,7 @@ import type { Staging } from '../../model/ecosystem';
 import { PinnerError, resolveError } from '../../model/error';
 import { folderOf, isWithin, joinPath, leavesWorkspace, nameOf } from '../../model/paths';
 import { escapeGlob } from '../../syntax/glob';
+import { withNewlinesOf } from '../../syntax/lines';
 import { Dependency } from './dependency';
 import type { Change } from './finish';
 import type { Layout } from './layout';
@@ -52,8 +53,7 @@ async function runManager(
     }),
   );
   const results = await tools.run({ commands: [lock.manager], args, env, files, folder, collect: [lock.path] });
-  const text = results.get(lock.path) ?? '';
-  return files.get(lock.path)?.includes('\r\n') ? text.replace(/\r?\n/g, '\r\n') : text;
+  return withNewlinesOf({ path: lock.path, text: files.get(lock.path) ?? '' }, results.get(lock.path) ?? '');
 }
 
 /** What a lock installs for a dependency, in words that differ when it moves. */

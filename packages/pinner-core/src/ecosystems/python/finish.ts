@@ -4,9 +4,9 @@ import type { Staging } from '../../model/ecosystem';
 import { type Problem, problemsOf, resolveError, throwIfAny } from '../../model/error';
 import { folderOf } from '../../model/paths';
 import type { Edit } from '../../model/text';
-import { placeOf } from '../../syntax/lines';
 import { parseToml } from '../../syntax/toml';
 import { contains, PEP440 } from '../../versioning/pep440';
+import { aboutMove } from '../shared/moves';
 import type { Layout } from './layout';
 import { rehash } from './locks/content-hash';
 import type { NativeLock } from './locks/native-lock';
@@ -93,7 +93,7 @@ export async function finish(staging: Staging): Promise<void> {
   const renewals = new Set<NativeLock>();
   const byLock = new Map<NativeLock, PythonReference[]>();
   for (const reference of references) {
-    const { context, manifest, requirement, name, path, offset, written } = reference;
+    const { context, manifest, requirement } = reference;
     try {
       proveAgreement(reference, pins);
       for (const lock of context.locks.touching(manifest)) {
@@ -101,8 +101,7 @@ export async function finish(staging: Staging): Promise<void> {
         if (movesLock(lock, reference, pins.get(requirement) ?? '')) renewals.add(lock);
       }
     } catch (error) {
-      const place = placeOf(staging.before.read(path) ?? { path, text: '' }, offset);
-      problems.push(...problemsOf(error, { name, requested: written, ...place }));
+      problems.push(...problemsOf(error, aboutMove(staging, reference)));
     }
   }
   throwIfAny(problems);

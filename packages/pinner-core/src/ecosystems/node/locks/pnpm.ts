@@ -98,7 +98,9 @@ export class PnpmLock implements NativeLock {
   private dependency(importer: string, name: string): Recorded {
     const project = this.root.get('importers', importer) ?? (importer === '.' ? this.root : undefined);
     const entry = SECTIONS.map((section) => project?.get(section, name)).find(Boolean);
-    if (entry?.value) return { specifier: project?.get('specifiers', name)?.value, version: entry.value.value };
-    return { specifier: entry?.get('specifier')?.value, version: entry?.text('version') };
+    return {
+      specifier: (entry?.get('specifier') ?? project?.get('specifiers', name))?.value,
+      version: entry?.text('version') ?? entry?.value?.value,
+    };
   }
 }

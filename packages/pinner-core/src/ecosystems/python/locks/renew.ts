@@ -4,6 +4,7 @@ import type { Staging } from '../../../model/ecosystem';
 import { PinnerError } from '../../../model/error';
 import { folderOf, joinPath } from '../../../model/paths';
 import type { ToolRun } from '../../../model/ports/tools';
+import { withNewlinesOf } from '../../../syntax/lines';
 import { contains, PEP440 } from '../../../versioning/pep440';
 import type { Layout } from '../layout';
 import { PYPROJECT, type Requirement } from '../manifest';
@@ -48,7 +49,7 @@ export async function renew(
     folder: folderOf(file.path),
     collect: [file.path],
   });
-  const text = (results.get(file.path) ?? '').replace(/\r?\n/g, file.text.includes('\r\n') ? '\r\n' : '\n');
+  const text = withNewlinesOf(file, results.get(file.path) ?? '');
   const renewed = new NativeLock({ path: file.path, text });
 
   const moved = new Set([...pins.keys()].map(({ name }) => name));
