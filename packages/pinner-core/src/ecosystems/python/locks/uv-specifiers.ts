@@ -67,6 +67,7 @@ function linesOf(layout: Layout, entry: Entry, requirements: readonly Requiremen
     (each) =>
       each.name === textOf(entry, 'name') &&
       canonical(rangeOf(each)) === canonical(textOf(entry, 'specifier')) &&
+      layout.isNeverInstalled(each) === layout.isNeverInstalled({ ...each, marker }) &&
       isPossible(both(layout.conditionOf(each), parseMarker(marker))),
   );
   const home = entry.group === undefined ? (extra === undefined ? '' : `extra:${extra}`) : `group:${entry.group}`;
