@@ -38,13 +38,13 @@ export function newestInFamily(tag: string, tags: Iterable<string>): string | un
   );
 }
 
-/** The tag that spells out `tag` most exactly: `v3.4.1` for `v3`. */
-export function mostExact(tag: string, tags: Iterable<string>): string | undefined {
+/** The tag that spells out `tag` most exactly: `v3.4.1` for `v3`, and any plain version for a tag such as `latest`. */
+export function mostExact(tag: string, tags: readonly string[]): string | undefined {
   const own = shapeOf(tag);
-  if (!own) return undefined;
+  const candidates = own ? tags : tags.filter((each) => /^v?\d+(\.\d+)*$/.test(each));
   const refines = ({ family, numbers }: Shape): boolean =>
-    family === own.family && own.numbers.every((number, index) => numbers[index] === number);
-  return best(tags, refines, (a, b) => a.numbers.length - b.numbers.length || compareShapes(a, b));
+    !own || (family === own.family && own.numbers.every((number, index) => numbers[index] === number));
+  return best(candidates, refines, (a, b) => a.numbers.length - b.numbers.length || compareShapes(a, b));
 }
 
 const PRERELEASE = /(?<![a-z])(?:alpha|beta|rc|pre|preview)(?![a-z])/g;

@@ -65,7 +65,7 @@ export function gitTarget(source: GitSource): Target {
         ref === undefined ||
         label === undefined ||
         label === ref ||
-        (!!source.exactLabel && mostExact(ref, [label]) === label)
+        (!!source.exactLabel && /\d/.test(ref) && mostExact(ref, [label]) === label)
       );
     },
     async resolve(requested, context) {
@@ -82,9 +82,10 @@ export function gitTarget(source: GitSource): Target {
             : 'check the ref';
         throw resolveError(`${name} has no ${ref === undefined ? 'default branch' : `tag or branch ${ref}`}`, hint);
       }
-      const siblings = source.exactLabel
-        ? [...refs.tags].filter(([, commit]) => commit === value).map(([tag]) => tag)
-        : [];
+      const siblings =
+        source.exactLabel && refs.tags.has(ref ?? '')
+          ? [...refs.tags].filter(([, commit]) => commit === value).map(([tag]) => tag)
+          : [];
       return labelled(value, ref === undefined ? refs.head?.branch : (mostExact(ref, siblings) ?? ref));
     },
     tagOf(requested) {
