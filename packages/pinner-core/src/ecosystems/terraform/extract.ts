@@ -4,7 +4,7 @@ import { isJson } from '../../syntax/hcl/edit';
 import { type BlockSchema, parseHclJson } from '../../syntax/hcl/json';
 import { parseHcl } from '../../syntax/hcl/parser';
 import { blocksOf, type HclAttribute, type HclBlock, type HclBody, named } from '../../syntax/hcl/tree';
-import { isConfigurationFile, isTestFile } from './files';
+import { isConfigurationFile, isOverride, isTestFile } from './files';
 
 /** A `module` block, or what Terragrunt has in its place. */
 export interface ModuleCall {
@@ -40,6 +40,8 @@ export interface Facts {
   readonly settings: readonly HclBlock[];
   /** True if it has what only a root needs: a backend or a provider block. */
   readonly configures: boolean;
+  /** True for a Terragrunt file that generates a `required_providers` block. */
+  readonly generatesRequirements?: boolean;
 }
 
 const RESOURCES = ['resource', 'data', 'ephemeral', 'action'];
@@ -75,6 +77,15 @@ function terragruntCalls(file: SourceFile, body: HclBody): ModuleCall[] {
   return blocks.map((block) => callOf(file, block, block.labels[0] ?? unit)).filter(({ source }) => source);
 }
 
+/** An override file merges with the module's own block, so one that is generated does no harm. */
+function generatesRequirements({ text }: SourceFile, body: HclBody): boolean {
+  const blocks = blocksOf(body, 'generate').filter(
+    ({ attributes }) => !isOverride(named(attributes, 'path')?.value.literal() ?? ''),
+  );
+  const attribute = named(body.attributes, 'generate')?.value ?? [];
+  return [blocks, attribute].flat().some(({ start, end }) => text.slice(start, end).includes('required_providers'));
+}
+
 const testCalls = (file: SourceFile, body: HclBody): ModuleCall[] =>
   blocksOf(body, 'run').flatMap((run) =>
     blocksOf(run, 'module').map((block) => callOf(file, block, run.labels[0] ?? '')),
@@ -84,7 +95,8 @@ export function extract(file: SourceFile): Facts {
   const body = parseConfiguration(file);
   if (!isConfigurationFile(file.path)) {
     const calls = (isTestFile(file.path) ? testCalls : terragruntCalls)(file, body);
-    return { file, calls, requirements: [], uses: [], settings: [], configures: false };
+    const none = { requirements: [], uses: [], settings: [], configures: false };
+    return { file, calls, ...none, generatesRequirements: generatesRequirements(file, body) };
   }
   const settings = blocksOf(body, 'terraform');
   const inner = settings.flatMap((block) => block.blocks);

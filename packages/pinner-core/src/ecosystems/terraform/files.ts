@@ -16,6 +16,8 @@ export const isTofu = (path: string): boolean => /\.tofu(\.json)?$/.test(path);
 /** The file that OpenTofu reads in place of this one, if it exists. */
 export const tofuTwin = (path: string): string => path.replace(/\.tf(?=(\.json)?$)/, '.tofu');
 
+export const isUnit = (path: string): boolean => /(^|\/)terragrunt\.hcl$/.test(path);
+
 export const TEST_FILES = ['*.tftest.hcl', '*.tofutest.hcl'];
 
 export const TEST_FOLDER = 'tests';

@@ -17,15 +17,14 @@ import {
   TEST_FOLDER,
 } from './files';
 import { type Folder, readFolder } from './folder';
-import type { Call } from './modules';
+import type { Call, LocalCall } from './modules';
+import { type Generation, generations } from './terragrunt';
 
 export interface Reuse {
   readonly reason: string;
   /** The file that calls the folder, if nothing else makes it reusable. */
   readonly caller?: string;
 }
-
-type LocalCall = Pick<Call, 'address'> & { readonly site: { readonly path: string } };
 
 export function calledFolder({ site, address }: LocalCall): string | undefined {
   const path = address?.kind === 'local' ? joinPath(homeOf(site.path), address.path) : undefined;
@@ -46,6 +45,8 @@ export class ModuleGraph {
     );
     return groupBy(calls, ({ folder }) => folder);
   });
+
+  private readonly generations = once(() => generations(this.view.known().values(), (call) => this.target(call)));
 
   constructor(private readonly view: View<Facts>) {
     this.own = new Set([...view.own.keys()].filter(isConfigurationFile).map(folderOf));
@@ -91,6 +92,10 @@ export class ModuleGraph {
 
   hasNativeLock(folder: Folder): boolean {
     return this.view.read(joinPath(folder.path, NATIVE_LOCK)) !== undefined;
+  }
+
+  generationOf({ path }: Folder): Generation | undefined {
+    return this.generations()(path);
   }
 
   /** Why a folder is a reusable module; undefined for a root. */

@@ -14,7 +14,9 @@ export const terraform: Ecosystem = {
     const name = nameOf(path);
     if (!/\.hcl(\.json)?$/.test(name)) return isConfigurationFile(path);
     if (isTestFile(path)) return /\bmodule\b/.test(text);
-    return name.startsWith('terragrunt.') || (name !== NATIVE_LOCK && /^terraform[ \t]*\{/m.test(text));
+    return (
+      name.startsWith('terragrunt.') || (name !== NATIVE_LOCK && /^(terraform[ \t]*\{|generate[ \t]*["=])/m.test(text))
+    );
   },
   load: async () => (await import('./reader')).reader,
 };

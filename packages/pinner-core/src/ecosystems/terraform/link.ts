@@ -2,7 +2,7 @@ import type { Linked, Notice, View } from '../../model/ecosystem';
 import { folderOf } from '../../model/paths';
 import type { Reference } from '../../model/reference';
 import type { Facts } from './extract';
-import { homeOf, isConfigurationFile, NATIVE_LOCK } from './files';
+import { homeOf, isConfigurationFile, isUnit, NATIVE_LOCK } from './files';
 import type { Folder } from './folder';
 import { ModuleGraph } from './graph';
 import { type Call, callsOf } from './modules';
@@ -42,7 +42,10 @@ function linkFolder(view: View<Facts>, graph: ModuleGraph, folder: Folder): Fold
   }
   const tests = graph.tests(folder);
   const called = [...graph.reach([...folder.calls, ...tests.calls]), tests];
-  const references = [...new RootProviders(view, folder, called).references(), ...modules];
+  const references = [
+    ...new RootProviders(view, folder, called, () => graph.generationOf(folder)).references(),
+    ...modules,
+  ];
   const own = references.filter(({ path }) => view.own.has(path));
   const unlocked = own[0] && !graph.hasNativeLock(folder) ? [unlockedNotice(folder, own[0])] : [];
   return { references, notices: [...unlocked, ...own.flatMap(conflictNotices)], isRoot: true };
@@ -79,7 +82,7 @@ export function link(view: View<Facts>): Linked {
     }),
     stacks: [
       ...own.filter((_, index) => linked[index]?.isRoot).map(({ path }) => path),
-      ...units.filter(({ file }) => /(^|\/)terragrunt\.hcl$/.test(file.path)).map(({ file }) => folderOf(file.path)),
+      ...units.filter(({ file }) => isUnit(file.path)).map(({ file }) => folderOf(file.path)),
     ],
   };
 }

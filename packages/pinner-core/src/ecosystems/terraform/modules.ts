@@ -30,6 +30,9 @@ export interface Call {
   readonly effective: boolean;
 }
 
+/** As much of a call as it takes to follow it. */
+export type LocalCall = Pick<Call, 'address'> & { readonly site: { readonly path: string } };
+
 function policySource(address: ModuleAddress | undefined, defaultHost: string): Source {
   const kind = 'modules';
   if (!address) return { kind, names: [] };

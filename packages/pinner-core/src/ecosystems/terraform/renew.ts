@@ -4,7 +4,7 @@ import { folderOf, joinPath } from '../../model/paths';
 import type { Pin } from '../../model/reference';
 import { replace } from '../../syntax/edits';
 import { quote } from '../../syntax/hcl/tree';
-import { newlineAt, placeOf } from '../../syntax/lines';
+import { placeOf, withNewlinesOf } from '../../syntax/lines';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
 import { TERRAFORM_REGISTRY } from './address';
 import { NATIVE_LOCK } from './files';
@@ -47,5 +47,5 @@ export async function renewNativeLock(
       `${file.path} had h1 hashes of ${root.address} for more platforms: \`tofu providers lock -platform=…\` adds them again`,
     );
   }
-  staging.edit([replace(file.path, old, block.replace(/\r?\n/g, newlineAt(file.text, old.start)))]);
+  staging.edit([replace(file.path, old, withNewlinesOf(file, block, old.start))]);
 }
