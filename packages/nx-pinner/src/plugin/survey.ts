@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describeProjects, type ProjectDescription } from 'pinner-core';
+import { tuneOwnProcess } from '../v8';
 
 /** Nx leaves out of its hashes what any of these names. */
 const IGNORE_FILES = ['.gitignore', '.ignore', '.nxignore'];
@@ -32,6 +33,7 @@ async function describe(workspaceRoot: string, deleted?: readonly string[]): Pro
 }
 
 export function takeSurvey(workspaceRoot: string, deleted?: readonly string[]): Promise<Survey> {
+  if ('NX_PLUGIN_WORKER' in globalThis) tuneOwnProcess();
   latest = { workspaceRoot, survey: describe(workspaceRoot, deleted) };
   return latest.survey;
 }

@@ -1,10 +1,25 @@
 import { createHash } from 'node:crypto';
+import { today } from '../host/environment';
 import { expiredExemptions } from '../policy/exemptions';
 import { demandsOf } from '../policy/rules';
+import { readSettings } from '../workspace/workspace';
 import { seesOtherwise } from './dockets';
 import type { Options } from './options';
 import { applyPolicy } from './policy';
-import { openSession, sessionOf } from './session';
+import { baseRefOf, openSession, sessionOf, startOf } from './session';
+
+/** The base's rules, and what it says of the files that only its settings look at: those are no task's inputs. */
+async function bearingOfBase(options: Options): Promise<unknown[]> {
+  const session = await openSession(options);
+  const { workspace, bases } = session;
+  if (bases.length === 0) return [];
+  const unseen = bases.filter((each) => seesOtherwise(session, each));
+  const { findings, problems } = await applyPolicy(
+    sessionOf(workspace, { env: options.env, projects: [...workspace.projects.folders] }, unseen),
+    { references: [], sources: [] },
+  );
+  return [...bases.map(demandsOf), ...[...findings, ...problems].map(({ path, line, name }) => [path, line, name])];
+}
 
 /**
  * A hash of all that the verdict of `check` depends on besides files: the base's rules and keys, and which exemptions
@@ -17,17 +32,12 @@ export async function fingerprint({
   base,
   env,
 }: Pick<Options, 'path' | 'config' | 'base' | 'env'> = {}): Promise<string> {
-  const session = await openSession({ path, config, base, env });
-  const { workspace, scanner, bases } = session;
-  const expired = expiredExemptions(workspace.settings, scanner.today).map(({ line, column }) => [line, column]);
-  // Files that only the base's settings look at are no task's inputs, so what the base says of them is hashed here.
-  const unseen = bases.filter((each) => seesOtherwise(session, each));
-  const { findings, problems } = await applyPolicy(
-    sessionOf(workspace, { env, projects: [...workspace.projects.folders] }, unseen),
-    { references: [], sources: [] },
-  );
-  const faults = [...findings, ...problems].map((fault) => [fault.path, fault.line, fault.name]);
+  const options = { path, config, base, env };
+  const { location, configFile } = startOf(options);
+  const settings = await readSettings(location.root, configFile);
+  const expired = expiredExemptions(settings, today()).map(({ line, column }) => [line, column]);
+  const ofBase = baseRefOf(options) === undefined ? [] : await bearingOfBase(options);
   return createHash('sha256')
-    .update(JSON.stringify([expired, bases.map(demandsOf), faults]))
+    .update(JSON.stringify([expired, ofBase]))
     .digest('hex');
 }

@@ -84,7 +84,8 @@ async function basesOf(workspace: Workspace, options: Options, configFile?: stri
 
 export const locate = (options: Options): Location => findRoot(resolve(options.path ?? '.'));
 
-export async function openSession(options: Options): Promise<Session> {
+/** Where a command starts. It refuses a tree that is half written. */
+export function startOf(options: Options): { location: Location; configFile: string | undefined } {
   const location = locate(options);
   if (hasUnfinishedWrite(location.root)) {
     throw new PinnerError({
@@ -94,7 +95,11 @@ export async function openSession(options: Options): Promise<Session> {
       hint: 'run `pinner pin`, which first puts them back',
     });
   }
-  const configFile = options.config === undefined ? undefined : resolve(options.config);
+  return { location, configFile: options.config === undefined ? undefined : resolve(options.config) };
+}
+
+export async function openSession(options: Options): Promise<Session> {
+  const { location, configFile } = startOf(options);
   const workspace = await Workspace.open(location, options.env ?? process.env, configFile);
   return sessionOf(workspace, options, await basesOf(workspace, options, configFile));
 }

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { relative, sep } from 'node:path';
 import { remember } from '../model/collections';
 import { codeOf, messageOf, PinnerError } from '../model/error';
@@ -49,12 +49,14 @@ function decode(path: string, bytes: Buffer): string {
   throw unreadable(path, `the file ${cause}, and pinner reads only UTF-8 text`, 'save it as UTF-8');
 }
 
+const sizeOfFile = (status: Stats | undefined): number | undefined => (status?.isFile() ? status.size : undefined);
+
 /** The text of a file anywhere on this machine, such as a credentials file; undefined if there is none. */
-export function readText(absolute: string, shownAs = absolute): string | undefined {
+export function readText(absolute: string, shownAs = absolute, knownSize?: number): string | undefined {
   return unlessAbsent(shownAs, () => {
-    const status = statSync(absolute, { throwIfNoEntry: false });
-    if (!status?.isFile()) return undefined;
-    if (status.size > LIMITS.fileBytes) {
+    const size = knownSize ?? sizeOfFile(statSync(absolute, { throwIfNoEntry: false }));
+    if (size === undefined) return undefined;
+    if (size > LIMITS.fileBytes) {
       throw unreadable(shownAs, `the file is larger than ${LIMITS.fileBytes >> 20} MB`, 'split it');
     }
     return decode(shownAs, readFileSync(absolute));
@@ -63,6 +65,8 @@ export function readText(absolute: string, shownAs = absolute): string | undefin
 
 export class Disk implements Tree {
   private readonly located = new Map<string, string | undefined>([['.', '.']]);
+  /** Spares each read a second look at its file. */
+  private readonly sizes = new Map<string, number | undefined>();
 
   /** `root` is absolute, and has no symbolic link in it. */
   constructor(readonly root: string) {}
@@ -75,6 +79,7 @@ export class Disk implements Tree {
       return unlessAbsent(path, () => {
         const absolute = this.absolute(inFolder);
         const status = lstatSync(absolute, { throwIfNoEntry: false });
+        this.sizes.set(inFolder, sizeOfFile(status));
         if (!status?.isSymbolicLink()) return status && inFolder;
         const real = toPosix(relative(this.root, realpathSync(absolute)));
         return leavesWorkspace(real) || real.split('/').includes('.git') ? undefined : real;
@@ -87,7 +92,7 @@ export class Disk implements Tree {
   }
 
   text(path: string): string | undefined {
-    return readText(this.absolute(path), path);
+    return readText(this.absolute(path), path, this.sizes.get(path));
   }
 
   names(folder: string): string[] {

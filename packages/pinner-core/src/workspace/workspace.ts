@@ -12,7 +12,12 @@ import { parseSettings, type Settings } from './config';
 import { FileStore, toSourceFile } from './files';
 import { findProjects, type Projects } from './projects';
 
-async function readSettings(root: string, files: FileStore, configFile: string | undefined): Promise<Settings> {
+/** `configFile` is absolute, and stands in for the root's pinner.toml. */
+export async function readSettings(
+  root: string,
+  configFile: string | undefined,
+  files = new FileStore(new Disk(root)),
+): Promise<Settings> {
   if (configFile === undefined) return parseSettings(files.read(CONFIG_FILE) ?? { path: CONFIG_FILE, text: '' });
   const path = toPosix(relative(root, configFile));
   const text = readText(resolve(configFile), path);
@@ -37,10 +42,9 @@ export class Workspace {
     readonly projects: Projects,
   ) {}
 
-  /** `configFile` is absolute, and stands in for the root's pinner.toml. */
   static async open(location: Location, env: Environment, configFile?: string): Promise<Workspace> {
     const files = new FileStore(new Disk(location.root));
-    const settings = await readSettings(location.root, files, configFile);
+    const settings = await readSettings(location.root, configFile, files);
     return Workspace.assemble(location, settings, await listFiles(location.root, location.inGit, env), files);
   }
 
