@@ -7,14 +7,17 @@ import { copyOf, renovate } from './support/rivals.mjs';
 const MANAGERS =
   /^(terraform|terragrunt|dockerfile|docker-compose|helm|flux|argocd|kubernetes|kustomize|github-actions|npm|pip_|pep621|poetry|mise|asdf)/;
 
-/** The two tools spell names differently, so the last part is compared. */
-const stem = (name) =>
-  name
-    .toLowerCase()
-    .replace(/\.git$/, '')
-    .replace(/[_.]/g, '-')
-    .split('/')
-    .at(-1);
+/** The two tools spell names differently, so the last part is compared. In Terraform that is often `aws`: two parts are. */
+const stems = (path, ...names) =>
+  names.filter(Boolean).map((name) =>
+    name
+      .toLowerCase()
+      .replace(/\/\/modules\/.*|\.git$/, '')
+      .replace(/[_.]/g, '-')
+      .split('/')
+      .slice(path.endsWith('.tf') ? -2 : -1)
+      .join('/'),
+  );
 
 function theirs(packageFiles) {
   const files = Object.entries(packageFiles).flatMap(([manager, found]) =>
@@ -23,7 +26,7 @@ function theirs(packageFiles) {
   return files.flatMap(({ manager, packageFile: path, deps }) =>
     deps.map(({ depName, packageName, depType, datasource, currentValue, skipReason }) => ({
       path,
-      names: [depName, packageName].filter(Boolean).map(stem),
+      names: stems(path, depName, packageName),
       kind: [manager, depType ?? datasource, skipReason].filter(Boolean).join(' '),
       shown: `${depName ?? packageName} ${currentValue ?? ''}`,
     })),
@@ -33,7 +36,8 @@ function theirs(packageFiles) {
 const ours = (references) =>
   references.map(({ ecosystem, path, name, source = name, requested, status }) => ({
     path,
-    names: [stem(name), stem(source)],
+    // A module's label can be that of a chart beside it.
+    names: stems(path, ecosystem !== 'terraform' && name, source),
     kind: `${ecosystem} ${status}`,
     shown: `${name} ${requested}`,
   }));
