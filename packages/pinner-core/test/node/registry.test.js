@@ -21,8 +21,8 @@ async function registry(document = { versions: { '1.0.0': {} } }) {
 
 async function pinned(dependencies, files, env) {
   const sealed = { ...(await upstream()).env, npm_config_registry: undefined, npm_config_globalconfig: '~/global' };
-  const repo = scratch({ 'package.json': JSON.stringify({ dependencies }), ...files }, { ...sealed, ...env });
-  const { rewrites } = await pin({ path: repo.root, env: repo.env });
+  const repo = scratch({ 'package.json': JSON.stringify({ dependencies }), ...files }, sealed);
+  const { rewrites } = await pin({ path: repo.root, env: { ...repo.env, ...env } });
   return rewrites.map(({ to }) => to);
 }
 
@@ -54,6 +54,20 @@ describe("npm's configuration", () => {
       places.includes('env') && { NPM_CONFIG_REGISTRY: `http://${host}/env` },
     );
     expect(asked).toEqual([[path, undefined]]);
+  });
+
+  test('where no place names a registry, npm tells its own', async () => {
+    const { host, asked } = await registry();
+    const { stdout } = await scratch({}).succeed('npm', ['config', 'get', 'registry', '--globalconfig=none']);
+    const env = { PINNER_MIRRORS: `${new URL(stdout).host}=http://${host}`, npm_config_workspaces: 'true' };
+    expect(await pinned({ a: '1', b: '1' }, {}, env)).toEqual(['1.0.0', '1.0.0']);
+    expect(asked.map(([path]) => path).sort()).toEqual(['/a', '/b']);
+  });
+
+  test('with no registry and no npm, the message says what to set', async () => {
+    await expect(pinned({ a: '1' }, {}, { PATH: scratch({}).root })).rejects.toMatchObject({
+      problems: [{ message: expect.stringContaining('npm is not installed'), hint: expect.stringContaining('.npmrc') }],
+    });
   });
 
   test.each([

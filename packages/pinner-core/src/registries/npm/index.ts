@@ -2,10 +2,11 @@ import { join } from 'node:path';
 import satisfies from 'semver/functions/satisfies';
 import type { Environment } from '../../host/environment';
 import { expectJson, type Http } from '../../host/http';
-import { asString, dig, isRecord, remember } from '../../model/collections';
+import { asString, dig, isRecord, once, remember } from '../../model/collections';
 import { resolveError } from '../../model/error';
 import type { NpmLookup, NpmPackage } from '../../model/ports/npm';
 import type { Vet } from '../vetting';
+import { defaultRegistry } from './default-registry';
 import { NpmSettings } from './settings';
 
 /** The abbreviated document is a fraction of the full one, and lacks only the dates of the releases. */
@@ -33,6 +34,7 @@ export class NpmClient implements NpmLookup {
   private readonly now = Date.now();
   private readonly settings = new Map<string, NpmSettings>();
   private readonly packages = new Map<string, Promise<NpmPackage>>();
+  private readonly byDefault = once(() => defaultRegistry(this.env));
 
   constructor(
     private readonly http: Http,
@@ -47,7 +49,7 @@ export class NpmClient implements NpmLookup {
       folder,
       () => new NpmSettings(this.env, join(this.root, folder), this.now, this.vet),
     );
-    const registry = settings.registryOf(name);
+    const registry = await settings.registryOf(name, this.byDefault);
     const url = new URL(registry.origin + registry.pathname + encodeURIComponent(name).replace(/^%40/, '@'));
     const authorization = settings.authorizationFor(registry);
     const key = JSON.stringify([url.href, authorization, settings.defaultTag, settings.cutoff]);

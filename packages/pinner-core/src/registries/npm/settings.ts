@@ -7,7 +7,6 @@ import { basicAuth } from '../../host/http';
 import { PinnerError } from '../../model/error';
 import type { Vet } from '../vetting';
 
-const DEFAULT_REGISTRY = 'https://registry.npmjs.org/';
 const DAY_MS = 86_400_000;
 
 /** The settings that name another file of settings. */
@@ -80,13 +79,17 @@ export class NpmSettings {
   }
 
   /** The base URL of the registry that serves a package. It ends with a slash. */
-  registryOf(name: string): URL {
+  async registryOf(name: string, byDefault: () => Promise<string>): Promise<URL> {
     const key = [`${name.split('/')[0]}:registry`, 'registry'].find((each) => this.get(each));
-    const address = (key && this.get(key)) ?? DEFAULT_REGISTRY;
+    const address = (key && this.get(key)) ?? (await byDefault());
     const base = address.endsWith('/') ? address : `${address}/`;
     if (/^https?:/i.test(base) && URL.canParse(base) && !base.includes('${')) return new URL(base);
     const hint = 'mend it in .npmrc, or set the variable that it names';
-    throw new PinnerError({ code: 'config', message: `npm's ${key} setting is not an HTTP address`, hint });
+    throw new PinnerError({
+      code: 'config',
+      message: `npm's ${key ?? 'registry'} setting is not an HTTP address`,
+      hint,
+    });
   }
 
   /** The credentials of the longest `//host/path` that has some, or else those in the URL itself. */
