@@ -1,7 +1,8 @@
 // The all-or-nothing write, through the built command.
 import { spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { chmodSync, existsSync, lstatSync, statSync, symlinkSync } from 'node:fs';
+import fs, { chmodSync, existsSync, lstatSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratch, upstream } from '../../../testing/jest.mjs';
 import { PINNER } from '../../../testing/workspace.mjs';
@@ -91,6 +92,32 @@ test('a write that the system cuts off leaves the tree as it was', async () => {
   const result = await repo.run('sh', ['-c', 'ulimit -f 8; exec "$0" "$1" pin', process.execPath, PINNER]);
   expect(result).toMatchObject({ code: 2, stderr: expect.stringMatching(/main\.tf\.json.*EFBIG/) });
   expect(repo.snapshot()).toEqual(files);
+});
+
+test('a journal that cannot be read is kept, and one that is cut off is dropped', async () => {
+  const journal = '.pinner-run/journal.json';
+  const hash = createHash('sha256').update(asking('5.2.0')).digest('hex');
+  const halfWritten = {
+    'main.tf.json': asking('5.2.0'),
+    'main.tf.json.pinner-old': asking('~> 5.1'),
+    [journal]: JSON.stringify([{ path: 'main.tf.json', hash }]),
+  };
+  const repo = scratch({ ...BEFORE, ...halfWritten }, MAP);
+  const read = fs.readFileSync;
+  const spy = jest.spyOn(fs, 'readFileSync').mockImplementation((path, ...rest) => {
+    if (path === repo.path(journal)) throw Object.assign(new Error('i/o error'), { code: 'EIO' });
+    return read(path, ...rest);
+  });
+  const refusal = await pin(optionsOf(repo)).catch((error) => error);
+  spy.mockRestore();
+  expect(refusal).toMatchObject({ problems: [{ path: journal, message: 'cannot be read: i/o error' }] });
+  expect(await passes(repo)).toBe(false);
+  await pin(optionsOf(repo));
+  await expectPinned(repo);
+
+  repo.write({ [journal]: Buffer.from('[{"path": "é').subarray(0, -1) });
+  await pin(optionsOf(repo));
+  await expectPinned(repo);
 });
 
 test('a read-only file stops the whole write, and any other mode is kept', async () => {

@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { asArray, asString, dig } from '../model/collections';
 import { messageOf, PinnerError, throwIfAny } from '../model/error';
+import { LIMITS } from '../model/limits';
 import { ancestry, folderOf, joinPath, leavesWorkspace } from '../model/paths';
 import type { FileChange } from '../model/report';
 import { Disk } from './disk';
@@ -45,12 +46,24 @@ function isPlainPath(disk: Disk, path: string): boolean {
   return !ancestry(path).some((step) => disk.isLink(step));
 }
 
+/** A failure to read must stop the run: without its journal, a half-applied write would pass for a whole one. */
+function journalText(root: string, name: string): string {
+  try {
+    const status = fs.lstatSync(join(root, name), { throwIfNoEntry: false });
+    return status?.isFile() && status.size <= LIMITS.fileBytes ? fs.readFileSync(join(root, name), 'utf8') : '';
+  } catch (error) {
+    const message = `cannot be read: ${messageOf(error)}`;
+    throw new PinnerError({ code: 'write', path: name, message, hint: 'check the disk and its permissions' });
+  }
+}
+
 /** A journal may have come with a checkout, so its paths are checked. One that is cut off was never acted on. */
 function readJournal(root: string, name: string): JournalEntry[] {
   const disk = new Disk(root);
+  const text = journalText(root, name);
   let data: unknown;
   try {
-    data = JSON.parse(disk.text(name) ?? '[]');
+    data = JSON.parse(text);
   } catch {
     return [];
   }
