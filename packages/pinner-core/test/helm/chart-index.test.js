@@ -66,11 +66,11 @@ test.each(['', '<html>Please sign in</html>', '{"errors": []}'])('%j is no index
 );
 
 describe('the client', () => {
-  async function serve(headers = {}) {
+  async function serve(headers = {}, body = gzipSync(stringify(INDEX))) {
     const seen = [];
     const server = createServer((request, response) => {
       seen.push(`${request.url} ${atob(request.headers.authorization?.slice('Basic '.length) ?? '')}`.trim());
-      response.writeHead(200, headers).end(gzipSync(stringify(INDEX)));
+      response.writeHead(200, headers).end(body);
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
     const url = `http://127.0.0.1:${server.address().port}`;
@@ -87,6 +87,14 @@ describe('the client', () => {
     const asked = [`${url}/private`, '@fern', 'alias:fern'].map((each) => client.versions(each, 'beacon-relay'));
     expect(await Promise.all(asked)).toEqual([['3.0.0'], ['3.0.0'], ['3.0.0']]);
     expect(seen).toEqual(['/private/index.yaml me:0123']);
+  });
+
+  test.each([
+    ['larger than 256 MB', () => Buffer.concat(Array(257).fill(gzipSync(Buffer.alloc(2 ** 20))))],
+    ['unexpected end of file', () => gzipSync(stringify(INDEX)).subarray(0, 40)],
+  ])('says why an index cannot be unpacked: %s', async (cause, body) => {
+    const { url, client } = await serve({}, body());
+    await expect(client.versions(url, 'beacon')).rejects.toThrow(cause);
   });
 
   test("sends a repository's login to no other", async () => {

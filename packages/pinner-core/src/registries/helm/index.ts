@@ -3,7 +3,7 @@ import { gunzipSync } from 'node:zlib';
 import type { Environment } from '../../host/environment';
 import { basicAuth, expectOk, type Http, parseUrl } from '../../host/http';
 import { once, remember } from '../../model/collections';
-import { resolveError } from '../../model/error';
+import { codeOf, messageOf, resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
 import type { HelmLookup } from '../../model/ports/helm';
 import { type ChartIndex, readIndex } from './chart-index';
@@ -20,14 +20,16 @@ function indexUrl(repository: URL): URL {
 }
 
 /** Object stores serve an index that was uploaded compressed without saying so. */
-function decode(body: Buffer): string {
+function decode(body: Buffer, url: URL): string {
   try {
     const isGzip = body[0] === 0x1f && body[1] === 0x8b;
     const bytes = isGzip ? gunzipSync(body, { maxOutputLength: LIMITS.responseBytes }) : body;
     // Names and versions are ASCII. One accented letter in a description would double the size of UTF-8 text.
     return bytes.toString('latin1').replace(/^\xef\xbb\xbf/, '');
-  } catch {
-    return '';
+  } catch (error) {
+    const tooLarge = codeOf(error) === 'ERR_BUFFER_TOO_LARGE';
+    const cause = tooLarge ? `it is larger than ${LIMITS.responseBytes >> 20} MB` : messageOf(error);
+    throw resolveError(`${url.host}${url.pathname} cannot be unpacked: ${cause}`, 'check the address');
   }
 }
 
@@ -77,7 +79,7 @@ export class HelmClient implements HelmLookup {
 
   private async fetchIndex(url: URL, authorization: string | undefined): Promise<ChartIndex> {
     const response = await this.http.fetch(url, { headers: { authorization } });
-    const index = readIndex(decode(expectOk(response, { subject: url.pathname, login: LOGIN }).body));
+    const index = readIndex(decode(expectOk(response, { subject: url.pathname, login: LOGIN }).body, url));
     if (index) return index;
     const hint = `check the address; a proxy or a sign-in page may be in the way; ${LOGIN}`;
     throw resolveError(`${url.host} did not answer with a Helm index for ${url.pathname}`, hint);
