@@ -1,3 +1,4 @@
+import { compareText, isRecord } from '../model/collections';
 import type { Config } from '../model/config';
 import type { Files } from '../model/ecosystem';
 import { joinPath } from '../model/paths';
@@ -31,7 +32,14 @@ export function demandsOf({ settings: { config }, keys }: Rules): string {
   return JSON.stringify([Object.entries(config.sources).sort(), attest]);
 }
 
+/** The settings that judge references or install tools. Any other, such as an ecosystem's own, can change what is seen. */
+const BESIDE_SIGHT: readonly (keyof Config)[] = ['pinning', 'toolchain', 'allow_floating', 'sources', 'attest'];
+
+const inKeyOrder = (_: string, value: unknown): unknown =>
+  isRecord(value) ? Object.entries(value).sort(([a], [b]) => compareText(a, b)) : value;
+
 /** The settings that decide which references are seen, and as what. */
-export function sightOf({ ignore, ecosystems, terraform, helm }: Config): string {
-  return JSON.stringify([ignore, Object.entries(ecosystems).sort(), terraform.registry, terraform.modules, helm]);
+export function sightOf(config: Config): string {
+  const settings = Object.entries(config).filter(([key]) => !BESIDE_SIGHT.some((other) => other === key));
+  return JSON.stringify(Object.fromEntries(settings), inKeyOrder);
 }
