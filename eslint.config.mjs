@@ -1,15 +1,74 @@
+import { readdirSync } from 'node:fs';
 import js from '@eslint/js';
 import { defineConfig, globalIgnores } from 'eslint/config';
+import { createNodeResolver, importX } from 'eslint-plugin-import-x';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-const core = (...folders) => folders.map((folder) => `packages/pinner-core/src/${folder}/**/*.ts`);
-const forbid = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
-const layers = (names, message) => ({ regex: `^(\\.\\./)+(${names.join('|')})(/|$)`, message });
+const ROOT = import.meta.dirname;
+const CORE = 'packages/pinner-core/src';
 
-const NO_IO = { regex: '^(node:(?!path$|crypto$|util$)|undici$)', message: 'I/O belongs in host/.' };
-const OUTER = ['host', 'registries', 'workspace', 'engine', 'lock', 'policy', 'report', 'cli'];
-const ONE_ECOSYSTEM = { regex: '^(\\.\\./)+ecosystems/', message: 'Only ecosystems/index.ts names an ecosystem.' };
+/** The folders of the core, lowest first. A folder may import only those before it. */
+const LAYERS = [
+  'util',
+  'model',
+  'versioning',
+  'syntax',
+  'targets',
+  'image-builds',
+  'ecosystems',
+  'host',
+  'registries',
+  'workspace',
+  'attestation',
+  'lock',
+  'policy',
+  'engine/scan',
+  'engine/findings',
+  'engine/resolve',
+  'engine/write',
+  'engine/enforce',
+  'commands',
+  'report',
+  'task-runners',
+  'cli',
+];
+
+/** The layers below `host` do no I/O. */
+const PURE_LAYERS = LAYERS.slice(0, LAYERS.indexOf('host'));
+
+const inCore = (path) => `${CORE}/${path}`;
+
+const listFolders = (path) =>
+  readdirSync(`${ROOT}/${inCore(path)}`, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => name);
+
+const unlisted = [...listFolders('.'), ...listFolders('engine').map((name) => `engine/${name}`)].filter(
+  (folder) => ![...LAYERS, 'engine', 'generated'].includes(folder),
+);
+if (unlisted.length > 0) throw new Error(`Add ${unlisted.join(', ')} to LAYERS in eslint.config.mjs.`);
+
+const importZones = [
+  ...LAYERS.map((layer, index) => ({
+    target: inCore(layer),
+    from: [...LAYERS.slice(index + 1), 'index.ts'].map(inCore),
+    message: `${layer}/ may import only the layers before it: see LAYERS in eslint.config.mjs.`,
+  })),
+  {
+    target: LAYERS.slice(LAYERS.indexOf('ecosystems') + 1).map(inCore),
+    from: inCore('ecosystems'),
+    except: ['index.ts'],
+    message: 'Only ecosystems/index.ts names an ecosystem.',
+  },
+  ...listFolders('ecosystems').map((name) => ({
+    target: inCore(`ecosystems/${name}`),
+    from: inCore('ecosystems'),
+    except: [name, 'shared'],
+    message: 'An ecosystem may not import another. Move the common code to ecosystems/shared/ or targets/.',
+  })),
+  { target: PURE_LAYERS.map(inCore), from: 'node_modules/undici', message: 'I/O belongs in host/.' },
+];
 
 export default defineConfig(
   globalIgnores(['**/dist/', '**/generated/', '.nx/', '.tools/', 'fixtures/']),
@@ -19,19 +78,22 @@ export default defineConfig(
   {
     files: ['**/*.ts'],
     extends: [typescript.configs.recommendedTypeChecked, typescript.configs.strict],
-    languageOptions: { parserOptions: { project: './tsconfig.json', tsconfigRootDir: import.meta.dirname } },
+    languageOptions: { parserOptions: { project: './tsconfig.json', tsconfigRootDir: ROOT } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/consistent-type-imports': ['error', { fixStyle: 'inline-type-imports' }],
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }],
     },
   },
+  // Both rules see `import()` as well as `import` and `export … from`.
   {
-    files: core('engine', 'lock', 'policy', 'report', 'workspace', 'cli', 'registries', 'host'),
-    rules: forbid(ONE_ECOSYSTEM),
+    files: [inCore('**/*.ts')],
+    plugins: { 'import-x': importX },
+    settings: { 'import-x/resolver-next': [createNodeResolver({ extensions: ['.ts', '.js', '.json'] })] },
+    rules: { 'import-x/no-restricted-paths': ['error', { basePath: ROOT, zones: importZones }] },
   },
   {
-    files: core('model', 'syntax', 'versioning', 'ecosystems'),
-    rules: forbid(NO_IO, layers(OUTER, 'This layer is pure: it reaches the world through model/ports.')),
+    files: PURE_LAYERS.map((layer) => inCore(`${layer}/**/*.ts`)),
+    rules: { 'import-x/no-nodejs-modules': ['error', { allow: ['node:path', 'node:crypto', 'node:util'] }] },
   },
 );

@@ -22,7 +22,7 @@ rmSync(join(core, 'dist'), { recursive: true, force: true });
 // Each `import()` becomes a chunk of its own, so a run loads only the parsers and clients that it uses.
 const bundle = await build({
   cwd: core,
-  input: { index: 'src/index.ts', cli: 'src/cli/main.ts', turbo: 'src/turbo/generator.ts' },
+  input: { index: 'src/index.ts', cli: 'src/cli/main.ts', turbo: 'src/task-runners/turbo/generator.ts' },
   platform: 'node',
   external: Object.keys(JSON.parse(readFileSync(join(core, 'package.json'), 'utf8')).dependencies),
   // The UMD build of jsonc-parser hides its imports from a bundler.

@@ -1,18 +1,18 @@
 // The public API. Everything here is a promise to users: docs/api.md describes it.
-export { audit } from './engine/audit';
-export { check, checkProjects, type ProjectReport } from './engine/check';
+export { audit } from './commands/audit';
+export { check, checkProjects, type ProjectReport } from './commands/check';
 export {
   type DescribeOptions,
   describeProjects,
   type ProjectDescription,
   type WorkspaceDescription,
-} from './engine/describe';
-export { explain, type ExplainedReference, type Explanation } from './engine/explain';
-export { fingerprint } from './engine/fingerprint';
-export { init, type InitOptions } from './engine/init';
-export type { AuditOptions, NetworkOptions, Options, PinOptions, Progress, WriteOptions } from './engine/options';
-export { pin } from './engine/pin';
-export { findStacks } from './engine/stacks';
+} from './task-runners/describe-projects';
+export { explain, type ExplainedReference, type Explanation } from './commands/explain';
+export { fingerprint } from './task-runners/fingerprint';
+export { init, type InitOptions } from './commands/init';
+export type { AuditOptions, NetworkOptions, Options, PinOptions, Progress, WriteOptions } from './model/options';
+export { pin } from './commands/pin';
+export { findStacks } from './task-runners/find-stacks';
 export { PinnerError, type Problem } from './model/error';
 export type {
   AuditReport,

@@ -4,8 +4,8 @@ import { apply, changedPaths, plan, rounds, SEED, settle, START } from '../../..
 import { scratch } from '../../../testing/jest.mjs';
 import * as core from '../src';
 import { ECOSYSTEMS } from '../src/ecosystems';
-import { examine } from '../src/engine/check';
-import { openSession } from '../src/engine/session';
+import { examine } from '../src/commands/check';
+import { openSession } from '../src/engine/scan/session';
 
 const optionsOf = (repo) => ({ path: repo.root, env: repo.env });
 const covers = (globs, path) => picomatch(globs, { dot: true })(path);

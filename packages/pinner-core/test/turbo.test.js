@@ -2,7 +2,7 @@ import { cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratch } from '../../../testing/jest.mjs';
 import { CHECKOUT, PINNER } from '../../../testing/workspace.mjs';
-import { withSettings } from '../src/turbo/settings';
+import { withSettings } from '../src/workspace/turborepo/required-settings';
 
 const ROOT = '{\n  "workspaces": ["packages/*"],\n  "devDependencies": { "pinner-core": "file:../core.tgz" }\n}\n';
 const stack = (name, more = '') => `module "${name}" {\n  source  = "fernlab/net/aws"\n  version = "5.1.0"\n}\n${more}`;

@@ -1,8 +1,8 @@
 import { parse } from 'yaml';
 import { applyEdits } from '../src/syntax/edits';
 import { parseYaml } from '../src/syntax/yaml';
-import { setEntry } from '../src/syntax/yaml-edit';
-import { documentSpans } from '../src/syntax/yaml-text';
+import { setEntry } from '../src/syntax/yaml/edit';
+import { documentSpans } from '../src/syntax/yaml/documents';
 
 const fileOf = (text) => ({ path: 'a.yaml', text });
 const rootOf = (text) => parseYaml(fileOf(text))[0];

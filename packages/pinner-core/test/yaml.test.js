@@ -2,8 +2,8 @@
 import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { parseYaml } from '../src/syntax/yaml';
-import { parseFully } from '../src/syntax/yaml-full';
-import { parseQuickly } from '../src/syntax/yaml-quick';
+import { parseFully } from '../src/syntax/yaml/library';
+import { parseQuickly } from '../src/syntax/yaml/fast-path';
 
 const RUNS = Number(process.env.FUZZ_RUNS ?? 3000);
 

@@ -1,7 +1,7 @@
 import { audit } from 'pinner-core';
 import type { Runner } from './batch';
 import { type CommonOptions, coreOptions } from './options';
-import { Shares } from './shares';
+import { Shares } from './split-report';
 
 export const asksUpstream = ({ outdated, verify }: CommonOptions): boolean => outdated === true || verify === true;
 

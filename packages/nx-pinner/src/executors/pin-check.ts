@@ -5,7 +5,7 @@ import { PLUGIN } from '../plugin/options';
 import { asksUpstream, runAudit } from './audit';
 import { batchExecutor, type Runner, singleExecutor, type Task, type Verdict } from './batch';
 import { type CommonOptions, coreOptions } from './options';
-import { Shares } from './shares';
+import { Shares } from './split-report';
 
 /** An option in a target's configuration is hashed as text, so a pass would outlive what the text names. */
 function refuseUnhashed(options: CommonOptions): void {

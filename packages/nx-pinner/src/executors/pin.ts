@@ -3,7 +3,7 @@ import { pin, PinnerError, type Problem } from 'pinner-core';
 import { asksUpstream, runAudit } from './audit';
 import { batchExecutor, type Runner, singleExecutor, type Verdict } from './batch';
 import { type CommonOptions, coreOptions } from './options';
-import { Shares } from './shares';
+import { Shares } from './split-report';
 
 interface PinOptions extends CommonOptions {
   readonly dryRun?: boolean;

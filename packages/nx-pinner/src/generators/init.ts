@@ -2,7 +2,7 @@ import { type GeneratorCallback, readNxJson, type Tree, updateNxJson } from '@nx
 import { findStacks } from 'pinner-core';
 import { PLUGIN, type PluginOptions, withDefaults } from '../plugin/options';
 import { bootstrap, explained } from './bootstrap';
-import { Roster } from './roster';
+import { Roster } from './project-names';
 
 interface InitOptions extends PluginOptions {
   readonly stacks?: boolean;

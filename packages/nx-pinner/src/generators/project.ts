@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { GeneratorCallback, Tree } from '@nx/devkit';
 import { bootstrap } from './bootstrap';
-import { Roster } from './roster';
+import { Roster } from './project-names';
 
 interface ProjectOptions {
   readonly directory: string;

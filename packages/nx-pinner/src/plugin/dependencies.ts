@@ -2,7 +2,7 @@ import type { CreateDependencies, DependencyType, ImplicitDependency } from '@nx
 import { nearest } from '../folders';
 import { WORKSPACE_PROJECT_ROOT } from './nodes';
 import { type PluginOptions, withDefaults } from './options';
-import { latestSurvey } from './survey';
+import { latestSurvey } from './projects';
 
 // Nx keeps a static edge for as long as its source file is unchanged, though the folder may have changed hands.
 // The value is spelt out because loading @nx/devkit would cost more than all else that the plugin does.

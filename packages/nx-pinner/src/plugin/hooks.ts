@@ -3,7 +3,7 @@ import type { PostTasksExecution, PreTasksExecution } from '@nx/devkit';
 import { check, type Outcome, PinnerError, render } from 'pinner-core';
 import { baseOf, INVOCATION, invocationOf } from '../invocation';
 import { type PluginOptions, withDefaults } from './options';
-import { takeSurvey } from './survey';
+import { takeSurvey } from './projects';
 
 /** Early releases of Nx 21 pass no command line. */
 const argvOf = ({ argv = [] }: { readonly argv?: readonly string[] }): readonly string[] => argv;

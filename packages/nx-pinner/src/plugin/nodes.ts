@@ -1,9 +1,9 @@
 import type { CreateNodesResult, CreateNodesV2, ProjectConfiguration } from '@nx/devkit';
 import type { ProjectDescription } from 'pinner-core';
 import { nearest } from '../folders';
-import { hostFile } from './hosts';
+import { hostFile } from './owning-project';
 import { type PluginOptions, withDefaults } from './options';
-import { takeSurvey } from './survey';
+import { takeSurvey } from './projects';
 import { commonInputs, projectTargets, wholeWorkspaceTargets } from './targets';
 
 /** A folder that does not exist. A project at `.` would own every stray file, for every target of every plugin. */

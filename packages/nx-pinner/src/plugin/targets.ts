@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { CreateNodesContextV2, TargetConfiguration } from '@nx/devkit';
 import type { ProjectDescription } from 'pinner-core';
-import { isLockedDependency } from './hosts';
+import { isLockedDependency } from './owning-project';
 import { PLUGIN, type PluginOptions } from './options';
 
 type Inputs = NonNullable<TargetConfiguration['inputs']>;

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import type { AuditOptions, PinOptions } from '../engine/options';
+import type { AuditOptions, PinOptions } from '../model/options';
 import { type Format, FORMATS } from '../report/render';
 import { showProgress } from './terminal';
 

@@ -27,13 +27,15 @@ async function runCheck(flags: Flags): Promise<Outcome> {
   const [task, options] = [turboTask(flags), optionsOf(flags)];
   const report =
     typeof task === 'string'
-      ? await (await import('../turbo/check')).checkTask(task, options)
-      : await (await import('../engine/check')).check(options);
+      ? await (await import('../task-runners/turbo/check')).checkTask(task, options)
+      : await (await import('../commands/check')).check(options);
   return { command: 'check', report };
 }
 
 async function runPin(flags: Flags): Promise<Outcome> {
-  const pin = turboTask(flags) ? (await import('../turbo/pin')).pinTask : (await import('../engine/pin')).pin;
+  const pin = turboTask(flags)
+    ? (await import('../task-runners/turbo/pin')).pinTask
+    : (await import('../commands/pin')).pin;
   return { command: 'pin', report: await pin(optionsOf(flags)), dryRun: flags.dryRun };
 }
 
@@ -53,7 +55,7 @@ function program(): Command {
   };
 
   command('init', "write pinner.toml and each project's lock", async (flags) => {
-    const { init } = await import('../engine/init');
+    const { init } = await import('../commands/init');
     return { command: 'init', report: await init(optionsOf(flags)), dryRun: flags.dryRun };
   });
   command('pin', 'resolve floating references, rewrite them, and lock them', runPin)
@@ -65,7 +67,7 @@ function program(): Command {
   );
   command('audit', 'list every reference with its status', async (flags) => {
     if (flags.fix) return runPin(flags);
-    const { audit } = await import('../engine/audit');
+    const { audit } = await import('../commands/audit');
     return { command: 'audit', report: await audit(optionsOf(flags)) };
   })
     .option('--outdated', 'ask the registries for newer versions')
@@ -75,7 +77,7 @@ function program(): Command {
     'explain <name-or-path>',
     'show the request, pin, evidence and rule of a reference',
     async (flags, [subject = '']) => {
-      const { explain } = await import('../engine/explain');
+      const { explain } = await import('../commands/explain');
       return { command: 'explain', report: await explain(subject, optionsOf(flags)) };
     },
   );

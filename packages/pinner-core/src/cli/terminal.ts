@@ -1,4 +1,4 @@
-import type { Progress } from '../engine/options';
+import type { Progress } from '../model/options';
 import type { Rendered } from '../report/render';
 
 const CLEAR_LINE = '\r\x1b[K';

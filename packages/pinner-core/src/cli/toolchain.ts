@@ -11,12 +11,12 @@ async function toolchain(command: 'status' | 'ensure', flags: Flags): Promise<Re
     throw new PinnerError({ code: 'usage', message: `toolchain has no ${format} format`, hint: 'choose text or json' });
   }
   const options = optionsOf(flags);
-  const session = await (await import('../engine/session')).openSession(options);
+  const session = await (await import('../engine/scan/session')).openSession(options);
   const tools =
     command === 'status'
-      ? (await import('../toolchain/status')).toolStatuses(session)
-      : await (await import('../toolchain/ensure')).ensureTools(session, options);
-  return (await import('../toolchain/report')).renderTools(tools, format, painter(wantsColor()));
+      ? (await import('../commands/toolchain/status')).toolStatuses(session)
+      : await (await import('../commands/toolchain/ensure')).ensureTools(session, options);
+  return (await import('./toolchain-report')).renderTools(tools, format, painter(wantsColor()));
 }
 
 export function addToolchainCommands(program: Command): void {

@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { relative, sep } from 'node:path';
-import { remember } from '../model/collections';
+import { remember } from '../util/collections';
 import { codeOf, messageOf, PinnerError } from '../model/error';
 import { LIMITS } from '../model/limits';
-import { folderOf, joinPath, leavesWorkspace, nameOf } from '../model/paths';
+import { folderOf, joinPath, leavesWorkspace, nameOf } from '../util/paths';
 
 const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']);
 

@@ -1,6 +1,6 @@
 import type { Ignore } from 'ignore';
-import { remember } from '../model/collections';
-import { folderOf } from '../model/paths';
+import { remember } from '../util/collections';
+import { folderOf } from '../util/paths';
 
 interface Scope {
   readonly prefix: string;

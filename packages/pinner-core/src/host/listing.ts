@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { unique } from '../model/collections';
+import { unique } from '../util/collections';
 import { messageOf, PinnerError } from '../model/error';
 import { readText } from './disk';
 import type { Environment } from './environment';

@@ -1,5 +1,5 @@
-import { unique } from '../model/collections';
-import { folderOf, nameOf } from '../model/paths';
+import { unique } from '../util/collections';
+import { folderOf, nameOf } from '../util/paths';
 import type { Tree } from './disk';
 
 /** A tree with some files replaced, added, or (as undefined) removed. */

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { resolveError } from '../model/error';
-import { leavesWorkspace } from '../model/paths';
+import { leavesWorkspace } from '../util/paths';
 import type { ToolRun, Tools } from '../model/ports/tools';
 import { readText } from './disk';
 import type { Environment } from './environment';

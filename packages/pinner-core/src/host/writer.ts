@@ -3,10 +3,10 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { asArray, asString, dig } from '../model/collections';
+import { asArray, asString, dig } from '../util/collections';
 import { messageOf, PinnerError, throwIfAny } from '../model/error';
 import { LIMITS } from '../model/limits';
-import { ancestry, folderOf, joinPath, leavesWorkspace } from '../model/paths';
+import { ancestry, folderOf, joinPath, leavesWorkspace } from '../util/paths';
 import type { FileChange } from '../model/report';
 import { Disk } from './disk';
 import { heedSignals } from './interrupt';

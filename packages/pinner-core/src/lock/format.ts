@@ -1,10 +1,10 @@
 // pinner.lock.json, to and from text. A lock is untrusted input.
 import { version as pinnerVersion } from '../../package.json';
 import validate from '../generated/validate-lock';
-import { compareText, dig, uniqueBy } from '../model/collections';
+import { compareText, dig, uniqueBy } from '../util/collections';
 import { messageOf, PinnerError } from '../model/error';
 import type { Lock, LockEntry } from '../model/lock';
-import { folderOf, joinPath, leavesWorkspace, relativePath } from '../model/paths';
+import { folderOf, joinPath, leavesWorkspace, relativePath } from '../util/paths';
 import type { SourceFile } from '../model/text';
 import { placeOf } from '../syntax/lines';
 import { describeSchemaError } from '../workspace/schema-errors';

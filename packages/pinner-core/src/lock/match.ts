@@ -1,8 +1,8 @@
 // Pairs references with lock entries. Entries hold no line numbers, so file, name, address and pin must do it.
-import { asString, groupBy } from '../model/collections';
+import { asString, groupBy } from '../util/collections';
 import type { Found } from '../model/found';
 import type { LockEntry } from '../model/lock';
-import { redact } from '../model/redact';
+import { redact } from '../util/redact';
 import type { Pin, PinnableReference, Target } from '../model/reference';
 
 export interface Match {

@@ -1,6 +1,6 @@
 import type { Files } from '../model/ecosystem';
 import type { Lock, LockEntry } from '../model/lock';
-import { joinPath } from '../model/paths';
+import { joinPath } from '../util/paths';
 import type { Place } from '../model/text';
 import { placeOf } from '../syntax/lines';
 import { LOCK_FILE } from '../workspace/projects';

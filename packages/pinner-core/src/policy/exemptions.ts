@@ -2,7 +2,7 @@ import type { Config, Exemption } from '../model/config';
 import type { Reference } from '../model/reference';
 import type { Finding } from '../model/report';
 import type { SourceFile } from '../model/text';
-import { globMatcher, pathsMatcher } from '../syntax/glob';
+import { globMatcher, pathsMatcher } from '../util/glob';
 import { lineEnd, lineStart } from '../syntax/lines';
 import type { Settings } from '../workspace/config';
 

@@ -1,7 +1,7 @@
-import { compareText, isRecord } from '../model/collections';
+import { compareText, isRecord } from '../util/collections';
 import type { Config } from '../model/config';
 import type { Files } from '../model/ecosystem';
-import { joinPath } from '../model/paths';
+import { joinPath } from '../util/paths';
 import type { Settings } from '../workspace/config';
 
 /** One pinner.toml as policy: the working tree's, or the base commit's. */

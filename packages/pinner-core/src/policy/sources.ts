@@ -1,4 +1,4 @@
-import { remember } from '../model/collections';
+import { remember } from '../util/collections';
 import type { FoundSource } from '../model/found';
 import type { Source } from '../model/reference';
 import type { Finding } from '../model/report';

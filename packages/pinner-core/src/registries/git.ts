@@ -2,7 +2,7 @@ import pLimit, { type Limit } from 'p-limit';
 import type { Environment } from '../host/environment';
 import { type Mirrors, readMirrors } from '../host/mirrors';
 import { type ProcessResult, runProcess, withTemporaryFolder } from '../host/process';
-import { remember } from '../model/collections';
+import { remember } from '../util/collections';
 import { type PinnerError, resolveError } from '../model/error';
 import type { GitLookup, GitRefs } from '../model/ports/git';
 

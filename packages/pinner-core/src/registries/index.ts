@@ -1,9 +1,9 @@
 import { Commit } from '../host/commit';
 import type { Environment } from '../host/environment';
 import type { Http } from '../host/http';
-import { once } from '../model/collections';
+import { once } from '../util/collections';
 import type { Lookups } from '../model/ports';
-import { vetterOf } from './vetting';
+import { vetterOf } from './trusted-settings';
 
 export interface Registries {
   readonly lookups: Lookups;

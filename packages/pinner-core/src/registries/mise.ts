@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Environment } from '../host/environment';
 import { runProcess, withTemporaryFolder } from '../host/process';
-import { remember } from '../model/collections';
+import { remember } from '../util/collections';
 import { resolveError } from '../model/error';
 import { MISE_CONFIG, miseIsolation, type MiseLookup, type MiseTool } from '../model/ports/mise';
 

@@ -1,4 +1,4 @@
-import { redact } from '../model/redact';
+import { redact } from '../util/redact';
 import { escapeUnsafe } from './safe-text';
 
 /** JSON that is also safe in a terminal or a CI log. The escapes are JSON's own, so a reader gets the same values. */

@@ -1,6 +1,6 @@
 // Findings, errors and warnings in one shape, for the formats that machines show beside the code.
 import type { Problem } from '../model/error';
-import { joinPath } from '../model/paths';
+import { joinPath } from '../util/paths';
 import type { Report } from '../model/report';
 import type { Place } from '../model/text';
 import { safeLine } from './safe-text';

@@ -1,4 +1,4 @@
-import type { Explanation } from '../engine/explain';
+import type { Explanation } from '../commands/explain';
 import { findRoot, isFolder } from '../host/root';
 import type { Problem } from '../model/error';
 import type { AuditReport, ChangeReport, Report } from '../model/report';

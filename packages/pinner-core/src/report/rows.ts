@@ -1,4 +1,4 @@
-import { compareText, groupBy } from '../model/collections';
+import { compareText, groupBy } from '../util/collections';
 import type { Place } from '../model/text';
 import { safeLine } from './safe-text';
 import type { Paint, Tone } from './style';

@@ -1,7 +1,7 @@
 // The reports for a person.
-import type { Explanation } from '../engine/explain';
-import { RUN_PIN } from '../engine/judge';
-import { groupBy } from '../model/collections';
+import type { Explanation } from '../commands/explain';
+import { RUN_PIN } from '../engine/findings';
+import { groupBy } from '../util/collections';
 import type { Problem } from '../model/error';
 import type { AuditReport, ChangeReport, Finding, Report, ReportedReference, Status, Warning } from '../model/report';
 import { inventoryLines } from './inventory';

@@ -2,7 +2,7 @@ import { Gunzip, unzipSync } from 'fflate';
 import { parseTar } from 'nanotar';
 import { messageOf, resolveError } from '../model/error';
 import { LIMITS } from '../model/limits';
-import { joinPath } from '../model/paths';
+import { joinPath } from '../util/paths';
 
 const SLICE_BYTES = 16 * 1024;
 

@@ -1,5 +1,5 @@
 // A Dockerfile as BuildKit reads it: directives, continued lines, comments and heredocs. It never fails.
-import { once } from '../model/collections';
+import { once } from '../util/collections';
 import type { Located, Span } from '../model/text';
 import { lineEnd } from './lines';
 

@@ -1,4 +1,4 @@
-import { uniqueBy } from '../model/collections';
+import { uniqueBy } from '../util/collections';
 import { PinnerError } from '../model/error';
 import type { Edit, SourceFile, Span } from '../model/text';
 import { placeOf } from './lines';

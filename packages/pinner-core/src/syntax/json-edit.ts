@@ -1,6 +1,6 @@
 // Additions to JSON and JSONC that take their layout from what stands around them.
 import { createScanner } from 'jsonc-parser';
-import { isRecord } from '../model/collections';
+import { isRecord } from '../util/collections';
 import type { Edit, SourceFile } from '../model/text';
 import { insert, replace } from './edits';
 import type { JsonNode } from './json';

@@ -1,4 +1,4 @@
-import { remember } from '../model/collections';
+import { remember } from '../util/collections';
 import { PinnerError } from '../model/error';
 import type { Place, SourceFile } from '../model/text';
 

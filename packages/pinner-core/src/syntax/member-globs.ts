@@ -1,5 +1,5 @@
-import { asArray, asString, dig } from '../model/collections';
-import { globMatcher, type Matcher } from './glob';
+import { asArray, asString, dig } from '../util/collections';
+import { globMatcher, type Matcher } from '../util/glob';
 
 /** The `workspaces` of a parsed package.json, in either of its two forms. */
 export const workspacesField = (manifest: unknown): unknown[] =>

@@ -1,7 +1,7 @@
 // Chart versions as Helm, Flux and Argo CD read them, which is by Go's Masterminds/semver. It differs from npm's
 // semver in commas, `!=`, versions with fewer than three numbers, and in which prereleases a range takes.
 import compareSemver from 'semver/functions/compare';
-import { compareText, remember } from '../model/collections';
+import { compareText, remember } from '../util/collections';
 import type { Dialect } from './dialect';
 
 export interface HelmDialect extends Dialect {

@@ -1,6 +1,6 @@
 // PEP 440 specifiers, and Poetry's constraints, which add `^`, `~`, bare versions and `||` to them.
 import { clean, compare, explain, satisfies, valid, validRange } from '@renovatebot/pep440';
-import { remember, unique } from '../model/collections';
+import { remember, unique } from '../util/collections';
 import type { Dialect } from './dialect';
 
 interface Clause {

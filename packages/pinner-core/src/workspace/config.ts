@@ -1,5 +1,5 @@
 import validate from '../generated/validate-config';
-import { asArray, isRecord } from '../model/collections';
+import { asArray, isRecord } from '../util/collections';
 import type { Config } from '../model/config';
 import { throwIfAny } from '../model/error';
 import type { Place, SourceFile } from '../model/text';

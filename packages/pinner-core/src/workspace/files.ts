@@ -1,9 +1,9 @@
 import type { Tree } from '../host/disk';
-import { remember } from '../model/collections';
+import { remember } from '../util/collections';
 import type { Files } from '../model/ecosystem';
-import { ancestry, joinPath } from '../model/paths';
+import { ancestry, joinPath } from '../util/paths';
 import type { SourceFile } from '../model/text';
-import { escapeGlob, globMatcher } from '../syntax/glob';
+import { escapeGlob, globMatcher } from '../util/glob';
 
 export const BOM = '\ufeff';
 

@@ -1,5 +1,5 @@
-import { remember } from '../model/collections';
-import { folderOf, nameOf } from '../model/paths';
+import { remember } from '../util/collections';
+import { folderOf, nameOf } from '../util/paths';
 import type { FileStore } from './files';
 import { rootMembers } from './members';
 

@@ -1,6 +1,6 @@
 import type { ErrorObject } from 'ajv';
 import { closest } from 'fastest-levenshtein';
-import { asArray, asString, dig, isRecord } from '../model/collections';
+import { asArray, asString, dig, isRecord } from '../util/collections';
 
 export interface SchemaFault {
   /** The keys that lead to the fault. */

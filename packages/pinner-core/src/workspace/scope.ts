@@ -1,7 +1,7 @@
 import { CONFIG_FILE } from '../host/root';
-import { unique } from '../model/collections';
+import { unique } from '../util/collections';
 import type { Problem } from '../model/error';
-import { folderOf, isWithin, nameOf } from '../model/paths';
+import { folderOf, isWithin, nameOf } from '../util/paths';
 import type { Workspace } from './workspace';
 
 /** The part of a workspace that a command acts on: the files of some projects, in and below one folder. */

@@ -2,8 +2,8 @@
 import fc from 'fast-check';
 import { scratch, upstream } from '../../../../testing/jest.mjs';
 import { digestOf } from '../../../../testing/upstream.mjs';
-import { check } from '../../src/engine/check';
-import { pin } from '../../src/engine/pin';
+import { check } from '../../src/commands/check';
+import { pin } from '../../src/commands/pin';
 
 const URL = 'https://charts.example.test/stable';
 const FRONT = 'reg.example.test/fern/front';

@@ -2,7 +2,7 @@
 import { parse } from 'yaml';
 import { scratch, upstream } from '../../../../testing/jest.mjs';
 import { digestOf } from '../../../../testing/upstream.mjs';
-import { pin } from '../../src/engine/pin';
+import { pin } from '../../src/commands/pin';
 
 const FRONT = 'reg.example.test/fern/front';
 const PLAIN = 'image: {{ .Values.image.repository }}:{{ .Values.image.tag }}';

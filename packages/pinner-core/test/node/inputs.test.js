@@ -2,7 +2,7 @@
 import { scratch } from '../../../../testing/jest.mjs';
 import { PINNER } from '../../../../testing/workspace.mjs';
 import { describeProjects } from '../../src';
-import { globMatcher } from '../../src/syntax/glob';
+import { globMatcher } from '../../src/util/glob';
 
 const SHARED = ['package-lock.json', 'libs/b/package.json', 'libs/c/package.json'];
 

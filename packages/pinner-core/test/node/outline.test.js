@@ -4,7 +4,7 @@ import { seeded } from '../../../../testing/seeded.mjs';
 import { parseLock } from '../../src/ecosystems/node/locks';
 import { parseSpecifier } from '../../src/ecosystems/node/specifier';
 import { PinnerError } from '../../src/model/error';
-import { childrenOf, Outline } from '../../src/syntax/outline';
+import { childrenOf, Outline } from '../../src/syntax/yaml/lockfile-outline';
 
 const dataOf = (node) =>
   node.value?.value ?? Object.fromEntries(childrenOf(node).map((child) => [child.key.value, dataOf(child)]));

@@ -1,5 +1,5 @@
 import type { Ecosystem } from '../../model/ecosystem';
-import { nameOf } from '../../model/paths';
+import { nameOf } from '../../util/paths';
 import { BUILD_FILES, mayBuild } from '../shared/build-files';
 
 export const ACTION_FILES = ['action.yml', 'action.yaml'];

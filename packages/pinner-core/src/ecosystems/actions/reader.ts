@@ -1,10 +1,10 @@
-import { unique } from '../../model/collections';
+import { unique } from '../../util/collections';
 import type { Reader, View } from '../../model/ecosystem';
-import { joinPath } from '../../model/paths';
+import { joinPath } from '../../util/paths';
 import type { Reference, SourceSite } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';
-import { parseUnlessTemplate } from '../../syntax/yaml-template';
+import { parseUnlessTemplate } from '../../syntax/yaml/template';
 import { allowBuilt, readBuilds, type WithBuilds } from '../shared/built-images';
 import { imageEntry, oncePerPlace, TEMPLATE, templateImages, templateValues, yamlImage } from '../shared/yaml-image';
 import { ACTION_FILES, isAction, isWorkflow } from '.';

@@ -4,10 +4,10 @@ import type { SourceFile } from '../../model/text';
 import { readLabel, staleLabel, writeLabel } from '../../syntax/label-comment';
 import { lineEnd } from '../../syntax/lines';
 import type { YamlNode, YamlScalar } from '../../syntax/yaml';
-import { setScalar } from '../../syntax/yaml-edit';
-import { gitTarget, isCommit } from '../shared/git-target';
+import { setScalar } from '../../syntax/yaml/edit';
+import { gitTarget, isCommit } from '../../targets/git';
 import { ownedByTool } from '../shared/owned-by-tool';
-import { settle } from '../shared/settle';
+import { settle } from '../shared/skip';
 import { yamlImage } from '../shared/yaml-image';
 
 export const DOCKER = 'docker://';

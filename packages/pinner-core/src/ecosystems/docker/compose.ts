@@ -1,14 +1,14 @@
 // The images that a compose file pulls.
-import { folderOf, joinPath } from '../../model/paths';
+import { folderOf, joinPath } from '../../util/paths';
 import type { Reference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { parseDockerfile } from '../../syntax/dockerfile';
 import { indentAt } from '../../syntax/lines';
 import { literalBody, type YamlNode, type YamlScalar } from '../../syntax/yaml';
-import { parseUnlessTemplate } from '../../syntax/yaml-template';
+import { parseUnlessTemplate } from '../../syntax/yaml/template';
 import { type Build, readBuilds, recipeOf } from '../shared/built-images';
-import { imageReference } from '../shared/image-target';
-import { settle, unread } from '../shared/settle';
+import { imageReference } from '../../targets/image';
+import { settle, unread } from '../shared/skip';
 import { imageEntry, oncePerPlace, templateImages, yamlImage } from '../shared/yaml-image';
 import { dockerfileImages } from './dockerfile';
 

@@ -1,13 +1,13 @@
 // The images that a Dockerfile pulls.
-import { remember } from '../../model/collections';
+import { remember } from '../../util/collections';
 import type { Reference } from '../../model/reference';
 import type { Located, SourceFile } from '../../model/text';
 import type { Dockerfile, Instruction, Word } from '../../syntax/dockerfile';
 import { insert, replace } from '../../syntax/edits';
 import { lineEnd } from '../../syntax/lines';
-import { imageReference } from '../shared/image-target';
+import { imageReference } from '../../targets/image';
 import { ownedByTool } from '../shared/owned-by-tool';
-import { settle } from '../shared/settle';
+import { settle } from '../shared/skip';
 import { type Argument, Arguments } from './arguments';
 
 function imageAt(file: SourceFile, word: Located, alsoAt: readonly number[] = []): Reference {

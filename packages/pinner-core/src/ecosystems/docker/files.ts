@@ -1,4 +1,4 @@
-import { nameOf } from '../../model/paths';
+import { nameOf } from '../../util/paths';
 
 export const DOCKERFILES = ['Dockerfile', 'Containerfile', 'dockerfile', 'containerfile'].flatMap((name) => [
   `${name}*`,

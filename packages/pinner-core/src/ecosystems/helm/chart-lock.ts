@@ -1,12 +1,12 @@
 // Chart.lock. `helm dependency build` refuses a chart unless the lock's digest covers both lists of dependencies.
 import { createHash } from 'node:crypto';
-import { compareText, unique } from '../../model/collections';
+import { compareText, unique } from '../../util/collections';
 import type { Files, Staging } from '../../model/ecosystem';
 import { LIMITS } from '../../model/limits';
-import { folderOf, joinPath, nameOf } from '../../model/paths';
+import { folderOf, joinPath, nameOf } from '../../util/paths';
 import { parseError } from '../../syntax/lines';
 import type { YamlNode } from '../../syntax/yaml';
-import { setEntry, setScalar } from '../../syntax/yaml-edit';
+import { setEntry, setScalar } from '../../syntax/yaml/edit';
 import { CHART_DIALECT, inFull } from '../../versioning/helm';
 import { type ChartFile, type Dependency, isLocal, parseChartFile } from './chart';
 import { isAlias } from './chart-reference';

@@ -1,14 +1,14 @@
 // A request for a version of a chart, wherever it is written.
-import { folderOf, nameOf } from '../../model/paths';
-import { redact } from '../../model/redact';
+import { folderOf, nameOf } from '../../util/paths';
+import { redact } from '../../util/redact';
 import type { Reference, Site, Source, Target } from '../../model/reference';
 import type { Edit, SourceFile } from '../../model/text';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';
-import { setEntry } from '../../syntax/yaml-edit';
+import { setEntry } from '../../syntax/yaml/edit';
 import { CHART_DIALECT, type HelmDialect, inFull, TAG_DIALECT } from '../../versioning/helm';
-import { addressOf, chartSource, hasVariables, isOci } from '../shared/chart-source';
-import { versionTarget } from '../shared/version-target';
-import { isDigest } from '../shared/image';
+import { addressOf, chartSource, hasVariables, isOci } from '../../targets/chart-source';
+import { versionTarget } from '../../targets/version-list';
+import { isDigest } from '../../targets/image-name';
 import { ownedByTool } from '../shared/owned-by-tool';
 
 /** What a file says of a chart's version, and how to make it say another. */

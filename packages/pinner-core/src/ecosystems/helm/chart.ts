@@ -1,9 +1,9 @@
 // Chart.yaml, requirements.yaml and their locks.
 import type { Files } from '../../model/ecosystem';
-import { ancestry, folderOf, joinPath, leavesWorkspace } from '../../model/paths';
+import { ancestry, folderOf, joinPath, leavesWorkspace } from '../../util/paths';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
-import { parseUnlessTemplate } from '../../syntax/yaml-template';
+import { parseUnlessTemplate } from '../../syntax/yaml/template';
 import { textAt } from './chart-reference';
 import { CHART, LOCK_OF } from './files';
 

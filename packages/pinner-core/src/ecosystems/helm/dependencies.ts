@@ -1,10 +1,10 @@
 // The references of a chart's `dependencies`.
 import type { Files, Linked } from '../../model/ecosystem';
-import { folderOf } from '../../model/paths';
+import { folderOf } from '../../util/paths';
 import type { Reference } from '../../model/reference';
 import { type ChartFile, chartFilesIn, isLocal, localFolder } from './chart';
 import { lockedDependencies, lockOf } from './chart-lock';
-import { chartSource } from '../shared/chart-source';
+import { chartSource } from '../../targets/chart-source';
 import { chartReference, isAlias, versionSite } from './chart-reference';
 import { templateDependencies } from './unrendered';
 

@@ -1,4 +1,4 @@
-import { nameOf } from '../../model/paths';
+import { nameOf } from '../../util/paths';
 import type { Reference } from '../../model/reference';
 import type { SourceFile, Span } from '../../model/text';
 import { literalBody, type YamlEntry } from '../../syntax/yaml';

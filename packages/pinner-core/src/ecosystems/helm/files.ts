@@ -1,5 +1,5 @@
 // Which files are Helm's. This module loads no parser.
-import { nameOf } from '../../model/paths';
+import { nameOf } from '../../util/paths';
 import { Kinds } from '../shared/manifest-filter';
 
 export const CHART = 'Chart.yaml';

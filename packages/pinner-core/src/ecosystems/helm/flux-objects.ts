@@ -1,5 +1,5 @@
 // Finds Flux's objects by kind, name and namespace, in whichever file they stand.
-import { groupBy, remember } from '../../model/collections';
+import { groupBy, remember } from '../../util/collections';
 import type { View } from '../../model/ecosystem';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';

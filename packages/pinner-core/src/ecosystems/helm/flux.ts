@@ -1,10 +1,10 @@
 // Flux: a HelmRelease or a HelmChart, and the source that it names.
-import { unique } from '../../model/collections';
+import { unique } from '../../util/collections';
 import type { Notice } from '../../model/ecosystem';
 import type { Reference } from '../../model/reference';
 import type { YamlNode } from '../../syntax/yaml';
 import { CHART_DIALECT } from '../../versioning/helm';
-import { chartSource, hasVariables, UNKNOWN_SOURCE } from '../shared/chart-source';
+import { chartSource, hasVariables, UNKNOWN_SOURCE } from '../../targets/chart-source';
 import { chartReference, splitOciUrl, siteOf, textAt, versionSite } from './chart-reference';
 import { describe, type FluxObject, type FluxObjects, type Pointer, pointerOf } from './flux-objects';
 import { ociRepositoryReference } from './oci-repository';

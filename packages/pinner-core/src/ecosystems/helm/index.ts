@@ -1,5 +1,5 @@
 import type { Ecosystem } from '../../model/ecosystem';
-import { nameOf } from '../../model/paths';
+import { nameOf } from '../../util/paths';
 import { mayBuild } from '../shared/build-files';
 import { isChartTemplate } from '../shared/manifest-filter';
 import { CHART, IMAGE_KEY, isValuesFile, KINDS, LITERAL_IMAGE, LOCK_OF } from './files';

@@ -1,5 +1,5 @@
 import type { Linked, View } from '../../model/ecosystem';
-import { folderOf, joinPath, nameOf } from '../../model/paths';
+import { folderOf, joinPath, nameOf } from '../../util/paths';
 import type { Reference } from '../../model/reference';
 import { allowBuilt } from '../shared/built-images';
 import { isChartTemplate } from '../shared/manifest-filter';

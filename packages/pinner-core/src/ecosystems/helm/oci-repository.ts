@@ -3,13 +3,13 @@ import type { Reference } from '../../model/reference';
 import type { Edit } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';
-import { addRawEntry, setEntry } from '../../syntax/yaml-edit';
+import { addRawEntry, setEntry } from '../../syntax/yaml/edit';
 import { CHART_DIALECT, TAG_DIALECT } from '../../versioning/helm';
-import { formatImage, parseImage } from '../shared/image';
-import { pinnableImage } from '../shared/image-target';
-import { settle } from '../shared/settle';
+import { formatImage, parseImage } from '../../targets/image-name';
+import { pinnableImage } from '../../targets/image';
+import { settle } from '../shared/skip';
 import { ownedByTool } from '../shared/owned-by-tool';
-import { chartSource } from '../shared/chart-source';
+import { chartSource } from '../../targets/chart-source';
 import { chartReference, splitOciUrl, textAt, type VersionSite, versionSite } from './chart-reference';
 import type { FluxObject } from './flux-objects';
 

@@ -2,8 +2,8 @@
 import type { SourceKind } from '../../model/config';
 import type { Reference } from '../../model/reference';
 import type { SourceFile, Span } from '../../model/text';
-import { imageReference } from '../shared/image-target';
-import { settle } from '../shared/settle';
+import { imageReference } from '../../targets/image';
+import { settle } from '../shared/skip';
 import { KINDS, LITERAL_IMAGE } from './files';
 
 export const unpinnableAt = (

@@ -1,4 +1,4 @@
-import { nameOf } from '../../model/paths';
+import { nameOf } from '../../util/paths';
 import { Kinds } from '../shared/manifest-filter';
 
 export const WORKLOADS = new Kinds({

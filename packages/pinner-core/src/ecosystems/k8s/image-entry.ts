@@ -2,11 +2,11 @@
 import type { PinnableReference, Reference, Target } from '../../model/reference';
 import type { Edit, SourceFile } from '../../model/text';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';
-import { setEntry } from '../../syntax/yaml-edit';
-import { formatImage, hasPlaceholderTag, type Image, parseImage } from '../shared/image';
-import { imageReference, imageTarget, type ImageSite, pinnableImage } from '../shared/image-target';
+import { setEntry } from '../../syntax/yaml/edit';
+import { formatImage, hasPlaceholderTag, type Image, parseImage } from '../../targets/image-name';
+import { imageReference, imageTarget, type ImageSite, pinnableImage } from '../../targets/image';
 import { ownedByTool } from '../shared/owned-by-tool';
-import { settle } from '../shared/settle';
+import { settle } from '../shared/skip';
 
 type Parts = Omit<Image, 'repository'>;
 

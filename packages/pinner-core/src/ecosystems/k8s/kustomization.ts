@@ -1,12 +1,12 @@
 // What one kustomization file says.
 import { PinnerError } from '../../model/error';
-import { folderOf, joinPath, leavesWorkspace } from '../../model/paths';
+import { folderOf, joinPath, leavesWorkspace } from '../../util/paths';
 import type { Reference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { literalBody, parseYaml, type YamlNode, type YamlScalar } from '../../syntax/yaml';
-import { chartSource } from '../shared/chart-source';
-import { isCommit } from '../shared/git-target';
-import { settle, unread } from '../shared/settle';
+import { chartSource } from '../../targets/chart-source';
+import { isCommit } from '../../targets/git';
+import { settle, unread } from '../shared/skip';
 import { WORKLOADS } from './files';
 import { fieldOf, ImageEntry } from './image-entry';
 import { patchImages } from './workloads';

@@ -1,5 +1,5 @@
 // Follows each image through the kustomizations, as `kustomize build` would.
-import { remember } from '../../model/collections';
+import { remember } from '../../util/collections';
 import type { View } from '../../model/ecosystem';
 import { LIMITS } from '../../model/limits';
 import type { Reference } from '../../model/reference';

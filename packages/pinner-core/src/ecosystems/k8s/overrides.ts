@@ -1,9 +1,9 @@
 // What the kustomizations make of each reference.
-import { remember, unique } from '../../model/collections';
+import { remember, unique } from '../../util/collections';
 import type { Linked, Notice, View } from '../../model/ecosystem';
 import type { Reference, Site } from '../../model/reference';
 import { allowBuilt } from '../shared/built-images';
-import { settle } from '../shared/settle';
+import { settle } from '../shared/skip';
 import type { Facts } from './facts';
 import { ImageEntry } from './image-entry';
 import type { Kustomization } from './kustomization';

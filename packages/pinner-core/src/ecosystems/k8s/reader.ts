@@ -1,7 +1,7 @@
 import type { Linked, Reader, View } from '../../model/ecosystem';
-import { folderOf } from '../../model/paths';
+import { folderOf } from '../../util/paths';
 import type { Reference } from '../../model/reference';
-import { unread } from '../shared/settle';
+import { unread } from '../shared/skip';
 import { extract, type Facts, filesIn } from './facts';
 import { KUSTOMIZATIONS } from './files';
 import type { Kustomization } from './kustomization';

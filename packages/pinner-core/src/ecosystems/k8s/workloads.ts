@@ -1,5 +1,5 @@
 // The images of workloads, and of patches to them.
-import { groupBy, unique } from '../../model/collections';
+import { groupBy, unique } from '../../util/collections';
 import type { Reference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';

@@ -1,5 +1,5 @@
 // The tools that a mise.toml or a .tool-versions asks for.
-import { asArray, asString, dig, isRecord } from '../../model/collections';
+import { asArray, asString, dig, isRecord } from '../../util/collections';
 import type { Site } from '../../model/reference';
 import type { Edit, SourceFile } from '../../model/text';
 import { replace } from '../../syntax/edits';

@@ -1,8 +1,8 @@
 // mise.lock. It holds versions and their downloads, and not the requests, so only a version that moves changes it.
-import { asString, dig, isRecord, unique } from '../../model/collections';
+import { asString, dig, isRecord, unique } from '../../util/collections';
 import type { Files, Staging } from '../../model/ecosystem';
 import { resolveError } from '../../model/error';
-import { ancestry, folderOf, joinPath, nameOf } from '../../model/paths';
+import { ancestry, folderOf, joinPath, nameOf } from '../../util/paths';
 import { MISE_CONFIG, miseIsolation } from '../../model/ports/mise';
 import type { SourceFile, Span } from '../../model/text';
 import { replace } from '../../syntax/edits';

@@ -1,8 +1,8 @@
-import { once } from '../../model/collections';
+import { once } from '../../util/collections';
 import type { Files, Reader, Staging } from '../../model/ecosystem';
 import { type Problem, problemsOf, throwIfAny } from '../../model/error';
 import type { Pin, PinnableReference, Reference, SettledReference, Target } from '../../model/reference';
-import { isCommit } from '../shared/git-target';
+import { isCommit } from '../../targets/git';
 import { aboutMove } from '../shared/moves';
 import { readMiseToml, readToolVersions, type ToolRequest } from './config';
 import { lockedVersions, moveEntries } from './native-lock';

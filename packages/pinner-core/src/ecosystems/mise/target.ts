@@ -1,4 +1,4 @@
-import { asString, dig } from '../../model/collections';
+import { asString, dig } from '../../util/collections';
 import { resolveError } from '../../model/error';
 import type { Resolving, Target } from '../../model/reference';
 import type { ToolRequest } from './config';

@@ -1,7 +1,7 @@
 // A declaration among the locks and overrides that bear on it. Nothing is read until it is asked for.
-import { once, uniqueBy } from '../../model/collections';
+import { once, uniqueBy } from '../../util/collections';
 import { PinnerError } from '../../model/error';
-import { folderOf, relativePath } from '../../model/paths';
+import { folderOf, relativePath } from '../../util/paths';
 import { accepts, NPM_DIALECT } from '../../versioning/npm';
 import type { Layout } from './layout';
 import { type LockFile, lockFilesIn, readLock } from './locks';

@@ -1,9 +1,9 @@
 // Keeps each native lock valid for the rewritten manifests: by edits where the installed version stays, and by the
 // package manager where it moves.
-import { groupBy } from '../../model/collections';
+import { groupBy } from '../../util/collections';
 import type { Move, Staging } from '../../model/ecosystem';
 import { PinnerError, type Problem, problemsOf, throwIfAny } from '../../model/error';
-import { folderOf, joinPath } from '../../model/paths';
+import { folderOf, joinPath } from '../../util/paths';
 import { placeOf } from '../../syntax/lines';
 import { accepts } from '../../versioning/npm';
 import { type Dependency, type Holder, staleLock } from './dependency';

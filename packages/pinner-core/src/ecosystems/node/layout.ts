@@ -1,10 +1,10 @@
 // Which package belongs to which workspace. Each answer reads as few files as it can, since what is read becomes a
 // project's cache input.
-import { remember } from '../../model/collections';
+import { remember } from '../../util/collections';
 import type { Files } from '../../model/ecosystem';
 import { PinnerError } from '../../model/error';
-import { ancestry, folderOf, joinPath, nameOf, relativePath } from '../../model/paths';
-import { escapeGlob } from '../../syntax/glob';
+import { ancestry, folderOf, joinPath, nameOf, relativePath } from '../../util/paths';
+import { escapeGlob } from '../../util/glob';
 import { PACKAGE_JSON, PNPM_WORKSPACE } from './files';
 import type { Manifest, ManifestParser } from './manifest';
 

@@ -1,7 +1,7 @@
 // From declarations to references. An exact specifier needs no other file; a range may.
-import { groupBy, once, remember } from '../../model/collections';
+import { groupBy, once, remember } from '../../util/collections';
 import type { Linked, View } from '../../model/ecosystem';
-import { ancestry, folderOf, joinPath } from '../../model/paths';
+import { ancestry, folderOf, joinPath } from '../../util/paths';
 import type { PinnableReference, Reference, SettledReference } from '../../model/reference';
 import { accepts, isRange } from '../../versioning/npm';
 import { Dependency } from './dependency';

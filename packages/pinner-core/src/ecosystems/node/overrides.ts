@@ -1,5 +1,5 @@
 // `overrides` and `resolutions` put another specifier in place of a dependency's own.
-import { remember } from '../../model/collections';
+import { remember } from '../../util/collections';
 import { rangesIntersect } from '../../versioning/npm';
 import type { Manager, Manifest, OverrideEntry } from './manifest';
 import { splitDescriptor } from './specifier';

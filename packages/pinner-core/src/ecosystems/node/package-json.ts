@@ -1,4 +1,4 @@
-import { asString, dig, isRecord, once } from '../../model/collections';
+import { asString, dig, isRecord, once } from '../../util/collections';
 import type { Edit, SourceFile, Span } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import { jsonAt, type JsonMember, jsonMembers, type JsonNode, jsonString, parseJson } from '../../syntax/json';

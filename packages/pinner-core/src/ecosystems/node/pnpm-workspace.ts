@@ -2,7 +2,7 @@ import type { SourceFile } from '../../model/text';
 import { parseError } from '../../syntax/lines';
 import { MemberGlobs } from '../../syntax/member-globs';
 import { parseYaml, type YamlNode } from '../../syntax/yaml';
-import { setScalar } from '../../syntax/yaml-edit';
+import { setScalar } from '../../syntax/yaml/edit';
 import type { Declaration, Manifest, OverrideEntry, Written } from './manifest';
 
 function specifiersOf(file: SourceFile, map: YamlNode | undefined): (Written & { name: string })[] {

@@ -1,5 +1,5 @@
 import type { Reader } from '../../model/ecosystem';
-import { nameOf } from '../../model/paths';
+import { nameOf } from '../../util/paths';
 import type { SourceFile } from '../../model/text';
 import { PACKAGE_JSON } from './files';
 import { Layout } from './layout';

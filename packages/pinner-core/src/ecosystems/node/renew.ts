@@ -1,9 +1,9 @@
 // Lets the package manager renew its lock on a copy, and takes the result only if just what was asked for has moved.
-import { unique } from '../../model/collections';
+import { unique } from '../../util/collections';
 import type { Staging } from '../../model/ecosystem';
 import { PinnerError, resolveError } from '../../model/error';
-import { folderOf, isWithin, joinPath, leavesWorkspace, nameOf } from '../../model/paths';
-import { escapeGlob } from '../../syntax/glob';
+import { folderOf, isWithin, joinPath, leavesWorkspace, nameOf } from '../../util/paths';
+import { escapeGlob } from '../../util/glob';
 import { withNewlinesOf } from '../../syntax/lines';
 import { Dependency } from './dependency';
 import type { Change } from './finish';

@@ -1,11 +1,11 @@
 import { resolveError } from '../../model/error';
 import type { NpmPackage, NpmRelease } from '../../model/ports/npm';
-import { redact } from '../../model/redact';
+import { redact } from '../../util/redact';
 import type { Resolving, Target } from '../../model/reference';
 import { highest } from '../../versioning/dialect';
 import { accepts, isRange, NPM_DIALECT as dialect } from '../../versioning/npm';
-import { gitTarget } from '../shared/git-target';
-import { noMatchingVersion, type VersionSource, versionTarget } from '../shared/version-target';
+import { gitTarget } from '../../targets/git';
+import { noMatchingVersion, type VersionSource, versionTarget } from '../../targets/version-list';
 import { type GitSpecifier, parseSpecifier } from './specifier';
 
 const versionsOf = (releases: readonly NpmRelease[]): string[] => releases.map(({ version }) => version);

@@ -1,5 +1,5 @@
 // The releases that one requirement could be pinned to.
-import { groupBy, remember, unique } from '../../model/collections';
+import { groupBy, remember, unique } from '../../util/collections';
 import { type PinnerError, resolveError } from '../../model/error';
 import type { Lookups } from '../../model/ports';
 import type { Distribution } from '../../model/ports/pypi';

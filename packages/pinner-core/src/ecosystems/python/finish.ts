@@ -1,8 +1,8 @@
 // What follows a pin: its agreement with other lines, and the native locks.
-import { remember, unique } from '../../model/collections';
+import { remember, unique } from '../../util/collections';
 import type { Staging } from '../../model/ecosystem';
 import { type Problem, problemsOf, resolveError, throwIfAny } from '../../model/error';
-import { folderOf } from '../../model/paths';
+import { folderOf } from '../../util/paths';
 import type { Edit } from '../../model/text';
 import { parseToml } from '../../syntax/toml';
 import { contains, PEP440 } from '../../versioning/pep440';

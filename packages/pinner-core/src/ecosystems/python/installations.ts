@@ -1,5 +1,5 @@
 // Which requirements are installed together, and so must agree.
-import { asArray, dig, groupBy, once, remember, unique } from '../../model/collections';
+import { asArray, dig, groupBy, once, remember, unique } from '../../util/collections';
 import { overlap } from '../../versioning/pep440';
 import { type Layout, ownCondition } from './layout';
 import { beside, type Manifest, normalize, rangeOf, type Requirement } from './manifest';

@@ -1,7 +1,7 @@
 import type { Linked, View } from '../../model/ecosystem';
-import { nameOf } from '../../model/paths';
+import { nameOf } from '../../util/paths';
 import type { Reference } from '../../model/reference';
-import { globMatcher } from '../../syntax/glob';
+import { globMatcher } from '../../util/glob';
 import { type Context, contextOf } from './context';
 import { python } from './index';
 import { beside, type Include, type Manifest } from './manifest';

@@ -1,5 +1,5 @@
 // What a requirements file or a pyproject.toml says, in one form for both.
-import { folderOf, joinPath } from '../../model/paths';
+import { folderOf, joinPath } from '../../util/paths';
 import type { IndexChoice } from '../../model/ports/pypi';
 import type { Pin, Site } from '../../model/reference';
 import type { Edit, Located } from '../../model/text';

@@ -1,5 +1,5 @@
 // Environment markers, as conditions that can be joined and asked about without knowing the environment.
-import { groupBy, remember } from '../../model/collections';
+import { groupBy, remember } from '../../util/collections';
 import { contains, isConstraint, PEP440 } from '../../versioning/pep440';
 import { normalize } from './manifest';
 

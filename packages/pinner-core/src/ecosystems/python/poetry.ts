@@ -1,5 +1,5 @@
 // The dependency tables of `[tool.poetry]`.
-import { asArray, asString, dig, groupBy } from '../../model/collections';
+import { asArray, asString, dig, groupBy } from '../../util/collections';
 import type { SourceFile } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import { type TomlDocument, type TomlItem, tomlString } from '../../syntax/toml';

@@ -1,5 +1,5 @@
 // pyproject.toml: the standard tables, and those of uv and PDM.
-import { asArray, asString, dig, isRecord } from '../../model/collections';
+import { asArray, asString, dig, isRecord } from '../../util/collections';
 import type { SourceFile } from '../../model/text';
 import { parseError } from '../../syntax/lines';
 import { parseToml, type TomlDocument, type TomlItem, tomlString } from '../../syntax/toml';

@@ -1,5 +1,5 @@
 import type { Reader } from '../../model/ecosystem';
-import { nameOf } from '../../model/paths';
+import { nameOf } from '../../util/paths';
 import { link } from './link';
 import { type Manifest, PYPROJECT } from './manifest';
 import { readPyproject } from './pyproject';

@@ -1,9 +1,9 @@
 // The status of one requirement, and how it is rewritten.
-import { once } from '../../model/collections';
-import { nameOf } from '../../model/paths';
+import { once } from '../../util/collections';
+import { nameOf } from '../../util/paths';
 import type { Pin, PinnableReference, Reference } from '../../model/reference';
 import { contains, PEP440 } from '../../versioning/pep440';
-import { gitSourceName, gitTarget, isCommit } from '../shared/git-target';
+import { gitSourceName, gitTarget, isCommit } from '../../targets/git';
 import type { Context } from './context';
 import { hashEdits } from './hashes';
 import { commonVersion } from './locks/locks';

@@ -1,6 +1,6 @@
 // Chooses versions that can be installed together. It looks at the requirements themselves and at what each of their
 // releases requires, and no deeper: that is the work of a lock file.
-import { groupBy, remember } from '../../model/collections';
+import { groupBy, remember } from '../../util/collections';
 import { type PinnerError, resolveError } from '../../model/error';
 import { boundsOf, contains, isSpecifier, overlap, PEP440 } from '../../versioning/pep440';
 import type { Release } from './candidates';

@@ -1,9 +1,9 @@
 // A package in an index, resolved together with all that is installed beside it.
-import { remember } from '../../model/collections';
+import { remember } from '../../util/collections';
 import { PinnerError } from '../../model/error';
 import type { Resolving, Target } from '../../model/reference';
 import { contains, isPrerelease, PEP440 } from '../../versioning/pep440';
-import { versionTarget } from '../shared/version-target';
+import { versionTarget } from '../../targets/version-list';
 import { candidatesOf, hashesOf, isYanked, type Release, releasesOf } from './candidates';
 import type { Context } from './context';
 import { rangeOf, type Requirement } from './manifest';

@@ -1,5 +1,5 @@
 // The files that say which images a repository builds. This module loads no parser.
-import { nameOf } from '../../model/paths';
+import { nameOf } from '../../util/paths';
 import type { SourceFile } from '../../model/text';
 
 /** For `Ecosystem.patterns`. */

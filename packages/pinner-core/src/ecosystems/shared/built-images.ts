@@ -1,15 +1,15 @@
 // A name that the repository itself builds is `allowed`, and never looked up. An ecosystem takes part by passing the
 // files of build-files.ts to `extract`, keeping `readBuilds` in its facts, and ending `link` with `allowBuilt`.
-import { groupBy, remember, unique } from '../../model/collections';
+import { groupBy, remember, unique } from '../../util/collections';
 import type { View } from '../../model/ecosystem';
 import { PinnerError } from '../../model/error';
-import { folderOf, joinPath } from '../../model/paths';
+import { folderOf, joinPath } from '../../util/paths';
 import type { Reference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { parseYaml, type YamlNode } from '../../syntax/yaml';
 import { isCompose, isSkaffold } from './build-files';
-import { imageNamedIn } from './image';
-import { settle } from './settle';
+import { imageNamedIn } from '../../targets/image-name';
+import { settle } from './skip';
 
 /** A skaffold artifact or a compose service. A service's name and recipe may stand in different files. */
 export interface Build {

@@ -2,7 +2,7 @@
 import { PinnerError } from '../../model/error';
 import type { SourceFile, Span } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
-import { parseUnlessTemplate } from '../../syntax/yaml-template';
+import { parseUnlessTemplate } from '../../syntax/yaml/template';
 import type { Kinds } from './manifest-filter';
 
 export interface Manifest {

@@ -1,13 +1,13 @@
 // Images that stand in YAML.
-import { groupBy, uniqueBy } from '../../model/collections';
+import { groupBy, uniqueBy } from '../../util/collections';
 import type { Reference } from '../../model/reference';
 import type { Located, SourceFile, Span } from '../../model/text';
 import { lineEnd } from '../../syntax/lines';
 import type { YamlEntry, YamlScalar } from '../../syntax/yaml';
-import { setScalar } from '../../syntax/yaml-edit';
-import { imageReference, type ImageSite } from './image-target';
+import { setScalar } from '../../syntax/yaml/edit';
+import { imageReference, type ImageSite } from '../../targets/image';
 import { ownedByTool } from './owned-by-tool';
-import { settle } from './settle';
+import { settle } from './skip';
 
 export const SHARED_NAME =
   'an anchor shares this name with other values, which a digest would break; write the image on its own';

@@ -1,5 +1,5 @@
 // Source addresses, read as Terraform and go-getter read them.
-import { parseImage } from '../shared/image';
+import { parseImage } from '../../targets/image-name';
 
 export const TERRAFORM_REGISTRY = 'registry.terraform.io';
 export const OPENTOFU_REGISTRY = 'registry.opentofu.org';

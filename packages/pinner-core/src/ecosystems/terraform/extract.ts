@@ -1,4 +1,4 @@
-import { folderOf, nameOf } from '../../model/paths';
+import { folderOf, nameOf } from '../../util/paths';
 import type { SourceFile } from '../../model/text';
 import { isJson } from '../../syntax/hcl/edit';
 import { type BlockSchema, parseHclJson } from '../../syntax/hcl/json';

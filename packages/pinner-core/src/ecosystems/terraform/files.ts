@@ -1,4 +1,4 @@
-import { folderOf, nameOf } from '../../model/paths';
+import { folderOf, nameOf } from '../../util/paths';
 
 export const CONFIGURATION_FILES = ['*.tf', '*.tofu', '*.tf.json', '*.tofu.json'];
 

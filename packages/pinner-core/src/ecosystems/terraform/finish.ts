@@ -1,4 +1,4 @@
-import { groupBy, remember } from '../../model/collections';
+import { groupBy, remember } from '../../util/collections';
 import type { Move, Staging } from '../../model/ecosystem';
 import { type Problem, problemsOf, throwIfAny } from '../../model/error';
 import type { SourceFile } from '../../model/text';

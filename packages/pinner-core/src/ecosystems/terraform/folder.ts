@@ -1,4 +1,4 @@
-import { unique } from '../../model/collections';
+import { unique } from '../../util/collections';
 import type { SourceFile } from '../../model/text';
 import { type HclAttribute, type HclExpression, named } from '../../syntax/hcl/tree';
 import { parseProviderAddress, type RegistryAddress } from './address';

@@ -1,5 +1,5 @@
 import type { Ecosystem } from '../../model/ecosystem';
-import { nameOf } from '../../model/paths';
+import { nameOf } from '../../util/paths';
 import { CONFIGURATION_FILES, isConfigurationFile, isTestFile, NATIVE_LOCK } from './files';
 
 export const terraform: Ecosystem = {

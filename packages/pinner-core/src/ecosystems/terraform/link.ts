@@ -1,5 +1,5 @@
 import type { Linked, Notice, View } from '../../model/ecosystem';
-import { folderOf } from '../../model/paths';
+import { folderOf } from '../../util/paths';
 import type { Reference } from '../../model/reference';
 import type { Facts } from './extract';
 import { homeOf, isConfigurationFile, isUnit, NATIVE_LOCK } from './files';

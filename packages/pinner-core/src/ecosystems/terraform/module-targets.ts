@@ -1,10 +1,10 @@
-import { redact } from '../../model/redact';
+import { redact } from '../../util/redact';
 import type { Pin, Target } from '../../model/reference';
 import { MODULE_DIALECT } from '../../versioning/terraform';
-import { gitTarget } from '../shared/git-target';
-import { formatImage, parseImage } from '../shared/image';
-import { imageTarget } from '../shared/image-target';
-import { versionTarget } from '../shared/version-target';
+import { gitTarget } from '../../targets/git';
+import { formatImage, parseImage } from '../../targets/image-name';
+import { imageTarget } from '../../targets/image';
+import { versionTarget } from '../../targets/version-list';
 import { parameter, withParameters } from './address';
 
 /** The lock's address for a source: all of it but what selects the version. */

@@ -1,5 +1,5 @@
 // From `module` blocks to references.
-import { groupBy } from '../../model/collections';
+import { groupBy } from '../../util/collections';
 import type { LockEntry } from '../../model/lock';
 import type { Pin, PinnableReference, Reference, Site, Source } from '../../model/reference';
 import type { Edit, Located } from '../../model/text';
@@ -8,8 +8,8 @@ import { addAfter, isJson } from '../../syntax/hcl/edit';
 import { type HclAttribute, quote } from '../../syntax/hcl/tree';
 import { readLabel, staleLabel, writeLabel } from '../../syntax/label-comment';
 import { MODULE_DIALECT } from '../../versioning/terraform';
-import { gitSourceName, isCommit } from '../shared/git-target';
-import { isDigest, isTag, repositoryNames } from '../shared/image';
+import { gitSourceName, isCommit } from '../../targets/git';
+import { isDigest, isTag, repositoryNames } from '../../targets/image-name';
 import { type ModuleAddress, parameter, parseModuleAddress, registryNames, withParameters } from './address';
 import { constraintReference, rawText } from './constraint';
 import type { ModuleCall } from './extract';

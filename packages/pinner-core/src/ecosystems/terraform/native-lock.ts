@@ -1,5 +1,5 @@
 import type { Files } from '../../model/ecosystem';
-import { joinPath } from '../../model/paths';
+import { joinPath } from '../../util/paths';
 import type { SourceFile, Span } from '../../model/text';
 import { parseHcl } from '../../syntax/hcl/parser';
 import { blocksOf, named } from '../../syntax/hcl/tree';

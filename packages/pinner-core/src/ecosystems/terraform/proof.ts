@@ -1,6 +1,6 @@
 // A second opinion on each edited file, from a parser that shares nothing with the one that placed the edits.
 import { isDeepStrictEqual } from 'node:util';
-import { asArray, dig, isRecord } from '../../model/collections';
+import { asArray, dig, isRecord } from '../../util/collections';
 import type { Move } from '../../model/ecosystem';
 import { PinnerError, problemsOf } from '../../model/error';
 import type { SourceFile } from '../../model/text';

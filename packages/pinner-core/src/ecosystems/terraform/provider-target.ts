@@ -1,7 +1,7 @@
 import type { Resolving, Target } from '../../model/reference';
 import { highest } from '../../versioning/dialect';
 import { allOf, PROVIDER_DIALECT } from '../../versioning/terraform';
-import { noMatchingVersion, type VersionSource, versionTarget } from '../shared/version-target';
+import { noMatchingVersion, type VersionSource, versionTarget } from '../../targets/version-list';
 
 /** The constraints that the rest of a configuration puts on a provider. */
 export interface Demands {

@@ -1,4 +1,4 @@
-import { once, unique } from '../../model/collections';
+import { once, unique } from '../../util/collections';
 import { PinnerError, resolveError } from '../../model/error';
 import type { ProviderConstraint } from '../../model/ports/terraform';
 import type { Pin, Resolving } from '../../model/reference';

@@ -1,11 +1,11 @@
 // What remote modules demand of providers. A root's pin has to satisfy them too, or `init` fails.
-import { asArray, asString, dig, remember } from '../../model/collections';
+import { asArray, asString, dig, remember } from '../../util/collections';
 import { PinnerError, resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
-import { folderOf, joinPath } from '../../model/paths';
+import { folderOf, joinPath } from '../../util/paths';
 import type { ModuleNeeds, ProviderConstraint } from '../../model/ports/terraform';
 import type { Resolving } from '../../model/reference';
-import { globMatcher } from '../../syntax/glob';
+import { globMatcher } from '../../util/glob';
 import { highest } from '../../versioning/dialect';
 import { MODULE_DIALECT } from '../../versioning/terraform';
 import { type ModuleAddress, parameter, parseModuleAddress, withParameters } from './address';

@@ -1,6 +1,6 @@
 import type { Staging } from '../../model/ecosystem';
 import { PinnerError, problemsOf, resolveError } from '../../model/error';
-import { folderOf, joinPath } from '../../model/paths';
+import { folderOf, joinPath } from '../../util/paths';
 import type { Pin } from '../../model/reference';
 import { replace } from '../../syntax/edits';
 import { quote } from '../../syntax/hcl/tree';

@@ -1,7 +1,7 @@
 // A root pins every provider that its configuration needs, to a version that suits all of it.
-import { groupBy } from '../../model/collections';
+import { groupBy } from '../../util/collections';
 import type { View } from '../../model/ecosystem';
-import { nameOf } from '../../model/paths';
+import { nameOf } from '../../util/paths';
 import type { PinnableReference, Reference, Resolving, Site } from '../../model/reference';
 import { blocksOf } from '../../syntax/hcl/tree';
 import { allOf, PROVIDER_DIALECT } from '../../versioning/terraform';

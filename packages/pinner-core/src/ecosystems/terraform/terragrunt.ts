@@ -1,5 +1,5 @@
 // Terragrunt can write a `required_providers` block into the folder that it runs, and a module may have only one.
-import { folderOf, isWithin, nameOf } from '../../model/paths';
+import { folderOf, isWithin, nameOf } from '../../util/paths';
 import { parseModuleAddress } from './address';
 import type { Facts, ModuleCall } from './extract';
 import { isConfigurationFile, isTestFile, isUnit } from './files';

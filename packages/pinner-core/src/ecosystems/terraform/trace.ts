@@ -1,5 +1,5 @@
 import type { Linked, View } from '../../model/ecosystem';
-import { joinPath } from '../../model/paths';
+import { joinPath } from '../../util/paths';
 import { parseModuleAddress } from './address';
 import type { Facts } from './extract';
 import { CONFIGURATION_FILES, NATIVE_LOCK } from './files';

@@ -1,7 +1,7 @@
 // A repository's index.yaml. Public ones reach tens of MB, for which a YAML parser takes many seconds and a gigabyte.
 // Indentation alone tells where each chart and each release starts, and the rest of a release is of no interest.
 import { parseDocument } from 'yaml';
-import { asArray, asString, dig, isRecord, remember } from '../../model/collections';
+import { asArray, asString, dig, isRecord, remember } from '../../util/collections';
 
 /** The versions of a chart that can be downloaded; undefined if the index has no such chart. */
 export type ChartIndex = (chart: string) => string[] | undefined;

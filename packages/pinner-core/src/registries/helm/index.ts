@@ -2,7 +2,7 @@ import { unescape } from 'node:querystring';
 import { gunzipSync } from 'node:zlib';
 import type { Environment } from '../../host/environment';
 import { basicAuth, expectOk, type Http, parseUrl } from '../../host/http';
-import { once, remember } from '../../model/collections';
+import { once, remember } from '../../util/collections';
 import { codeOf, messageOf, resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
 import type { HelmLookup } from '../../model/ports/helm';

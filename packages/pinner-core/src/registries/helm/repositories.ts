@@ -4,7 +4,7 @@ import { parseDocument } from 'yaml';
 import { readText } from '../../host/disk';
 import type { Environment } from '../../host/environment';
 import { helmConfigHome } from '../../host/helm-home';
-import { asArray, asString, dig } from '../../model/collections';
+import { asArray, asString, dig } from '../../util/collections';
 import { PinnerError } from '../../model/error';
 
 export interface Repository {

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import satisfies from 'semver/functions/satisfies';
 import type { Environment } from '../../host/environment';
 import { expectJson, type Http } from '../../host/http';
-import { asString, dig, isRecord, once, remember } from '../../model/collections';
+import { asString, dig, isRecord, once, remember } from '../../util/collections';
 import { resolveError } from '../../model/error';
 import type { NpmLookup, NpmPackage } from '../../model/ports/npm';
-import type { Vet } from '../vetting';
+import type { Vet } from '../trusted-settings';
 import { defaultRegistry } from './default-registry';
 import { NpmSettings } from './settings';
 

@@ -5,7 +5,7 @@ import { readText } from '../../host/disk';
 import { type Environment, homeOf } from '../../host/environment';
 import { basicAuth } from '../../host/http';
 import { PinnerError } from '../../model/error';
-import type { Vet } from '../vetting';
+import type { Vet } from '../trusted-settings';
 
 const DAY_MS = 86_400_000;
 

@@ -8,7 +8,7 @@ import {
   type HttpResponse,
   parseUrl,
 } from '../../host/http';
-import { asString, dig, once, remember } from '../../model/collections';
+import { asString, dig, once, remember } from '../../util/collections';
 import { resolveError } from '../../model/error';
 import { type Credentials, findCredentials, IDENTITY_TOKEN } from './credentials';
 

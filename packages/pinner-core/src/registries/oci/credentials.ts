@@ -3,7 +3,7 @@ import { readCredentialsJson } from '../../host/credentials-file';
 import { type Environment, homeOf } from '../../host/environment';
 import { helmConfigHome } from '../../host/helm-home';
 import { runProcess } from '../../host/process';
-import { asString, dig, isRecord } from '../../model/collections';
+import { asString, dig, isRecord } from '../../util/collections';
 
 export interface Credentials {
   readonly user: string;

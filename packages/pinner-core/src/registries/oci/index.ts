@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Environment } from '../../host/environment';
 import { expectJson, expectOk, type Http, type HttpResponse, parseUrl } from '../../host/http';
-import { asArray, asString, dig, isRecord, remember, unique } from '../../model/collections';
+import { asArray, asString, dig, isRecord, remember, unique } from '../../util/collections';
 import { resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
 import type { OciLookup, OciManifest } from '../../model/ports/oci';

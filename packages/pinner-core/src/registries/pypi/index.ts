@@ -1,9 +1,9 @@
 import type { Environment } from '../../host/environment';
 import { expectJson, expectOk, type Http } from '../../host/http';
-import { once, remember } from '../../model/collections';
+import { once, remember } from '../../util/collections';
 import { resolveError } from '../../model/error';
 import type { Distribution, IndexChoice, PackageIndex, PypiLookup } from '../../model/ports/pypi';
-import type { Vet } from '../vetting';
+import type { Vet } from '../trusted-settings';
 import { authorizationFor, loginNamed } from './credentials';
 import { htmlLinks, jsonLinks, versionIn } from './page';
 import { indexesFor, readUserSettings } from './settings';

@@ -1,5 +1,5 @@
 // A project's page in the simple repository API: JSON (PEP 691) or HTML (PEP 503).
-import { asArray, asString, dig } from '../../model/collections';
+import { asArray, asString, dig } from '../../util/collections';
 
 export interface Link {
   readonly filename: string;

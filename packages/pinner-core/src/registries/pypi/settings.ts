@@ -2,7 +2,7 @@
 import { delimiter, join } from 'node:path';
 import { readText } from '../../host/disk';
 import { type Environment, homeOf } from '../../host/environment';
-import { uniqueBy } from '../../model/collections';
+import { uniqueBy } from '../../util/collections';
 import { type IndexChoice, type PackageIndex, PYPI } from '../../model/ports/pypi';
 import { parseTomlData } from '../../syntax/toml-data';
 import { type Indexes, uvIndexes } from '../../syntax/uv-settings';

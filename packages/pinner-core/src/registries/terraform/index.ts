@@ -1,6 +1,6 @@
 import type { Environment } from '../../host/environment';
 import { type Expectation, expectJson, expectOk, type Http, type HttpResponse, parseUrl } from '../../host/http';
-import { asArray, asString, dig, remember } from '../../model/collections';
+import { asArray, asString, dig, remember } from '../../util/collections';
 import { resolveError } from '../../model/error';
 import type { ModuleNeeds, ModuleRelease, TerraformLookup } from '../../model/ports/terraform';
 import { CliSettings, tokenVariable } from './settings';

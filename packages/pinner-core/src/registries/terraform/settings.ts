@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { readCredentialsJson } from '../../host/credentials-file';
 import { readText } from '../../host/disk';
 import { type Environment, homeOf } from '../../host/environment';
-import { asString, dig, isRecord, once } from '../../model/collections';
+import { asString, dig, isRecord, once } from '../../util/collections';
 import { parseHcl } from '../../syntax/hcl/parser';
 import { blocksOf, type HclBlock, named } from '../../syntax/hcl/tree';
 

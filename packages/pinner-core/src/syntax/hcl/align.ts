@@ -1,6 +1,6 @@
 // `tofu fmt` sets the `=` of neighbouring lines in one column, and their trailing comments in another. A pin can change
 // the width of a line or add one, so the columns around it are set again.
-import { once } from '../../model/collections';
+import { once } from '../../util/collections';
 import type { Edit, SourceFile, Span } from '../../model/text';
 import { applyEdits, replace } from '../edits';
 import { lineStart } from '../lines';

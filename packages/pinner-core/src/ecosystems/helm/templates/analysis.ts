@@ -1,8 +1,8 @@
 // What the templates of one chart do with its values.
-import { once, remember } from '../../../model/collections';
+import { once, remember } from '../../../util/collections';
 import type { Files } from '../../../model/ecosystem';
 import { PinnerError } from '../../../model/error';
-import { joinPath, nameOf } from '../../../model/paths';
+import { joinPath, nameOf } from '../../../util/paths';
 import type { SourceFile } from '../../../model/text';
 import { Evaluator } from './evaluate';
 import { type Body, parseTemplate, type Template, Unreadable } from './syntax';

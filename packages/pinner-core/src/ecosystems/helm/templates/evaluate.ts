@@ -1,5 +1,5 @@
 // Runs templates without values: every branch is taken, and the output is a term.
-import { remember } from '../../../model/collections';
+import { remember } from '../../../util/collections';
 import { FUNCTIONS, literalOf } from './functions';
 import { type Body, type Branch, type Operand, type Pipeline, Unreadable } from './syntax';
 import { ANY, choice, EMPTY, field, gather, joined, rootInput, type Term, text, unknown } from './terms';

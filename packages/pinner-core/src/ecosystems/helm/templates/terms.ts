@@ -1,5 +1,5 @@
 // What a template computes, in terms of values that are not known yet.
-import { remember } from '../../../model/collections';
+import { remember } from '../../../util/collections';
 
 /** From the root of a template's data: `['Values', 'image', 'tag']`. */
 export type Path = readonly string[];

@@ -1,8 +1,8 @@
 // The charts that read a value: the one that a values file belongs to, and the subcharts that it passes values to.
-import { once, remember, unique } from '../../../model/collections';
+import { once, remember, unique } from '../../../util/collections';
 import type { Files } from '../../../model/ecosystem';
 import { PinnerError } from '../../../model/error';
-import { folderOf, joinPath } from '../../../model/paths';
+import { folderOf, joinPath } from '../../../util/paths';
 import type { SourceFile } from '../../../model/text';
 import type { YamlNode } from '../../../syntax/yaml';
 import { chartFilesIn, localFolder } from '../chart';

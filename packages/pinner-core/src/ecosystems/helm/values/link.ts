@@ -1,8 +1,8 @@
 // The images of a values file, or of a release's inline values.
-import { once } from '../../../model/collections';
+import { once } from '../../../util/collections';
 import type { Config } from '../../../model/config';
 import type { Files } from '../../../model/ecosystem';
-import { folderOf, joinPath } from '../../../model/paths';
+import { folderOf, joinPath } from '../../../util/paths';
 import type { Reference } from '../../../model/reference';
 import { oncePerPlace } from '../../shared/yaml-image';
 import { chartAbove } from '../chart';

@@ -2,7 +2,7 @@
 // its own, unless it is exempt, ignored or unpinnable. Then it must be kept from inheriting one for another image.
 import type { Staging } from '../../../model/ecosystem';
 import type { PinnableReference } from '../../../model/reference';
-import { addEntry } from '../../../syntax/yaml-edit';
+import { addEntry } from '../../../syntax/yaml/edit';
 import type { Path } from '../templates/terms';
 import { nodeAt, parseValuesFile } from './document';
 import type { ValuesImage } from './image';

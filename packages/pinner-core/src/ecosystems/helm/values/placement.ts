@@ -1,5 +1,5 @@
 // Where an image's digest goes: after the tag if that is safe, else into the map's own digest key.
-import { isDigest, parseImage } from '../../shared/image';
+import { isDigest, parseImage } from '../../../targets/image-name';
 import { nodeAt, type Values } from './document';
 import type { ValuesImage } from './image';
 

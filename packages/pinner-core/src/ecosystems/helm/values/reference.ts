@@ -1,12 +1,12 @@
 // An image of a tree of values, as a reference.
-import { asString } from '../../../model/collections';
+import { asString } from '../../../util/collections';
 import type { LockEntry } from '../../../model/lock';
 import type { PinnableReference, Reference } from '../../../model/reference';
 import type { Edit } from '../../../model/text';
-import { setEntry } from '../../../syntax/yaml-edit';
-import { formatImage, type Image, isDigest, parseImage } from '../../shared/image';
-import { imageReference, type ImageSite, pinnableImage, retagged } from '../../shared/image-target';
-import { settle } from '../../shared/settle';
+import { setEntry } from '../../../syntax/yaml/edit';
+import { formatImage, type Image, isDigest, parseImage } from '../../../targets/image-name';
+import { imageReference, type ImageSite, pinnableImage, retagged } from '../../../targets/image';
+import { settle } from '../../shared/skip';
 import { ownedByTool } from '../../shared/owned-by-tool';
 import { namesMore, SHARED_NAME } from '../../shared/yaml-image';
 import { nodeAt } from './document';

@@ -1,5 +1,5 @@
 // The ways in which values spell an image.
-import { parseImage } from '../../shared/image';
+import { parseImage } from '../../../targets/image-name';
 import type { Path } from '../templates/terms';
 import { isImageName } from './document';
 

@@ -1,5 +1,5 @@
 // What one chart's templates do with one image of its values.
-import { dig, once } from '../../../model/collections';
+import { dig, once } from '../../../util/collections';
 import type { YamlNode } from '../../../syntax/yaml';
 import { ANY, type Path, truthBy } from '../templates/terms';
 import { guardsOf, type Part, type Word } from '../templates/words';

@@ -1,6 +1,6 @@
 import type { Files } from '../../../model/ecosystem';
 import { PinnerError, problemsOf } from '../../../model/error';
-import { nameOf } from '../../../model/paths';
+import { nameOf } from '../../../util/paths';
 import type { SourceFile } from '../../../model/text';
 import type { Manager } from '../manifest';
 import type { NativeLock } from './lock';

@@ -1,6 +1,6 @@
 // package-lock.json and npm-shrinkwrap.json. Version 1 has the tree under `dependencies`, 3 has `packages`, 2 has both.
-import { asString, dig, isRecord, remember } from '../../../model/collections';
-import { ancestry, joinPath } from '../../../model/paths';
+import { asString, dig, isRecord, remember } from '../../../util/collections';
+import { ancestry, joinPath } from '../../../util/paths';
 import type { Edit, SourceFile } from '../../../model/text';
 import { applyEdits } from '../../../syntax/edits';
 import { jsonMembers, type JsonNode, jsonString, parseJson } from '../../../syntax/json';

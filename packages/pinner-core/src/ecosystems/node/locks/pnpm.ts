@@ -2,7 +2,7 @@
 import type { Edit, SourceFile } from '../../../model/text';
 import { applyEdits, replace } from '../../../syntax/edits';
 import { parseError } from '../../../syntax/lines';
-import { childrenOf, Outline, type Word } from '../../../syntax/outline';
+import { childrenOf, Outline, type Word } from '../../../syntax/yaml/lockfile-outline';
 import { highest } from '../../../versioning/dialect';
 import { NPM_DIALECT } from '../../../versioning/npm';
 import { SECTIONS } from '../manifest';

@@ -1,6 +1,6 @@
 // The yarn.lock of yarn 1. It has no entry for the project's own packages.
 import type { SourceFile } from '../../../model/text';
-import { Outline, unquote } from '../../../syntax/outline';
+import { Outline, unquote } from '../../../syntax/yaml/lockfile-outline';
 import type { Installed, NativeLock, Renewal, Request, Restatement, Surroundings } from './lock';
 import { dependenciesOf, type HeaderStyle, YarnEntries } from './yarn-entries';
 

@@ -1,6 +1,6 @@
 // Poetry and PDM record a hash of the parts of pyproject.toml that a lock depends on.
 import { createHash } from 'node:crypto';
-import { asArray, asString, compareText, dig, isRecord } from '../../../model/collections';
+import { asArray, asString, compareText, dig, isRecord } from '../../../util/collections';
 import type { Edit } from '../../../model/text';
 import { replace } from '../../../syntax/edits';
 import { normalize } from '../manifest';

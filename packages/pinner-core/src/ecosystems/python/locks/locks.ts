@@ -1,6 +1,6 @@
 // Which native locks bear on a manifest.
-import { dig, once, remember, unique } from '../../../model/collections';
-import { ancestry, folderOf, joinPath, relativePath } from '../../../model/paths';
+import { dig, once, remember, unique } from '../../../util/collections';
+import { ancestry, folderOf, joinPath, relativePath } from '../../../util/paths';
 import { withoutLocal } from '../../../versioning/pep440';
 import type { Layout } from '../layout';
 import type { Manifest, Requirement } from '../manifest';

@@ -1,6 +1,6 @@
 // uv.lock, poetry.lock and pdm.lock. Each is a list of `[[package]]` tables.
-import { asArray, asString, dig, groupBy, once, unique } from '../../../model/collections';
-import { nameOf } from '../../../model/paths';
+import { asArray, asString, dig, groupBy, once, unique } from '../../../util/collections';
+import { nameOf } from '../../../util/paths';
 import type { SourceFile } from '../../../model/text';
 import { parseTomlData } from '../../../syntax/toml-data';
 import { contains, PEP440 } from '../../../versioning/pep440';

@@ -1,8 +1,8 @@
 // When a locked version moves, only the tool can find the new hashes and dependencies.
-import { unique } from '../../../model/collections';
+import { unique } from '../../../util/collections';
 import type { Staging } from '../../../model/ecosystem';
 import { PinnerError } from '../../../model/error';
-import { folderOf, joinPath } from '../../../model/paths';
+import { folderOf, joinPath } from '../../../util/paths';
 import type { ToolRun } from '../../../model/ports/tools';
 import { withNewlinesOf } from '../../../syntax/lines';
 import { contains, PEP440 } from '../../../versioning/pep440';

@@ -1,5 +1,5 @@
 import { PinnerError } from '../../../model/error';
-import { folderOf } from '../../../model/paths';
+import { folderOf } from '../../../util/paths';
 import type { NativeLock } from './native-lock';
 
 /** A lock that was not valid before this run cannot be kept valid. */

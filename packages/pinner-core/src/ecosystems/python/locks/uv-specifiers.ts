@@ -1,7 +1,7 @@
 // uv.lock repeats each local project's requirements, and is out of date when they differ.
-import { dig, groupBy, remember, unique } from '../../../model/collections';
+import { dig, groupBy, remember, unique } from '../../../util/collections';
 import { PinnerError } from '../../../model/error';
-import { folderOf } from '../../../model/paths';
+import { folderOf } from '../../../util/paths';
 import type { Edit, SourceFile } from '../../../model/text';
 import { insert, replace } from '../../../syntax/edits';
 import { parseToml, type TomlItem, tomlString } from '../../../syntax/toml';

@@ -1,0 +1,91 @@
+// All that proves one pin, and the file that keeps it. The file is untrusted: nothing in it counts unless it verifies.
+import { createHash, type KeyObject } from 'node:crypto';
+import { asArray, asString, dig } from '../util/collections';
+import { nameOf } from '../util/paths';
+import {
+  type Claim,
+  CLAIMS,
+  type Envelope,
+  isSignedBy,
+  parseJsonBytes,
+  proves,
+  statementOf,
+  toEnvelope,
+} from './envelope';
+
+/** What a pin names in a registry: a digest, or for a chart a version. */
+export type Subject = { readonly repository: string } & ({ readonly digest: string } | { readonly version: string });
+
+export interface Dossier {
+  readonly digest: string;
+  /** A chart's manifest and config, in base64. They lead from the signed digest to the chart's name and version. */
+  readonly chart?: { readonly manifest: string; readonly config: string };
+  readonly envelopes: readonly Envelope[];
+}
+
+export interface TrustedKey {
+  /** What messages call it. */
+  readonly name: string;
+  readonly key: KeyObject;
+}
+
+export const showSubject = (subject: Subject): string =>
+  'digest' in subject ? `${subject.repository}@${subject.digest}` : `${subject.repository}:${subject.version}`;
+
+const sha256 = (content: string | Buffer): string => createHash('sha256').update(content).digest('hex');
+
+export const dossierName = (subject: Subject): string =>
+  `${nameOf(subject.repository).replace(/\W/g, '-').slice(0, 60)}-${sha256(showSubject(subject)).slice(0, 16)}.json`;
+
+export const serializeDossier = (subject: Subject, dossier: Dossier): string =>
+  `${JSON.stringify({ version: 1, subject: showSubject(subject), ...dossier }, null, 2)}\n`;
+
+/** Undefined for a text that is no dossier. */
+export function parseDossier(text: string): Dossier | undefined {
+  const data = parseJsonBytes(Buffer.from(text));
+  const digest = asString(dig(data, 'digest'));
+  if (dig(data, 'version') !== 1 || digest === undefined) return undefined;
+  const [manifest, config] = ['manifest', 'config'].map((key) => asString(dig(data, 'chart', key)));
+  const chart = manifest !== undefined && config !== undefined ? { manifest, config } : undefined;
+  return { digest, chart, envelopes: asArray(dig(data, 'envelopes')).flatMap((each) => toEnvelope(each) ?? []) };
+}
+
+function isAbout(subject: Subject, { digest, chart }: Dossier): boolean {
+  if ('digest' in subject) return digest === subject.digest;
+  const manifest = Buffer.from(chart?.manifest ?? '', 'base64');
+  const config = Buffer.from(chart?.config ?? '', 'base64');
+  const plain = (version = ''): string => version.replace(/^v/, '').replaceAll('_', '+');
+  const described = parseJsonBytes(config);
+  return (
+    digest === `sha256:${sha256(manifest)}` &&
+    dig(parseJsonBytes(manifest), 'config', 'digest') === `sha256:${sha256(config)}` &&
+    dig(described, 'name') === nameOf(subject.repository) &&
+    plain(asString(dig(described, 'version'))) === plain(subject.version)
+  );
+}
+
+function faultOf({ digest, envelopes }: Dossier, claim: Claim, { name, key }: TrustedKey): string | undefined {
+  if (envelopes.some((envelope) => proves(envelope, claim, digest, key))) return undefined;
+  const offered = envelopes.filter((envelope) => statementOf(envelope).claim === claim);
+  if (offered.length === 0) return `it has no ${claim}`;
+  return offered.some((envelope) => isSignedBy(envelope, key))
+    ? `its ${claim} is for another digest`
+    : `its ${claim} is not by ${name}`;
+}
+
+/** Why a dossier does not attest its subject by each of the keys. Empty if it does. */
+export function faultsOf(subject: Subject, dossier: Dossier, keys: readonly TrustedKey[]): string[] {
+  if (dossier.envelopes.length > 0 && !isAbout(subject, dossier)) {
+    return [`${dossier.digest} is ${'digest' in subject ? 'another digest' : 'not this chart at this version'}`];
+  }
+  return [...new Set(keys.flatMap((key) => CLAIMS.flatMap((claim) => faultOf(dossier, claim, key) ?? [])))];
+}
+
+/** Cuts a dossier down to one envelope for each claim and key. */
+export function essentials(dossier: Dossier, keys: readonly TrustedKey[]): Dossier {
+  const { digest, envelopes } = dossier;
+  const needed = keys.flatMap(({ key }) =>
+    CLAIMS.flatMap((claim) => envelopes.find((envelope) => proves(envelope, claim, digest, key)) ?? []),
+  );
+  return { ...dossier, envelopes: [...new Set(needed)] };
+}

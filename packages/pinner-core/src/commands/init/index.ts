@@ -1,0 +1,93 @@
+import { ECOSYSTEMS } from '../../ecosystems';
+import { CONFIG_FILE } from '../../host/root';
+import { EMPTY_LOCK, serializeLock } from '../../lock/format';
+import { lockPath } from '../../lock/store';
+import { groupBy } from '../../util/collections';
+import { joinPath } from '../../util/paths';
+import type { ChangeReport, Warning } from '../../model/report';
+import { turboConfigIn } from '../../workspace/turborepo/detect';
+import { starterConfig } from './starter-config';
+import { Draft } from '../../engine/write/draft';
+import { judge } from '../../engine/findings';
+import type { WriteOptions } from '../../model/options';
+import { draftLock, nextLock } from '../../engine/write/update-locks';
+import { isPinnable, keep } from '../../engine/resolve/resolver';
+import { Scanner } from '../../engine/scan/scanner';
+import { isEnabled, type Session, sessionOf } from '../../engine/scan/session';
+import { type Survey, survey } from '../../engine/scan/scan-with-locks';
+import { transact } from '../../engine/write/transaction';
+
+export interface InitOptions extends WriteOptions {
+  /** Folders, from `path`, that the caller is about to give a project.json. Their entries move to locks of their own. */
+  readonly newProjects?: readonly string[];
+}
+
+/** Points out the opt-in ecosystems that have references here. */
+async function optInHints({ workspace, scope, scanner }: Session): Promise<Warning[]> {
+  const off = ECOSYSTEMS.filter((ecosystem) => !ecosystem.enabledByDefault && !isEnabled(workspace.config, ecosystem));
+  const { references } = await new Scanner(workspace, off, scanner.today).scan(scope.paths(), 'workspace');
+  return [...groupBy(references, (found) => found.ecosystem)].map(([name, [first]]) => ({
+    message: `${name} is off, and has references here: set \`${name} = true\` under [ecosystems] in ${CONFIG_FILE}`,
+    path: first?.place.path,
+  }));
+}
+
+/** A lock that exists is left alone: mending drift is for `pin`. */
+function draftMissingLocks(session: Session, { scan, matches, locks }: Survey, draft: Draft): void {
+  const byProject = groupBy(scan.references, (found) => found.project);
+  const witnessesOf = groupBy(scan.witnesses, ({ project }) => project);
+  for (const project of session.scope.projects) {
+    const witnesses = witnessesOf.get(project) ?? [];
+    const references = byProject.get(project) ?? [];
+    if (locks.has(project) || (references.length + witnesses.length === 0 && project !== '.')) continue;
+    const decisions = references
+      .filter(isPinnable)
+      .flatMap((found) => (found.reference.pin ? [keep(found, found.reference.pin, matches.get(found))] : []));
+    draft.write(
+      lockPath(project),
+      serializeLock(project, nextLock(session, project, EMPTY_LOCK, witnesses, decisions)),
+    );
+  }
+}
+
+/** The locks that exist give up the new projects' entries, and name the witnesses that the new borders cut off. */
+function draftHandover(session: Session, { scan, locks }: Survey, added: ReadonlySet<string>, draft: Draft): void {
+  const witnessesOf = groupBy(scan.witnesses, ({ project }) => project);
+  for (const [project, old] of locks) {
+    if (!session.scope.projects.has(project)) continue;
+    const entries = old.entries.filter(({ path }) => {
+      const owner = session.workspace.projects.of(path);
+      return owner === project || !added.has(owner);
+    });
+    const { witnesses } = nextLock(session, project, old, witnessesOf.get(project) ?? [], []);
+    draftLock(session, project, old, { entries, witnesses }, draft);
+  }
+}
+
+async function draftTasks({ workspace, scope }: Session, draft: Draft): Promise<Warning[]> {
+  const config = scope.covers('.') && scope.projects.has('.') ? turboConfigIn(workspace.files, '.') : undefined;
+  return config ? (await import('./turborepo')).draftTurborepo(workspace, config, draft) : [];
+}
+
+async function planInit(before: Session, options: InitOptions): Promise<ChangeReport> {
+  const { workspace } = before;
+  const added = (options.newProjects ?? []).map((folder) => joinPath(workspace.location.start, folder));
+  const markers = new Map(added.map((folder) => [joinPath(folder, 'project.json'), '{}']));
+  const session = added.length > 0 ? sessionOf(await workspace.withTexts(markers), options, before.bases) : before;
+  const surveyed = await survey(session, { lenient: true });
+  const draft = new Draft(workspace);
+  if (added.length > 0) draftHandover(session, surveyed, new Set(added), draft);
+  if (options.config === undefined && !session.workspace.files.read(CONFIG_FILE))
+    draft.write(CONFIG_FILE, starterConfig(ECOSYSTEMS));
+  draftMissingLocks(session, surveyed, draft);
+  const { references } = judge(session, surveyed.scan, surveyed.matches);
+  const warnings = [...session.warnings, ...(await draftTasks(session, draft)), ...(await optInHints(session))];
+  if (added.length > 0 && references.length > 0 && workspace.config.attest.length > 0)
+    warnings.push({ message: 'run `pinner pin --offline` to move the stored attestations to the new projects' });
+  return { references, findings: [], warnings, rewrites: [], changes: draft.changes() };
+}
+
+/** Writes what is missing of pinner.toml, the locks and a Turborepo's tasks. It changes no reference and asks no host. */
+export function init(options: InitOptions = {}): Promise<ChangeReport> {
+  return transact(options, (session) => planInit(session, options));
+}

@@ -1,0 +1,35 @@
+import type { Ecosystem } from '../../model/ecosystem';
+
+/** The pinner.toml that `init` writes. Every line in force states a default. */
+export const starterConfig = (ecosystems: readonly Ecosystem[]): string => `\
+# Settings for pinner. Run \`pinner pin\` to pin, and \`pinner check\` in CI.
+
+# Files and folders that are not read, as globs from this folder.
+ignore = []
+
+[ecosystems]
+${ecosystems.map(({ name, enabledByDefault }) => `${name} = ${enabledByDefault}`).join('\n')}
+
+[pinning]
+# false: Node and Python ranges that a native lock holds are allowed, as a published library needs.
+exact_ranges = true
+# true: an unpinnable reference, or a Terraform root without .terraform.lock.hcl, fails the check.
+strict = false
+
+# A reference that floats on purpose. \`# pinner:ignore reason\` on its line does the same.
+# [[allow_floating]]
+# ecosystem = "terraform"
+# name = "canary"
+# path = "envs/dev/**"
+# reason = "tracks the newest release on purpose"
+# expires = 2030-01-01
+
+# Where modules, providers, charts, images and actions may come from. A list that is not set checks nothing.
+# [sources]
+# modules = ["my-org/**", "./**", "../**"]
+
+# OCI modules, charts and images that must carry a cosign signature and SLSA provenance by this key.
+# [[attest]]
+# sources = ["registry.example.com/**"]
+# key = "keys/cosign.pub"
+`;

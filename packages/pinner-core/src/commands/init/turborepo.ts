@@ -1,0 +1,58 @@
+// The part of `pinner init` that adds the tasks and scripts to a Turborepo.
+import type { Draft } from '../../engine/write/draft';
+import type { Warning } from '../../model/report';
+import type { SourceFile } from '../../model/text';
+import { jsonAt } from '../../syntax/json';
+import type { Workspace } from '../../workspace/workspace';
+import { manifestOf, Turborepo } from '../../workspace/turborepo/packages';
+import { parseConfig, type Setting, withSettings } from '../../workspace/turborepo/required-settings';
+import { CHECK, checkSettings, PIN, type Script, SCRIPTS, SHARED, uncached } from '../../workspace/turborepo/tasks';
+
+function draftScripts(repository: Turborepo, folder: string, scripts: readonly Script[], draft: Draft): Warning[] {
+  const file = repository.workspace.files.read(manifestOf(folder));
+  if (!file) return [];
+  // From Yarn 2 on, a package sees the root's commands only through `run -T`.
+  const isBerry = /^yarn@(?![01]\.)/.test(repository.field('.', 'packageManager') ?? '');
+  const launcher = isBerry && folder !== '.' ? 'run -T ' : '';
+  const absent = scripts.filter((script) => repository.field(folder, 'scripts', script) === undefined);
+  const settings = absent.map((script): Setting => ({ at: ['scripts', script], value: launcher + SCRIPTS[script] }));
+  draft.write(file.path, withSettings(file, settings));
+  return scripts
+    .filter((script) => !absent.includes(script) && !repository.runs(folder, script))
+    .map((script) => ({
+      path: file.path,
+      message: `the script ${script} is taken, and turbo will run it in pinner's place: rename it, and run \`pinner init\` again`,
+    }));
+}
+
+function notInstalled(repository: Turborepo): Warning[] {
+  const isInstalled = ['dependencies', 'devDependencies'].some((group) =>
+    ['pinner-core', 'nx-pinner'].some((name) => repository.field('.', group, name) !== undefined),
+  );
+  const message = 'the scripts run `pinner`: add pinner-core to devDependencies, so that its version is hashed too';
+  return isInstalled ? [] : [{ path: manifestOf('.'), message }];
+}
+
+/** Drafts what is missing from `config` and from each package.json, and changes nothing else in them. */
+export async function draftTurborepo(workspace: Workspace, config: SourceFile, draft: Draft): Promise<Warning[]> {
+  const root = parseConfig(config);
+  const { path } = config;
+  if (jsonAt(root, 'pipeline')) return [{ path, message: 'no tasks were added: they need Turborepo 2' }];
+  if (!workspace.files.read(manifestOf('.')))
+    return [{ path, message: 'no tasks were added: they need a package.json' }];
+
+  const repository = await Turborepo.open(workspace);
+  const isSingle = !repository.hasMembers;
+  // Without workspaces, turbo refuses every task whose name has a package in it.
+  const tasks = isSingle
+    ? [CHECK, PIN].flatMap(uncached)
+    : [...checkSettings(root), ...[PIN, `//#${PIN}`].flatMap(uncached)];
+  draft.write(path, withSettings(config, tasks));
+
+  const members = [...repository.packages].filter((folder) => folder !== '.' && workspace.has(manifestOf(folder)));
+  return [
+    ...draftScripts(repository, '.', isSingle ? [CHECK, PIN] : [CHECK, SHARED, PIN], draft),
+    ...members.flatMap((folder) => draftScripts(repository, folder, [CHECK, PIN], draft)),
+    ...notInstalled(repository),
+  ];
+}

@@ -1,0 +1,47 @@
+import type { NetworkOptions, WriteOptions } from '../../model/options';
+import type { Session } from '../../engine/scan/session';
+import type { Environment } from '../../host/environment';
+import { findProgram } from '../../host/path-lookup';
+import { runProcess, withTemporaryFolder } from '../../host/process';
+import { resolveError } from '../../model/error';
+import { miseIsolation } from '../../model/ports/mise';
+import { BY_HAND, type ToolStatus, toolStatuses } from './status';
+
+const MISE_NAMES: Readonly<Record<string, string>> = { tofu: 'opentofu' };
+
+function mise(env: Environment, ...args: string[]): Promise<string> {
+  return withTemporaryFolder(async (cwd) => {
+    const result = await runProcess('mise', args, { cwd, env: { ...env, ...miseIsolation(cwd) } });
+    if (result?.ok) return result.stdout.toString().trim();
+    throw resolveError(`\`mise ${args.join(' ')}\` failed: ${result?.stderr}`, 'run it by hand to see more');
+  });
+}
+
+async function install(
+  { hint, ...tool }: ToolStatus,
+  env: Environment,
+  { offline, dryRun }: NetworkOptions & WriteOptions,
+): Promise<ToolStatus> {
+  const args = ['use', '--global', `${MISE_NAMES[tool.name] ?? tool.name}@latest`];
+  if (!findProgram('mise', env))
+    return { ...tool, hint: `it is installed through mise, which is missing: ${BY_HAND.mise}` };
+  if (offline || dryRun)
+    return { ...tool, hint: `without --${offline ? 'offline' : 'dry-run'}, this runs \`mise ${args.join(' ')}\`` };
+  // The user may have chosen a version already, and only not activated mise.
+  const which = (): Promise<string> => mise(env, 'which', tool.name);
+  const installed = await which().catch(() => mise(env, ...args).then(which));
+  const path = findProgram(tool.name, env);
+  return path
+    ? { ...tool, path }
+    : { ...tool, path: installed, hint: 'it is not on PATH yet: see `mise activate --help`' };
+}
+
+/** Installs what is missing, if `[toolchain] install` allows it. The names come from pinner, never from the repository. */
+export async function ensureTools(session: Session, options: NetworkOptions & WriteOptions): Promise<ToolStatus[]> {
+  const statuses: ToolStatus[] = [];
+  for (const tool of toolStatuses(session)) {
+    const installs = session.workspace.config.toolchain.install && tool.path === undefined && !(tool.name in BY_HAND);
+    statuses.push(installs ? await install(tool, session.env, options) : tool);
+  }
+  return statuses;
+}

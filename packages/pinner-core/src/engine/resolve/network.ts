@@ -1,0 +1,46 @@
+import { once } from '../../util/collections';
+import type { Lookups } from '../../model/ports';
+import type { NetworkOptions } from '../../model/options';
+import { baseRefOf, type Session } from '../scan/session';
+
+/** The run's way to the registries. Nothing of it is loaded until a lookup is made. */
+export class Network {
+  private opened = false;
+  private progress = { done: 0, total: 0 };
+  private readonly registries = once(async () => {
+    this.opened = true;
+    const { openRegistries } = await import('../../registries');
+    const { env, workspace, options } = this.session;
+    return openRegistries(env, workspace.location.root, baseRefOf(options));
+  });
+
+  private constructor(
+    private readonly session: Session,
+    private readonly options: NetworkOptions,
+  ) {}
+
+  /** Closes every connection once `action` ends. */
+  static async use<T>(session: Session, options: NetworkOptions, action: (network: Network) => Promise<T>): Promise<T> {
+    const network = new Network(session, options);
+    try {
+      return await action(network);
+    } finally {
+      if (network.opened) await (await network.registries()).close();
+    }
+  }
+
+  /** Runs one step of progress. */
+  async ask<T>(question: (lookups: Lookups) => Promise<T>): Promise<T> {
+    this.advance(0, 1);
+    try {
+      return await question((await this.registries()).lookups);
+    } finally {
+      this.advance(1, 0);
+    }
+  }
+
+  private advance(done: number, total: number): void {
+    this.progress = { done: this.progress.done + done, total: this.progress.total + total };
+    this.options.onProgress?.(this.progress);
+  }
+}

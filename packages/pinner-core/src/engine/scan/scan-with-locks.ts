@@ -1,0 +1,52 @@
+import { matchEntries, type Matching, siteKey } from '../../lock/match';
+import { readLock } from '../../lock/store';
+import { groupBy, unique } from '../../util/collections';
+import { type Problem, problemsOf, throwIfAny } from '../../model/error';
+import type { Lock, LockEntry } from '../../model/lock';
+import { ancestry } from '../../util/paths';
+import { brokenReferences, type Scan } from './scanner';
+import type { Session } from './session';
+
+/** All that is in scope, seen with the whole workspace around it, beside the locks. */
+export interface Survey extends Matching {
+  readonly scan: Scan;
+  /** By project: the locks of those in scope, and of those around them. */
+  readonly locks: ReadonlyMap<string, Lock>;
+}
+
+function readLocks({ workspace, scope }: Session, problems: Problem[]): Map<string, Lock> {
+  const around = [...scope.projects].flatMap(ancestry).filter((folder) => workspace.projects.folders.has(folder));
+  const locks = new Map<string, Lock>();
+  for (const project of unique(around)) {
+    try {
+      const lock = readLock(workspace.files, project);
+      if (lock) locks.set(project, lock);
+    } catch (error) {
+      const faults = problemsOf(error);
+      if (scope.projects.has(project)) problems.push(...faults);
+    }
+  }
+  return locks;
+}
+
+/** A folder that has just become a project finds its entries in the lock above it. */
+function entriesInScope({ workspace, scope, scanner }: Session, locks: ReadonlyMap<string, Lock>): LockEntry[] {
+  const placed = [...locks].flatMap(([project, { entries }]) =>
+    entries
+      .filter((entry) => scanner.selects(entry.ecosystem) && scope.has(entry.path))
+      .map((entry) => ({ entry, atHome: workspace.projects.of(entry.path) === project })),
+  );
+  return [...groupBy(placed, ({ entry }) => siteKey(entry.ecosystem, entry)).values()].flatMap((group) =>
+    group.filter(({ atHome }) => atHome || !group.some((other) => other.atHome)).map(({ entry }) => entry),
+  );
+}
+
+/** Throws every problem that it meets. `lenient` lets broken references pass. */
+export async function survey(session: Session, { lenient = false } = {}): Promise<Survey> {
+  const { scope, scanner } = session;
+  const problems = [...scope.projects].flatMap((project) => scope.nestedConfigs(project));
+  const locks = readLocks(session, problems);
+  const scan = await scanner.scan(scope.paths(), 'workspace');
+  throwIfAny([...problems, ...scan.problems, ...(lenient ? [] : brokenReferences(scan.references))]);
+  return { scan, locks, ...matchEntries(scan.references, entriesInScope(session, locks)) };
+}

@@ -1,0 +1,105 @@
+import { resolve } from 'node:path';
+import { ECOSYSTEMS } from '../../ecosystems';
+import { type Environment, today } from '../../host/environment';
+import { hasUnfinishedWrite, JOURNAL } from '../../host/journal';
+import { findRoot, type Location } from '../../host/root';
+import type { Config } from '../../model/config';
+import type { Ecosystem } from '../../model/ecosystem';
+import { PinnerError } from '../../model/error';
+import { joinPath } from '../../util/paths';
+import type { Warning } from '../../model/report';
+import type { BaseRules } from '../../policy/base';
+import { demandsOf, sightOf, workingRules } from '../../policy/rules';
+import { Scope } from '../../workspace/scope';
+import { Workspace } from '../../workspace/workspace';
+import type { Options } from '../../model/options';
+import { Scanner } from './scanner';
+
+/** What every command starts from. */
+export interface Session {
+  readonly workspace: Workspace;
+  readonly scope: Scope;
+  readonly scanner: Scanner;
+  readonly env: Environment;
+  readonly options: Options;
+  /** The base commit's rules, where they are not just the working tree's. */
+  readonly bases: readonly BaseRules[];
+  readonly warnings: readonly Warning[];
+}
+
+export const isEnabled = (config: Config, { name, enabledByDefault }: Ecosystem): boolean =>
+  config.ecosystems[name] ?? enabledByDefault;
+
+function requestedEcosystems(names: readonly string[] | undefined): readonly Ecosystem[] {
+  const known = ECOSYSTEMS.map(({ name }) => name);
+  const unknown = names?.find((name) => !known.includes(name));
+  if (unknown === undefined && names?.length !== 0)
+    return ECOSYSTEMS.filter(({ name }) => names?.includes(name) ?? true);
+  throw new PinnerError({
+    code: 'usage',
+    message: unknown === undefined ? 'the list of ecosystems is empty' : `unknown ecosystem ${unknown}`,
+    hint: `choose from ${known.join(', ')}`,
+  });
+}
+
+function scopeOf(workspace: Workspace, { projects, projectOnly = false }: Options): Scope {
+  if (!projects) return Scope.at(workspace, workspace.location.start, projectOnly);
+  return new Scope(
+    workspace,
+    '.',
+    projects.map((project) => joinPath(project)),
+  );
+}
+
+export function sessionOf(workspace: Workspace, options: Options, bases: Session['bases'] = []): Session {
+  const requested = requestedEcosystems(options.ecosystems);
+  const enabled = requested.filter((ecosystem) => isEnabled(workspace.config, ecosystem));
+  const off = options.ecosystems ? requested.filter((ecosystem) => !enabled.includes(ecosystem)) : [];
+  return {
+    workspace,
+    scope: scopeOf(workspace, options),
+    scanner: new Scanner(workspace, enabled, today()),
+    env: options.env ?? process.env,
+    options,
+    bases,
+    warnings: off.map(({ name }) => ({
+      message: `${name} is off: set \`${name} = true\` under [ecosystems] in pinner.toml`,
+    })),
+  };
+}
+
+export const baseRefOf = ({ base, env = process.env }: Options): string | undefined =>
+  base ?? (env.PINNER_BASE || undefined);
+
+async function basesOf(workspace: Workspace, options: Options, configFile?: string): Promise<BaseRules[]> {
+  const env = options.env ?? process.env;
+  const ref = baseRefOf(options);
+  if (ref === undefined) return [];
+  const { location, settings, files, config } = workspace;
+  const demands = demandsOf(workingRules(settings, files));
+  return (await (await import('../../policy/base')).readBase(ref, location, env, configFile)).filter(
+    (base) => base.root !== '.' || demandsOf(base) !== demands || sightOf(base.settings.config) !== sightOf(config),
+  );
+}
+
+export const locate = (options: Options): Location => findRoot(resolve(options.path ?? '.'));
+
+/** Where a command starts. It refuses a tree that is half written. */
+export function startOf(options: Options): { location: Location; configFile: string | undefined } {
+  const location = locate(options);
+  if (hasUnfinishedWrite(location.root)) {
+    throw new PinnerError({
+      code: 'write',
+      path: JOURNAL,
+      message: 'a run was stopped while it wrote, or is still writing, so some files may be new and others old',
+      hint: 'run `pinner pin`, which first puts them back',
+    });
+  }
+  return { location, configFile: options.config === undefined ? undefined : resolve(options.config) };
+}
+
+export async function openSession(options: Options): Promise<Session> {
+  const { location, configFile } = startOf(options);
+  const workspace = await Workspace.open(location, options.env ?? process.env, configFile);
+  return sessionOf(workspace, options, await basesOf(workspace, options, configFile));
+}

@@ -1,0 +1,74 @@
+import { EMPTY_LOCK, sameLock, serializeLock } from '../../lock/format';
+import { lockPath } from '../../lock/store';
+import { groupBy, unique } from '../../util/collections';
+import type { Lock, LockEntry } from '../../model/lock';
+import { isWithin } from '../../util/paths';
+import { redact } from '../../util/redact';
+import type { Draft } from './draft';
+import type { Decision } from '../resolve/resolver';
+import type { Witness } from '../scan/scanner';
+import type { Session } from '../scan/session';
+
+export function entryOf(decision: Decision): LockEntry {
+  const { found, requested, pin, evidence, entry } = decision;
+  const { ecosystem, reference } = found;
+  const { name, path, target, notes } = reference;
+  const merged = {
+    ...entry?.metadata,
+    ...decision.notes,
+    ...target.address,
+    ...notes,
+    ...(pin.label !== undefined && { ref: pin.label }),
+  };
+  const metadata = Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== undefined));
+  const source = entry?.source ?? 'manifest';
+  return { ecosystem, name, requested: redact(requested), pinned: pin.value, source, path, evidence, metadata };
+}
+
+/** The lock of a project: what the run decided, and from the old one all that the run did not look at. */
+export function nextLock(
+  { workspace, scope, scanner }: Session,
+  project: string,
+  old: Lock,
+  found: readonly Witness[],
+  decisions: readonly Decision[],
+): Lock {
+  const isSuperseded = ({ ecosystem, path }: LockEntry): boolean => {
+    if (!scanner.selects(ecosystem) || !isWithin(scope.folder, path)) return false;
+    // An entry of a nested project stays until that project has taken it over.
+    const owner = workspace.projects.of(path);
+    return scope.projects.has(owner) || workspace.has(lockPath(owner));
+  };
+  const witnesses = { ...old.witnesses };
+  for (const { name } of scanner.ecosystems) {
+    const seen = found.filter(({ ecosystem }) => ecosystem === name).map(({ path }) => path);
+    const unseen = scope.covers(project) ? [] : (old.witnesses[name] ?? []);
+    witnesses[name] = unique([...seen, ...unseen]).sort();
+  }
+  return { entries: [...old.entries.filter((entry) => !isSuperseded(entry)), ...decisions.map(entryOf)], witnesses };
+}
+
+/** Drafts a lock if it differs from the old one, with the old one's line ends. */
+export function draftLock({ workspace }: Session, project: string, old: Lock, next: Lock, draft: Draft): void {
+  if (sameLock(old, next)) return;
+  const text = serializeLock(project, next);
+  const crlf = workspace.files.read(lockPath(project))?.text.includes('\r\n');
+  draft.write(lockPath(project), crlf ? text.replaceAll('\n', '\r\n') : text);
+}
+
+/** Drafts each lock in scope that changes. A project with nothing to record gets none. */
+export function relock(
+  session: Session,
+  locks: ReadonlyMap<string, Lock>,
+  witnesses: readonly Witness[],
+  decisions: readonly Decision[],
+  draft: Draft,
+): void {
+  const witnessesOf = groupBy(witnesses, ({ project }) => project);
+  const decisionsOf = groupBy(decisions, ({ found }) => found.project);
+  for (const project of session.scope.projects) {
+    const old = locks.get(project) ?? EMPTY_LOCK;
+    const next = nextLock(session, project, old, witnessesOf.get(project) ?? [], decisionsOf.get(project) ?? []);
+    draftLock(session, project, old, next, draft);
+  }
+}

@@ -1,0 +1,89 @@
+import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { remember } from '../util/collections';
+
+/** Some file systems keep times this coarsely, so a younger file could change again and keep its stamp. */
+const SETTLED_MS = 2000;
+
+interface Entry<T> {
+  readonly value: T;
+  readonly paths: readonly string[];
+  readonly stamp: string;
+}
+
+interface Stored<T> {
+  readonly key: string;
+  readonly entries: readonly [string, Entry<T>][];
+}
+
+/** Keeps results between runs, each for as long as the files behind it are untouched. A fault only costs time. */
+export class Memo<T> {
+  private readonly started = Date.now();
+  private readonly stamps = new Map<string, string | undefined>();
+  private readonly old: ReadonlyMap<string, Entry<T>>;
+  private readonly next = new Map<string, Entry<T>>();
+  private readonly key: string;
+  private changed = false;
+
+  /** `key` stands for all that every result depends on. Paths are from `root`. */
+  constructor(
+    private readonly file: string,
+    private readonly root: string,
+    key: string,
+  ) {
+    // Another build of pinner may compute something else under the same version.
+    this.key = `${statSync(__filename, { throwIfNoEntry: false })?.ctimeMs} ${key}`;
+    this.old = this.load();
+  }
+
+  /** `context` gives what else the result depends on, from the paths that it was kept with. */
+  get(name: string, context: (paths: readonly string[]) => string): T | undefined {
+    const entry = this.old.get(name);
+    if (!entry || entry.stamp !== this.stampOf(entry.paths, context(entry.paths))) return undefined;
+    this.next.set(name, entry);
+    return entry.value;
+  }
+
+  set(name: string, value: T, paths: readonly string[], context: string): void {
+    const stamp = this.stampOf(paths, context);
+    if (stamp === undefined) return;
+    this.next.set(name, { value, paths, stamp });
+    this.changed = true;
+  }
+
+  save(): void {
+    if (!this.changed) return;
+    const temporary = `${this.file}.${process.pid}`;
+    try {
+      mkdirSync(dirname(this.file), { recursive: true });
+      writeFileSync(temporary, JSON.stringify({ key: this.key, entries: [...this.next] } satisfies Stored<T>));
+      renameSync(temporary, this.file);
+    } catch {
+      // A read-only checkout.
+    }
+  }
+
+  private load(): Map<string, Entry<T>> {
+    try {
+      const { key, entries } = JSON.parse(readFileSync(this.file, 'utf8')) as Stored<T>;
+      return new Map(key === this.key ? entries : []);
+    } catch {
+      return new Map();
+    }
+  }
+
+  private stampOf(paths: readonly string[], context: string): string | undefined {
+    const stamps = paths.map((path) => remember(this.stamps, path, () => this.stat(path)));
+    return stamps.includes(undefined) ? undefined : `${context} ${stamps.join()}`;
+  }
+
+  private stat(path: string): string | undefined {
+    try {
+      const status = statSync(`${this.root}/${path}`, { throwIfNoEntry: false });
+      if (!status) return '';
+      return status.ctimeMs > this.started - SETTLED_MS ? undefined : `${status.ino}:${status.ctimeMs}`;
+    } catch {
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,53 @@
+import { parseDocument } from 'yaml';
+import type { Edit, SourceFile } from '../../model/text';
+import { insert, replace } from '../edits';
+import { lineEnd, lineStart, newlineAt } from '../lines';
+import type { YamlEntry, YamlNode, YamlScalar } from '.';
+
+/** Unquoted where YAML 1.1 and 1.2 both read the value back as that very string. */
+function spell(value: string): string {
+  const isText = (version: '1.1' | '1.2'): boolean => parseDocument(value, { version }).toJS() === value;
+  return /^\w[\w./:@+=-]*$/.test(value) && isText('1.1') && isText('1.2') ? value : JSON.stringify(value);
+}
+
+/** Gives a scalar a new value, in the style that it has. */
+export function setScalar(file: SourceFile, scalar: YamlScalar, value: string): Edit {
+  const { path, text } = file;
+  if (scalar.style === 'single') return replace(path, scalar, value.replaceAll("'", "''"));
+  if (scalar.style === 'double') return replace(path, scalar, JSON.stringify(value).slice(1, -1));
+  if (scalar.style === 'block') {
+    const old = scalar.value.trim();
+    const start = text.indexOf(old, lineEnd(text, scalar.start));
+    if (old !== '' && start >= 0 && start < scalar.end) return replace(path, { start, end: start + old.length }, value);
+    return replace(path, scalar, spell(value) + newlineAt(text, scalar.start));
+  }
+  if (scalar.start < scalar.end) return replace(path, scalar, spell(value));
+  const before = /\s/.test(text[scalar.start - 1] ?? '') ? '' : ' ';
+  return insert(path, scalar.start, before + spell(value) + (text[scalar.start] === '#' ? ' ' : ''));
+}
+
+/** Adds `key: value` to a map, right after one of its entries whose value is a scalar. */
+export function addEntry(file: SourceFile, map: YamlNode, after: YamlEntry, key: string, value: string): Edit {
+  const isJson = map.isFlow && after.key.style === 'double';
+  return addRawEntry(file, map, after, key, isJson ? JSON.stringify(value) : spell(value));
+}
+
+/** Like `addEntry`, for a value that is YAML already and fits on a line. */
+export function addRawEntry(file: SourceFile, map: YamlNode, after: YamlEntry, key: string, yaml: string): Edit {
+  const { path, text } = file;
+  const { start, end } = after.written ?? {
+    start: after.key.outer.start,
+    end: (after.value.scalar ?? after.key).outer.end,
+  };
+  if (map.isFlow) return insert(path, end, `, ${after.key.style === 'double' ? `"${key}"` : key}: ${yaml}`, 1);
+  const at = lineEnd(text, end - 1);
+  // An anchor or a tag before the key is part of the entry.
+  const indent = ' '.repeat(text.slice(lineStart(text, start), start).replace(/[&!].*/, '').length);
+  return insert(path, at, `${newlineAt(text, at)}${indent}${key}: ${yaml}`, 2);
+}
+
+/** Sets `key` in a map, adding it after the entry `after` if it is missing. */
+export function setEntry(file: SourceFile, map: YamlNode, after: YamlEntry, key: string, value: string): Edit {
+  const scalar = map.get(key)?.scalar;
+  return scalar ? setScalar(file, scalar, value) : addEntry(file, map, after, key, value);
+}

@@ -1,0 +1,122 @@
+// All of YAML, by the `yaml` library. Every error about a YAML file comes from here.
+import {
+  Composer,
+  type CST,
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  Parser,
+  type Scalar,
+} from 'yaml';
+import { LIMITS } from '../../model/limits';
+import type { SourceFile, Span } from '../../model/text';
+import { parseError } from '../lines';
+import { scalarAt, type YamlEntry, YamlNode, type YamlScalar } from './node';
+
+const STYLES: Readonly<Record<string, YamlScalar['style']>> = {
+  PLAIN: 'plain',
+  QUOTE_SINGLE: 'single',
+  QUOTE_DOUBLE: 'double',
+};
+
+const scalarOf = ({ value, source = '', type = 'PLAIN', tag }: Scalar, start: number, end: number): YamlScalar =>
+  scalarAt(value === null ? '' : source, STYLES[type] ?? 'block', start, end, tag);
+
+/** Binds each alias to its anchor, and refuses what would take too long to walk. */
+function convert(file: SourceFile, root: unknown): YamlNode {
+  const anchored = new Map<string, YamlNode>();
+  const sharers = new Map<YamlNode, string[]>();
+  let aliases = 0;
+
+  function visit(node: unknown, depth: number, under = ''): YamlNode {
+    if (!isNode(node)) return YamlNode.scalar();
+    const [start, end] = node.range ?? [0, 0];
+    if (depth > LIMITS.nesting) throw parseError(file, start, `nested deeper than ${LIMITS.nesting} levels`);
+    if (isAlias(node)) {
+      const target = anchored.get(node.source);
+      if (!target) throw parseError(file, start, `not valid YAML: no anchor for *${node.source}`);
+      if (++aliases > LIMITS.yamlAliases) throw parseError(file, start, `more than ${LIMITS.yamlAliases} aliases`);
+      sharers.get(target)?.push(under);
+      return target;
+    }
+    const [items, pairs]: [YamlNode[], YamlEntry[]] = [[], []];
+    const sharedBy = node.anchor ? [under] : undefined;
+    const made = isScalar(node)
+      ? YamlNode.scalar({ ...scalarOf(node, start, end), sharedBy })
+      : isMap(node)
+        ? YamlNode.map(pairs, node.flow ? end : undefined)
+        : YamlNode.list(items, node.flow ? end : undefined);
+    if (node.anchor) anchored.set(node.anchor, made);
+    if (sharedBy) sharers.set(made, sharedBy);
+    if (isSeq(node)) for (const item of node.items) items.push(visit(item, depth + 1));
+    for (const pair of isMap(node) ? node.items : []) {
+      const key = visit(pair.key, depth + 1).scalar;
+      const value = visit(pair.value, depth + 1, key?.value);
+      if (!key) continue;
+      const last = isNode(pair.value) && (isAlias(pair.value) || key.value === '<<') && pair.value.range?.[1];
+      pairs.push(last ? { key, value, written: { start: key.outer.start, end: last } } : { key, value });
+    }
+    return made;
+  }
+
+  return visit(root, 0);
+}
+
+type LexerState = 'parseFlowCollection' | 'parseQuotedScalar';
+type LexerInternals = Record<LexerState, () => Generator<string, unknown>> & { indentNext: number };
+
+/**
+ * Kubernetes, Helm and Compose let the lines of a flow collection or a quoted string start in any column. The YAML
+ * specification does not, and the library has no option for it, so its lexer is told that no indentation is due.
+ */
+function lenientLexer(): Lexer {
+  const lexer = new Lexer();
+  const internals = lexer as unknown as LexerInternals;
+  for (const state of ['parseFlowCollection', 'parseQuotedScalar'] as const) {
+    const strict = internals[state].bind(lexer);
+    internals[state] = function* () {
+      const due = internals.indentNext;
+      internals.indentNext = 0;
+      const next = yield* strict();
+      internals.indentNext = due;
+      return next;
+    };
+  }
+  return lexer;
+}
+
+function compose(file: SourceFile, { start, end }: Span, lexer: Lexer): Document[] {
+  // The library would take a file that starts with a comment for one long comment.
+  if (file.text.includes('\r') && !file.text.includes('\n')) {
+    throw parseError(file, 0, 'its lines end in a carriage return alone', 'save it with LF or CRLF line ends');
+  }
+  const parser = new Parser();
+  parser.offset = start;
+  const tokens: CST.Token[] = [];
+  for (const lexeme of lexer.lex(file.text.slice(start, end))) {
+    for (const token of parser.next(lexeme)) tokens.push(token);
+    // Beside the levels, the stack holds the document and a scalar.
+    if (parser.stack.length > LIMITS.nesting + 2) {
+      throw parseError(file, parser.offset, `nested deeper than ${LIMITS.nesting} levels`);
+    }
+  }
+  return [...new Composer({ uniqueKeys: false }).compose([...tokens, ...parser.end()])];
+}
+
+/** Those tools also take a comment that has no space before it, after a quote or a bracket. */
+const faultOf = (documents: readonly Document[]): Document['errors'][number] | undefined =>
+  documents.flatMap(({ errors }) => errors).find(({ message }) => !message.startsWith('Comments must be separated'));
+
+export function parseFully(file: SourceFile, span: Span): YamlNode[] {
+  let documents = compose(file, span, new Lexer());
+  // The strict reading finds a missing bracket or quote nearer to where it is missing.
+  const fault = faultOf(documents);
+  if (fault && faultOf((documents = compose(file, span, lenientLexer())))) {
+    throw parseError(file, fault.pos[0], `not valid YAML: ${fault.message}`);
+  }
+  return documents.map(({ contents }) => convert(file, contents));
+}

@@ -1,0 +1,109 @@
+// YAML as values with ranges.
+import type { Located, Span } from '../../model/text';
+
+/** A scalar as text: `4.10` stays `4.10`, and null is empty. */
+export interface YamlScalar extends Located {
+  readonly style: 'plain' | 'single' | 'double' | 'block';
+  /** The span with its quotes. */
+  readonly outer: Span;
+  /** As in `!reset`. */
+  readonly tag?: string;
+  /** If it has an anchor: the key that it stands under, and that of each alias. An item or a key gives ''. */
+  readonly sharedBy?: readonly string[];
+}
+
+export interface YamlEntry {
+  readonly key: YamlScalar;
+  readonly value: YamlNode;
+  /** Where it stands in its map, if key or value are written elsewhere: an alias, or the `<<` that merges it in. */
+  readonly written?: Span;
+}
+
+export function scalarAt(
+  value: string,
+  style: YamlScalar['style'],
+  start: number,
+  end: number,
+  tag?: string,
+): YamlScalar {
+  const quote = style === 'single' || style === 'double' ? 1 : 0;
+  return { value, style, start: start + quote, end: end - quote, outer: { start, end }, tag };
+}
+
+const NONE: readonly never[] = [];
+
+/** An alias is the very node that it names, and merge keys are resolved, so a value is found where it is written. */
+export class YamlNode {
+  private byKey?: Map<string, YamlEntry>;
+  private inOrder?: readonly YamlEntry[];
+
+  private constructor(
+    readonly scalar: YamlScalar | undefined,
+    readonly items: readonly YamlNode[],
+    private readonly pairs: readonly YamlEntry[] | undefined,
+    /** For `{...}` and `[...]`: the offset after the closing bracket. */
+    readonly flowEnd?: number,
+  ) {}
+
+  /** Without a scalar, the value of a key that has not even a colon. */
+  static scalar(scalar?: YamlScalar): YamlNode {
+    return new YamlNode(scalar, NONE, undefined);
+  }
+
+  /** A parser may still add to `items`, since an alias among them can name this node. So too with `pairs`. */
+  static list(items: readonly YamlNode[], flowEnd?: number): YamlNode {
+    return new YamlNode(undefined, items, undefined, flowEnd);
+  }
+
+  static map(pairs: readonly YamlEntry[], flowEnd?: number): YamlNode {
+    return new YamlNode(undefined, NONE, pairs, flowEnd);
+  }
+
+  get isFlow(): boolean {
+    return this.flowEnd !== undefined;
+  }
+
+  get isMap(): boolean {
+    return this.pairs !== undefined;
+  }
+
+  /** A map's own entries, and those that it merges in with `<<` and does not override, in the order of the text. */
+  get entries(): readonly YamlEntry[] {
+    if (!this.pairs) return NONE;
+    return (this.inOrder ??= [...this.index().values()].sort((a, b) => a.key.start - b.key.start));
+  }
+
+  entry(key: string): YamlEntry | undefined {
+    return this.pairs && this.index().get(key);
+  }
+
+  get(...keys: string[]): YamlNode | undefined {
+    return keys.reduce<YamlNode | undefined>((node, key) => node?.entry(key)?.value, this);
+  }
+
+  /** The text of the scalar under `keys`. */
+  text(...keys: string[]): string | undefined {
+    return this.get(...keys)?.scalar?.value;
+  }
+
+  private index(): Map<string, YamlEntry> {
+    if (this.byKey) return this.byKey;
+    const entries = new Map<string, YamlEntry>();
+    const seen = new Set<YamlNode>();
+    const pending: { map: YamlNode; written?: Span }[] = [{ map: this }];
+    for (let next = pending.pop(); next; next = pending.pop()) {
+      const { map, written } = next;
+      if (seen.has(map)) continue;
+      seen.add(map);
+      // Of two equal keys the later one counts, and of several merged maps the first.
+      for (const pair of map.pairs?.toReversed() ?? NONE) {
+        const { key, value } = pair;
+        if (key.value === '<<') {
+          for (const merged of [value, ...value.items].reverse())
+            pending.push({ map: merged, written: written ?? pair.written });
+        } else if (!entries.has(key.value)) entries.set(key.value, written ? { ...pair, written } : pair);
+      }
+    }
+    return (this.byKey = entries);
+  }
+}

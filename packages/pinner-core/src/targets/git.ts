@@ -1,0 +1,115 @@
+import { resolveError } from '../model/error';
+import type { GitRefs } from '../model/ports/git';
+import type { Pin, Resolving, Target } from '../model/reference';
+import { mostExact, newestInFamily } from '../versioning/tag-family';
+
+export interface GitSource {
+  readonly address: Target['address'];
+  /** What `git ls-remote` is given. */
+  readonly url: string;
+  /** The ref in a request; undefined for the default branch. */
+  refOf(requested: string): string | undefined;
+  /** The request with another ref. */
+  withRef(requested: string, ref: string): string;
+  /** The label beside the commit that the file holds. It is followed when the request itself is a commit. */
+  readonly label?: string;
+  /** Labels a moving tag, such as `v3`, with the most exact version tag on its commit. */
+  readonly exactLabel?: boolean;
+}
+
+export const isCommit = (text: string | undefined): boolean => /^([0-9a-f]{40}|[0-9a-f]{64})$/i.test(text ?? '');
+
+/** A git address as `[sources]` sees it: `host/path`, without scheme, user or `.git`. */
+export function gitSourceName(url: string): string {
+  const bare = url.includes('://') ? url.replace(/^[\w+]+:\/\//, '') : url.replace(/:\/?/, '/');
+  // In `other.example#@trusted.example/x` the host is the first.
+  return bare
+    .replace(/#.*/s, '')
+    .replace(/^[^/]*@/, '')
+    .replace(/(\.git)?\/*$/, '');
+}
+
+/** As in git, a tag comes before a branch of the same name. */
+function commitOf({ tags, branches, head }: GitRefs, ref: string | undefined): string | undefined {
+  if (ref === undefined || ref === 'HEAD') return head?.commit;
+  const [, kind, name = ref] = /^(?:refs\/)?(tags|heads)\/(.+)$/.exec(ref) ?? [];
+  const named = tags.get(ref) ?? branches.get(ref);
+  if (named !== undefined || kind !== undefined) return named ?? (kind === 'tags' ? tags : branches).get(name);
+  const abbreviated = /^[0-9a-f]{7,}$/.test(ref);
+  return abbreviated ? [...tags.values(), ...branches.values()].find((commit) => commit.startsWith(ref)) : undefined;
+}
+
+/** A target whose pin is the commit of a tag or a branch. */
+export function gitTarget(source: GitSource): Target {
+  const name = gitSourceName(source.url);
+  const list = async ({ lookups }: Resolving): Promise<GitRefs> => (await lookups.git()).refs(source.url);
+  /** The ref that a request stands for, now that it may be a commit. */
+  const followed = (requested: string, refs: GitRefs): string | undefined => {
+    const ref = source.refOf(requested);
+    return isCommit(ref) && source.label !== undefined && commitOf(refs, source.label) ? source.label : ref;
+  };
+  const labelled = (value: string, label: string | undefined): Pin =>
+    label !== undefined && /^\w[\w./+@-]*$/.test(label) && !isCommit(label) ? { value, label } : { value };
+
+  return {
+    address: source.address,
+    evidence: 'registry',
+    parsePin(text, requested) {
+      const value = /(?:^|[@#]|[?&]ref=)([0-9a-f]{40}|[0-9a-f]{64})(?:$|&)/i.exec(text)?.[1];
+      return value === undefined ? undefined : labelled(value, source.refOf(requested));
+    },
+    satisfies({ value, label }, requested) {
+      const ref = source.refOf(requested);
+      if (isCommit(ref)) return ref === value;
+      return (
+        ref === undefined ||
+        label === undefined ||
+        label === ref ||
+        (!!source.exactLabel && /\d/.test(ref) && mostExact(ref, [label]) === label)
+      );
+    },
+    async resolve(requested, context) {
+      const refs = await list(context);
+      const ref = followed(requested, refs);
+      if (ref !== undefined && isCommit(ref)) return { value: ref };
+      const value = commitOf(refs, ref);
+      if (value === undefined) {
+        const newest = ref && newestInFamily(ref, refs.tags.keys());
+        const hint = /^[0-9a-f]{7,}$/.test(ref ?? '')
+          ? 'write the commit in full'
+          : newest
+            ? `the newest such tag is ${newest}`
+            : 'check the ref';
+        throw resolveError(`${name} has no ${ref === undefined ? 'default branch' : `tag or branch ${ref}`}`, hint);
+      }
+      const siblings =
+        source.exactLabel && refs.tags.has(ref ?? '')
+          ? [...refs.tags].filter(([, commit]) => commit === value).map(([tag]) => tag)
+          : [];
+      return labelled(value, ref === undefined ? refs.head?.branch : (mostExact(ref, siblings) ?? ref));
+    },
+    tagOf(requested) {
+      const ref = source.refOf(requested);
+      return isCommit(ref) ? source.label : ref;
+    },
+    retarget(requested, ref) {
+      if (/^\w[\w./+-]*$/.test(ref) && !isCommit(ref)) return source.withRef(requested, ref);
+      throw resolveError(`${ref} is not the name of a tag or a branch`, 'check --to');
+    },
+    async newest(requested, context) {
+      const refs = await list(context);
+      const ref = followed(requested, refs);
+      return ref !== undefined && refs.tags.has(ref) ? newestInFamily(ref, refs.tags.keys()) : undefined;
+    },
+    async verify({ value, label }, requested, context) {
+      const refs = await list(context);
+      const asked = followed(requested, refs);
+      const tag = [label, asked].find((ref) => ref !== undefined && refs.tags.has(ref));
+      const now = tag === undefined ? undefined : refs.tags.get(tag);
+      if (now !== undefined) return now === value ? undefined : `the tag ${tag} now points at ${now}, not at ${value}`;
+      if (asked !== undefined && !isCommit(asked) && !commitOf(refs, asked)) return `${name} no longer has ${asked}`;
+      const isGone = await (await context.lookups.git()).lacksCommit(source.url, value);
+      return isGone ? `${name} no longer has ${value}` : undefined;
+    },
+  };
+}

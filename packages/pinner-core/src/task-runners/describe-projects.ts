@@ -1,0 +1,180 @@
+// What a task runner must know of each project, so that a cached or skipped check never passes where `check` fails.
+import { createHash } from 'node:crypto';
+import { ECOSYSTEMS } from '../ecosystems';
+import { ignoreRules } from '../host/ignore-rules';
+import { Memo } from '../host/stat-cache';
+import { CONFIG_FILE } from '../host/root';
+import { once, unique } from '../util/collections';
+import { problemsOf } from '../model/error';
+import { ancestry, folderOf, leavesWorkspace, nameOf } from '../util/paths';
+import { expiredExemptions } from '../policy/exemptions';
+import { keyPaths } from '../policy/rules';
+import { globMatcher, literalOf, portableGlob } from '../util/glob';
+import { parseSettings } from '../workspace/config';
+import { LOCK_FILE } from '../workspace/projects';
+import { prefixOf, Territories } from './project-globs';
+import { Workspace } from '../workspace/workspace';
+import type { Options } from '../model/options';
+import { type Reach, Reaches, type Sight } from './external-inputs';
+import { locate, type Session, sessionOf } from '../engine/scan/session';
+
+export interface DescribeOptions extends Pick<Options, 'path' | 'env'> {
+  /** The names of the files, written like `.gitignore`, that hide other files from the task runner. */
+  readonly ignoreFiles?: readonly string[];
+  /** A file to keep findings in between calls, so that only the projects whose files changed are read again. */
+  readonly cacheFile?: string;
+  /** Files that the change in hand deletes. Deleting one that is hidden from the task runner chooses no task. */
+  readonly deleted?: readonly string[];
+}
+
+export interface ProjectDescription {
+  /** From the workspace root, like every path here. */
+  readonly folder: string;
+  /** True for a member of the package manager's workspace. */
+  readonly member: boolean;
+  /**
+   * Globs of the files whose change can fail the project's check. They hold for the tree as it is now, so ask again
+   * after a change. What is no file is in `fingerprint`.
+   */
+  readonly inputs: readonly string[];
+  /** False if the check depends on something that the task runner cannot see, such as a file that git ignores. */
+  readonly cacheable: boolean;
+  /** False if the check can come to fail with no change that the task runner sees in `inputs`, so is never to be skipped. */
+  readonly skippable: boolean;
+  /** Each file that builds on another folder: a local module, a `file://` chart, a kustomize base. */
+  readonly calls: readonly { readonly path: string; readonly folder: string }[];
+}
+
+export interface WorkspaceDescription {
+  /** Absolute. */
+  readonly root: string;
+  readonly projects: readonly ProjectDescription[];
+}
+
+const EVERYTHING = '**/*';
+const MEMBER_LISTS = ['package.json', 'pnpm-workspace.yaml'];
+/** Beside the manifests, these decide which files a project has and what is expected of them. */
+const STRUCTURE = [LOCK_FILE, CONFIG_FILE, 'project.json', 'package.json', '.gitignore'];
+
+/** Stands in a memo for the names of all files, on which a glob across folders depends. */
+const LISTING = '**';
+
+const digestOf = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex');
+
+/** The files or folders whose change can change what a glob matches. */
+function watchedFor(glob: string): string[] {
+  const path = literalOf(glob) ?? literalOf(folderOf(glob));
+  return path === undefined ? [LISTING] : glob.endsWith('**') ? [path, LISTING] : [path];
+}
+
+class Describer {
+  private readonly workspace: Workspace;
+  private readonly territories: Territories;
+  private readonly listed: ReadonlySet<string>;
+  private readonly listing = once(() => digestOf(this.workspace.listed));
+  private readonly reaches = once(async () => new Reaches(this.session, this.territories, await this.sightOfFiles()));
+  private readonly memo?: Memo<Reach>;
+  /** The folders with a package.json in or below them: a change of the members can redraw their borders. */
+  private readonly aroundPackages: ReadonlySet<string>;
+  private readonly expired: number;
+
+  constructor(
+    private readonly session: Session,
+    private readonly ignoreFiles: readonly string[],
+    cacheFile: string | undefined,
+  ) {
+    const { workspace, scanner } = session;
+    const { listed, config, projects, files, settings, location } = workspace;
+    const named = (...names: readonly string[]): string[] => listed.filter((path) => names.includes(nameOf(path)));
+    this.workspace = workspace;
+    this.listed = new Set(listed);
+    this.territories = new Territories(workspace, [...ECOSYSTEMS.flatMap(({ patterns }) => patterns), ...STRUCTURE]);
+    this.aroundPackages = new Set(named('package.json').flatMap((path) => ancestry(folderOf(path))));
+    this.expired = expiredExemptions(settings, scanner.today).length;
+    if (cacheFile === undefined) return;
+    const rules = named(...ignoreFiles).map((path) => [path, files.raw(path)]);
+    this.memo = new Memo(cacheFile, location.root, digestOf([config, this.expired, [...projects.folders], rules]));
+  }
+
+  async describeAll(deleted: readonly string[]): Promise<ProjectDescription[]> {
+    const unseen = deleted.length === 0 ? [] : deleted.filter(await this.ignoredFiles());
+    const { folders, members } = this.workspace.projects;
+    const descriptions: ProjectDescription[] = [];
+    for (const folder of folders) {
+      const reach = this.memo?.get(folder, (paths) => this.contextOf(folder, paths)) ?? (await this.reachOf(folder));
+      const inputs = unique([...this.fixedInputs(folder), ...reach.beyond].map(portableGlob));
+      const cacheable = reach.sight === 'seen';
+      const missed = reach.sight === 'hidden' || (unseen.length > 0 && unseen.some(globMatcher(inputs)));
+      const skippable = !missed && !this.tellsOfExpiry(folder);
+      descriptions.push({ folder, member: members.has(folder), inputs, cacheable, skippable, calls: reach.calls });
+    }
+    this.memo?.save();
+    return descriptions;
+  }
+
+  private async reachOf(project: string): Promise<Reach> {
+    const keys = keyPaths(this.workspace.config).filter((path) => !leavesWorkspace(path));
+    const { reach, reads } = await (await this.reaches()).of(project, [CONFIG_FILE, ...keys]);
+    const paths = unique(reads.flatMap(watchedFor));
+    this.memo?.set(project, reach, paths, this.contextOf(project, paths));
+    return reach;
+  }
+
+  /** What a project's reach depends on beside the state of its paths: which files git lists. */
+  private contextOf(project: string, paths: readonly string[]): string {
+    const marks = paths.map((path) => (path === LISTING ? this.listing() : Number(this.listed.has(path))));
+    return `${marks.join('')} ${this.territories.filesOf(project).join()}`;
+  }
+
+  /** The inputs that follow from where a project lies. */
+  private fixedInputs(project: string): string[] {
+    const above = ancestry(project).slice(1);
+    return [
+      ...this.territories.globsOf(project),
+      `${prefixOf(project)}.pinner/${EVERYTHING}`,
+      ...above.map((folder) => `${prefixOf(folder)}.gitignore`),
+      ...(this.aroundPackages.has(project) ? MEMBER_LISTS : []),
+      ...(this.tellsOfExpiry(project) ? [EVERYTHING] : []),
+    ];
+  }
+
+  /** No file changes on the day that an exemption expires, so any change must reach the task that reports it. */
+  private tellsOfExpiry(project: string): boolean {
+    return project === '.' && this.expired > 0;
+  }
+
+  private ignoredFiles(): Promise<(path: string) => boolean> {
+    const read = (path: string): string | undefined =>
+      this.listed.has(path) ? this.workspace.files.raw(path) : undefined;
+    return ignoreRules(this.ignoreFiles, read);
+  }
+
+  private async sightOfFiles(): Promise<(path: string) => Sight> {
+    const isIgnored = await this.ignoredFiles();
+    return (path) => {
+      if (this.listed.has(path)) return isIgnored(path) ? 'hidden' : 'seen';
+      // What is neither listed nor ignored lies in a submodule, or in a folder that discovery passes over.
+      return isIgnored(path) ? 'local' : 'hidden';
+    };
+  }
+}
+
+/**
+ * Describes every project of the workspace. It asks no host. A broken manifest, lock or pinner.toml is no error here:
+ * it is among the inputs, and the check reports it.
+ */
+export async function describeProjects({
+  path,
+  env = process.env,
+  ignoreFiles = ['.gitignore'],
+  cacheFile,
+  deleted = [],
+}: DescribeOptions = {}): Promise<WorkspaceDescription> {
+  const location = locate({ path });
+  const workspace = await Workspace.open(location, env).catch(async (error: unknown) => {
+    if (problemsOf(error).some((problem) => problem.path !== CONFIG_FILE)) throw error;
+    return Workspace.under(location, env, await parseSettings({ path: CONFIG_FILE, text: '' }));
+  });
+  const describer = new Describer(sessionOf(workspace, { env }), ignoreFiles, cacheFile);
+  return { root: location.root, projects: await describer.describeAll(deleted) };
+}

@@ -1,0 +1,154 @@
+// Finds what one project's check reads outside the project's own manifests.
+import { lockPath } from '../lock/store';
+import { groupBy, remember, unique } from '../util/collections';
+import type { Ecosystem } from '../model/ecosystem';
+import { folderOf, nameOf } from '../util/paths';
+import { storeOf } from '../attestation/store';
+import { escapeGlob, globMatcher, literalOf } from '../util/glob';
+import { RecordingFiles } from '../workspace/files';
+import type { Territories } from './project-globs';
+import type { Workspace } from '../workspace/workspace';
+import { examine, fails, verdictOf } from '../commands/check';
+import { fileMatcher } from '../engine/scan/extraction';
+import { type Scan, Scanner } from '../engine/scan/scanner';
+import type { Session } from '../engine/scan/session';
+
+/** What a task runner makes of a file. It hashes only what it has `seen`, and no commit changes what is `local`. */
+export type Sight = 'seen' | 'local' | 'hidden';
+
+export interface Reach {
+  /** The globs that the project's own do not cover. */
+  readonly beyond: readonly string[];
+  /** The worst of all that the check reads. */
+  readonly sight: Sight;
+  readonly calls: Scan['calls'];
+}
+
+/** The ecosystem with `trace` in the place of `link`. */
+const tracing = (ecosystem: Ecosystem): Ecosystem => ({
+  ...ecosystem,
+  async load(files) {
+    const reader = await ecosystem.load(files);
+    return {
+      extract: (file) => reader.extract(file),
+      link: (view) => (reader.trace ? { references: [], ...reader.trace(view) } : reader.link(view)),
+    };
+  },
+});
+
+/** One glob for each folder, without the names that a wildcard beside them matches. */
+function condensed(globs: readonly string[]): string[] {
+  const isPlain = (glob: string): boolean => /^[\w.*-]+$/.test(nameOf(glob)) && nameOf(glob) !== '**';
+  const merged = [...groupBy(globs.filter(isPlain), folderOf)].map(([folder, group]) => {
+    const all = group.map(nameOf).sort();
+    const covered = globMatcher(all.filter((name) => name.includes('*')));
+    const names = all.filter((name) => name.includes('*') || !covered(name));
+    return (folder === '.' ? '' : `${folder}/`) + (names.length > 1 ? `{${names.join()}}` : names.join());
+  });
+  return [...merged, ...globs.filter((glob) => !isPlain(glob))];
+}
+
+export class Reaches {
+  private readonly workspace: Workspace;
+  /** Both run only the ecosystems that look beyond their own files. */
+  private readonly linking: Session;
+  private readonly tracing: Session;
+  private readonly isManifest: (path: string) => boolean;
+  /** Many projects read the same modules and settings. */
+  private readonly condensed = new Map<string, string[]>();
+  private readonly sights = new Map<string, Sight>();
+
+  constructor(
+    session: Session,
+    private readonly territories: Territories,
+    private readonly sightOfFile: (path: string) => Sight,
+  ) {
+    const { workspace, scanner } = session;
+    const linking = scanner.ecosystems.filter(({ links }) => links);
+    this.workspace = workspace;
+    this.linking = { ...session, scanner: new Scanner(workspace, linking, scanner.today) };
+    this.tracing = { ...session, scanner: new Scanner(workspace, linking.map(tracing), scanner.today) };
+    this.isManifest = fileMatcher(scanner.ecosystems.flatMap(({ patterns }) => patterns));
+  }
+
+  /** `reads` are the globs of all that the answer rests on. `settings` are the files that every check reads. */
+  async of(project: string, settings: readonly string[]): Promise<{ reach: Reach; reads: string[] }> {
+    const { scan, lost } = this.territories.hasNested(project)
+      ? await this.ofParent(project)
+      : await this.ofLeaf(project);
+    const files = [...this.workspace.pathsOf(project).filter(this.isManifest), lockPath(project), ...settings];
+    const behindLinks = files.flatMap((path) => this.locate(path) ?? []);
+    const reads = unique([...scan.reads, ...unique([...files, ...behindLinks]).map(escapeGlob)]);
+    const outside = reads.filter((glob) => !this.isAtHome(project, glob));
+    const beyond = [...remember(this.condensed, outside.join('\0'), () => condensed(outside)), ...lost];
+    const all = [...reads, ...this.attestationsOf(project)];
+    const sights = new Set(all.map((glob) => remember(this.sights, glob, () => this.sightOf(glob))));
+    const sight = sights.has('hidden') ? 'hidden' : sights.has('local') ? 'local' : 'seen';
+    return { reads: all, reach: { beyond, sight, calls: scan.calls } };
+  }
+
+  private attestationsOf(project: string): Set<string> {
+    const reads = new Set<string>();
+    if (this.workspace.config.attest.length === 0) return reads;
+    const files = new RecordingFiles(this.workspace.files, reads);
+    for (const { name } of this.linking.scanner.ecosystems) {
+      for (const path of files.list(storeOf(project, name), ['*.json'])) files.note(path);
+    }
+    return reads;
+  }
+
+  private async ofLeaf(project: string): Promise<{ scan: Scan; lost: string[] }> {
+    const { scanner, scope } = this.tracing;
+    const scan = this.mayHaveWitnesses(project)
+      ? (await examine(this.tracing, project)).scan
+      : await scanner.scan(scope.pathsOf(project), { project, witnesses: {} });
+    return { scan, lost: [] };
+  }
+
+  /**
+   * A folder that was deleted, or that became a project, is under none of a parent's own globs. It can fail the check
+   * in two ways: the lock still names a file of it, or a file of it gave another one its status.
+   */
+  private async ofParent(project: string): Promise<{ scan: Scan; lost: string[] }> {
+    const examined = await examine(this.linking, project);
+    const { lock, scan } = examined;
+    const named = unique(lock.entries.map(({ path }) => path));
+    const gone = named.filter((path) => !this.workspace.has(path) || this.locate(path) === undefined);
+    const doubted = scan.lookedAround && fails(await verdictOf(this.linking, examined));
+    return { scan, lost: [...gone.map(escapeGlob), ...(doubted ? [this.territories.below(project)] : [])] };
+  }
+
+  private mayHaveWitnesses(project: string): boolean {
+    try {
+      return /witnesses|\\u/.test(this.workspace.files.raw(lockPath(project)) ?? '');
+    } catch {
+      return true;
+    }
+  }
+
+  private isAtHome(project: string, glob: string): boolean {
+    const folder = literalOf(folderOf(glob));
+    if (folder === undefined || !this.territories.hasName(glob)) return false;
+    if (this.workspace.projects.around(folder) !== project) return false;
+    return folder === project || !this.territories.hasNested(project) || this.territories.isOccupied(folder);
+  }
+
+  /** A task runner sees neither a file that is ignored, nor where a link to a folder leads. */
+  private sightOf(glob: string): Sight {
+    const folder = literalOf(folderOf(glob));
+    if (folder !== undefined && (this.locate(folder) ?? folder) !== folder) return 'hidden';
+    const path = literalOf(glob);
+    if (path === undefined) return 'seen';
+    const sight = this.sightOfFile(path);
+    return sight === 'seen' || this.locate(path) === undefined ? 'seen' : sight;
+  }
+
+  /** What cannot be looked at is the check's to report. */
+  private locate(path: string): string | undefined {
+    try {
+      return this.workspace.files.tree.locate(path);
+    } catch {
+      return path;
+    }
+  }
+}

@@ -1,0 +1,14 @@
+import { unique } from '../util/collections';
+import { throwIfAny } from '../model/error';
+import { isWithin, relativePath } from '../util/paths';
+import type { Options } from '../model/options';
+import { openSession } from '../engine/scan/session';
+
+/** The folders below `path`, and from it, that are deployed on their own: Terraform roots, charts and kustomizations. */
+export async function findStacks(options: Pick<Options, 'path' | 'config' | 'env'> = {}): Promise<string[]> {
+  const { scope, scanner } = await openSession(options);
+  const { stacks, problems } = await scanner.scan(scope.paths(), 'workspace');
+  throwIfAny(problems);
+  const below = stacks.filter((stack) => stack !== scope.folder && isWithin(scope.folder, stack));
+  return unique(below.map((stack) => relativePath(scope.folder, stack))).sort();
+}

@@ -1,0 +1,43 @@
+import { createHash } from 'node:crypto';
+import { today } from '../host/environment';
+import { expiredExemptions } from '../policy/exemptions';
+import { demandsOf } from '../policy/rules';
+import { readSettings } from '../workspace/workspace';
+import { seesOtherwise } from '../engine/enforce/policy-scans';
+import type { Options } from '../model/options';
+import { applyPolicy } from '../engine/enforce';
+import { baseRefOf, openSession, sessionOf, startOf } from '../engine/scan/session';
+
+/** The base's rules, and what it says of the files that only its settings look at: those are no task's inputs. */
+async function bearingOfBase(options: Options): Promise<unknown[]> {
+  const session = await openSession(options);
+  const { workspace, bases } = session;
+  if (bases.length === 0) return [];
+  const unseen = bases.filter((each) => seesOtherwise(session, each));
+  const { findings, problems } = await applyPolicy(
+    sessionOf(workspace, { env: options.env, projects: [...workspace.projects.folders] }, unseen),
+    { references: [], sources: [] },
+  );
+  return [...bases.map(demandsOf), ...[...findings, ...problems].map(({ path, line, name }) => [path, line, name])];
+}
+
+/**
+ * A hash of all that the verdict of `check` depends on besides files: the base's rules and keys, and which exemptions
+ * have expired. A task runner adds it to the hash of a cached check. It is the same on every machine and for every
+ * project, and a base with the working tree's own policy gives the same as no base.
+ */
+export async function fingerprint({
+  path,
+  config,
+  base,
+  env,
+}: Pick<Options, 'path' | 'config' | 'base' | 'env'> = {}): Promise<string> {
+  const options = { path, config, base, env };
+  const { location, configFile } = startOf(options);
+  const settings = await readSettings(location.root, configFile);
+  const expired = expiredExemptions(settings, today()).map(({ line, column }) => [line, column]);
+  const ofBase = baseRefOf(options) === undefined ? [] : await bearingOfBase(options);
+  return createHash('sha256')
+    .update(JSON.stringify([expired, ofBase]))
+    .digest('hex');
+}

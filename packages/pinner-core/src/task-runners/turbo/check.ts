@@ -1,0 +1,30 @@
+import { checkSession, type ProjectReport, reportOf } from '../../commands/check';
+import type { Options } from '../../model/options';
+import { openSession } from '../../engine/scan/session';
+import { PinnerError, throwIfAny } from '../../model/error';
+import type { Report } from '../../model/report';
+import { shareOf } from './assign-tasks';
+import { Turborepo } from '../../workspace/turborepo/packages';
+import { SHARED } from '../../workspace/turborepo/tasks';
+
+/** `check`, for one task of a Turborepo: that of the package in the current folder, or the shared one. */
+export async function checkTask(task: 'package' | 'shared', options: Options): Promise<Report> {
+  const session = await openSession(options);
+  const repository = await Turborepo.open(session.workspace);
+  if (!repository.hasMembers) return reportOf(await checkSession(session));
+
+  if (options.base !== undefined || options.config !== undefined) {
+    throw new PinnerError({
+      code: 'usage',
+      message: `turbo does not pass --base or --config on to //#${SHARED}, so the tasks would disagree`,
+      hint: 'set PINNER_BASE in place of --base; for --config, run `pinner check` itself',
+    });
+  }
+
+  const folder = task === 'package' ? repository.around(session.workspace.location.start) : undefined;
+  const folders = folder === undefined ? [...repository.packages] : [folder];
+  throwIfAny([...repository.missingSettings(), ...folders.flatMap((each) => repository.overrides(each))]);
+  const verdicts: ProjectReport[] = [];
+  for (const share of await shareOf(session, repository, folder)) verdicts.push(...(await checkSession(share)));
+  return reportOf(verdicts);
+}

@@ -1,7 +1,0 @@
-import type { Files } from '../model/ecosystem';
-import { joinPath } from '../model/paths';
-import type { SourceFile } from '../model/text';
-
-/** A folder's Turborepo configuration. This module loads no parser. */
-export const turboConfigIn = (files: Files, folder: string): SourceFile | undefined =>
-  files.read(joinPath(folder, 'turbo.json')) ?? files.read(joinPath(folder, 'turbo.jsonc'));

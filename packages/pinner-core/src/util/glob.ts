@@ -1,0 +1,44 @@
+import picomatch from 'picomatch';
+import { remember } from './collections';
+
+export type Matcher = (text: string) => boolean;
+
+const matchers = new Map<string, Matcher>();
+
+/** Matches any of the globs: `*` within a path segment, `**` across them, names that start with a dot included. */
+export function globMatcher(patterns: readonly string[]): Matcher {
+  return remember(matchers, patterns.join('\0'), () => {
+    const expressions = patterns.filter(Boolean).map((pattern) => picomatch.makeRe(pattern, { dot: true }));
+    return (text) => expressions.some((expression) => expression.test(text));
+  });
+}
+
+/** Matches a list from the settings. The last glob that matches decides, and one that starts with `!` says no. */
+export function pathsMatcher(patterns: readonly string[], { below }: { readonly below: boolean }): Matcher {
+  const rules = patterns.filter(Boolean).map((pattern) => {
+    const glob = pattern.replace(/^!?(\.?\/)?/, '').replace(/\/+$/, '') || '.';
+    const inside = below && !glob.endsWith('/**') ? [glob === '.' ? '**' : `${glob}/**`] : [];
+    const matches = globMatcher([glob, ...inside]);
+    return { verdict: !pattern.startsWith('!'), matches: (path: string) => path === glob || matches(path) };
+  });
+  return (path) => rules.findLast(({ matches }) => matches(path))?.verdict ?? false;
+}
+
+const SPECIAL = /[*?[\]{}()!|\\]/g;
+
+/** Escapes a path so that a glob matches just that path. */
+export const escapeGlob = (path: string): string => (path.search(SPECIAL) < 0 ? path : path.replace(SPECIAL, '\\$&'));
+
+const WILDCARD = /[*?[{(]/;
+
+/** The one path that a glob matches, if it has no wildcard. */
+export const literalOf = (glob: string): string | undefined => {
+  if (!glob.includes('\\')) return WILDCARD.test(glob) ? undefined : glob;
+  return WILDCARD.test(glob.replace(/\\./g, '')) ? undefined : glob.replace(/\\(.)/g, '$1');
+};
+
+/**
+ * A glob that means the same to every task runner, and matches no less. Their dialects differ on escapes and on the
+ * characters of extended globs, so each of those becomes a star.
+ */
+export const portableGlob = (glob: string): string => glob.replace(/\*?(?:(?:\\.|[@+$])\*?)+/g, '*').replace(/^#/, '*');
