@@ -64,7 +64,7 @@ const importZones = [
   ...listFolders('ecosystems').map((name) => ({
     target: inCore(`ecosystems/${name}`),
     from: inCore('ecosystems'),
-    except: [name, 'shared'],
+    except: [...new Set([name, 'shared'])],
     message: 'An ecosystem may not import another. Move the common code to ecosystems/shared/ or targets/.',
   })),
   { target: PURE_LAYERS.map(inCore), from: 'node_modules/undici', message: 'I/O belongs in host/.' },
