@@ -1,7 +1,7 @@
 import { audit } from 'pinner-core';
 import type { Runner } from './batch';
 import { type CommonOptions, coreOptions } from './options';
-import { Shares } from './split-report';
+import { ReportSplitter } from './split-report';
 
 export const asksUpstream = ({ outdated, verify }: CommonOptions): boolean => outdated === true || verify === true;
 
@@ -9,5 +9,7 @@ export const asksUpstream = ({ outdated, verify }: CommonOptions): boolean => ou
 export const runAudit: Runner<CommonOptions> = async (tasks, options, context) => {
   const { offline, outdated, verify } = options;
   const report = await audit({ ...coreOptions(tasks, options, context), offline, outdated, verify });
-  return new Shares(tasks).ofReport(report).map((share) => ({ outcome: { command: 'audit', report: share } }));
+  return new ReportSplitter(tasks)
+    .splitReport(report)
+    .map((share) => ({ outcome: { command: 'audit', report: share } }));
 };

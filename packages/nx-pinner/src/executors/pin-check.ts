@@ -5,7 +5,7 @@ import { PLUGIN } from '../plugin/options';
 import { asksUpstream, runAudit } from './audit';
 import { batchExecutor, type Runner, singleExecutor, type Task, type Verdict } from './batch';
 import { type CommonOptions, coreOptions } from './options';
-import { Shares } from './split-report';
+import { ReportSplitter } from './split-report';
 
 /** An option in a target's configuration is hashed as text, so a pass would outlive what the text names. */
 function refuseUnhashed(options: CommonOptions): void {
@@ -41,7 +41,9 @@ function verdictOf(task: Task, reports: readonly ProjectReport[], context: Execu
 const runCheck: Runner<CommonOptions> = async (tasks, options, context) => {
   if (tasks.some(({ cached }) => cached)) refuseUnhashed(options);
   if (asksUpstream(options)) return runAudit(tasks, options, context);
-  const shares = new Shares(tasks).ofVerdicts(await checkProjects(coreOptions(tasks, options, context)));
+  const shares = new ReportSplitter(tasks).splitProjectReports(
+    await checkProjects(coreOptions(tasks, options, context)),
+  );
   return tasks.map((task, index) => verdictOf(task, shares[index] ?? [], context));
 };
 

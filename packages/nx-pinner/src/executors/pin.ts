@@ -3,7 +3,7 @@ import { pin, PinnerError, type Problem } from 'pinner-core';
 import { asksUpstream, runAudit } from './audit';
 import { batchExecutor, type Runner, singleExecutor, type Verdict } from './batch';
 import { type CommonOptions, coreOptions } from './options';
-import { Shares } from './split-report';
+import { ReportSplitter } from './split-report';
 
 interface PinOptions extends CommonOptions {
   readonly dryRun?: boolean;
@@ -33,7 +33,7 @@ const failed = (problems: readonly Problem[]): Verdict => ({
 const runPin: Runner<PinOptions> = async (tasks, options, context) => {
   if (asksUpstream(options)) return runAudit(tasks, options, context);
   const { offline, dryRun, update } = options;
-  const shares = new Shares(tasks);
+  const shares = new ReportSplitter(tasks);
   try {
     const whole = await pin({
       ...coreOptions(tasks, options, context),
@@ -42,13 +42,13 @@ const runPin: Runner<PinOptions> = async (tasks, options, context) => {
       update,
       to: versionOf(options),
     });
-    return shares.ofChanges(whole).map((report) => {
+    return shares.splitChangeReport(whole).map((report) => {
       const heldBack = whole.findings.length > 0 && report.findings.length === 0;
       return heldBack ? failed([]) : { outcome: { command: 'pin', report, dryRun } };
     });
   } catch (error) {
     if (!(error instanceof PinnerError)) throw error;
-    return shares.byPath(error.problems).map(failed);
+    return shares.splitByPath(error.problems).map(failed);
   }
 };
 

@@ -7,7 +7,7 @@ interface Placed {
 }
 
 /** Deals out what one run reported to the tasks that it ran for. */
-export class Shares {
+export class ReportSplitter {
   private readonly indexes: ReadonlyMap<string, number>;
 
   constructor(private readonly tasks: readonly Task[]) {
@@ -15,7 +15,7 @@ export class Shares {
   }
 
   /** Each task's items, in the order of the tasks. What lies in no task's folders goes to the first. */
-  of<T>(items: readonly T[], pathOf: (item: T) => string | undefined): T[][] {
+  split<T>(items: readonly T[], pathOf: (item: T) => string | undefined): T[][] {
     const shares = this.tasks.map((): T[] => []);
     for (const item of items) {
       const path = pathOf(item);
@@ -24,26 +24,26 @@ export class Shares {
     return shares;
   }
 
-  byPath<T extends Placed>(items: readonly T[]): T[][] {
-    return this.of(items, ({ path }) => path);
+  splitByPath<T extends Placed>(items: readonly T[]): T[][] {
+    return this.split(items, ({ path }) => path);
   }
 
-  ofVerdicts(verdicts: readonly ProjectReport[]): ProjectReport[][] {
-    return this.of(verdicts, ({ project }) => project);
+  splitProjectReports(verdicts: readonly ProjectReport[]): ProjectReport[][] {
+    return this.split(verdicts, ({ project }) => project);
   }
 
-  ofReport(report: Report): Report[] {
-    const [findings, warnings] = [this.byPath(report.findings), this.byPath(report.warnings)];
-    return this.byPath(report.references).map((references, index) => ({
+  splitReport(report: Report): Report[] {
+    const [findings, warnings] = [this.splitByPath(report.findings), this.splitByPath(report.warnings)];
+    return this.splitByPath(report.references).map((references, index) => ({
       references,
       findings: findings[index] ?? [],
       warnings: warnings[index] ?? [],
     }));
   }
 
-  ofChanges(report: ChangeReport): ChangeReport[] {
-    const [rewrites, changes] = [this.byPath(report.rewrites), this.byPath(report.changes)];
-    return this.ofReport(report).map((share, index) => ({
+  splitChangeReport(report: ChangeReport): ChangeReport[] {
+    const [rewrites, changes] = [this.splitByPath(report.rewrites), this.splitByPath(report.changes)];
+    return this.splitReport(report).map((share, index) => ({
       ...share,
       rewrites: rewrites[index] ?? [],
       changes: changes[index] ?? [],

@@ -2,7 +2,7 @@ import { type GeneratorCallback, readNxJson, type Tree, updateNxJson } from '@nx
 import { findStacks } from 'pinner-core';
 import { PLUGIN, type PluginOptions, withDefaults } from '../plugin/options';
 import { bootstrap, explained } from './bootstrap';
-import { Roster } from './project-names';
+import { ProjectNames } from './project-names';
 
 interface InitOptions extends PluginOptions {
   readonly stacks?: boolean;
@@ -25,7 +25,7 @@ function register(tree: Tree, given: PluginOptions): void {
 
 /** Makes a project of each stack that lies in none but the root. Gives their folders. */
 async function addStacks(tree: Tree): Promise<string[]> {
-  const roster = await Roster.of(tree);
+  const roster = await ProjectNames.of(tree);
   const loose = (await explained(findStacks({ path: tree.root }))).filter((stack) => !roster.encloses(stack));
   for (const stack of loose) roster.add(stack, roster.nameFor(stack));
   return loose;

@@ -3,20 +3,20 @@ import { nearest } from '../folders';
 import { PLUGIN, type PluginOptions, withDefaults } from '../plugin/options';
 
 /** The workspace's projects, inferred ones too: two of one name would break every nx command. */
-export class Roster {
+export class ProjectNames {
   private constructor(
     private readonly tree: Tree,
     private readonly byRoot: Map<string, string>,
     private readonly names: Set<string>,
   ) {}
 
-  static async of(tree: Tree): Promise<Roster> {
+  static async of(tree: Tree): Promise<ProjectNames> {
     const nodes = Object.values((await createProjectGraphAsync({ exitOnError: false })).nodes);
     const entry = readNxJson(tree)?.plugins?.find((each) => typeof each === 'object' && each.plugin === PLUGIN);
     const { workspaceProjectName } = withDefaults(typeof entry === 'object' ? (entry.options as PluginOptions) : {});
     const below = nodes.filter(({ data }) => data.root !== '.');
     const names = new Set([workspaceProjectName, ...nodes.map(({ name }) => name)]);
-    return new Roster(tree, new Map(below.map(({ name, data }) => [data.root, name])), names);
+    return new ProjectNames(tree, new Map(below.map(({ name, data }) => [data.root, name])), names);
   }
 
   at(folder: string): string | undefined {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { GeneratorCallback, Tree } from '@nx/devkit';
 import { bootstrap } from './bootstrap';
-import { Roster } from './project-names';
+import { ProjectNames } from './project-names';
 
 interface ProjectOptions {
   readonly directory: string;
@@ -14,7 +14,7 @@ export async function projectGenerator(tree: Tree, options: ProjectOptions): Pro
   if (/^(\.?$|\.\.(\/|$)|\/)/.test(folder) || !tree.exists(folder) || tree.isFile(folder)) {
     throw new Error(`${options.directory} is not a folder below the workspace root. Give its path from the root.`);
   }
-  const roster = await Roster.of(tree);
+  const roster = await ProjectNames.of(tree);
   const { name = roster.nameFor(folder), tags } = options;
   if (roster.at(folder) !== undefined || tree.exists(`${folder}/project.json`)) {
     throw new Error(`${folder} is a project already.`);

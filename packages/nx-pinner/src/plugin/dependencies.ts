@@ -2,7 +2,7 @@ import type { CreateDependencies, DependencyType, ImplicitDependency } from '@nx
 import { nearest } from '../folders';
 import { WORKSPACE_PROJECT_ROOT } from './nodes';
 import { type PluginOptions, withDefaults } from './options';
-import { latestSurvey } from './projects';
+import { latestDescriptions } from './projects';
 
 // Nx keeps a static edge for as long as its source file is unchanged, though the folder may have changed hands.
 // The value is spelt out because loading @nx/devkit would cost more than all else that the plugin does.
@@ -13,7 +13,7 @@ export const createDependencies: CreateDependencies<PluginOptions> = async (opti
   if (!withDefaults(options).edges) return [];
   const byRoot = new Map(Object.entries(projects).map(([name, { root }]) => [root, name]));
   const edges = new Map<string, ImplicitDependency>();
-  for (const { path, folder } of (await latestSurvey(workspaceRoot))?.flatMap(({ calls }) => calls) ?? []) {
+  for (const { path, folder } of (await latestDescriptions(workspaceRoot))?.flatMap(({ calls }) => calls) ?? []) {
     const source = nearest(byRoot, path) ?? byRoot.get(WORKSPACE_PROJECT_ROOT);
     const target = nearest(byRoot, folder);
     if (source === undefined || target === undefined || source === target) continue;

@@ -3,7 +3,7 @@ import type { PostTasksExecution, PreTasksExecution } from '@nx/devkit';
 import { check, type Outcome, PinnerError, render } from 'pinner-core';
 import { baseOf, INVOCATION, invocationOf } from '../invocation';
 import { type PluginOptions, withDefaults } from './options';
-import { takeSurvey } from './projects';
+import { describeWorkspace } from './projects';
 
 /** Early releases of Nx 21 pass no command line. */
 const argvOf = ({ argv = [] }: { readonly argv?: readonly string[] }): readonly string[] => argv;
@@ -46,7 +46,10 @@ export const postTasksExecution: PostTasksExecution<PluginOptions> = async (opti
   if (words.some((word) => NARROWING.includes(word))) return;
   if (Object.values(taskResults).some(({ status }) => status === 'failure')) return;
 
-  const survey = await takeSurvey(path, deletedSince(baseOf(invocation, { NX_BASE: process.env.NX_BASE }), path));
+  const survey = await describeWorkspace(
+    path,
+    deletedSince(baseOf(invocation, { NX_BASE: process.env.NX_BASE }), path),
+  );
   const projects = survey?.filter(({ skippable }) => !skippable).map(({ folder }) => folder);
   if (projects?.length === 0) return;
   const outcome = await check({ path, projects, base: baseOf(invocation) }).then(

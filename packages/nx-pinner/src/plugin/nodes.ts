@@ -3,7 +3,7 @@ import type { ProjectDescription } from 'pinner-core';
 import { nearest } from '../folders';
 import { hostFile } from './owning-project';
 import { type PluginOptions, withDefaults } from './options';
-import { takeSurvey } from './projects';
+import { describeWorkspace } from './projects';
 import { commonInputs, projectTargets, wholeWorkspaceTargets } from './targets';
 
 /** A folder that does not exist. A project at `.` would own every stray file, for every target of every plugin. */
@@ -43,7 +43,7 @@ export const createNodes: CreateNodesV2<PluginOptions> = [
       'nx.json',
       { projects: { [WORKSPACE_PROJECT_ROOT]: { name: names.workspaceProjectName, targets } } },
     ];
-    const survey = await takeSurvey(context.workspaceRoot);
+    const survey = await describeWorkspace(context.workspaceRoot);
     if (!survey) return [workspaceProject(wholeWorkspaceTargets(names))];
 
     const seenByNx = new Set(files);

@@ -7,11 +7,11 @@ import { tuneOwnProcess } from '../v8';
 const IGNORE_FILES = ['.gitignore', '.ignore', '.nxignore'];
 
 /** pinner's projects. Undefined where they cannot be told apart, which leaves one task to check them all. */
-export type Survey = readonly ProjectDescription[] | undefined;
+export type ProjectDescriptions = readonly ProjectDescription[] | undefined;
 
-let latest: { readonly workspaceRoot: string; readonly survey: Promise<Survey> } | undefined;
+let latest: { readonly workspaceRoot: string; readonly descriptions: Promise<ProjectDescriptions> } | undefined;
 
-async function describe(workspaceRoot: string, deleted?: readonly string[]): Promise<Survey> {
+async function describe(workspaceRoot: string, deleted?: readonly string[]): Promise<ProjectDescriptions> {
   try {
     const cacheFile = resolve(
       workspaceRoot,
@@ -32,12 +32,12 @@ async function describe(workspaceRoot: string, deleted?: readonly string[]): Pro
   }
 }
 
-export function takeSurvey(workspaceRoot: string, deleted?: readonly string[]): Promise<Survey> {
+export function describeWorkspace(workspaceRoot: string, deleted?: readonly string[]): Promise<ProjectDescriptions> {
   if ('NX_PLUGIN_WORKER' in globalThis) tuneOwnProcess();
-  latest = { workspaceRoot, survey: describe(workspaceRoot, deleted) };
-  return latest.survey;
+  latest = { workspaceRoot, descriptions: describe(workspaceRoot, deleted) };
+  return latest.descriptions;
 }
 
 /** The survey that this graph's nodes were made from. Nx may ask for nodes and edges in different processes. */
-export const latestSurvey = (workspaceRoot: string): Promise<Survey> =>
-  latest?.workspaceRoot === workspaceRoot ? latest.survey : takeSurvey(workspaceRoot);
+export const latestDescriptions = (workspaceRoot: string): Promise<ProjectDescriptions> =>
+  latest?.workspaceRoot === workspaceRoot ? latest.descriptions : describeWorkspace(workspaceRoot);

@@ -9,14 +9,14 @@ import {
   isSignedBy,
   parseJsonBytes,
   proves,
-  statementOf,
+  readStatement,
   toEnvelope,
 } from './envelope';
 
 /** What a pin names in a registry: a digest, or for a chart a version. */
 export type Subject = { readonly repository: string } & ({ readonly digest: string } | { readonly version: string });
 
-export interface Dossier {
+export interface AttestationBundle {
   readonly digest: string;
   /** A chart's manifest and config, in base64. They lead from the signed digest to the chart's name and version. */
   readonly chart?: { readonly manifest: string; readonly config: string };
@@ -34,14 +34,14 @@ export const showSubject = (subject: Subject): string =>
 
 const sha256 = (content: string | Buffer): string => createHash('sha256').update(content).digest('hex');
 
-export const dossierName = (subject: Subject): string =>
+export const bundleFileName = (subject: Subject): string =>
   `${nameOf(subject.repository).replace(/\W/g, '-').slice(0, 60)}-${sha256(showSubject(subject)).slice(0, 16)}.json`;
 
-export const serializeDossier = (subject: Subject, dossier: Dossier): string =>
-  `${JSON.stringify({ version: 1, subject: showSubject(subject), ...dossier }, null, 2)}\n`;
+export const serializeBundle = (subject: Subject, bundle: AttestationBundle): string =>
+  `${JSON.stringify({ version: 1, subject: showSubject(subject), ...bundle }, null, 2)}\n`;
 
 /** Undefined for a text that is no dossier. */
-export function parseDossier(text: string): Dossier | undefined {
+export function parseBundle(text: string): AttestationBundle | undefined {
   const data = parseJsonBytes(Buffer.from(text));
   const digest = asString(dig(data, 'digest'));
   if (dig(data, 'version') !== 1 || digest === undefined) return undefined;
@@ -50,7 +50,7 @@ export function parseDossier(text: string): Dossier | undefined {
   return { digest, chart, envelopes: asArray(dig(data, 'envelopes')).flatMap((each) => toEnvelope(each) ?? []) };
 }
 
-function isAbout(subject: Subject, { digest, chart }: Dossier): boolean {
+function isAbout(subject: Subject, { digest, chart }: AttestationBundle): boolean {
   if ('digest' in subject) return digest === subject.digest;
   const manifest = Buffer.from(chart?.manifest ?? '', 'base64');
   const config = Buffer.from(chart?.config ?? '', 'base64');
@@ -64,9 +64,13 @@ function isAbout(subject: Subject, { digest, chart }: Dossier): boolean {
   );
 }
 
-function faultOf({ digest, envelopes }: Dossier, claim: Claim, { name, key }: TrustedKey): string | undefined {
+function findFailure(
+  { digest, envelopes }: AttestationBundle,
+  claim: Claim,
+  { name, key }: TrustedKey,
+): string | undefined {
   if (envelopes.some((envelope) => proves(envelope, claim, digest, key))) return undefined;
-  const offered = envelopes.filter((envelope) => statementOf(envelope).claim === claim);
+  const offered = envelopes.filter((envelope) => readStatement(envelope).claim === claim);
   if (offered.length === 0) return `it has no ${claim}`;
   return offered.some((envelope) => isSignedBy(envelope, key))
     ? `its ${claim} is for another digest`
@@ -74,18 +78,18 @@ function faultOf({ digest, envelopes }: Dossier, claim: Claim, { name, key }: Tr
 }
 
 /** Why a dossier does not attest its subject by each of the keys. Empty if it does. */
-export function faultsOf(subject: Subject, dossier: Dossier, keys: readonly TrustedKey[]): string[] {
-  if (dossier.envelopes.length > 0 && !isAbout(subject, dossier)) {
-    return [`${dossier.digest} is ${'digest' in subject ? 'another digest' : 'not this chart at this version'}`];
+export function verifyBundle(subject: Subject, bundle: AttestationBundle, keys: readonly TrustedKey[]): string[] {
+  if (bundle.envelopes.length > 0 && !isAbout(subject, bundle)) {
+    return [`${bundle.digest} is ${'digest' in subject ? 'another digest' : 'not this chart at this version'}`];
   }
-  return [...new Set(keys.flatMap((key) => CLAIMS.flatMap((claim) => faultOf(dossier, claim, key) ?? [])))];
+  return [...new Set(keys.flatMap((key) => CLAIMS.flatMap((claim) => findFailure(bundle, claim, key) ?? [])))];
 }
 
 /** Cuts a dossier down to one envelope for each claim and key. */
-export function essentials(dossier: Dossier, keys: readonly TrustedKey[]): Dossier {
-  const { digest, envelopes } = dossier;
+export function keepVerified(bundle: AttestationBundle, keys: readonly TrustedKey[]): AttestationBundle {
+  const { digest, envelopes } = bundle;
   const needed = keys.flatMap(({ key }) =>
     CLAIMS.flatMap((claim) => envelopes.find((envelope) => proves(envelope, claim, digest, key)) ?? []),
   );
-  return { ...dossier, envelopes: [...new Set(needed)] };
+  return { ...bundle, envelopes: [...new Set(needed)] };
 }

@@ -64,7 +64,7 @@ export function claimOfPredicate(type: unknown): Claim | undefined {
 }
 
 /** What an envelope claims, whoever signed it, and of which digests. */
-export function statementOf({ payloadType, payload }: Envelope): { claim?: Claim; digests: readonly unknown[] } {
+export function readStatement({ payloadType, payload }: Envelope): { claim?: Claim; digests: readonly unknown[] } {
   const data = parseJsonBytes(Buffer.from(payload, 'base64'));
   if (payloadType === SIMPLE_SIGNING) {
     const claim = dig(data, 'critical', 'type') === 'cosign container image signature' ? 'signature' : undefined;
@@ -77,6 +77,6 @@ export function statementOf({ payloadType, payload }: Envelope): { claim?: Claim
 }
 
 export function proves(envelope: Envelope, claim: Claim, digest: string, key: KeyObject): boolean {
-  const statement = statementOf(envelope);
+  const statement = readStatement(envelope);
   return statement.claim === claim && statement.digests.includes(digest) && isSignedBy(envelope, key);
 }

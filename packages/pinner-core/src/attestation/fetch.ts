@@ -2,7 +2,7 @@
 import { asArray, asString, dig } from '../util/collections';
 import { resolveError } from '../model/error';
 import type { OciLookup } from '../model/ports/oci';
-import type { Dossier, Subject } from './bundle';
+import type { AttestationBundle, Subject } from './bundle';
 import { claimOfPredicate, type Envelope, parseJsonBytes, SIMPLE_SIGNING, toEnvelope } from './envelope';
 
 const BUNDLE = /^application\/vnd\.dev\.sigstore\.bundle[.+]/;
@@ -13,16 +13,16 @@ const base64 = (bytes: Uint8Array): string => Buffer.from(bytes).toString('base6
 /**
  * Spares the download of an SBOM or a scan. The label proves nothing: cosign 3.0 puts a signature's on provenance too.
  */
-function isOfNoUse(labelled: unknown): boolean {
+function isIrrelevant(labelled: unknown): boolean {
   const [type] = ['dev.sigstore.bundle.predicateType', 'predicateType'].flatMap(
     (key) => asString(dig(labelled, 'annotations', key)) ?? [],
   );
   return type !== undefined && claimOfPredicate(type) === undefined;
 }
 
-async function envelopeOf(oci: OciLookup, repository: string, layer: unknown): Promise<Envelope | undefined> {
+async function fetchEnvelope(oci: OciLookup, repository: string, layer: unknown): Promise<Envelope | undefined> {
   const [type = '', digest = ''] = ['mediaType', 'digest'].map((key) => asString(dig(layer, key)));
-  if (isOfNoUse(layer) || !(BUNDLE.test(type) || type === DSSE || type === SIMPLE_SIGNING)) return undefined;
+  if (isIrrelevant(layer) || !(BUNDLE.test(type) || type === DSSE || type === SIMPLE_SIGNING)) return undefined;
   const bytes = await oci.blob(repository, digest);
   if (type === DSSE) return toEnvelope(parseJsonBytes(bytes));
   if (type !== SIMPLE_SIGNING) return toEnvelope(dig(parseJsonBytes(bytes), 'dsseEnvelope'));
@@ -30,29 +30,29 @@ async function envelopeOf(oci: OciLookup, repository: string, layer: unknown): P
   return toEnvelope({ payloadType: type, payload: base64(bytes), signatures: [{ sig }] });
 }
 
-async function envelopesAt(oci: OciLookup, repository: string, reference: string): Promise<Envelope[]> {
+async function fetchEnvelopes(oci: OciLookup, repository: string, reference: string): Promise<Envelope[]> {
   const { data } = (await oci.manifest(repository, reference)) ?? {};
-  const layers = isOfNoUse(data) ? [] : asArray(data?.layers);
-  const envelopes = await Promise.all(layers.map((layer) => envelopeOf(oci, repository, layer)));
+  const layers = isIrrelevant(data) ? [] : asArray(data?.layers);
+  const envelopes = await Promise.all(layers.map((layer) => fetchEnvelope(oci, repository, layer)));
   return envelopes.flatMap((envelope) => envelope ?? []);
 }
 
-async function attachedTo(oci: OciLookup, repository: string, digest: string): Promise<Envelope[]> {
+async function fetchAttached(oci: OciLookup, repository: string, digest: string): Promise<Envelope[]> {
   const tag = digest.replace(':', '-');
   const places = [...(await oci.referrers(repository, digest)), `${tag}.sig`, `${tag}.att`];
-  return (await Promise.all(places.map((place) => envelopesAt(oci, repository, place)))).flat();
+  return (await Promise.all(places.map((place) => fetchEnvelopes(oci, repository, place)))).flat();
 }
 
 /** Everything that the registry offers for a subject, not yet verified. */
-export async function gather(oci: OciLookup, subject: Subject): Promise<Dossier> {
+export async function fetchAttestations(oci: OciLookup, subject: Subject): Promise<AttestationBundle> {
   const { repository } = subject;
   if ('digest' in subject)
-    return { digest: subject.digest, envelopes: await attachedTo(oci, repository, subject.digest) };
+    return { digest: subject.digest, envelopes: await fetchAttached(oci, repository, subject.digest) };
 
   const manifest = await oci.manifest(repository, subject.version.replaceAll('+', '_'));
   if (!manifest) throw resolveError(`${repository} has no version ${subject.version}`, 'check the version');
   const { digest, bytes, data } = manifest;
-  const envelopes = await attachedTo(oci, repository, digest);
+  const envelopes = await fetchAttached(oci, repository, digest);
   const config = asString(dig(data, 'config', 'digest'));
   if (config === undefined || envelopes.length === 0) return { digest, envelopes };
   return { digest, chart: { manifest: base64(bytes), config: base64(await oci.blob(repository, config)) }, envelopes };

@@ -1,7 +1,7 @@
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { tuneForShortRuns } from '../host/v8';
-import { messageOf, problemsOf } from '../model/error';
+import { messageOf, toProblems } from '../model/error';
 import { type Outcome, render } from '../report/render';
 import { safeLine } from '../report/safe-text';
 import { addCommonFlags, type Flags, optionsOf } from './flags';
@@ -15,7 +15,7 @@ async function perform(command: Command, action: (flags: Flags) => Promise<Outco
   try {
     outcome = await action(flags);
   } catch (error) {
-    outcome = { problems: problemsOf(error) };
+    outcome = { problems: toProblems(error) };
   }
   print(await render(outcome, { format: flags.format, color: wantsColor(), path: flags.path ?? '.' }));
 }

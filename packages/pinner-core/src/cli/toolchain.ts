@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { PinnerError, problemsOf } from '../model/error';
+import { PinnerError, toProblems } from '../model/error';
 import { render, type Rendered } from '../report/render';
 import { painter } from '../report/style';
 import { type Flags, optionsOf } from './flags';
@@ -26,7 +26,7 @@ export function addToolchainCommands(program: Command): void {
     command.action(async () => {
       const flags = command.optsWithGlobals<Flags>();
       const failure = (error: unknown): Promise<Rendered> =>
-        render({ problems: problemsOf(error) }, { format: flags.format, color: wantsColor() });
+        render({ problems: toProblems(error) }, { format: flags.format, color: wantsColor() });
       print(await toolchain(name, flags).catch(failure));
     });
   };

@@ -4,11 +4,11 @@ import { EMPTY_LOCK } from '../lock/format';
 import { matchEntries } from '../lock/match';
 import { lockPath, placeOfEntry, readLock } from '../lock/store';
 import { groupBy } from '../util/collections';
-import { type Problem, problemsOf, throwIfAny } from '../model/error';
+import { type Problem, toProblems, throwIfAny } from '../model/error';
 import type { Lock } from '../model/lock';
 import { isWithin, relativePath } from '../util/paths';
 import type { Finding, Report } from '../model/report';
-import { driftFindings, judge, mergeReports, RUN_PIN, settingsFindings } from '../engine/findings';
+import { driftFindings, reportScan, mergeReports, RUN_PIN, settingsFindings } from '../engine/findings';
 import type { Options } from '../model/options';
 import { applyPolicy, withRuling } from '../engine/enforce';
 import { brokenReferences, type Scan, type Witness } from '../engine/scan/scanner';
@@ -21,7 +21,7 @@ export interface ProjectReport extends Report {
   readonly problems: readonly Problem[];
 }
 
-export interface Examined {
+export interface ProjectScan {
   readonly project: string;
   readonly lock: Lock;
   readonly scan: Scan;
@@ -30,20 +30,20 @@ export interface Examined {
 export const fails = ({ findings, problems }: ProjectReport): boolean => findings.length + problems.length > 0;
 
 /** Scans a project as far as its lock lets `check` see. */
-export async function examine({ workspace, scope, scanner }: Session, project: string): Promise<Examined> {
+export async function scanProject({ workspace, scope, scanner }: Session, project: string): Promise<ProjectScan> {
   let lock = EMPTY_LOCK;
   const problems = scope.nestedConfigs(project);
   try {
     lock = readLock(workspace.files, project) ?? EMPTY_LOCK;
   } catch (error) {
-    problems.push(...problemsOf(error));
+    problems.push(...toProblems(error));
   }
   const scan = await scanner.scan(scope.pathsOf(project), { project, witnesses: lock.witnesses });
   scan.problems.push(...problems);
   return { project, lock, scan };
 }
 
-export async function verdictOf(session: Session, { project, lock, scan }: Examined): Promise<ProjectReport> {
+export async function checkProject(session: Session, { project, lock, scan }: ProjectScan): Promise<ProjectReport> {
   const { workspace, scope, scanner } = session;
   const ruling = await applyPolicy(session, scan, [project]);
   const problems = [...scan.problems, ...brokenReferences(scan.references), ...ruling.problems];
@@ -61,57 +61,57 @@ export async function verdictOf(session: Session, { project, lock, scan }: Exami
     return { kind: 'drift', message, hint: RUN_PIN, ecosystem, name, ...placeOfEntry(workspace.files, project, entry) };
   });
   const findings = [...driftFindings(matches), ...unused, ...(project === '.' ? settingsFindings(session) : [])];
-  return { project, problems, ...withRuling(mergeReports([judge(session, scan, matches), { findings }]), ruling) };
+  return { project, problems, ...withRuling(mergeReports([reportScan(session, scan, matches), { findings }]), ruling) };
 }
 
 /**
  * A project may fail only because its lock does not name what points at it. It still fails, but a look at the whole
  * workspace finds the true words. A failure is never cached, so this look need not be among a task's inputs.
  */
-async function withHindsight(session: Session, failing: readonly Examined[]): Promise<ProjectReport[]> {
+async function recheckWithWholeWorkspace(session: Session, failing: readonly ProjectScan[]): Promise<ProjectReport[]> {
   const paths = failing.flatMap(({ project }) => session.scope.pathsOf(project)).sort();
   const wide = await session.scanner.scan(paths, 'workspace');
   const referencesOf = groupBy(wide.references, ({ project }) => project);
   const noticesOf = groupBy(wide.notices, ({ path }) => session.workspace.projects.of(path));
   const witnessesOf = groupBy(wide.witnesses, ({ project }) => project);
-  const verdicts = failing.map(async ({ project, lock, scan }): Promise<ProjectReport> => {
+  const reports = failing.map(async ({ project, lock, scan }): Promise<ProjectReport> => {
     const [references, notices] = [referencesOf.get(project) ?? [], noticesOf.get(project) ?? []];
-    const verdict = await verdictOf(session, { project, lock, scan: { ...scan, references, notices } });
-    if (fails(verdict)) return verdict;
+    const report = await checkProject(session, { project, lock, scan: { ...scan, references, notices } });
+    if (fails(report)) return report;
     const isNew = ({ ecosystem, path }: Witness): boolean => !lock.witnesses[ecosystem]?.includes(path);
     const witness = witnessesOf.get(project)?.find(isNew)?.path ?? 'another project';
     const message = `the lock does not record that ${witness} bears on this project's references`;
     return {
-      ...verdict,
+      ...report,
       findings: [{ kind: 'drift', message, hint: RUN_PIN, path: lockPath(project), line: 1, column: 1 }],
     };
   });
-  return Promise.all(verdicts);
+  return Promise.all(reports);
 }
 
 export async function checkSession(session: Session): Promise<ProjectReport[]> {
-  const verdicts = new Map<string, ProjectReport>();
-  const doubtful: Examined[] = [];
+  const reports = new Map<string, ProjectReport>();
+  const toRecheck: ProjectScan[] = [];
   for (const project of session.scope.projects) {
-    const examined = await examine(session, project);
-    const verdict = await verdictOf(session, examined);
-    verdicts.set(project, verdict);
-    const { lookedAround, problems } = examined.scan;
-    if (fails(verdict) && lookedAround && problems.length === 0) doubtful.push(examined);
+    const scanned = await scanProject(session, project);
+    const report = await checkProject(session, scanned);
+    reports.set(project, report);
+    const { usedReferrers: lookedAround, problems } = scanned.scan;
+    if (fails(report) && lookedAround && problems.length === 0) toRecheck.push(scanned);
   }
-  if (doubtful.length > 0 && session.workspace.projects.folders.size > 1) {
-    for (const verdict of await withHindsight(session, doubtful)) verdicts.set(verdict.project, verdict);
+  if (toRecheck.length > 0 && session.workspace.projects.folders.size > 1) {
+    for (const report of await recheckWithWholeWorkspace(session, toRecheck)) reports.set(report.project, report);
   }
-  return [...verdicts.values()].map((verdict) => ({
-    ...verdict,
-    warnings: [...session.warnings, ...verdict.warnings],
+  return [...reports.values()].map((report) => ({
+    ...report,
+    warnings: [...session.warnings, ...report.warnings],
   }));
 }
 
 /** One report for all, or every problem thrown. */
-export function reportOf(verdicts: readonly ProjectReport[]): Report {
-  throwIfAny(verdicts.flatMap(({ problems }) => problems));
-  return mergeReports(verdicts);
+export function mergeProjectReports(reports: readonly ProjectReport[]): Report {
+  throwIfAny(reports.flatMap(({ problems }) => problems));
+  return mergeReports(reports);
 }
 
 /** `check`, with a verdict for each project. One project's broken file does not fail the others. */
@@ -121,5 +121,5 @@ export async function checkProjects(options: Options = {}): Promise<ProjectRepor
 
 /** Compares sources, locks and policy. It writes nothing and asks no host. */
 export async function check(options: Options = {}): Promise<Report> {
-  return reportOf(await checkProjects(options));
+  return mergeProjectReports(await checkProjects(options));
 }

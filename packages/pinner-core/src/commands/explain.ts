@@ -1,16 +1,16 @@
 import { lockPath } from '../lock/store';
 import type { Match } from '../lock/match';
-import type { Found } from '../model/found';
+import type { LocatedReference } from '../model/located';
 import { isWithin, joinPath } from '../util/paths';
 import type { Report, ReportedReference } from '../model/report';
 import { workingRules } from '../policy/rules';
-import { allowingPattern, attestRulesOf } from '../policy/sources';
-import { driftFindings, judge, mergeReports, reported, spotOf } from '../engine/findings';
+import { allowingPattern, matchingAttestRules } from '../policy/sources';
+import { driftFindings, reportScan, mergeReports, toReportedReference, spotOf } from '../engine/findings';
 import { isNamed } from '../engine/scan/reference-name';
 import type { Options } from '../model/options';
 import { applyPolicy, withRuling } from '../engine/enforce';
 import { openSession, type Session } from '../engine/scan/session';
-import { survey } from '../engine/scan/scan-with-locks';
+import { scanWithLocks } from '../engine/scan/scan-with-locks';
 
 export interface ExplainedReference extends ReportedReference {
   /** Where it is fetched from. */
@@ -34,16 +34,16 @@ const RULES: Readonly<Partial<Record<ReportedReference['status'], string>>> = {
 
 function explained(
   { workspace }: Session,
-  found: Found,
+  found: LocatedReference,
   match: Match | undefined,
   attested: ReadonlySet<string>,
 ): ExplainedReference {
   const { reference } = found;
-  const row = reported(found, match);
+  const row = toReportedReference(found, match);
   const { source } = reference;
   const { config, settings, files } = workspace;
   const allowedBy = source && allowingPattern(config.sources[source.kind] ?? [], source);
-  const covering = source ? attestRulesOf(workingRules(settings, files), source) : [];
+  const covering = source ? matchingAttestRules(workingRules(settings, files), source) : [];
   const rules = [
     row.reason ?? RULES[row.status],
     allowedBy && `sources.${source.kind} allows it by "${allowedBy}"`,
@@ -62,7 +62,7 @@ function explained(
 /** Tells all about the references of one name or source, or in one file or folder. */
 export async function explain(nameOrPath: string, options: Options = {}): Promise<Explanation> {
   const session = await openSession(options);
-  const { scan, matches } = await survey(session, { lenient: true });
+  const { scan, matches } = await scanWithLocks(session, { lenient: true });
   const paths = [joinPath(session.workspace.location.start, nameOrPath), joinPath(nameOrPath)];
   const references = scan.references.filter(
     ({ reference }) => isNamed(reference, nameOrPath) || paths.some((path) => isWithin(path, reference.path)),
@@ -71,7 +71,7 @@ export async function explain(nameOrPath: string, options: Options = {}): Promis
     references.some(
       ({ place, reference }) => place.path === site.path && place.line === site.line && reference.name === site.name,
     );
-  const judged = mergeReports([judge(session, scan, matches), { findings: driftFindings(matches) }]);
+  const judged = mergeReports([reportScan(session, scan, matches), { findings: driftFindings(matches) }]);
   const report = withRuling(judged, await applyPolicy(session, scan));
   const attested = new Set(report.references.filter(({ status }) => status === 'attested').map(spotOf));
   return {

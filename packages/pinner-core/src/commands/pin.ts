@@ -1,14 +1,14 @@
 import { PinnerError, throwIfAny } from '../model/error';
 import type { ChangeReport, Rewrite } from '../model/report';
-import { judge, mergeReports, reported } from '../engine/findings';
+import { reportScan, mergeReports, toReportedReference } from '../engine/findings';
 import { Network } from '../engine/resolve/network';
 import type { PinOptions } from '../model/options';
-import { plan } from '../engine/write/plan';
-import { draftAttestations, type Ruling, screenSources, withRuling } from '../engine/enforce';
-import { entryOf, relock } from '../engine/write/update-locks';
+import { planChanges } from '../engine/write/plan';
+import { draftAttestations, type PolicyResult, screenSources, withRuling } from '../engine/enforce';
+import { toLockEntry, draftLocks } from '../engine/write/update-locks';
 import { type Decision, isMove, isPinnable, Resolver } from '../engine/resolve/resolver';
 import type { Session } from '../engine/scan/session';
-import { survey } from '../engine/scan/scan-with-locks';
+import { scanWithLocks } from '../engine/scan/scan-with-locks';
 import { transact } from '../engine/write/transaction';
 import { updateWarnings } from '../engine/resolve/update';
 
@@ -18,10 +18,10 @@ function rewriteOf({ found: { ecosystem, reference, place }, pin }: Decision): R
 }
 
 async function planPins(session: Session, network: Network, options: PinOptions): Promise<ChangeReport> {
-  const surveyed = await survey(session);
+  const surveyed = await scanWithLocks(session);
   const { scan, matches, locks } = surveyed;
-  const refusal = ({ findings }: Ruling): ChangeReport => {
-    const { references } = judge(session, scan, matches);
+  const refusal = ({ findings }: PolicyResult): ChangeReport => {
+    const { references } = reportScan(session, scan, matches);
     return { ...mergeReports([{ references, findings, warnings: session.warnings }]), rewrites: [], changes: [] };
   };
   const screening = await screenSources(session, scan);
@@ -30,14 +30,14 @@ async function planPins(session: Session, network: Network, options: PinOptions)
 
   const warnings = [...session.warnings, ...scan.warnings, ...updateWarnings(scan, options)];
   const decided = await new Resolver(session, surveyed, network, options).decideAll();
-  const planned = await plan(session, scan, decided, options);
+  const planned = await planChanges(session, scan, decided, options);
   const ruling = await draftAttestations(session, planned, network, options);
   if (ruling.findings.length > 0) return refusal(ruling);
-  relock(session, locks, planned.scan.witnesses, planned.decisions, planned.draft);
+  draftLocks(session, locks, planned.scan.witnesses, planned.decisions, planned.draft);
 
-  const entries = new Map(planned.decisions.map((decision) => [decision.found, entryOf(decision)]));
+  const entries = new Map(planned.decisions.map((decision) => [decision.found, toLockEntry(decision)]));
   const references = planned.scan.references.map((found) =>
-    reported(found, { entry: isPinnable(found) ? entries.get(found) : undefined, namesakes: [] }),
+    toReportedReference(found, { entry: isPinnable(found) ? entries.get(found) : undefined, entriesWithSameName: [] }),
   );
   return {
     ...withRuling({ references, findings: [], warnings: [...warnings, ...planned.warnings] }, ruling),

@@ -17,7 +17,7 @@ interface Stored<T> {
 }
 
 /** Keeps results between runs, each for as long as the files behind it are untouched. A fault only costs time. */
-export class Memo<T> {
+export class StatCache<T> {
   private readonly started = Date.now();
   private readonly stamps = new Map<string, string | undefined>();
   private readonly old: ReadonlyMap<string, Entry<T>>;

@@ -6,7 +6,7 @@ import { messageOf, PinnerError } from '../model/error';
 import type { Lock, LockEntry } from '../model/lock';
 import { folderOf, joinPath, leavesWorkspace, relativePath } from '../util/paths';
 import type { SourceFile } from '../model/text';
-import { placeOf } from '../syntax/lines';
+import { placeAt } from '../syntax/lines';
 import { describeSchemaError } from '../workspace/schema-errors';
 
 const FORMAT_VERSION = 1;
@@ -24,7 +24,7 @@ export const offsetOfText = (file: SourceFile, text: unknown): number =>
   Math.max(0, file.text.indexOf(JSON.stringify(text)));
 
 function lockError(file: SourceFile, offset: number, message: string, hint = RESTORE): PinnerError {
-  return new PinnerError({ code: 'lock', message, hint, ...placeOf(file, offset) });
+  return new PinnerError({ code: 'lock', message, hint, ...placeAt(file, offset) });
 }
 
 function parseDocument(file: SourceFile): LockDocument {

@@ -1,6 +1,6 @@
 // Pairs references with lock entries. Entries hold no line numbers, so file, name, address and pin must do it.
 import { asString, groupBy } from '../util/collections';
-import type { Found } from '../model/found';
+import type { LocatedReference } from '../model/located';
 import type { LockEntry } from '../model/lock';
 import { redact } from '../util/redact';
 import type { Pin, PinnableReference, Target } from '../model/reference';
@@ -13,15 +13,15 @@ export interface Match {
   /** Without either, an entry left over for the same pin: this one's, before it was moved or renamed. */
   readonly former?: LockEntry;
   /** Every entry of this name and file. If it has none of its own, also those left over in the file: it may be renamed. */
-  readonly namesakes: readonly LockEntry[];
+  readonly entriesWithSameName: readonly LockEntry[];
 }
 
 export interface Matching {
-  readonly matches: ReadonlyMap<Found, Match>;
+  readonly matches: ReadonlyMap<LocatedReference, Match>;
   readonly orphans: readonly LockEntry[];
 }
 
-export const siteKey = (ecosystem: string, { path, name }: { path: string; name: string }): string =>
+export const entryKey = (ecosystem: string, { path, name }: { path: string; name: string }): string =>
   `${ecosystem}\0${path}\0${name.toLowerCase()}`;
 
 /** The first key of an address that the entry holds with another value. One that the entry lacks is no difference. */
@@ -49,15 +49,18 @@ export function hasAddress({ address }: Target, { metadata }: LockEntry): boolea
   return pairs.length > 0 && pairs.every(([key, value]) => metadata[key] === value);
 }
 
-function formerEntry({ ecosystem, reference }: Found, left: ReadonlyMap<string, LockEntry[]>): LockEntry | undefined {
+function formerEntry(
+  { ecosystem, reference }: LocatedReference,
+  left: ReadonlyMap<string, LockEntry[]>,
+): LockEntry | undefined {
   if (reference.state !== 'pinnable' || !reference.pin) return undefined;
   const { name, path, pin, target } = reference;
   const candidates = left.get(`${ecosystem} ${pin.value}`)?.filter((entry) => hasAddress(target, entry)) ?? [];
   return candidates.find((entry) => entry.name === name) ?? candidates.find((entry) => entry.path === path);
 }
 
-export function matchEntries(references: readonly Found[], entries: readonly LockEntry[]): Matching {
-  const byKey = groupBy(entries, (entry) => siteKey(entry.ecosystem, entry));
+export function matchEntries(references: readonly LocatedReference[], entries: readonly LockEntry[]): Matching {
+  const byKey = groupBy(entries, (entry) => entryKey(entry.ecosystem, entry));
   const unclaimed = new Set(entries);
   const claim = (candidates: readonly LockEntry[]): LockEntry | undefined => {
     const entry = candidates.find((candidate) => unclaimed.has(candidate));
@@ -67,25 +70,31 @@ export function matchEntries(references: readonly Found[], entries: readonly Loc
   const firstPass = references.flatMap((found) => {
     const { reference } = found;
     if (reference.state !== 'pinnable') return [];
-    const namesakes = byKey.get(siteKey(found.ecosystem, reference)) ?? [];
-    const agreeing = namesakes.filter((entry) => agrees(reference, entry));
+    const entriesWithSameName = byKey.get(entryKey(found.ecosystem, reference)) ?? [];
+    const agreeing = entriesWithSameName.filter((entry) => agrees(reference, entry));
     const details = Object.entries({ ...reference.notes, ref: reference.pin?.label });
     const fitting = agreeing.filter(({ metadata }) => details.every(([key, value]) => metadata[key] === value));
-    return [{ found, target: reference.target, namesakes, agreeing, fitting, entry: claim(fitting) }];
+    return [
+      { found, target: reference.target, namesakes: entriesWithSameName, agreeing, fitting, entry: claim(fitting) },
+    ];
   });
   // Equal references share an entry. Each takes the one that it would write itself, so that the lock comes to rest.
   for (const each of firstPass) each.entry ??= claim(each.agreeing) ?? each.fitting[0] ?? each.agreeing[0];
-  const matches = new Map<Found, Match>();
-  for (const { found, target, entry, namesakes } of firstPass) {
-    const sameAddress = namesakes.filter((other) => addressDifference(target, other) === undefined);
-    matches.set(found, { entry, namesakes, previous: entry ? undefined : (claim(sameAddress) ?? claim(namesakes)) });
+  const matches = new Map<LocatedReference, Match>();
+  for (const { found, target, entry, namesakes: entriesWithSameName } of firstPass) {
+    const sameAddress = entriesWithSameName.filter((other) => addressDifference(target, other) === undefined);
+    matches.set(found, {
+      entry,
+      entriesWithSameName,
+      previous: entry ? undefined : (claim(sameAddress) ?? claim(entriesWithSameName)),
+    });
   }
   const left = groupBy([...unclaimed], ({ ecosystem, pinned }) => `${ecosystem} ${pinned}`);
   const leftInFile = groupBy([...unclaimed], ({ ecosystem, path }) => `${ecosystem} ${path}`);
-  for (const [found, { entry, previous, namesakes }] of matches) {
+  for (const [found, { entry, previous, entriesWithSameName }] of matches) {
     if (entry || previous) continue;
     const strays = leftInFile.get(`${found.ecosystem} ${found.reference.path}`) ?? [];
-    matches.set(found, { namesakes: [...namesakes, ...strays], former: formerEntry(found, left) });
+    matches.set(found, { entriesWithSameName: [...entriesWithSameName, ...strays], former: formerEntry(found, left) });
   }
   return { matches, orphans: [...unclaimed] };
 }

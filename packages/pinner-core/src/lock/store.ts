@@ -2,7 +2,7 @@ import type { Files } from '../model/ecosystem';
 import type { Lock, LockEntry } from '../model/lock';
 import { joinPath } from '../util/paths';
 import type { Place } from '../model/text';
-import { placeOf } from '../syntax/lines';
+import { placeAt } from '../syntax/lines';
 import { LOCK_FILE } from '../workspace/projects';
 import { offsetOfText, parseLock } from './format';
 
@@ -13,5 +13,5 @@ export const readLock = (files: Files, project: string): Lock | undefined => fil
 
 export function placeOfEntry(files: Files, project: string, entry: LockEntry): Place {
   const file = files.read(lockPath(project)) ?? { path: lockPath(project), text: '' };
-  return placeOf(file, offsetOfText(file, entry.name));
+  return placeAt(file, offsetOfText(file, entry.name));
 }

@@ -28,7 +28,7 @@ export interface View<Facts> extends Files {
    * The files that may point at `own`, and `own` itself: the whole workspace for `pin` and `audit`, and the lock's
    * witnesses for `check`. A reference whose state depends on one of them names it in `witnesses`.
    */
-  known(): ReadonlyMap<string, Facts>;
+  withReferrers(): ReadonlyMap<string, Facts>;
   /** The facts of a file that one of `own` points at. */
   facts(path: string): Facts | undefined;
   /**
@@ -66,15 +66,15 @@ export interface Linked {
 }
 
 /** A reference that this run rewrites. `reference` is the very object that `link` returned. */
-export interface Move {
+export interface PinChange {
   readonly reference: PinnableReference;
   readonly pin: Pin;
 }
 
 /** The planned tree, after the edits of every move. Nothing here reaches the disk unless the whole run succeeds. */
-export interface Staging {
+export interface EditContext {
   readonly config: Config;
-  readonly moves: readonly Move[];
+  readonly changes: readonly PinChange[];
   readonly before: Files;
   readonly after: Files;
   readonly tools: Tools;
@@ -92,7 +92,7 @@ export interface Reader<Facts = unknown> {
   /** Optional, for speed: asks the view for no less than `link` would, and gives only the calls. Task runners use it. */
   trace?(view: View<Facts>): Pick<Linked, 'calls'>;
   /** Runs when the ecosystem has moves: keeps native locks valid, and proves the edits. Throwing stops the write. */
-  finish?(staging: Staging): Promise<void>;
+  afterRewrite?(staging: EditContext): Promise<void>;
 }
 
 export interface Ecosystem {
@@ -107,7 +107,7 @@ export interface Ecosystem {
   /** By the name of a native lock, the programs that can renew it in an update. Any one of them will do. */
   readonly lockTools?: Readonly<Record<string, readonly string[]>>;
   /** A cheap test that spares loading the reader. It may pass too much, never too little. */
-  mayConcern?(file: SourceFile, files: Files): boolean;
+  mayHaveReferences?(file: SourceFile, files: Files): boolean;
   /** Called only when a file matches, so that a run pays for the parsers that it needs. `files` may show which. */
   load(files: Files): Promise<Reader>;
 }

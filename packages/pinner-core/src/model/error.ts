@@ -31,7 +31,7 @@ export function resolveError(message: string, hint?: string): PinnerError {
 }
 
 /** The problems of a caught error, with `context` filling their gaps. Any other error is a bug and is thrown on. */
-export function problemsOf(error: unknown, context: Partial<Problem> = {}): Problem[] {
+export function toProblems(error: unknown, context: Partial<Problem> = {}): Problem[] {
   if (!(error instanceof PinnerError)) throw error;
   const { path, line, column, ...rest } = context;
   return error.problems.map((problem) => ({ ...rest, ...(problem.path ? {} : { path, line, column }), ...problem }));

@@ -11,7 +11,7 @@ export interface Pin {
   readonly label?: string;
 }
 
-export interface Resolving {
+export interface ResolveContext {
   readonly lookups: Lookups;
   /** The pin that another reference has or gets in this run; undefined if it is exempt or has none. */
   pinOf(reference: Reference): Promise<Pin | undefined>;
@@ -28,19 +28,19 @@ export interface Target {
   readonly address: Readonly<Record<string, string>>;
   readonly evidence: 'registry' | 'tool';
   /** True when the answer depends on more than address and request, so another file's lock entry cannot give it. */
-  readonly contextual?: boolean;
+  readonly dependsOnOtherReferences?: boolean;
   /** Reads an untrusted value, from a lock, a resolve map or a registry, as a pin for `requested`. */
   parsePin(value: string, requested: string): Pin | undefined;
   satisfies(pin: Pin, requested: string): boolean;
-  resolve(requested: string, context: Resolving): Promise<Pin>;
+  resolve(requested: string, context: ResolveContext): Promise<Pin>;
   /** The request that names exactly `version`: a version, a tag or a ref. */
   retarget(requested: string, version: string): string;
   /** For a target whose versions are tags or refs: the one that a request follows. */
-  tagOf?(requested: string): string | undefined;
+  followedTag?(requested: string): string | undefined;
   /** The newest version or tag there is, in the request's own family, whatever the request's bounds. */
-  newest(requested: string, context: Resolving): Promise<string | undefined>;
+  newest(requested: string, context: ResolveContext): Promise<string | undefined>;
   /** Says what is wrong if the pin is gone, or its tag has moved. */
-  verify(pin: Pin, requested: string, context: Resolving): Promise<string | undefined>;
+  verify(pin: Pin, requested: string, context: ResolveContext): Promise<string | undefined>;
 }
 
 /** Where something is fetched from, as `[sources]` and `[[attest]]` see it. */
@@ -76,7 +76,7 @@ interface ReferenceBase extends Site {
   /** Other spellings of the name, by which `--update`, `explain`, an exemption and a resolve map also find it. */
   readonly aliases?: readonly string[];
   /** Offsets on other lines where `pinner:ignore` also applies, such as the first line of a block. */
-  readonly alsoAt?: readonly number[];
+  readonly ignoreCommentOffsets?: readonly number[];
   /**
    * Files that point at this one and decide its state, such as a caller of its module. `pin` records those of other
    * projects in the lock, and `check` then finds them in `View.known`.
@@ -110,11 +110,11 @@ export interface PinnableReference extends ReferenceBase {
    */
   supersede?(entries: readonly LockEntry[]): string | undefined;
   /** Asked in an online update that leaves this pin where it is. Rejects if what did move no longer works with it. */
-  review?(pin: Pin, context: Resolving): Promise<void>;
+  review?(pin: Pin, context: ResolveContext): Promise<void>;
 }
 
 /** `allowed`: something else governs it. `unpinnable`: the reason says why, and what the user can do. */
-export interface SettledReference extends ReferenceBase {
+export interface SkippedReference extends ReferenceBase {
   readonly state: 'allowed' | 'unpinnable';
   readonly reason: string;
 }
@@ -125,4 +125,4 @@ export interface BrokenReference extends ReferenceBase {
   readonly problem: Pick<Problem, 'code' | 'message' | 'hint'>;
 }
 
-export type Reference = PinnableReference | SettledReference | BrokenReference;
+export type Reference = PinnableReference | SkippedReference | BrokenReference;

@@ -16,21 +16,25 @@ export interface BaseRules extends Rules {
 }
 
 /** A file of settings, the folder that its keys are read from, and the one that it governs; all from the top. */
-interface Seat {
+interface BaseConfigLocation {
   readonly path: string;
   readonly home: string;
   readonly governs: string;
 }
 
-function seatsOf(commit: Commit, { root, start }: Location, configFile: string | undefined): Seat[] {
+function findBaseConfigs(
+  commit: Commit,
+  { root, start }: Location,
+  configFile: string | undefined,
+): BaseConfigLocation[] {
   const top = resolve(root, relativePath(commit.prefix, '.'));
   const around = ancestry(joinPath(commit.prefix, start)).map((folder) => joinPath(folder, CONFIG_FILE));
   const named = configFile === undefined ? [] : [toPosix(relative(top, configFile))];
   const present = commit.list(...around, ...named.filter((path) => !leavesWorkspace(path)));
   const outermost = around.findLast((path) => present.includes(path));
   const governs = outermost === undefined ? commit.prefix : folderOf(outermost);
-  const seats = unique([outermost ?? [], named.filter((path) => present.includes(path))].flat());
-  if (seats.length > 0) return seats.map((path) => ({ path, home: governs, governs }));
+  const configs = unique([outermost ?? [], named.filter((path) => present.includes(path))].flat());
+  if (configs.length > 0) return configs.map((path) => ({ path, home: governs, governs }));
 
   // A pinner.toml that is gone from where the base has it may have moved here, alone or with its folder.
   const disk = new Disk(top);
@@ -39,7 +43,7 @@ function seatsOf(commit: Commit, { root, start }: Location, configFile: string |
 }
 
 /** The base's pinner.toml and its copy of `configFile`, as far as they set rules. */
-export async function readBase(
+export async function readBaseRules(
   ref: string,
   location: Location,
   env: Environment,
@@ -47,7 +51,7 @@ export async function readBase(
 ): Promise<BaseRules[]> {
   const commit = new Commit(location.root, ref, env);
   const found: BaseRules[] = [];
-  for (const { path, home, governs } of seatsOf(commit, location, configFile)) {
+  for (const { path, home, governs } of findBaseConfigs(commit, location, configFile)) {
     const settings = await parseSettings(toSourceFile(`${ref}:${path}`, commit.text(path)));
     if (!setsRules(settings.config)) continue;
     const keys = keyPaths(settings.config).map((key) =>

@@ -28,14 +28,14 @@ function covers(exemption: Exemption, ecosystem: string, { name, aliases = [], p
 }
 
 /** Why the user exempts a reference from pinning, if they do. */
-export function exemptionOf(
+export function findExemption(
   ecosystem: string,
   reference: Reference,
   file: SourceFile,
   config: Config,
   today: string,
 ): string | undefined {
-  const offsets = [reference.offset, ...(reference.alsoAt ?? [])];
+  const offsets = [reference.offset, ...(reference.ignoreCommentOffsets ?? [])];
   const inline = offsets.map((offset) => inlineReason(file, offset)).find(Boolean);
   if (inline) return inline;
   const rule = config.allow_floating.find((each) => !hasExpired(each, today) && covers(each, ecosystem, reference));
@@ -53,6 +53,6 @@ export function expiredExemptions(settings: Settings, today: string): Finding[] 
       setting: 'allow_floating',
       message: `the exemption for ${name} expired on ${expires}`,
       hint: 'remove it and run `pinner pin`, or give `expires` a later date',
-      ...settings.placeOf('allow_floating', index, 'expires'),
+      ...settings.placeOfKey('allow_floating', index, 'expires'),
     }));
 }

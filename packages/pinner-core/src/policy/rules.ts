@@ -27,19 +27,25 @@ export const nameOfSetting = ({ base }: Rules, setting: string): string =>
   base === undefined ? setting : `${setting} at ${base}`;
 
 /** All that the rules demand, as text that is the same on every machine. */
-export function demandsOf({ settings: { config }, keys }: Rules): string {
+export function policyKey({ settings: { config }, keys }: Rules): string {
   const attest = config.attest.map(({ sources }, index) => [sources, keys[index]?.replace(/\s/g, '')]);
   return JSON.stringify([Object.entries(config.sources).sort(), attest]);
 }
 
 /** The settings that judge references or install tools. Any other, such as an ecosystem's own, can change what is seen. */
-const BESIDE_SIGHT: readonly (keyof Config)[] = ['pinning', 'toolchain', 'allow_floating', 'sources', 'attest'];
+const NOT_DISCOVERY_SETTINGS: readonly (keyof Config)[] = [
+  'pinning',
+  'toolchain',
+  'allow_floating',
+  'sources',
+  'attest',
+];
 
 const inKeyOrder = (_: string, value: unknown): unknown =>
   isRecord(value) ? Object.entries(value).sort(([a], [b]) => compareText(a, b)) : value;
 
 /** The settings that decide which references are seen, and as what. */
-export function sightOf(config: Config): string {
-  const settings = Object.entries(config).filter(([key]) => !BESIDE_SIGHT.some((other) => other === key));
+export function discoveryKey(config: Config): string {
+  const settings = Object.entries(config).filter(([key]) => !NOT_DISCOVERY_SETTINGS.some((other) => other === key));
   return JSON.stringify(Object.fromEntries(settings), inKeyOrder);
 }

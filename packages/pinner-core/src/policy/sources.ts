@@ -1,5 +1,5 @@
 import { remember } from '../util/collections';
-import type { FoundSource } from '../model/found';
+import type { LocatedSource } from '../model/located';
 import type { Source } from '../model/reference';
 import type { Finding } from '../model/report';
 import { nameOfSetting, type Rules } from './rules';
@@ -31,7 +31,7 @@ export function allowingPattern(patterns: readonly string[], { names }: Source):
 }
 
 /** The indexes of the `[[attest]]` rules that cover a source. */
-export function attestRulesOf({ settings }: Rules, { names }: Source): number[] {
+export function matchingAttestRules({ settings }: Rules, { names }: Source): number[] {
   return settings.config.attest.flatMap(({ sources }, index) =>
     sources.some((pattern) => names.some((name) => matches(pattern, name))) ? [index] : [],
   );
@@ -39,7 +39,7 @@ export function attestRulesOf({ settings }: Rules, { names }: Source): number[] 
 
 type Refusal = Pick<Finding, 'setting' | 'message' | 'hint'>;
 
-function offTheList(rules: Rules, source: Source): Refusal | undefined {
+function checkAllowList(rules: Rules, source: Source): Refusal | undefined {
   const patterns = rules.settings.config.sources[source.kind];
   if (!patterns || allowingPattern(patterns, source) !== undefined) return undefined;
   const setting = `sources.${source.kind}`;
@@ -53,8 +53,8 @@ function offTheList(rules: Rules, source: Source): Refusal | undefined {
   return { setting, message: `${address} is not allowed by ${nameOfSetting(rules, setting)}`, hint };
 }
 
-function unsignable(rules: Rules, source: Source): Refusal | undefined {
-  if (source.oci !== undefined || attestRulesOf(rules, source).length === 0) return undefined;
+function checkSignable(rules: Rules, source: Source): Refusal | undefined {
+  if (source.oci !== undefined || matchingAttestRules(rules, source).length === 0) return undefined;
   return {
     setting: 'attest',
     message: `${source.names[0]} must be attested (${nameOfSetting(rules, 'attest')}), and is not in an OCI registry`,
@@ -63,9 +63,9 @@ function unsignable(rules: Rules, source: Source): Refusal | undefined {
 }
 
 /** The sources that `[sources]` refuses, and those that `[[attest]]` covers and that cannot carry a signature. */
-export function refusedSources(rules: Rules, uses: readonly FoundSource[]): Finding[] {
+export function refusedSources(rules: Rules, uses: readonly LocatedSource[]): Finding[] {
   return uses.flatMap(({ ecosystem, name, place, source }) =>
-    [offTheList(rules, source), unsignable(rules, source)].flatMap((refusal): Finding[] =>
+    [checkAllowList(rules, source), checkSignable(rules, source)].flatMap((refusal): Finding[] =>
       refusal ? [{ kind: 'policy', ecosystem, name, ...refusal, ...place }] : [],
     ),
   );

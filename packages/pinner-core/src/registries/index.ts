@@ -3,7 +3,7 @@ import type { Environment } from '../host/environment';
 import type { Http } from '../host/http';
 import { once } from '../util/collections';
 import type { Lookups } from '../model/ports';
-import { vetterOf } from './trusted-settings';
+import { createBaseSettingCheck } from './trusted-settings';
 
 export interface Registries {
   readonly lookups: Lookups;
@@ -12,17 +12,19 @@ export interface Registries {
 
 /** One client for each protocol, loaded on first use. `root` is the workspace's, for tools' own settings there. */
 export function openRegistries(env: Environment, root: string, base?: string): Registries {
-  const vet = once(() => vetterOf(base === undefined ? undefined : new Commit(root, base, env)));
+  const assertSettingInBase = once(() =>
+    createBaseSettingCheck(base === undefined ? undefined : new Commit(root, base, env)),
+  );
   let opened: Http | undefined;
   const http = once(async () => (opened = new (await import('../host/http')).Http(env)));
   return {
     lookups: {
       git: once(async () => new (await import('./git')).GitClient(env, root)),
       helm: once(async () => new (await import('./helm')).HelmClient(await http(), env)),
-      npm: once(async () => new (await import('./npm')).NpmClient(await http(), env, root, vet())),
+      npm: once(async () => new (await import('./npm')).NpmClient(await http(), env, root, assertSettingInBase())),
       mise: once(async () => new (await import('./mise')).MiseClient(env)),
       oci: once(async () => new (await import('./oci')).OciClient(await http(), env)),
-      pypi: once(async () => new (await import('./pypi')).PypiClient(await http(), env, vet())),
+      pypi: once(async () => new (await import('./pypi')).PypiClient(await http(), env, assertSettingInBase())),
       terraform: once(async () => new (await import('./terraform')).TerraformClient(await http(), env)),
     },
     close: async () => opened?.close(),

@@ -15,9 +15,9 @@ export interface Setting {
 }
 
 /** Throws unless the setting may use the environment's secrets. */
-export type Vet = (setting: Setting) => void;
+export type AssertSettingInBase = (setting: Setting) => void;
 
-export function vetterOf(base: Commit | undefined): Vet {
+export function createBaseSettingCheck(base: Commit | undefined): AssertSettingInBase {
   const found = new Map<string, string[]>();
   return (setting) => {
     const { subject, files, text } = setting;

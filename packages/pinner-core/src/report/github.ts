@@ -1,5 +1,5 @@
 // Workflow commands, which GitHub Actions turns into annotations.
-import type { Remark } from './remarks';
+import type { Annotation } from './annotations';
 import { showPlace } from './rows';
 import { safeLine } from './safe-text';
 
@@ -7,7 +7,7 @@ const escapeData = (text: string): string => text.replace(/[%\r\n]/g, encodeURIC
 
 const escapeProperty = (text: string): string => safeLine(text.replace(/[%\r\n:,]/g, encodeURIComponent));
 
-function command(remark: Remark): string {
+function command(remark: Annotation): string {
   const { type, rule, path, line, column, lines } = remark;
   const title = ['pinner', rule, type === 'error' && type].filter(Boolean).join(' ');
   const properties = Object.entries({ file: path, line, col: column, title }).flatMap(([key, value]) =>
@@ -18,4 +18,4 @@ function command(remark: Remark): string {
   return `::${type === 'warning' ? type : 'error'} ${properties.join(',')}::${escapeData(message)}\n`;
 }
 
-export const githubText = (remarks: readonly Remark[]): string => remarks.map(command).join('');
+export const githubText = (remarks: readonly Annotation[]): string => remarks.map(command).join('');

@@ -4,7 +4,7 @@ import type { Problem } from '../model/error';
 import type { AuditReport, ChangeReport, Report } from '../model/report';
 import { githubText } from './github';
 import { jsonText } from './json';
-import { remarksOf } from './remarks';
+import { toAnnotations } from './annotations';
 import { sarifText } from './sarif';
 import { type Paint, painter } from './style';
 import { auditText, checkText, explainText, initText, pinText, problemsText, verdict, warningsText } from './text';
@@ -65,7 +65,7 @@ const prefixOf = (path: string | undefined): string =>
 async function stdoutOf(outcome: Outcome, format: Format, path: string | undefined, paint: Paint): Promise<string> {
   if (format === 'text') return asText(outcome, paint);
   if (format === 'json') return asJson(outcome);
-  const remarks = remarksOf('problems' in outcome ? outcome : outcome.report, prefixOf(path));
+  const remarks = toAnnotations('problems' in outcome ? outcome : outcome.report, prefixOf(path));
   if (format === 'sarif') return sarifText(remarks);
   // The commands stand for the findings. Anything else that a command has to say is said as text.
   const hasFindings = 'report' in outcome && outcome.report.findings.length > 0;

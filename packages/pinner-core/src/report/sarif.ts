@@ -2,7 +2,7 @@
 import { version } from '../../package.json';
 import type { FindingKind } from '../model/report';
 import { jsonText } from './json';
-import type { Remark } from './remarks';
+import type { Annotation } from './annotations';
 
 const RULES: Readonly<Record<FindingKind, string>> = {
   floating: 'A reference is not pinned to an exact version, commit or digest.',
@@ -20,7 +20,7 @@ function plainText(text: string): string {
   return /\{\d+\}/.test(unlinked) ? unlinked.replace(/[{}]/g, '$&$&') : unlinked;
 }
 
-function located({ type, lines, path, line, column }: Remark): object {
+function located({ type, lines, path, line, column }: Annotation): object {
   const uri = path?.split('/').map(encodeURIComponent).join('/');
   const physicalLocation = {
     artifactLocation: { uri, uriBaseId: '%SRCROOT%' },
@@ -33,7 +33,7 @@ function located({ type, lines, path, line, column }: Remark): object {
   };
 }
 
-export function sarifText(remarks: readonly Remark[]): string {
+export function sarifText(remarks: readonly Annotation[]): string {
   const rules = Object.entries(RULES).map(([id, text]) => ({ id, shortDescription: { text } }));
   const executionSuccessful = remarks.every(({ type }) => type !== 'error');
   const results = remarks.filter(({ type }) => type === 'finding');

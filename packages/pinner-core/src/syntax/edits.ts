@@ -1,7 +1,7 @@
 import { uniqueBy } from '../util/collections';
 import { PinnerError } from '../model/error';
 import type { Edit, SourceFile, Span } from '../model/text';
-import { placeOf } from './lines';
+import { placeAt } from './lines';
 
 export const replace = (path: string, { start, end }: Span, text: string): Edit => ({ path, start, end, text });
 
@@ -25,7 +25,7 @@ export function applyEdits(file: SourceFile, edits: readonly Edit[]): string {
         code: 'write',
         message: 'two references share this text and need different pins',
         hint: 'give each its own copy of the value, or pin it by hand',
-        ...placeOf(file, edit.start),
+        ...placeAt(file, edit.start),
       });
     }
     result += file.text.slice(position, edit.start) + edit.text;

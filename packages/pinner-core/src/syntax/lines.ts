@@ -10,7 +10,7 @@ function findLineStarts(text: string): number[] {
   return starts;
 }
 
-export function placeOf(file: SourceFile, offset: number): Place {
+export function placeAt(file: SourceFile, offset: number): Place {
   const starts = remember(lineStartsByFile, file, () => findLineStarts(file.text));
   let [low, high] = [0, starts.length - 1];
   while (low < high) {
@@ -51,5 +51,5 @@ export function parseError(
   message: string,
   hint = 'mend the file, or list it under `ignore` in pinner.toml',
 ): PinnerError {
-  return new PinnerError({ code: 'parse', message, hint, ...placeOf(file, offset) });
+  return new PinnerError({ code: 'parse', message, hint, ...placeAt(file, offset) });
 }

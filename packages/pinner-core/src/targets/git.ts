@@ -1,6 +1,6 @@
 import { resolveError } from '../model/error';
 import type { GitRefs } from '../model/ports/git';
-import type { Pin, Resolving, Target } from '../model/reference';
+import type { Pin, ResolveContext, Target } from '../model/reference';
 import { mostExact, newestInFamily } from '../versioning/tag-family';
 
 export interface GitSource {
@@ -42,7 +42,7 @@ function commitOf({ tags, branches, head }: GitRefs, ref: string | undefined): s
 /** A target whose pin is the commit of a tag or a branch. */
 export function gitTarget(source: GitSource): Target {
   const name = gitSourceName(source.url);
-  const list = async ({ lookups }: Resolving): Promise<GitRefs> => (await lookups.git()).refs(source.url);
+  const list = async ({ lookups }: ResolveContext): Promise<GitRefs> => (await lookups.git()).refs(source.url);
   /** The ref that a request stands for, now that it may be a commit. */
   const followed = (requested: string, refs: GitRefs): string | undefined => {
     const ref = source.refOf(requested);
@@ -88,7 +88,7 @@ export function gitTarget(source: GitSource): Target {
           : [];
       return labelled(value, ref === undefined ? refs.head?.branch : (mostExact(ref, siblings) ?? ref));
     },
-    tagOf(requested) {
+    followedTag(requested) {
       const ref = source.refOf(requested);
       return isCommit(ref) ? source.label : ref;
     },

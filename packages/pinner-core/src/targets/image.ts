@@ -43,7 +43,7 @@ export function imageTarget(image: Image, address: Target['address'] = {}): Targ
       if (tag === undefined && digest !== undefined) return pinOf(tag, digest);
       return pinOf(tag, await (await lookups.oci()).digest(repository, tag ?? 'latest'));
     },
-    tagOf: (requested) => asked(requested).tag,
+    followedTag: (requested) => asked(requested).tag,
     retarget(_, tag) {
       if (isTag(tag)) return formatImage({ name, tag });
       throw resolveError(`${tag} is not an image tag`, 'check --to');
@@ -79,7 +79,7 @@ export function retagged(image: Image, entries: readonly LockEntry[]): string | 
 }
 
 export interface ImageSite extends Omit<Site, 'name'> {
-  readonly alsoAt?: readonly number[];
+  readonly ignoreCommentOffsets?: readonly number[];
   /** Extra keys for the lock's metadata. */
   readonly notes?: PinnableReference['notes'];
 }

@@ -1,5 +1,5 @@
 import { type PinnerError, resolveError } from '../model/error';
-import type { Pin, Resolving, Target } from '../model/reference';
+import type { Pin, ResolveContext, Target } from '../model/reference';
 import { type Dialect, highest } from '../versioning/dialect';
 
 export interface VersionSource {
@@ -7,9 +7,9 @@ export interface VersionSource {
   readonly dialect: Dialect;
   /** What messages call it, such as `fernlab/net/aws`. */
   readonly subject: string;
-  readonly contextual?: boolean;
+  readonly dependsOnOtherReferences?: boolean;
   /** Every version there is, in any order. */
-  versions(context: Resolving): Promise<readonly string[]>;
+  versions(context: ResolveContext): Promise<readonly string[]>;
 }
 
 export function noMatchingVersion(
@@ -25,10 +25,10 @@ export function noMatchingVersion(
 
 /** A target whose pin is the highest of a list of versions that satisfies the request. */
 export function versionTarget(source: VersionSource): Target {
-  const { address, dialect, subject, contextual } = source;
+  const { address, dialect, subject, dependsOnOtherReferences } = source;
   return {
     address,
-    contextual,
+    dependsOnOtherReferences,
     evidence: 'registry',
     parsePin(text): Pin | undefined {
       const value = text.replace(/^=+ */, '');

@@ -2,21 +2,21 @@
 import { createHash } from 'node:crypto';
 import { ECOSYSTEMS } from '../ecosystems';
 import { ignoreRules } from '../host/ignore-rules';
-import { Memo } from '../host/stat-cache';
+import { StatCache } from '../host/stat-cache';
 import { CONFIG_FILE } from '../host/root';
 import { once, unique } from '../util/collections';
-import { problemsOf } from '../model/error';
+import { toProblems } from '../model/error';
 import { ancestry, folderOf, leavesWorkspace, nameOf } from '../util/paths';
 import { expiredExemptions } from '../policy/exemptions';
 import { keyPaths } from '../policy/rules';
-import { globMatcher, literalOf, portableGlob } from '../util/glob';
+import { globMatcher, literalPath, portableGlob } from '../util/glob';
 import { parseSettings } from '../workspace/config';
 import { LOCK_FILE } from '../workspace/projects';
-import { prefixOf, Territories } from './project-globs';
+import { globPrefix, ProjectGlobs } from './project-globs';
 import { Workspace } from '../workspace/workspace';
 import type { Options } from '../model/options';
-import { type Reach, Reaches, type Sight } from './external-inputs';
-import { locate, type Session, sessionOf } from '../engine/scan/session';
+import { type ExternalInputs, ExternalInputFinder, type RunnerVisibility } from './external-inputs';
+import { locate, type Session, createSession } from '../engine/scan/session';
 
 export interface DescribeOptions extends Pick<Options, 'path' | 'env'> {
   /** The names of the files, written like `.gitignore`, that hide other files from the task runner. */
@@ -59,21 +59,23 @@ const STRUCTURE = [LOCK_FILE, CONFIG_FILE, 'project.json', 'package.json', '.git
 /** Stands in a memo for the names of all files, on which a glob across folders depends. */
 const LISTING = '**';
 
-const digestOf = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex');
+const hashJson = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex');
 
 /** The files or folders whose change can change what a glob matches. */
 function watchedFor(glob: string): string[] {
-  const path = literalOf(glob) ?? literalOf(folderOf(glob));
+  const path = literalPath(glob) ?? literalPath(folderOf(glob));
   return path === undefined ? [LISTING] : glob.endsWith('**') ? [path, LISTING] : [path];
 }
 
 class Describer {
   private readonly workspace: Workspace;
-  private readonly territories: Territories;
+  private readonly projectGlobs: ProjectGlobs;
   private readonly listed: ReadonlySet<string>;
-  private readonly listing = once(() => digestOf(this.workspace.listed));
-  private readonly reaches = once(async () => new Reaches(this.session, this.territories, await this.sightOfFiles()));
-  private readonly memo?: Memo<Reach>;
+  private readonly listing = once(() => hashJson(this.workspace.listed));
+  private readonly finder = once(
+    async () => new ExternalInputFinder(this.session, this.projectGlobs, await this.loadFileVisibility()),
+  );
+  private readonly cache?: StatCache<ExternalInputs>;
   /** The folders with a package.json in or below them: a change of the members can redraw their borders. */
   private readonly aroundPackages: ReadonlySet<string>;
   private readonly expired: number;
@@ -88,12 +90,16 @@ class Describer {
     const named = (...names: readonly string[]): string[] => listed.filter((path) => names.includes(nameOf(path)));
     this.workspace = workspace;
     this.listed = new Set(listed);
-    this.territories = new Territories(workspace, [...ECOSYSTEMS.flatMap(({ patterns }) => patterns), ...STRUCTURE]);
+    this.projectGlobs = new ProjectGlobs(workspace, [...ECOSYSTEMS.flatMap(({ patterns }) => patterns), ...STRUCTURE]);
     this.aroundPackages = new Set(named('package.json').flatMap((path) => ancestry(folderOf(path))));
     this.expired = expiredExemptions(settings, scanner.today).length;
     if (cacheFile === undefined) return;
     const rules = named(...ignoreFiles).map((path) => [path, files.raw(path)]);
-    this.memo = new Memo(cacheFile, location.root, digestOf([config, this.expired, [...projects.folders], rules]));
+    this.cache = new StatCache(
+      cacheFile,
+      location.root,
+      hashJson([config, this.expired, [...projects.folders], rules]),
+    );
   }
 
   async describeAll(deleted: readonly string[]): Promise<ProjectDescription[]> {
@@ -101,45 +107,46 @@ class Describer {
     const { folders, members } = this.workspace.projects;
     const descriptions: ProjectDescription[] = [];
     for (const folder of folders) {
-      const reach = this.memo?.get(folder, (paths) => this.contextOf(folder, paths)) ?? (await this.reachOf(folder));
-      const inputs = unique([...this.fixedInputs(folder), ...reach.beyond].map(portableGlob));
-      const cacheable = reach.sight === 'seen';
-      const missed = reach.sight === 'hidden' || (unseen.length > 0 && unseen.some(globMatcher(inputs)));
-      const skippable = !missed && !this.tellsOfExpiry(folder);
-      descriptions.push({ folder, member: members.has(folder), inputs, cacheable, skippable, calls: reach.calls });
+      const external =
+        this.cache?.get(folder, (paths) => this.listingKey(folder, paths)) ?? (await this.findExternalInputs(folder));
+      const inputs = unique([...this.fixedInputs(folder), ...external.globs].map(portableGlob));
+      const cacheable = external.visibility === 'seen';
+      const missed = external.visibility === 'hidden' || (unseen.length > 0 && unseen.some(globMatcher(inputs)));
+      const skippable = !missed && !this.reportsExpiry(folder);
+      descriptions.push({ folder, member: members.has(folder), inputs, cacheable, skippable, calls: external.calls });
     }
-    this.memo?.save();
+    this.cache?.save();
     return descriptions;
   }
 
-  private async reachOf(project: string): Promise<Reach> {
+  private async findExternalInputs(project: string): Promise<ExternalInputs> {
     const keys = keyPaths(this.workspace.config).filter((path) => !leavesWorkspace(path));
-    const { reach, reads } = await (await this.reaches()).of(project, [CONFIG_FILE, ...keys]);
+    const { inputs: external, reads } = await (await this.finder()).find(project, [CONFIG_FILE, ...keys]);
     const paths = unique(reads.flatMap(watchedFor));
-    this.memo?.set(project, reach, paths, this.contextOf(project, paths));
-    return reach;
+    this.cache?.set(project, external, paths, this.listingKey(project, paths));
+    return external;
   }
 
   /** What a project's reach depends on beside the state of its paths: which files git lists. */
-  private contextOf(project: string, paths: readonly string[]): string {
+  private listingKey(project: string, paths: readonly string[]): string {
     const marks = paths.map((path) => (path === LISTING ? this.listing() : Number(this.listed.has(path))));
-    return `${marks.join('')} ${this.territories.filesOf(project).join()}`;
+    return `${marks.join('')} ${this.projectGlobs.filesOf(project).join()}`;
   }
 
   /** The inputs that follow from where a project lies. */
   private fixedInputs(project: string): string[] {
     const above = ancestry(project).slice(1);
     return [
-      ...this.territories.globsOf(project),
-      `${prefixOf(project)}.pinner/${EVERYTHING}`,
-      ...above.map((folder) => `${prefixOf(folder)}.gitignore`),
+      ...this.projectGlobs.buildGlobs(project),
+      `${globPrefix(project)}.pinner/${EVERYTHING}`,
+      ...above.map((folder) => `${globPrefix(folder)}.gitignore`),
       ...(this.aroundPackages.has(project) ? MEMBER_LISTS : []),
-      ...(this.tellsOfExpiry(project) ? [EVERYTHING] : []),
+      ...(this.reportsExpiry(project) ? [EVERYTHING] : []),
     ];
   }
 
   /** No file changes on the day that an exemption expires, so any change must reach the task that reports it. */
-  private tellsOfExpiry(project: string): boolean {
+  private reportsExpiry(project: string): boolean {
     return project === '.' && this.expired > 0;
   }
 
@@ -149,7 +156,7 @@ class Describer {
     return ignoreRules(this.ignoreFiles, read);
   }
 
-  private async sightOfFiles(): Promise<(path: string) => Sight> {
+  private async loadFileVisibility(): Promise<(path: string) => RunnerVisibility> {
     const isIgnored = await this.ignoredFiles();
     return (path) => {
       if (this.listed.has(path)) return isIgnored(path) ? 'hidden' : 'seen';
@@ -172,9 +179,9 @@ export async function describeProjects({
 }: DescribeOptions = {}): Promise<WorkspaceDescription> {
   const location = locate({ path });
   const workspace = await Workspace.open(location, env).catch(async (error: unknown) => {
-    if (problemsOf(error).some((problem) => problem.path !== CONFIG_FILE)) throw error;
+    if (toProblems(error).some((problem) => problem.path !== CONFIG_FILE)) throw error;
     return Workspace.under(location, env, await parseSettings({ path: CONFIG_FILE, text: '' }));
   });
-  const describer = new Describer(sessionOf(workspace, { env }), ignoreFiles, cacheFile);
+  const describer = new Describer(createSession(workspace, { env }), ignoreFiles, cacheFile);
   return { root: location.root, projects: await describer.describeAll(deleted) };
 }

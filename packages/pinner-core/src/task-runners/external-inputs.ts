@@ -3,24 +3,24 @@ import { lockPath } from '../lock/store';
 import { groupBy, remember, unique } from '../util/collections';
 import type { Ecosystem } from '../model/ecosystem';
 import { folderOf, nameOf } from '../util/paths';
-import { storeOf } from '../attestation/store';
-import { escapeGlob, globMatcher, literalOf } from '../util/glob';
+import { storeFolder } from '../attestation/store';
+import { escapeGlob, globMatcher, literalPath } from '../util/glob';
 import { RecordingFiles } from '../workspace/files';
-import type { Territories } from './project-globs';
+import type { ProjectGlobs } from './project-globs';
 import type { Workspace } from '../workspace/workspace';
-import { examine, fails, verdictOf } from '../commands/check';
+import { scanProject, fails, checkProject } from '../commands/check';
 import { fileMatcher } from '../engine/scan/extraction';
 import { type Scan, Scanner } from '../engine/scan/scanner';
 import type { Session } from '../engine/scan/session';
 
 /** What a task runner makes of a file. It hashes only what it has `seen`, and no commit changes what is `local`. */
-export type Sight = 'seen' | 'local' | 'hidden';
+export type RunnerVisibility = 'seen' | 'local' | 'hidden';
 
-export interface Reach {
+export interface ExternalInputs {
   /** The globs that the project's own do not cover. */
-  readonly beyond: readonly string[];
+  readonly globs: readonly string[];
   /** The worst of all that the check reads. */
-  readonly sight: Sight;
+  readonly visibility: RunnerVisibility;
   readonly calls: Scan['calls'];
 }
 
@@ -48,7 +48,7 @@ function condensed(globs: readonly string[]): string[] {
   return [...merged, ...globs.filter((glob) => !isPlain(glob))];
 }
 
-export class Reaches {
+export class ExternalInputFinder {
   private readonly workspace: Workspace;
   /** Both run only the ecosystems that look beyond their own files. */
   private readonly linking: Session;
@@ -56,12 +56,12 @@ export class Reaches {
   private readonly isManifest: (path: string) => boolean;
   /** Many projects read the same modules and settings. */
   private readonly condensed = new Map<string, string[]>();
-  private readonly sights = new Map<string, Sight>();
+  private readonly visibilities = new Map<string, RunnerVisibility>();
 
   constructor(
     session: Session,
-    private readonly territories: Territories,
-    private readonly sightOfFile: (path: string) => Sight,
+    private readonly projectGlobs: ProjectGlobs,
+    private readonly fileVisibility: (path: string) => RunnerVisibility,
   ) {
     const { workspace, scanner } = session;
     const linking = scanner.ecosystems.filter(({ links }) => links);
@@ -72,27 +72,27 @@ export class Reaches {
   }
 
   /** `reads` are the globs of all that the answer rests on. `settings` are the files that every check reads. */
-  async of(project: string, settings: readonly string[]): Promise<{ reach: Reach; reads: string[] }> {
-    const { scan, lost } = this.territories.hasNested(project)
+  async find(project: string, settings: readonly string[]): Promise<{ inputs: ExternalInputs; reads: string[] }> {
+    const { scan, lost } = this.projectGlobs.hasNested(project)
       ? await this.ofParent(project)
       : await this.ofLeaf(project);
     const files = [...this.workspace.pathsOf(project).filter(this.isManifest), lockPath(project), ...settings];
     const behindLinks = files.flatMap((path) => this.locate(path) ?? []);
     const reads = unique([...scan.reads, ...unique([...files, ...behindLinks]).map(escapeGlob)]);
-    const outside = reads.filter((glob) => !this.isAtHome(project, glob));
-    const beyond = [...remember(this.condensed, outside.join('\0'), () => condensed(outside)), ...lost];
-    const all = [...reads, ...this.attestationsOf(project)];
-    const sights = new Set(all.map((glob) => remember(this.sights, glob, () => this.sightOf(glob))));
-    const sight = sights.has('hidden') ? 'hidden' : sights.has('local') ? 'local' : 'seen';
-    return { reads: all, reach: { beyond, sight, calls: scan.calls } };
+    const outside = reads.filter((glob) => !this.isCoveredByProjectGlobs(project, glob));
+    const globs = [...remember(this.condensed, outside.join('\0'), () => condensed(outside)), ...lost];
+    const all = [...reads, ...this.listAttestationReads(project)];
+    const visibilities = new Set(all.map((glob) => remember(this.visibilities, glob, () => this.findVisibility(glob))));
+    const visibility = visibilities.has('hidden') ? 'hidden' : visibilities.has('local') ? 'local' : 'seen';
+    return { reads: all, inputs: { globs, visibility, calls: scan.calls } };
   }
 
-  private attestationsOf(project: string): Set<string> {
+  private listAttestationReads(project: string): Set<string> {
     const reads = new Set<string>();
     if (this.workspace.config.attest.length === 0) return reads;
     const files = new RecordingFiles(this.workspace.files, reads);
     for (const { name } of this.linking.scanner.ecosystems) {
-      for (const path of files.list(storeOf(project, name), ['*.json'])) files.note(path);
+      for (const path of files.list(storeFolder(project, name), ['*.json'])) files.note(path);
     }
     return reads;
   }
@@ -100,7 +100,7 @@ export class Reaches {
   private async ofLeaf(project: string): Promise<{ scan: Scan; lost: string[] }> {
     const { scanner, scope } = this.tracing;
     const scan = this.mayHaveWitnesses(project)
-      ? (await examine(this.tracing, project)).scan
+      ? (await scanProject(this.tracing, project)).scan
       : await scanner.scan(scope.pathsOf(project), { project, witnesses: {} });
     return { scan, lost: [] };
   }
@@ -110,12 +110,12 @@ export class Reaches {
    * in two ways: the lock still names a file of it, or a file of it gave another one its status.
    */
   private async ofParent(project: string): Promise<{ scan: Scan; lost: string[] }> {
-    const examined = await examine(this.linking, project);
+    const examined = await scanProject(this.linking, project);
     const { lock, scan } = examined;
     const named = unique(lock.entries.map(({ path }) => path));
     const gone = named.filter((path) => !this.workspace.has(path) || this.locate(path) === undefined);
-    const doubted = scan.lookedAround && fails(await verdictOf(this.linking, examined));
-    return { scan, lost: [...gone.map(escapeGlob), ...(doubted ? [this.territories.below(project)] : [])] };
+    const doubted = scan.usedReferrers && fails(await checkProject(this.linking, examined));
+    return { scan, lost: [...gone.map(escapeGlob), ...(doubted ? [this.projectGlobs.below(project)] : [])] };
   }
 
   private mayHaveWitnesses(project: string): boolean {
@@ -126,21 +126,21 @@ export class Reaches {
     }
   }
 
-  private isAtHome(project: string, glob: string): boolean {
-    const folder = literalOf(folderOf(glob));
-    if (folder === undefined || !this.territories.hasName(glob)) return false;
+  private isCoveredByProjectGlobs(project: string, glob: string): boolean {
+    const folder = literalPath(folderOf(glob));
+    if (folder === undefined || !this.projectGlobs.hasName(glob)) return false;
     if (this.workspace.projects.around(folder) !== project) return false;
-    return folder === project || !this.territories.hasNested(project) || this.territories.isOccupied(folder);
+    return folder === project || !this.projectGlobs.hasNested(project) || this.projectGlobs.isOccupied(folder);
   }
 
   /** A task runner sees neither a file that is ignored, nor where a link to a folder leads. */
-  private sightOf(glob: string): Sight {
-    const folder = literalOf(folderOf(glob));
+  private findVisibility(glob: string): RunnerVisibility {
+    const folder = literalPath(folderOf(glob));
     if (folder !== undefined && (this.locate(folder) ?? folder) !== folder) return 'hidden';
-    const path = literalOf(glob);
+    const path = literalPath(glob);
     if (path === undefined) return 'seen';
-    const sight = this.sightOfFile(path);
-    return sight === 'seen' || this.locate(path) === undefined ? 'seen' : sight;
+    const visibility = this.fileVisibility(path);
+    return visibility === 'seen' || this.locate(path) === undefined ? 'seen' : visibility;
   }
 
   /** What cannot be looked at is the check's to report. */

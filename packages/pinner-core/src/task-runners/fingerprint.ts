@@ -1,24 +1,24 @@
 import { createHash } from 'node:crypto';
 import { today } from '../host/environment';
 import { expiredExemptions } from '../policy/exemptions';
-import { demandsOf } from '../policy/rules';
+import { policyKey } from '../policy/rules';
 import { readSettings } from '../workspace/workspace';
-import { seesOtherwise } from '../engine/enforce/policy-scans';
+import { discoversDifferently } from '../engine/enforce/policy-scans';
 import type { Options } from '../model/options';
 import { applyPolicy } from '../engine/enforce';
-import { baseRefOf, openSession, sessionOf, startOf } from '../engine/scan/session';
+import { readBaseRef, openSession, createSession, findStart } from '../engine/scan/session';
 
 /** The base's rules, and what it says of the files that only its settings look at: those are no task's inputs. */
 async function bearingOfBase(options: Options): Promise<unknown[]> {
   const session = await openSession(options);
   const { workspace, bases } = session;
   if (bases.length === 0) return [];
-  const unseen = bases.filter((each) => seesOtherwise(session, each));
+  const unseen = bases.filter((each) => discoversDifferently(session, each));
   const { findings, problems } = await applyPolicy(
-    sessionOf(workspace, { env: options.env, projects: [...workspace.projects.folders] }, unseen),
+    createSession(workspace, { env: options.env, projects: [...workspace.projects.folders] }, unseen),
     { references: [], sources: [] },
   );
-  return [...bases.map(demandsOf), ...[...findings, ...problems].map(({ path, line, name }) => [path, line, name])];
+  return [...bases.map(policyKey), ...[...findings, ...problems].map(({ path, line, name }) => [path, line, name])];
 }
 
 /**
@@ -33,10 +33,10 @@ export async function fingerprint({
   env,
 }: Pick<Options, 'path' | 'config' | 'base' | 'env'> = {}): Promise<string> {
   const options = { path, config, base, env };
-  const { location, configFile } = startOf(options);
+  const { location, configFile } = findStart(options);
   const settings = await readSettings(location.root, configFile);
   const expired = expiredExemptions(settings, today()).map(({ line, column }) => [line, column]);
-  const ofBase = baseRefOf(options) === undefined ? [] : await bearingOfBase(options);
+  const ofBase = readBaseRef(options) === undefined ? [] : await bearingOfBase(options);
   return createHash('sha256')
     .update(JSON.stringify([expired, ofBase]))
     .digest('hex');

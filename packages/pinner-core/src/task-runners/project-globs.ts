@@ -4,16 +4,16 @@ import { escapeGlob, globMatcher, type Matcher } from '../util/glob';
 import type { Workspace } from '../workspace/workspace';
 
 /** What a glob in a folder starts with. */
-export const prefixOf = (folder: string): string => (folder === '.' ? '' : `${escapeGlob(folder)}/`);
+export const globPrefix = (folder: string): string => (folder === '.' ? '' : `${escapeGlob(folder)}/`);
 
 /** The files that matter to a check, by name, and the globs that cover each project's share of them. */
-export class Territories {
+export class ProjectGlobs {
   /** One glob for all the names. */
   private readonly names: string;
   private readonly matchesName: Matcher;
   private readonly verdicts = new Map<string, boolean>();
   /** The folders that have a project strictly below them. */
-  private readonly forks: ReadonlySet<string>;
+  private readonly foldersWithNestedProjects: ReadonlySet<string>;
   private readonly files: ReadonlyMap<string, string[]>;
   private readonly occupied: ReadonlySet<string>;
 
@@ -23,7 +23,7 @@ export class Territories {
     this.names = `{${needed.sort().join(',')}}`;
     this.matchesName = globMatcher(needed);
     const nested = [...workspace.projects.folders].filter((folder) => folder !== '.');
-    this.forks = new Set(nested.flatMap((folder) => ancestry(folderOf(folder))));
+    this.foldersWithNestedProjects = new Set(nested.flatMap((folder) => ancestry(folderOf(folder))));
     // Ignored files count: the base commit's settings may not ignore them.
     const relevant = workspace.listed.filter((path) => this.hasName(path));
     this.occupied = new Set(relevant.map(folderOf));
@@ -46,23 +46,23 @@ export class Territories {
   }
 
   hasNested(project: string): boolean {
-    return this.forks.has(project);
+    return this.foldersWithNestedProjects.has(project);
   }
 
   /** All in and below a folder, whichever project it belongs to. */
   below(folder: string): string {
-    return `${prefixOf(folder)}**/${this.names}`;
+    return `${globPrefix(folder)}**/${this.names}`;
   }
 
   /**
    * Covers a project's files and not those of the projects nested in it. Exclusions would be shorter, but Nx lets an
    * exclusion cancel every other input, and before version 24 disregards it when it looks for what is affected.
    */
-  globsOf(project: string): string[] {
+  buildGlobs(project: string): string[] {
     if (!this.hasNested(project)) return [this.below(project)];
-    const beside = (folder: string): string => prefixOf(folder) + this.names;
+    const beside = (folder: string): string => globPrefix(folder) + this.names;
     const globs = this.filesOf(project).map((path) => {
-      const branch = ancestry(folderOf(path)).findLast((folder) => !this.forks.has(folder));
+      const branch = ancestry(folderOf(path)).findLast((folder) => !this.foldersWithNestedProjects.has(folder));
       return branch === undefined ? beside(folderOf(path)) : this.below(branch);
     });
     return [...new Set([beside(project), ...globs])];

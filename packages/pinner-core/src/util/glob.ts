@@ -32,7 +32,7 @@ export const escapeGlob = (path: string): string => (path.search(SPECIAL) < 0 ? 
 const WILDCARD = /[*?[{(]/;
 
 /** The one path that a glob matches, if it has no wildcard. */
-export const literalOf = (glob: string): string | undefined => {
+export const literalPath = (glob: string): string | undefined => {
   if (!glob.includes('\\')) return WILDCARD.test(glob) ? undefined : glob;
   return WILDCARD.test(glob.replace(/\\./g, '')) ? undefined : glob.replace(/\\(.)/g, '$1');
 };

@@ -3,13 +3,13 @@ import { asArray, isRecord } from '../util/collections';
 import type { Config } from '../model/config';
 import { throwIfAny } from '../model/error';
 import type { Place, SourceFile } from '../model/text';
-import { placeOf } from '../syntax/lines';
+import { placeAt } from '../syntax/lines';
 import { describeSchemaError } from './schema-errors';
 
 export interface Settings {
   readonly config: Config;
   /** Where a key stands in the file. */
-  placeOf(...keys: (string | number)[]): Place;
+  placeOfKey(...keys: (string | number)[]): Place;
 }
 
 /** Reads the text of a pinner.toml. An empty one gives the defaults. */
@@ -17,8 +17,8 @@ export async function parseSettings(file: SourceFile): Promise<Settings> {
   const toml = file.text === '' ? undefined : await import('../syntax/toml');
   const document = toml?.parseToml(file);
   const data = document?.data ?? {};
-  const place: Settings['placeOf'] = (...keys) =>
-    placeOf(file, (document && toml?.tomlAt(document, keys)?.offset) ?? 0);
+  const place: Settings['placeOfKey'] = (...keys) =>
+    placeAt(file, (document && toml?.tomlAt(document, keys)?.offset) ?? 0);
 
   for (const [index, exemption] of asArray(data.allow_floating).entries()) {
     if (!isRecord(exemption) || typeof exemption.expires !== 'object') continue;
@@ -36,5 +36,5 @@ export async function parseSettings(file: SourceFile): Promise<Settings> {
     })),
   );
   // The schema has checked each key and filled in the defaults.
-  return { config: data as unknown as Config, placeOf: place };
+  return { config: data as unknown as Config, placeOfKey: place };
 }

@@ -1,11 +1,11 @@
 import { PinnerError, throwIfAny } from '../../model/error';
 import type { AuditReport } from '../../model/report';
-import { inventoryOf } from './inventory';
-import { advice, judge, mergeReports, settingsFindings } from '../../engine/findings';
+import { buildInventory } from './inventory';
+import { noticeWarnings, reportScan, mergeReports, settingsFindings } from '../../engine/findings';
 import type { AuditOptions } from '../../model/options';
 import { applyPolicy, withRuling } from '../../engine/enforce';
 import { openSession } from '../../engine/scan/session';
-import { survey } from '../../engine/scan/scan-with-locks';
+import { scanWithLocks } from '../../engine/scan/scan-with-locks';
 
 /** Lists every reference with its status. It needs no lock, and asks a host only for `outdated` or `verify`. */
 export async function audit(options: AuditOptions = {}): Promise<AuditReport> {
@@ -14,7 +14,7 @@ export async function audit(options: AuditOptions = {}): Promise<AuditReport> {
     throw new PinnerError({ code: 'usage', message: `--${asking} asks the registries`, hint: 'leave out --offline' });
   }
   const session = await openSession(options);
-  const surveyed = await survey(session);
+  const surveyed = await scanWithLocks(session);
   const { scan, matches } = surveyed;
   const ruling = await applyPolicy(session, scan);
   throwIfAny(ruling.problems);
@@ -23,8 +23,8 @@ export async function audit(options: AuditOptions = {}): Promise<AuditReport> {
     : {};
   const others = {
     findings: settingsFindings(session),
-    warnings: [...session.warnings, ...advice(session, scan)],
+    warnings: [...session.warnings, ...noticeWarnings(session, scan)],
   };
-  const report = withRuling(mergeReports([judge(session, scan, matches), others, upstream]), ruling);
-  return { ...report, inventory: inventoryOf(scan, report.references) };
+  const report = withRuling(mergeReports([reportScan(session, scan, matches), others, upstream]), ruling);
+  return { ...report, inventory: buildInventory(scan, report.references) };
 }

@@ -1,7 +1,7 @@
 // What `audit` says of the references as a whole.
 import { compareText, groupBy, unique } from '../../util/collections';
 import type { SourceKind } from '../../model/config';
-import type { Found } from '../../model/found';
+import type { LocatedReference } from '../../model/located';
 import type { Divergence, Inventory, ReportedReference, Tally } from '../../model/report';
 import { spotOf, spotOfFound } from '../../engine/findings';
 import type { Scan } from '../../engine/scan/scanner';
@@ -24,7 +24,7 @@ function tally(scan: Scan, rows: readonly ReportedReference[]): Inventory['total
 }
 
 /** A dependency is known by its source, since a module's label and an image's spelling are the author's choice. */
-function dependencyOf({ ecosystem, reference: { source, name } }: Found): Pick<Divergence, 'kind' | 'name'> {
+function dependencyOf({ ecosystem, reference: { source, name } }: LocatedReference): Pick<Divergence, 'kind' | 'name'> {
   return { kind: source?.kind ?? ecosystem, name: source?.names[0] ?? name };
 }
 
@@ -51,7 +51,7 @@ function divergences({ references }: Scan): Divergence[] {
 }
 
 /** `rows` are the scan's references with their final statuses. */
-export function inventoryOf(scan: Scan, rows: readonly ReportedReference[]): Inventory {
+export function buildInventory(scan: Scan, rows: readonly ReportedReference[]): Inventory {
   return {
     totals: tally(scan, rows),
     unlocked: unique(scan.notices.flatMap(({ unlocked }) => unlocked ?? [])).sort(),

@@ -1,15 +1,15 @@
 // `audit --outdated` and `--verify`: what the registries say of each pin today.
-import { type Problem, problemsOf, throwIfAny } from '../../model/error';
-import type { Pin, Resolving } from '../../model/reference';
+import { type Problem, toProblems, throwIfAny } from '../../model/error';
+import type { Pin, ResolveContext } from '../../model/reference';
 import type { Finding, Report, Warning } from '../../model/report';
 import { findingAt, spotOf, spotOfFound } from '../../engine/findings';
 import { Network } from '../../engine/resolve/network';
 import type { AuditOptions } from '../../model/options';
-import type { Ruling } from '../../engine/enforce';
+import type { PolicyResult } from '../../engine/enforce';
 import { isPinnable, keep, type Pinnable } from '../../engine/resolve/resolver';
-import { contextOf } from '../../engine/scan/scanner';
+import { problemContext } from '../../engine/scan/scanner';
 import type { Session } from '../../engine/scan/session';
-import type { Survey } from '../../engine/scan/scan-with-locks';
+import type { ScanWithLocks } from '../../engine/scan/scan-with-locks';
 
 interface Held {
   readonly found: Pinnable;
@@ -19,7 +19,7 @@ interface Held {
   readonly digest?: string;
 }
 
-type Question = (held: Held, context: Resolving) => Promise<Finding | undefined>;
+type Question = (held: Held, context: ResolveContext) => Promise<Finding | undefined>;
 
 const shown = ({ value, label }: Pin): string => (label === undefined ? value : `${value} (${label})`);
 
@@ -37,7 +37,7 @@ const outdated: Question = async ({ found, requested, pin }, context) => {
 };
 
 /** A registry lets a chart's version be pushed again, with other bytes. */
-async function republished({ found, pin, digest }: Held, { lookups }: Resolving): Promise<string | undefined> {
+async function republished({ found, pin, digest }: Held, { lookups }: ResolveContext): Promise<string | undefined> {
   const repository = found.reference.source?.oci;
   if (digest === undefined || repository === undefined) return undefined;
   const now = await (await lookups.oci()).digest(repository, pin.value.replaceAll('+', '_'));
@@ -52,7 +52,10 @@ const moved: Question = async (held, context) => {
 };
 
 /** The pins that may be asked about. A refused source is never contacted, not even for what it demands of another. */
-function askable({ scan, matches }: Survey, { findings, digests }: Ruling): { held: Held[]; warnings: Warning[] } {
+function askable(
+  { scan, matches }: ScanWithLocks,
+  { findings, digests }: PolicyResult,
+): { held: Held[]; warnings: Warning[] } {
   const signable = new Set(scan.references.filter(({ reference }) => reference.source?.oci).map(spotOfFound));
   const refusals = findings.filter((finding) => finding.setting !== 'attest' || !signable.has(spotOf(finding)));
   const [spots, ecosystems] = [new Set(refusals.map(spotOf)), new Set(refusals.map(({ ecosystem }) => ecosystem))];
@@ -61,7 +64,7 @@ function askable({ scan, matches }: Survey, { findings, digests }: Ruling): { he
   for (const found of scan.references.filter(isPinnable)) {
     const [{ pin, target, name }, spot] = [found.reference, spotOfFound(found)];
     if (!pin || spots.has(spot)) continue;
-    if (target.contextual && ecosystems.has(found.ecosystem)) {
+    if (target.dependsOnOtherReferences && ecosystems.has(found.ecosystem)) {
       warnings.push({ message: `${name} was not looked up, since that could reach a refused source`, ...found.place });
     } else {
       held.push({ ...keep(found, pin, matches.get(found)), digest: digests?.get(spot) });
@@ -73,13 +76,13 @@ function askable({ scan, matches }: Survey, { findings, digests }: Ruling): { he
 /** Asks about every pin in parallel. If any lookup fails, throws with all that did. */
 export async function askUpstream(
   session: Session,
-  surveyed: Survey,
-  ruling: Ruling,
+  surveyed: ScanWithLocks,
+  ruling: PolicyResult,
   options: AuditOptions,
 ): Promise<Partial<Report>> {
   const { held, warnings } = askable(surveyed, ruling);
   const pins = new Map<unknown, Pin>(held.map(({ found, pin }) => [found.reference, pin]));
-  const pinOf: Resolving['pinOf'] = (reference) => Promise.resolve(pins.get(reference));
+  const pinOf: ResolveContext['pinOf'] = (reference) => Promise.resolve(pins.get(reference));
   const questions = [...(options.outdated ? [outdated] : []), ...(options.verify ? [moved] : [])];
   const problems: Problem[] = [];
   const answers = await Network.use(session, options, (network) =>
@@ -88,7 +91,7 @@ export async function askUpstream(
         questions.map((question) =>
           network
             .ask((lookups) => question(each, { lookups, pinOf }))
-            .catch((error: unknown) => void problems.push(...problemsOf(error, contextOf(each.found)))),
+            .catch((error: unknown) => void problems.push(...toProblems(error, problemContext(each.found)))),
         ),
       ),
     ),

@@ -8,13 +8,13 @@ import type { ChangeReport, Warning } from '../../model/report';
 import { turboConfigIn } from '../../workspace/turborepo/detect';
 import { starterConfig } from './starter-config';
 import { Draft } from '../../engine/write/draft';
-import { judge } from '../../engine/findings';
+import { reportScan } from '../../engine/findings';
 import type { WriteOptions } from '../../model/options';
 import { draftLock, nextLock } from '../../engine/write/update-locks';
 import { isPinnable, keep } from '../../engine/resolve/resolver';
 import { Scanner } from '../../engine/scan/scanner';
-import { isEnabled, type Session, sessionOf } from '../../engine/scan/session';
-import { type Survey, survey } from '../../engine/scan/scan-with-locks';
+import { isEnabled, type Session, createSession } from '../../engine/scan/session';
+import { type ScanWithLocks, scanWithLocks } from '../../engine/scan/scan-with-locks';
 import { transact } from '../../engine/write/transaction';
 
 export interface InitOptions extends WriteOptions {
@@ -33,7 +33,7 @@ async function optInHints({ workspace, scope, scanner }: Session): Promise<Warni
 }
 
 /** A lock that exists is left alone: mending drift is for `pin`. */
-function draftMissingLocks(session: Session, { scan, matches, locks }: Survey, draft: Draft): void {
+function draftMissingLocks(session: Session, { scan, matches, locks }: ScanWithLocks, draft: Draft): void {
   const byProject = groupBy(scan.references, (found) => found.project);
   const witnessesOf = groupBy(scan.witnesses, ({ project }) => project);
   for (const project of session.scope.projects) {
@@ -51,7 +51,12 @@ function draftMissingLocks(session: Session, { scan, matches, locks }: Survey, d
 }
 
 /** The locks that exist give up the new projects' entries, and name the witnesses that the new borders cut off. */
-function draftHandover(session: Session, { scan, locks }: Survey, added: ReadonlySet<string>, draft: Draft): void {
+function draftHandover(
+  session: Session,
+  { scan, locks }: ScanWithLocks,
+  added: ReadonlySet<string>,
+  draft: Draft,
+): void {
   const witnessesOf = groupBy(scan.witnesses, ({ project }) => project);
   for (const [project, old] of locks) {
     if (!session.scope.projects.has(project)) continue;
@@ -73,14 +78,14 @@ async function planInit(before: Session, options: InitOptions): Promise<ChangeRe
   const { workspace } = before;
   const added = (options.newProjects ?? []).map((folder) => joinPath(workspace.location.start, folder));
   const markers = new Map(added.map((folder) => [joinPath(folder, 'project.json'), '{}']));
-  const session = added.length > 0 ? sessionOf(await workspace.withTexts(markers), options, before.bases) : before;
-  const surveyed = await survey(session, { lenient: true });
+  const session = added.length > 0 ? createSession(await workspace.withTexts(markers), options, before.bases) : before;
+  const surveyed = await scanWithLocks(session, { lenient: true });
   const draft = new Draft(workspace);
   if (added.length > 0) draftHandover(session, surveyed, new Set(added), draft);
   if (options.config === undefined && !session.workspace.files.read(CONFIG_FILE))
     draft.write(CONFIG_FILE, starterConfig(ECOSYSTEMS));
   draftMissingLocks(session, surveyed, draft);
-  const { references } = judge(session, surveyed.scan, surveyed.matches);
+  const { references } = reportScan(session, surveyed.scan, surveyed.matches);
   const warnings = [...session.warnings, ...(await draftTasks(session, draft)), ...(await optInHints(session))];
   if (added.length > 0 && references.length > 0 && workspace.config.attest.length > 0)
     warnings.push({ message: 'run `pinner pin --offline` to move the stored attestations to the new projects' });

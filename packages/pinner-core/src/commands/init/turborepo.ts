@@ -4,12 +4,12 @@ import type { Warning } from '../../model/report';
 import type { SourceFile } from '../../model/text';
 import { jsonAt } from '../../syntax/json';
 import type { Workspace } from '../../workspace/workspace';
-import { manifestOf, Turborepo } from '../../workspace/turborepo/packages';
+import { manifestPath, Turborepo } from '../../workspace/turborepo/packages';
 import { parseConfig, type Setting, withSettings } from '../../workspace/turborepo/required-settings';
 import { CHECK, checkSettings, PIN, type Script, SCRIPTS, SHARED, uncached } from '../../workspace/turborepo/tasks';
 
 function draftScripts(repository: Turborepo, folder: string, scripts: readonly Script[], draft: Draft): Warning[] {
-  const file = repository.workspace.files.read(manifestOf(folder));
+  const file = repository.workspace.files.read(manifestPath(folder));
   if (!file) return [];
   // From Yarn 2 on, a package sees the root's commands only through `run -T`.
   const isBerry = /^yarn@(?![01]\.)/.test(repository.field('.', 'packageManager') ?? '');
@@ -30,7 +30,7 @@ function notInstalled(repository: Turborepo): Warning[] {
     ['pinner-core', 'nx-pinner'].some((name) => repository.field('.', group, name) !== undefined),
   );
   const message = 'the scripts run `pinner`: add pinner-core to devDependencies, so that its version is hashed too';
-  return isInstalled ? [] : [{ path: manifestOf('.'), message }];
+  return isInstalled ? [] : [{ path: manifestPath('.'), message }];
 }
 
 /** Drafts what is missing from `config` and from each package.json, and changes nothing else in them. */
@@ -38,7 +38,7 @@ export async function draftTurborepo(workspace: Workspace, config: SourceFile, d
   const root = parseConfig(config);
   const { path } = config;
   if (jsonAt(root, 'pipeline')) return [{ path, message: 'no tasks were added: they need Turborepo 2' }];
-  if (!workspace.files.read(manifestOf('.')))
+  if (!workspace.files.read(manifestPath('.')))
     return [{ path, message: 'no tasks were added: they need a package.json' }];
 
   const repository = await Turborepo.open(workspace);
@@ -49,7 +49,7 @@ export async function draftTurborepo(workspace: Workspace, config: SourceFile, d
     : [...checkSettings(root), ...[PIN, `//#${PIN}`].flatMap(uncached)];
   draft.write(path, withSettings(config, tasks));
 
-  const members = [...repository.packages].filter((folder) => folder !== '.' && workspace.has(manifestOf(folder)));
+  const members = [...repository.packages].filter((folder) => folder !== '.' && workspace.has(manifestPath(folder)));
   return [
     ...draftScripts(repository, '.', isSingle ? [CHECK, PIN] : [CHECK, SHARED, PIN], draft),
     ...members.flatMap((folder) => draftScripts(repository, folder, [CHECK, PIN], draft)),

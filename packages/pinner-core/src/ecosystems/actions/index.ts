@@ -15,6 +15,7 @@ export const actions: Ecosystem = {
   links: true,
   tools: ['git'],
   // Other tools have files named action.yml too.
-  mayConcern: (file) => isWorkflow(file.path) || (isAction(file.path) && /\bruns\b/.test(file.text)) || mayBuild(file),
+  mayHaveReferences: (file) =>
+    isWorkflow(file.path) || (isAction(file.path) && /\bruns\b/.test(file.text)) || mayBuild(file),
   load: async () => (await import('./reader')).reader,
 };

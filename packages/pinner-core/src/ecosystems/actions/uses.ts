@@ -7,7 +7,7 @@ import type { YamlNode, YamlScalar } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml/edit';
 import { gitTarget, isCommit } from '../../targets/git';
 import { ownedByTool } from '../shared/owned-by-tool';
-import { settle } from '../shared/skip';
+import { skip } from '../shared/skip';
 import { yamlImage } from '../shared/yaml-image';
 
 export const DOCKER = 'docker://';
@@ -44,8 +44,8 @@ export function usesOf(file: SourceFile, step: YamlNode): Reference[] {
   const scalar = entry?.value.scalar;
   const written = scalar?.value.trim() ?? '';
   if (!entry || !scalar || written === '' || LOCAL.test(written)) return [];
-  const alsoAt = [entry.key.start];
-  if (written.startsWith(DOCKER)) return [yamlImage(file, scalar, { prefix: DOCKER, alsoAt })];
+  const ignoreCommentOffsets = [entry.key.start];
+  if (written.startsWith(DOCKER)) return [yamlImage(file, scalar, { prefix: DOCKER, ignoreCommentOffsets })];
 
   const { path } = file;
   const [, name, folder = '', ref = ''] = USES.exec(written) ?? [];
@@ -68,7 +68,7 @@ export function usesOf(file: SourceFile, step: YamlNode): Reference[] {
     name,
     path,
     offset: scalar.start,
-    alsoAt,
+    ignoreCommentOffsets,
     written,
     source: sourceOf(name),
     pin: isCommit(ref) ? { value: ref, label: label?.value } : undefined,
@@ -88,5 +88,5 @@ export function usesOf(file: SourceFile, step: YamlNode): Reference[] {
     ],
   };
   const owner = ownedByTool(file, scalar);
-  return [owner === undefined ? reference : settle(reference, 'allowed', owner)];
+  return [owner === undefined ? reference : skip(reference, 'allowed', owner)];
 }

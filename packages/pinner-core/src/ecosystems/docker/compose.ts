@@ -8,7 +8,7 @@ import { literalBody, type YamlNode, type YamlScalar } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
 import { type Build, readBuilds, recipeOf } from '../shared/built-images';
 import { imageReference } from '../../targets/image';
-import { settle, unread } from '../shared/skip';
+import { skip, unreadReference } from '../shared/skip';
 import { imageEntry, oncePerPlace, templateImages, yamlImage } from '../shared/yaml-image';
 import { dockerfileImages } from './dockerfile';
 
@@ -21,12 +21,12 @@ function serviceImage(file: SourceFile, service: YamlNode): Reference[] {
     // `allowBuilt` goes by the name, and a name with a variable in it is not known.
     const reason = `built by this repository, in ${file.path}`;
     return references.map((each) =>
-      each.source?.oci ? each : { ...settle(each, 'allowed', reason), source: undefined },
+      each.source?.oci ? each : { ...skip(each, 'allowed', reason), source: undefined },
     );
   }
   if (service.text('pull_policy') !== 'never') return references;
   const reason = 'pull_policy is never, so a digest would not find the local image; build it here, or let it be pulled';
-  return references.map((each) => (each.state === 'pinnable' && !each.pin ? settle(each, 'unpinnable', reason) : each));
+  return references.map((each) => (each.state === 'pinnable' && !each.pin ? skip(each, 'unpinnable', reason) : each));
 }
 
 function buildImages(file: SourceFile, build: YamlNode | undefined): Reference[] {
@@ -41,7 +41,10 @@ function buildImages(file: SourceFile, build: YamlNode | undefined): Reference[]
   if (!inline) return fromContexts;
   const body = literalBody(file, inline);
   if (!body)
-    return [...fromContexts, unread(file, inline, 'write dockerfile_inline as a `|` block', 'dockerfile_inline')];
+    return [
+      ...fromContexts,
+      unreadReference(file, inline, 'write dockerfile_inline as a `|` block', 'dockerfile_inline'),
+    ];
   const dockerfile = parseDockerfile(file.text, body, indentAt(file.text, body.start).length);
   return [...fromContexts, ...dockerfileImages(file, dockerfile).references];
 }
@@ -73,8 +76,8 @@ function buildArguments({ path }: SourceFile, service: YamlNode): BuildArgument[
       const reference = imageReference(value, { path, offset }, () => []);
       const lead = `it replaces the default of ${name} in ${dockerfile}`;
       return reference.state === 'pinnable' && reference.pin
-        ? settle(reference, 'allowed', `${lead}, and has a digest`)
-        : settle(reference, 'unpinnable', `${lead}; make it the default there, or give it a digest`);
+        ? skip(reference, 'allowed', `${lead}, and has a digest`)
+        : skip(reference, 'unpinnable', `${lead}; make it the default there, or give it a digest`);
     };
     return [{ dockerfile, name, asImage }];
   });
@@ -98,7 +101,7 @@ function documentOf(file: SourceFile, root: YamlNode): Required<Omit<Compose, 'b
   return {
     references: [
       ...services.flatMap((service) => [...serviceImage(file, service), ...buildImages(file, service.get('build'))]),
-      ...included.filter(isRemote).map((scalar) => unread(file, scalar, 'copy it into the repository')),
+      ...included.filter(isRemote).map((scalar) => unreadReference(file, scalar, 'copy it into the repository')),
     ],
     buildArguments: services.flatMap((service) => buildArguments(file, service)),
     mentions: [

@@ -7,18 +7,18 @@ import { insert, replace } from '../../syntax/edits';
 import { lineEnd } from '../../syntax/lines';
 import { imageReference } from '../../targets/image';
 import { ownedByTool } from '../shared/owned-by-tool';
-import { settle } from '../shared/skip';
+import { skip } from '../shared/skip';
 import { type Argument, Arguments } from './arguments';
 
-function imageAt(file: SourceFile, word: Located, alsoAt: readonly number[] = []): Reference {
+function imageAt(file: SourceFile, word: Located, ignoreCommentOffsets: readonly number[] = []): Reference {
   const { path } = file;
-  const reference = imageReference(word.value, { path, offset: word.start, alsoAt }, (pinned) => [
+  const reference = imageReference(word.value, { path, offset: word.start, ignoreCommentOffsets }, (pinned) => [
     pinned.startsWith(word.value)
       ? insert(path, word.end, pinned.slice(word.value.length))
       : replace(path, word, pinned),
   ]);
   const owner = ownedByTool(file, word);
-  return owner === undefined ? reference : settle(reference, 'allowed', owner);
+  return owner === undefined ? reference : skip(reference, 'allowed', owner);
 }
 
 /** What `COPY --from=` and `RUN --mount=…,from=` name. */
@@ -99,11 +99,11 @@ export function dockerfileImages(file: SourceFile, { syntax, instructions }: Doc
     }
   }
 
-  for (const [argument, alsoAt] of wholes) {
-    const reference = imageAt(file, argument.word, alsoAt);
+  for (const [argument, ignoreCommentOffsets] of wholes) {
+    const reference = imageAt(file, argument.word, ignoreCommentOffsets);
     const isShared = parts.has(argument) && reference.state === 'pinnable' && !reference.pin;
     const reason = `${argument.name} is also a part of another value, which a digest would break; give the image its own ARG`;
-    references.push(isShared ? settle(reference, 'unpinnable', reason) : reference);
+    references.push(isShared ? skip(reference, 'unpinnable', reason) : reference);
   }
   return { references, imageArguments: [...wholes.keys()].map(({ name }) => name) };
 }

@@ -7,6 +7,6 @@ export const docker: Ecosystem = {
   enabledByDefault: true,
   patterns: [...DOCKERFILES, ...BUILD_FILES],
   links: true,
-  mayConcern: (file) => isDockerfile(file.path) || mayBuild(file),
+  mayHaveReferences: (file) => isDockerfile(file.path) || mayBuild(file),
   load: async () => (await import('./reader')).reader,
 };

@@ -1,7 +1,7 @@
 // Chart.lock. `helm dependency build` refuses a chart unless the lock's digest covers both lists of dependencies.
 import { createHash } from 'node:crypto';
 import { compareText, unique } from '../../util/collections';
-import type { Files, Staging } from '../../model/ecosystem';
+import type { Files, EditContext } from '../../model/ecosystem';
 import { LIMITS } from '../../model/limits';
 import { folderOf, joinPath, nameOf } from '../../util/paths';
 import { parseError } from '../../syntax/lines';
@@ -95,7 +95,7 @@ function digestOf(chart: ChartFile, lock: ChartFile): string {
   return `sha256:${createHash('sha256').update(json).digest('hex')}`;
 }
 
-function updateLock(staging: Staging, path: string): void {
+function updateLock(staging: EditContext, path: string): void {
   const chart = staging.after.parse(path, parseChartFile);
   const lock = lockOf(staging.after, path);
   if (!chart || !lock) return;
@@ -124,6 +124,6 @@ function updateLock(staging: Staging, path: string): void {
 }
 
 /** Brings the lock of each chart that the run rewrote in step with it. */
-export function updateLocks(staging: Staging): void {
-  for (const path of unique(staging.moves.map(({ reference }) => reference.path))) updateLock(staging, path);
+export function updateLocks(staging: EditContext): void {
+  for (const path of unique(staging.changes.map(({ reference }) => reference.path))) updateLock(staging, path);
 }

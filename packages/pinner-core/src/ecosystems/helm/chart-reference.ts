@@ -6,14 +6,14 @@ import type { Edit, SourceFile } from '../../model/text';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';
 import { setEntry } from '../../syntax/yaml/edit';
 import { CHART_DIALECT, type HelmDialect, inFull, TAG_DIALECT } from '../../versioning/helm';
-import { addressOf, chartSource, hasVariables, isOci } from '../../targets/chart-source';
+import { addressOf, chartSource, hasVariables, isOci } from '../../targets/chart';
 import { versionTarget } from '../../targets/version-list';
 import { isDigest } from '../../targets/image-name';
 import { ownedByTool } from '../shared/owned-by-tool';
 
 /** What a file says of a chart's version, and how to make it say another. */
 export interface VersionSite extends Omit<Site, 'name'> {
-  readonly alsoAt: readonly number[];
+  readonly ignoreCommentOffsets: readonly number[];
   readonly written: string;
   /** Why another tool owns the value, if one does. */
   readonly owner?: string;
@@ -47,7 +47,7 @@ export function versionSite(file: SourceFile, map: YamlNode, naming: YamlEntry, 
   return {
     path: file.path,
     offset: scalar?.start ?? (entry ?? naming).key.start,
-    alsoAt: [naming, entry, map.entries[0]].flatMap((each) => each?.key.start ?? []),
+    ignoreCommentOffsets: [naming, entry, map.entries[0]].flatMap((each) => each?.key.start ?? []),
     written: textAt(map, key),
     owner: ownedByTool(file, scalar),
     write: (version) => [setEntry(file, map, naming, key, version)],
@@ -70,9 +70,9 @@ function chartTarget({ chart, repository }: ChartRequest, dialect: HelmDialect, 
 /** The part of a reference that does not depend on its state. */
 export function siteOf(
   name: string,
-  { path, offset, alsoAt, written }: VersionSite,
-): Site & Pick<VersionSite, 'alsoAt' | 'written'> {
-  return { name, path, offset, alsoAt, written };
+  { path, offset, ignoreCommentOffsets, written }: VersionSite,
+): Site & Pick<VersionSite, 'ignoreCommentOffsets' | 'written'> {
+  return { name, path, offset, ignoreCommentOffsets, written };
 }
 
 export function chartReference(request: ChartRequest): Reference {

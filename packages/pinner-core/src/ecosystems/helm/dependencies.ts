@@ -4,7 +4,7 @@ import { folderOf } from '../../util/paths';
 import type { Reference } from '../../model/reference';
 import { type ChartFile, chartFilesIn, isLocal, localFolder } from './chart';
 import { lockedDependencies, lockOf } from './chart-lock';
-import { chartSource } from '../../targets/chart-source';
+import { chartSource } from '../../targets/chart';
 import { chartReference, isAlias, versionSite } from './chart-reference';
 import { templateDependencies } from './unrendered';
 

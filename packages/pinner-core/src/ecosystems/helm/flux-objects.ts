@@ -56,6 +56,6 @@ export class FluxObjects {
   }
 
   private all(): FluxObject[] {
-    return [...this.view.known().values()].flatMap(({ flux = [] }) => flux);
+    return [...this.view.withReferrers().values()].flatMap(({ flux = [] }) => flux);
   }
 }

@@ -4,7 +4,7 @@ import type { Notice } from '../../model/ecosystem';
 import type { Reference } from '../../model/reference';
 import type { YamlNode } from '../../syntax/yaml';
 import { CHART_DIALECT } from '../../versioning/helm';
-import { chartSource, hasVariables, UNKNOWN_SOURCE } from '../../targets/chart-source';
+import { chartSource, hasVariables, UNKNOWN_SOURCE } from '../../targets/chart';
 import { chartReference, splitOciUrl, siteOf, textAt, versionSite } from './chart-reference';
 import { describe, type FluxObject, type FluxObjects, type Pointer, pointerOf } from './flux-objects';
 import { ociRepositoryReference } from './oci-repository';
@@ -102,7 +102,7 @@ function chartRefOf(release: FluxObject, objects: FluxObjects): Reference[] {
   const site = {
     path: release.file.path,
     offset: entry.key.start,
-    alsoAt: entry.value.entries.map(({ key }) => key.start),
+    ignoreCommentOffsets: entry.value.entries.map(({ key }) => key.start),
   };
   const base = { ...site, name: pointer.name ?? '', written: `${pointer.kind}/${pointer.name}` };
   const sources = objects.find(pointer);

@@ -9,7 +9,7 @@ export const helm: Ecosystem = {
   enabledByDefault: false,
   patterns: ['*.yaml', '*.yml'],
   links: true,
-  mayConcern(file, files) {
+  mayHaveReferences(file, files) {
     const { path, text } = file;
     if (isChartTemplate(files, path)) return text.search(LITERAL_IMAGE) >= 0 || KINDS.candidates(file).length > 0;
     const name = nameOf(path);

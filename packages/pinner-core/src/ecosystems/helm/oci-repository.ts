@@ -7,9 +7,9 @@ import { addRawEntry, setEntry } from '../../syntax/yaml/edit';
 import { CHART_DIALECT, TAG_DIALECT } from '../../versioning/helm';
 import { formatImage, parseImage } from '../../targets/image-name';
 import { pinnableImage } from '../../targets/image';
-import { settle } from '../shared/skip';
+import { skip } from '../shared/skip';
 import { ownedByTool } from '../shared/owned-by-tool';
-import { chartSource } from '../../targets/chart-source';
+import { chartSource } from '../../targets/chart';
 import { chartReference, splitOciUrl, textAt, type VersionSite, versionSite } from './chart-reference';
 import type { FluxObject } from './flux-objects';
 
@@ -29,7 +29,7 @@ function byDigest({ file }: FluxObject, ref: YamlNode, url: string): Reference |
   ]);
   const reference = { ...pinnable, name: chart, source: chartSource(repository, chart) };
   const owner = ownedByTool(file, ref.get('tag')?.scalar, ref.get('digest')?.scalar);
-  return owner === undefined ? reference : settle(reference, 'allowed', owner);
+  return owner === undefined ? reference : skip(reference, 'allowed', owner);
 }
 
 /** A `ref` that is missing, null or `{}` means `latest`, and gets a tag. */
@@ -69,5 +69,5 @@ export function ociRepositoryReference(source: FluxObject, url: string, witnesse
     dialect: CHART_DIALECT,
   });
   if (reference.state !== 'pinnable' || reference.pin || textAt(ref, 'semverFilter') === '') return [reference];
-  return [settle(reference, 'unpinnable', '`semverFilter` chooses among the tags; write an exact version', witnesses)];
+  return [skip(reference, 'unpinnable', '`semverFilter` chooses among the tags; write an exact version', witnesses)];
 }

@@ -7,7 +7,7 @@ import { shieldOverriders } from './values/overriders';
 export const reader: Reader<Facts> = {
   extract,
   link,
-  finish(staging) {
+  afterRewrite(staging) {
     updateLocks(staging);
     shieldOverriders(staging);
     return Promise.resolve();

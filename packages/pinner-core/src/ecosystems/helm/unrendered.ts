@@ -3,7 +3,7 @@ import type { SourceKind } from '../../model/config';
 import type { Reference } from '../../model/reference';
 import type { SourceFile, Span } from '../../model/text';
 import { imageReference } from '../../targets/image';
-import { settle } from '../shared/skip';
+import { skip } from '../shared/skip';
 import { KINDS, LITERAL_IMAGE } from './files';
 
 export const unpinnableAt = (
@@ -34,8 +34,8 @@ function literalImages({ path, text }: SourceFile): Reference[] {
   return [...text.matchAll(LITERAL_IMAGE)].map(({ index: offset, 1: image = '' }) => {
     const reference = imageReference(image, { path, offset }, () => []);
     return reference.state === 'pinnable' && reference.pin
-      ? settle(reference, 'allowed', 'the template holds its digest')
-      : settle(reference, 'unpinnable', "the image is written into a template; move it to the chart's values");
+      ? skip(reference, 'allowed', 'the template holds its digest')
+      : skip(reference, 'unpinnable', "the image is written into a template; move it to the chart's values");
   });
 }
 

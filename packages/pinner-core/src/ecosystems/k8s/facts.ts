@@ -5,7 +5,7 @@ import type { SourceFile } from '../../model/text';
 import { parseYaml } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
 import { readBuilds, type WithBuilds } from '../shared/built-images';
-import { unread } from '../shared/skip';
+import { unreadReference } from '../shared/skip';
 import { templateImages } from '../shared/yaml-image';
 import { isKustomization, KUSTOMIZATIONS } from './files';
 import { type Kustomization, type Listed, readKustomization } from './kustomization';
@@ -26,7 +26,7 @@ export function extract(file: SourceFile): Facts {
   return {
     references: [
       ...templateImages(file, { start: 0, end: file.text.length }),
-      ...(site ? [unread(file, site, 'it is a template, so pin the rendered file')] : []),
+      ...(site ? [unreadReference(file, site, 'it is a template, so pin the rendered file')] : []),
     ],
   };
 }

@@ -6,7 +6,7 @@ import { setEntry } from '../../syntax/yaml/edit';
 import { formatImage, hasPlaceholderTag, type Image, parseImage } from '../../targets/image-name';
 import { imageReference, imageTarget, type ImageSite, pinnableImage } from '../../targets/image';
 import { ownedByTool } from '../shared/owned-by-tool';
-import { settle } from '../shared/skip';
+import { skip } from '../shared/skip';
 
 type Parts = Omit<Image, 'repository'>;
 
@@ -70,8 +70,8 @@ export class ImageEntry {
       digest: this.text('digest') ?? digest ?? renamed.digest,
     };
     this.suffix = this.text('tagSuffix');
-    const alsoAt = node.entries.map(({ key }) => key.start);
-    this.site = { path: file.path, offset: naming.value.scalar?.start ?? 0, alsoAt };
+    const ignoreCommentOffsets = node.entries.map(({ key }) => key.start);
+    this.site = { path: file.path, offset: naming.value.scalar?.start ?? 0, ignoreCommentOffsets };
   }
 
   /** Undefined for an entry that changes nothing. */
@@ -113,7 +113,7 @@ export class ImageEntry {
   reference(matched: ReadonlySet<string>): Reference {
     const reference = this.isComplete ? this.complete(matched) : this.renaming(matched);
     const owner = ownedByTool(this.file, ...this.node.entries.map(({ value }) => value.scalar));
-    return owner === undefined ? reference : settle(reference, 'allowed', owner);
+    return owner === undefined ? reference : skip(reference, 'allowed', owner);
   }
 
   private complete(matched: ReadonlySet<string>): Reference {
@@ -133,15 +133,15 @@ export class ImageEntry {
   private renaming(matched: ReadonlySet<string>): Reference {
     const bare = imageReference(this.sets.name ?? this.name, this.site, () => []);
     if (bare.state !== 'pinnable') return bare;
-    if (!this.keepsDigest) return settle(bare, 'unpinnable', 'tagSuffix drops any digest; set newTag in its place');
+    if (!this.keepsDigest) return skip(bare, 'unpinnable', 'tagSuffix drops any digest; set newTag in its place');
     if (matched.size > 0 && [...matched].every((text) => split(text).digest !== undefined)) {
-      return settle(bare, 'allowed', 'it changes only the name, and keeps the digest that the image has');
+      return skip(bare, 'allowed', 'it changes only the name, and keeps the digest that the image has');
     }
     const image = this.onlyTag(matched);
     if (!image || hasPlaceholderTag(image)) {
       const reason =
         'it keeps the tag of what it renames, and that tag is not known or not the same everywhere; set newTag';
-      return settle(bare, 'unpinnable', reason);
+      return skip(bare, 'unpinnable', reason);
     }
     const reference = pinnableImage(image, this.site, (pinned) => this.write(pinned));
     return { ...reference, written: image.name, target: following(image, image.tag) };

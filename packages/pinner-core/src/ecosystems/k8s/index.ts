@@ -8,7 +8,7 @@ export const k8s: Ecosystem = {
   enabledByDefault: false,
   patterns: ['*.yaml', '*.yml', 'Kustomization'],
   links: true,
-  mayConcern: (file, files) =>
+  mayHaveReferences: (file, files) =>
     isKustomization(file.path) ? !isChartTemplate(files, file.path) : WORKLOADS.mayBeIn(file, files) || mayBuild(file),
   load: async () => (await import('./reader')).reader,
 };

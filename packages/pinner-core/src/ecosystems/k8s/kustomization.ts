@@ -4,9 +4,9 @@ import { folderOf, joinPath, leavesWorkspace } from '../../util/paths';
 import type { Reference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { literalBody, parseYaml, type YamlNode, type YamlScalar } from '../../syntax/yaml';
-import { chartSource } from '../../targets/chart-source';
+import { chartSource } from '../../targets/chart';
 import { isCommit } from '../../targets/git';
-import { settle, unread } from '../shared/skip';
+import { skip, unreadReference } from '../shared/skip';
 import { WORKLOADS } from './files';
 import { fieldOf, ImageEntry } from './image-entry';
 import { patchImages } from './workloads';
@@ -40,10 +40,10 @@ const isRemote = ({ value }: YamlScalar): boolean => REMOTE.test(value);
 const isInline = ({ value }: YamlScalar): boolean => /[\n{]/.test(value);
 
 function remoteBase(file: SourceFile, scalar: YamlScalar): Reference {
-  const reference = unread(file, scalar, 'give it a commit as `?ref=`, and list its images under `images`');
+  const reference = unreadReference(file, scalar, 'give it a commit as `?ref=`, and list its images under `images`');
   const ref = /[?&](?:ref|version)=([^&]*)|\/([0-9a-f]{40})\//.exec(scalar.value);
   const reason = 'fixed by its commit; list its images under `images` to pin them too';
-  return isCommit(ref?.[1] ?? ref?.[2]) ? settle(reference, 'allowed', reason) : reference;
+  return isCommit(ref?.[1] ?? ref?.[2]) ? skip(reference, 'allowed', reason) : reference;
 }
 
 /** A chart without a repository lies in the workspace. */
@@ -58,7 +58,7 @@ function remoteChart({ path }: SourceFile, chart: YamlNode): Reference[] {
     ? (['allowed', 'its version is exact;'] as const)
     : (['unpinnable', 'pinner does not resolve helmCharts; give it an exact version, and'] as const);
   const reason = `${cause} list its images under \`images\` to pin them too`;
-  const site = { name: value, path, offset: version?.scalar?.start ?? start, alsoAt: [start] };
+  const site = { name: value, path, offset: version?.scalar?.start ?? start, ignoreCommentOffsets: [start] };
   return [{ ...site, state, reason, written, source: chartSource(repository, value) }];
 }
 
@@ -71,7 +71,9 @@ function inlinePatch(file: SourceFile, scalar: YamlScalar, hasTarget: boolean): 
   } catch (error) {
     if (!(error instanceof PinnerError)) throw error;
   }
-  return [unread(file, scalar, 'write the patch as a `|` block of one document, or move it to a file', 'patch')];
+  return [
+    unreadReference(file, scalar, 'write the patch as a `|` block of one document, or move it to a file', 'patch'),
+  ];
 }
 
 export function readKustomization(file: SourceFile, root: YamlNode): Kustomization {

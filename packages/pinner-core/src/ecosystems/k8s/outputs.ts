@@ -44,7 +44,7 @@ export class Outputs {
   private readonly contents = new Map<Listed, Facts | undefined>();
 
   constructor(private readonly view: View<Facts>) {
-    const all = [...view.known().values()].flatMap(({ kustomization }) => kustomization ?? []);
+    const all = [...view.withReferrers().values()].flatMap(({ kustomization }) => kustomization ?? []);
     const built = all.filter(({ isComponent }) => !isComponent).map((each) => [each, this.of(each)] as const);
     this.tops = new Map(built.filter(([kustomization]) => !this.bases.has(kustomization)));
   }

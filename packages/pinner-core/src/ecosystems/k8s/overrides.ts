@@ -3,7 +3,7 @@ import { remember, unique } from '../../util/collections';
 import type { Linked, Notice, View } from '../../model/ecosystem';
 import type { Reference, Site } from '../../model/reference';
 import { allowBuilt } from '../shared/built-images';
-import { settle } from '../shared/skip';
+import { skip } from '../shared/skip';
 import type { Facts } from './facts';
 import { ImageEntry } from './image-entry';
 import type { Kustomization } from './kustomization';
@@ -84,13 +84,13 @@ export class Overrides {
       const others = witnesses.length > 1 ? ` and ${witnesses.length - 1} more` : '';
       const reason = `overridden by every kustomization that reaches it: ${witnesses[0]}${others}`;
       // Nothing is pulled under this name. `[sources]` judges what replaces it.
-      return { ...settle(reference, 'allowed', reason, witnesses), source: undefined };
+      return { ...skip(reference, 'allowed', reason, witnesses), source: undefined };
     }
     const renamers = [...(this.outputs.renamers.get(origin) ?? [])];
     const heir = renamers.find((entry) => this.asWritten(entry).state === 'unpinnable');
     if (heir && reference.state === 'pinnable') {
       const reason = `${heir.file.path} would put its digest after another name; set newTag there`;
-      return settle(reference, 'unpinnable', reason, witnesses);
+      return skip(reference, 'unpinnable', reason, witnesses);
     }
     // What an entry without a tag stands for depends on the kustomizations that use it.
     return origin instanceof ImageEntry && !origin.isComplete ? { ...reference, witnesses } : reference;

@@ -1,7 +1,7 @@
 import type { Linked, Reader, View } from '../../model/ecosystem';
 import { folderOf } from '../../util/paths';
 import type { Reference } from '../../model/reference';
-import { unread } from '../shared/skip';
+import { unreadReference } from '../shared/skip';
 import { extract, type Facts, filesIn } from './facts';
 import { KUSTOMIZATIONS } from './files';
 import type { Kustomization } from './kustomization';
@@ -20,7 +20,7 @@ function unreadTransformers(view: View<Facts>, { file, listed }: Kustomization):
       : (inFolder.length > 0 ? inFolder : [path]).map((each) => view.read(each)?.text);
     const remedy = 'set them under `images` or `patches` instead';
     return texts.some((text) => setsImages(text))
-      ? [unread(file, scalar, remedy, isInline ? 'transformer' : undefined)]
+      ? [unreadReference(file, scalar, remedy, isInline ? 'transformer' : undefined)]
       : [];
   });
 }

@@ -1,6 +1,6 @@
 // mise.lock. It holds versions and their downloads, and not the requests, so only a version that moves changes it.
 import { asString, dig, isRecord, unique } from '../../util/collections';
-import type { Files, Staging } from '../../model/ecosystem';
+import type { Files, EditContext } from '../../model/ecosystem';
 import { resolveError } from '../../model/error';
 import { ancestry, folderOf, joinPath, nameOf } from '../../util/paths';
 import { MISE_CONFIG, miseIsolation } from '../../model/ports/mise';
@@ -79,7 +79,7 @@ function entriesOf(file: SourceFile, name: string, version: string): Entry[] {
 
 /** The entry that `mise lock` writes for one version of one tool. */
 async function lockedEntry(
-  staging: Staging,
+  staging: EditContext,
   tool: ToolRequest,
   version: string,
   platforms: readonly string[],
@@ -108,7 +108,7 @@ async function lockedEntry(
 }
 
 /** Moves a tool's entries to another version. No checksum or address of the old one stays. */
-export async function moveEntries(staging: Staging, tool: ToolRequest, from: string, to: string): Promise<void> {
+export async function moveEntries(staging: EditContext, tool: ToolRequest, from: string, to: string): Promise<void> {
   const path = lockFor(staging.after, tool.path);
   if (path !== lockPathOf(tool.path)) {
     const hint = `run \`mise use ${tool.name}@${to}\` in ${folderOf(tool.path)}, then \`pinner pin\``;

@@ -1,9 +1,9 @@
 import { once } from '../../util/collections';
-import type { Files, Reader, Staging } from '../../model/ecosystem';
-import { type Problem, problemsOf, throwIfAny } from '../../model/error';
-import type { Pin, PinnableReference, Reference, SettledReference, Target } from '../../model/reference';
+import type { Files, Reader, EditContext } from '../../model/ecosystem';
+import { type Problem, toProblems, throwIfAny } from '../../model/error';
+import type { Pin, PinnableReference, Reference, SkippedReference, Target } from '../../model/reference';
 import { isCommit } from '../../targets/git';
-import { aboutMove } from '../shared/moves';
+import { changeContext } from '../shared/change-context';
 import { readMiseToml, readToolVersions, type ToolRequest } from './config';
 import { lockedVersions, moveEntries } from './native-lock';
 import { toolTarget } from './target';
@@ -15,7 +15,7 @@ interface ToolReference extends PinnableReference {
 
 const isToml = (path: string): boolean => path.endsWith('.toml');
 
-function settled({ name, request }: ToolRequest): Pick<SettledReference, 'state' | 'reason'> | undefined {
+function settled({ name, request }: ToolRequest): Pick<SkippedReference, 'state' | 'reason'> | undefined {
   if (/\{[{%]/.test(name + request)) return { state: 'unpinnable', reason: 'the version is a template; write it out' };
   if (request === 'system' || request.startsWith('path:'))
     return { state: 'allowed', reason: 'mise installs nothing for it' };
@@ -58,14 +58,14 @@ function referenceOf(files: Files, tool: ToolRequest): Reference {
   return reference;
 }
 
-async function finish(staging: Staging): Promise<void> {
+async function finish(staging: EditContext): Promise<void> {
   const problems: Problem[] = [];
-  for (const { reference, pin } of staging.moves) {
+  for (const { reference, pin } of staging.changes) {
     const { tool, native, path } = reference as ToolReference;
     // mise keeps no lock for .tool-versions.
     if (!native || native.value === pin.value || !isToml(path)) continue;
     await moveEntries(staging, tool, native.value, pin.value).catch((error: unknown) => {
-      problems.push(...problemsOf(error, aboutMove(staging, reference)));
+      problems.push(...toProblems(error, changeContext(staging, reference)));
     });
   }
   throwIfAny(problems);
@@ -74,5 +74,5 @@ async function finish(staging: Staging): Promise<void> {
 export const reader: Reader<ToolRequest[]> = {
   extract: (file) => (isToml(file.path) ? readMiseToml(file) : readToolVersions(file)),
   link: (view) => ({ references: [...view.own.values()].flat().map((tool) => referenceOf(view, tool)) }),
-  finish,
+  afterRewrite: finish,
 };

@@ -1,6 +1,6 @@
 import { asString, dig } from '../../util/collections';
 import { resolveError } from '../../model/error';
-import type { Resolving, Target } from '../../model/reference';
+import type { ResolveContext, Target } from '../../model/reference';
 import type { ToolRequest } from './config';
 import { isolate } from './isolate';
 import { matches, mayBeWhole, subtract } from './versions';
@@ -11,7 +11,7 @@ export function toolTarget(tool: ToolRequest): Target {
   const meaning = (request: string): string =>
     asString(dig(tool.versionAliases, request)) ?? (name === 'rust' && request === 'stable' ? 'latest' : request);
 
-  async function find(request: string, context: Resolving): Promise<string | undefined> {
+  async function find(request: string, context: ResolveContext): Promise<string | undefined> {
     const [, amount, base = ''] = /^sub-([\d.]+):([^:]+)$/.exec(request) ?? [];
     if (amount !== undefined) {
       const version = await find(meaning(base), context);

@@ -1,10 +1,10 @@
 // Keeps each native lock valid for the rewritten manifests: by edits where the installed version stays, and by the
 // package manager where it moves.
 import { groupBy } from '../../util/collections';
-import type { Move, Staging } from '../../model/ecosystem';
-import { PinnerError, type Problem, problemsOf, throwIfAny } from '../../model/error';
+import type { PinChange, EditContext } from '../../model/ecosystem';
+import { PinnerError, type Problem, toProblems, throwIfAny } from '../../model/error';
 import { folderOf, joinPath } from '../../util/paths';
-import { placeOf } from '../../syntax/lines';
+import { placeAt } from '../../syntax/lines';
 import { accepts } from '../../versioning/npm';
 import { type Dependency, type Holder, staleLock } from './dependency';
 import type { Layout } from './layout';
@@ -22,7 +22,7 @@ export interface Change {
   readonly to: string;
 }
 
-function changeOf({ reference, pin: { value } }: Move): Change[] {
+function changeOf({ reference, pin: { value } }: PinChange): Change[] {
   const dependency = dependencies.get(reference);
   const specifier = dependency?.specifier;
   if (!dependency || (specifier?.kind !== 'registry' && specifier?.kind !== 'git')) return [];
@@ -30,7 +30,7 @@ function changeOf({ reference, pin: { value } }: Move): Change[] {
 }
 
 function about({ dependency: { manifest, declaration } }: Change): Partial<Problem> {
-  return { name: declaration.name, requested: declaration.spec, ...placeOf(manifest.file, declaration.offset) };
+  return { name: declaration.name, requested: declaration.spec, ...placeAt(manifest.file, declaration.offset) };
 }
 
 /** npm refuses to install unless an override of one of the root's dependencies repeats its specifier. */
@@ -77,7 +77,7 @@ function refuseSideEffects(lock: NativeLock, change: Change, narrowed: readonly 
 }
 
 /** The dependencies that yarn's `packageExtensions` add. Its lock has entries for them, and does not show who asks. */
-async function addedDependencies({ after }: Staging, lock: NativeLock): Promise<Surroundings['added']> {
+async function addedDependencies({ after }: EditContext, lock: NativeLock): Promise<Surroundings['added']> {
   const file = lock.manager === 'yarn' ? after.read(joinPath(folderOf(lock.path), '.yarnrc.yml')) : undefined;
   if (!file?.text.includes('packageExtensions')) return [];
   const [root] = (await import('../../syntax/yaml')).parseYaml(file);
@@ -86,11 +86,16 @@ async function addedDependencies({ after }: Staging, lock: NativeLock): Promise<
     .map(({ key, value }) => [key.value, value.text() ?? '']);
 }
 
-async function keepValid(staging: Staging, layout: Layout, holder: Holder, changes: readonly Change[]): Promise<void> {
+async function keepValid(
+  staging: EditContext,
+  layout: Layout,
+  holder: Holder,
+  changes: readonly Change[],
+): Promise<void> {
   const lock = readLock(staging.before, holder);
   if (!lock) {
     const refusal = (change: Change): Problem[] =>
-      problemsOf(staleLock(holder, change.dependency.declaration), about(change));
+      toProblems(staleLock(holder, change.dependency.declaration), about(change));
     throw new PinnerError(changes.flatMap(refusal));
   }
   const root = folderOf(lock.path);
@@ -121,8 +126,8 @@ async function keepValid(staging: Staging, layout: Layout, holder: Holder, chang
 }
 
 /** `layout` sees the planned tree. */
-export async function finish(staging: Staging, layout: Layout): Promise<void> {
-  const changes = staging.moves.flatMap(changeOf);
+export async function finish(staging: EditContext, layout: Layout): Promise<void> {
+  const changes = staging.changes.flatMap(changeOf);
   staging.edit(changes.flatMap((change) => mirrorsOf(layout, change).map((mirror) => mirror.write(change.to))));
   const held = changes.flatMap((change) => change.dependency.holders().map((holder) => ({ holder, change })));
   const problems: Problem[] = [];
@@ -135,7 +140,7 @@ export async function finish(staging: Staging, layout: Layout): Promise<void> {
       first.holder,
       group.map(({ change }) => change),
     ).catch((error: unknown) => {
-      problems.push(...problemsOf(error, about(first.change)));
+      problems.push(...toProblems(error, about(first.change)));
     });
   }
   throwIfAny(problems);

@@ -2,7 +2,7 @@
 import { groupBy, once, remember } from '../../util/collections';
 import type { Linked, View } from '../../model/ecosystem';
 import { ancestry, folderOf, joinPath } from '../../util/paths';
-import type { PinnableReference, Reference, SettledReference } from '../../model/reference';
+import type { PinnableReference, Reference, SkippedReference } from '../../model/reference';
 import { accepts, isRange } from '../../versioning/npm';
 import { Dependency } from './dependency';
 import type { Layout } from './layout';
@@ -11,7 +11,7 @@ import { exactValueOf, type GitSpecifier, parseSpecifier, pinnedSpec, type Regis
 import { gitDependencyTarget, registryTarget } from './targets';
 
 type Known = ReadonlyMap<string, Manifest>;
-type Status = Pick<SettledReference, 'state' | 'reason' | 'witnesses'>;
+type Status = Pick<SkippedReference, 'state' | 'reason' | 'witnesses'>;
 
 /** How `finish` gets from a move back to its dependency. */
 export const dependencies = new WeakMap<Reference, Dependency>();
@@ -43,7 +43,7 @@ class Linker {
   ) {}
 
   referencesOf(manifest: Manifest): Reference[] {
-    const linkers = once(() => linkersOf(this.view.known(), folderOf(manifest.file.path)));
+    const linkers = once(() => linkersOf(this.view.withReferrers(), folderOf(manifest.file.path)));
     return manifest.declarations().flatMap((declaration) => {
       const dependency = new Dependency(this.layout, manifest, declaration, linkers);
       const { specifier } = dependency;
@@ -78,7 +78,7 @@ class Linker {
     const isMember = ({ file }: Manifest): boolean =>
       folderOf(file.path) !== dependency.root && this.layout.rootOf(folderOf(file.path)) === dependency.root;
     const member = exact
-      ? namesakesOf(this.view.known(), name).find(isMember)
+      ? namesakesOf(this.view.withReferrers(), name).find(isMember)
       : this.layout.memberNamed(dependency.root, name);
     if (!member || (member.version !== undefined && !accepts(request, member.version))) return undefined;
     // Whether pnpm links a plain range is a setting, and managers differ on a dist-tag. The lock shows what happened.

@@ -14,6 +14,6 @@ export function readerWith(parsePnpmWorkspace: ManifestParser | undefined): Read
   return {
     extract,
     link: (view) => link(view, new Layout(view, extract)),
-    finish: async (staging) => (await import('./finish')).finish(staging, new Layout(staging.after, extract)),
+    afterRewrite: async (staging) => (await import('./finish')).finish(staging, new Layout(staging.after, extract)),
   };
 }

@@ -1,6 +1,6 @@
 // Lets the package manager renew its lock on a copy, and takes the result only if just what was asked for has moved.
 import { unique } from '../../util/collections';
-import type { Staging } from '../../model/ecosystem';
+import type { EditContext } from '../../model/ecosystem';
 import { PinnerError, resolveError } from '../../model/error';
 import { folderOf, isWithin, joinPath, leavesWorkspace, nameOf } from '../../util/paths';
 import { escapeGlob } from '../../util/glob';
@@ -29,7 +29,7 @@ function manifestsOf(layout: Layout, root: string): Manifest[] {
 }
 
 async function runManager(
-  { after, tools }: Staging,
+  { after, tools }: EditContext,
   lock: NativeLock,
   args: readonly string[],
   manifests: readonly Manifest[],
@@ -85,7 +85,7 @@ function strays(all: readonly Dependency[], moved: readonly Change[], old: Nativ
 
 /** `layout` sees the planned tree, whose lock is in step but for `moved`. */
 export async function renewLock(
-  staging: Staging,
+  staging: EditContext,
   layout: Layout,
   file: LockFile,
   moved: readonly Change[],

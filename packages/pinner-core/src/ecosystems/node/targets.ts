@@ -1,7 +1,7 @@
 import { resolveError } from '../../model/error';
 import type { NpmPackage, NpmRelease } from '../../model/ports/npm';
 import { redact } from '../../util/redact';
-import type { Resolving, Target } from '../../model/reference';
+import type { ResolveContext, Target } from '../../model/reference';
 import { highest } from '../../versioning/dialect';
 import { accepts, isRange, NPM_DIALECT as dialect } from '../../versioning/npm';
 import { gitTarget } from '../../targets/git';
@@ -35,7 +35,8 @@ function chooseVersion(found: NpmPackage, request: string): string | undefined {
 
 /** `folder` tells where npm would run, and so which .npmrc applies. */
 export function registryTarget(name: string, folder: () => string): Target {
-  const fetch = async ({ lookups }: Resolving): Promise<NpmPackage> => (await lookups.npm()).package(name, folder());
+  const fetch = async ({ lookups }: ResolveContext): Promise<NpmPackage> =>
+    (await lookups.npm()).package(name, folder());
   const source: VersionSource = {
     address: { package: name },
     dialect,
@@ -76,7 +77,7 @@ export function gitDependencyTarget(name: string, written: GitSpecifier): Target
     withRef: (requested, ref) => parse(requested).withRef(ref),
   });
   /** Turns `#semver:range` into the tag that it stands for. */
-  const withTag = async (requested: string, { lookups }: Resolving): Promise<string> => {
+  const withTag = async (requested: string, { lookups }: ResolveContext): Promise<string> => {
     const specifier = parse(requested);
     if (specifier.range === undefined) return requested;
     const { tags } = await (await lookups.git()).refs(url);

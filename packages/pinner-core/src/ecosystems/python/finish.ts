@@ -1,12 +1,12 @@
 // What follows a pin: its agreement with other lines, and the native locks.
 import { remember, unique } from '../../util/collections';
-import type { Staging } from '../../model/ecosystem';
-import { type Problem, problemsOf, resolveError, throwIfAny } from '../../model/error';
+import type { EditContext } from '../../model/ecosystem';
+import { type Problem, toProblems, resolveError, throwIfAny } from '../../model/error';
 import { folderOf } from '../../util/paths';
 import type { Edit } from '../../model/text';
 import { parseToml } from '../../syntax/toml';
 import { contains, PEP440 } from '../../versioning/pep440';
-import { aboutMove } from '../shared/moves';
+import { changeContext } from '../shared/change-context';
 import type { Layout } from './layout';
 import { rehash } from './locks/content-hash';
 import type { NativeLock } from './locks/native-lock';
@@ -69,7 +69,7 @@ function movesLock(lock: NativeLock, reference: PythonReference, version: string
 }
 
 function editsInStep(
-  { after }: Staging,
+  { after }: EditContext,
   layout: Layout,
   lock: NativeLock,
   references: readonly PythonReference[],
@@ -82,12 +82,12 @@ function editsInStep(
   });
 }
 
-export async function finish(staging: Staging): Promise<void> {
-  const references = staging.moves.map(({ reference }) => reference as PythonReference);
+export async function finish(staging: EditContext): Promise<void> {
+  const references = staging.changes.map(({ reference }) => reference as PythonReference);
   const { layout } = references[0]?.context ?? {};
   if (!layout) return;
   const pins: Pins = new Map(
-    staging.moves.map(({ reference, pin }) => [(reference as PythonReference).requirement, pin.value]),
+    staging.changes.map(({ reference, pin }) => [(reference as PythonReference).requirement, pin.value]),
   );
   const problems: Problem[] = [];
   const renewals = new Set<NativeLock>();
@@ -101,7 +101,7 @@ export async function finish(staging: Staging): Promise<void> {
         if (movesLock(lock, reference, pins.get(requirement) ?? '')) renewals.add(lock);
       }
     } catch (error) {
-      problems.push(...problemsOf(error, aboutMove(staging, reference)));
+      problems.push(...toProblems(error, changeContext(staging, reference)));
     }
   }
   throwIfAny(problems);
@@ -111,7 +111,7 @@ export async function finish(staging: Staging): Promise<void> {
       if (renewals.has(lock)) await renew(staging, layout, lock, pins);
       else staging.edit(editsInStep(staging, layout, lock, own, pins));
     } catch (error) {
-      problems.push(...problemsOf(error, { path: lock.file.path }));
+      problems.push(...toProblems(error, { path: lock.file.path }));
     }
   }
   throwIfAny(problems);

@@ -1,7 +1,7 @@
 import { PinnerError } from '../../model/error';
 import type { Edit } from '../../model/text';
 import { replace } from '../../syntax/edits';
-import { placeOf } from '../../syntax/lines';
+import { placeAt } from '../../syntax/lines';
 import { PEP440 } from '../../versioning/pep440';
 import type { Context } from './context';
 import { rangeOf, type Requirement } from './manifest';
@@ -18,7 +18,7 @@ export function hashEdits({ layout, hashes }: Context, requirement: Requirement,
   if (fresh.length === 0) {
     const message = `the line has hashes, and no index gave those of ${version}`;
     const hint = 'let the index answer, or compile the file again with the tool that wrote it';
-    throw new PinnerError({ code: 'resolve', ecosystem: 'python', name, message, hint, ...placeOf(file, first.start) });
+    throw new PinnerError({ code: 'resolve', ecosystem: 'python', name, message, hint, ...placeAt(file, first.start) });
   }
   if (PEP440.exact(rangeOf(requirement)) === undefined) return [];
   const flag = file.text.slice(first.start, first.start + '--hash='.length);

@@ -44,7 +44,7 @@ function conflictingGroups(root: Manifest, requirements: readonly Requirement[])
 export class Installations {
   /** Any file may include another, so this looks at the whole workspace. Only `pin` asks. */
   private readonly byRequirement = once(() => {
-    const manifests = unique([...this.layout.view.own.values(), ...this.layout.view.known().values()]);
+    const manifests = unique([...this.layout.view.own.values(), ...this.layout.view.withReferrers().values()]);
     const index = new Map<Requirement, Installation[]>();
     for (const [root, members] of groupBy(manifests, (manifest) => this.layout.rootOf(manifest))) {
       const installation = this.assemble(root, members);

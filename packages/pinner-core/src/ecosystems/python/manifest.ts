@@ -45,7 +45,7 @@ export interface Requirement extends Site {
   readonly tool?: 'poetry' | 'pdm';
   /** Its `--hash` options, each with the hash as its value. */
   readonly hashes?: readonly Located[];
-  readonly alsoAt?: readonly number[];
+  readonly ignoreCommentOffsets?: readonly number[];
 }
 
 export interface Include extends Site {

@@ -52,7 +52,7 @@ function entryOf(file: SourceFile, root: unknown, items: readonly TomlItem[]): E
       spelling,
       path: file.path,
       offset: first.offset,
-      alsoAt: version && [version.offset],
+      ignoreCommentOffsets: version && [version.offset],
       group: group === '' && dig(data, 'optional') ? `extra:${normalize(spelling)}` : group,
       extras: asArray(dig(data, 'extras')).map((extra) => normalize(String(extra))),
       marker: markers.map((marker) => `(${marker})`).join(' and '),

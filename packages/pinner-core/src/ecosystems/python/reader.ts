@@ -8,5 +8,5 @@ import { readRequirementsFile } from './requirements-file';
 export const reader: Reader<Manifest> = {
   extract: (file) => (nameOf(file.path) === PYPROJECT ? readPyproject(file) : readRequirementsFile(file)),
   link,
-  finish: async (staging) => (await import('./finish')).finish(staging),
+  afterRewrite: async (staging) => (await import('./finish')).finish(staging),
 };

@@ -19,12 +19,18 @@ export interface PythonReference extends PinnableReference {
 
 type Subject = Pick<PythonReference, 'context' | 'manifest' | 'requirement'>;
 
-const siteOf = ({ name, spelling, path, offset, alsoAt }: Requirement): Omit<Reference, 'state' | 'written'> => ({
+const siteOf = ({
+  name,
+  spelling,
+  path,
+  offset,
+  ignoreCommentOffsets,
+}: Requirement): Omit<Reference, 'state' | 'written'> => ({
   name,
   aliases: [spelling],
   path,
   offset,
-  alsoAt,
+  ignoreCommentOffsets,
 });
 
 /** The path of the project's lock, if it has this package. */

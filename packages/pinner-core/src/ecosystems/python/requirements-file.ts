@@ -65,7 +65,7 @@ function requirementOf(file: SourceFile, text: Located, line: Located, options: 
   const requirement = UNNAMED.test(text.value)
     ? unnamedRequirement(file, text, line.end, hashed)
     : readRequirement(file, text, { group: '', end: line.end, hashed });
-  return { ...requirement, hashes, alsoAt: [line.end] };
+  return { ...requirement, hashes, ignoreCommentOffsets: [line.end] };
 }
 
 export function readRequirementsFile(file: SourceFile): Manifest {

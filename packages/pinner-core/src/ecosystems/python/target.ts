@@ -1,7 +1,7 @@
 // A package in an index, resolved together with all that is installed beside it.
 import { remember } from '../../util/collections';
 import { PinnerError } from '../../model/error';
-import type { Resolving, Target } from '../../model/reference';
+import type { ResolveContext, Target } from '../../model/reference';
 import { contains, isPrerelease, PEP440 } from '../../versioning/pep440';
 import { versionTarget } from '../../targets/version-list';
 import { candidatesOf, hashesOf, isYanked, type Release, releasesOf } from './candidates';
@@ -22,7 +22,7 @@ function isHeld(requirement: Requirement, requested: string): boolean {
   return held !== undefined && held === PEP440.exact(requested);
 }
 
-function openRequest({ references }: Context, requirement: Requirement, resolving: Resolving): string | undefined {
+function openRequest({ references }: Context, requirement: Requirement, resolving: ResolveContext): string | undefined {
   const reference = references.get(requirement);
   const requested = reference && resolving.openRequest?.(reference);
   return requested === undefined || isHeld(requirement, requested) ? undefined : requested;
@@ -32,7 +32,7 @@ function openRequest({ references }: Context, requirement: Requirement, resolvin
 async function settledVersion(
   { references }: Context,
   requirement: Requirement,
-  resolving: Resolving,
+  resolving: ResolveContext,
 ): Promise<string | undefined> {
   const reference = references.get(requirement);
   const exact = PEP440.exact(rangeOf(requirement));
@@ -41,7 +41,11 @@ async function settledVersion(
   return pin instanceof PinnerError ? undefined : (pin?.value ?? exact);
 }
 
-async function solveCircle(context: Context, circle: readonly Requirement[], resolving: Resolving): Promise<Outcomes> {
+async function solveCircle(
+  context: Context,
+  circle: readonly Requirement[],
+  resolving: ResolveContext,
+): Promise<Outcomes> {
   const { installations } = context;
   const indexed = circle.filter(({ origin }) => origin.kind === 'index');
   const requests = new Map(indexed.map((each) => [each, openRequest(context, each, resolving)]));
@@ -92,7 +96,7 @@ async function choose(
   context: Context,
   requirement: Requirement,
   requested: string,
-  resolving: Resolving,
+  resolving: ResolveContext,
 ): Promise<Release | undefined> {
   if (openRequest(context, requirement, resolving) !== undefined) {
     const circle = context.installations.circleOf(requirement);
@@ -110,12 +114,18 @@ async function choose(
 }
 
 export function packageTarget(context: Context, requirement: Requirement): Target {
-  const releases = ({ lookups }: Resolving): Promise<Release[]> => releasesOf(context, requirement, lookups);
-  const versions = async (resolving: Resolving): Promise<string[]> =>
+  const releases = ({ lookups }: ResolveContext): Promise<Release[]> => releasesOf(context, requirement, lookups);
+  const versions = async (resolving: ResolveContext): Promise<string[]> =>
     (await releases(resolving)).filter((release) => !isYanked(release)).map(({ version }) => version);
   const held = PEP440.exact(rangeOf(requirement));
   return {
-    ...versionTarget({ address: {}, dialect: PEP440, subject: requirement.name, contextual: true, versions }),
+    ...versionTarget({
+      address: {},
+      dialect: PEP440,
+      subject: requirement.name,
+      dependsOnOtherReferences: true,
+      versions,
+    }),
     satisfies: ({ value }, requested) => contains(requested, value),
     async resolve(requested, resolving) {
       if (held !== undefined && isHeld(requirement, requested)) return { value: held };

@@ -9,7 +9,7 @@ import type { SourceFile } from '../../model/text';
 import { parseYaml, type YamlNode } from '../../syntax/yaml';
 import { isCompose, isSkaffold } from './build-files';
 import { imageNamedIn } from '../../targets/image-name';
-import { settle } from './skip';
+import { skip } from './skip';
 
 /** A skaffold artifact or a compose service. A service's name and recipe may stand in different files. */
 export interface Build {
@@ -125,14 +125,14 @@ export function allowBuilt(view: View<WithBuilds>, references: readonly Referenc
     const { source, state, path } = reference;
     const floats = state === 'unpinnable' || (state === 'pinnable' && !reference.pin);
     if (!floats || source?.kind !== 'images' || source.oci === undefined) return reference;
-    const known = view.known();
+    const known = view.withReferrers();
     const builders = remember(buildersByKnown, known, () =>
       groupBy(buildersOf([...known.values()].flatMap(({ builds = [] }) => builds)), ({ repository }) => repository),
     );
     const serving = builders.get(source.oci)?.filter((builder) => builder.servesFile(path)) ?? [];
     const witnesses = unique(serving.flatMap((builder) => builder.witnesses));
     if (witnesses.length === 0) return reference;
-    const allowed = settle(reference, 'allowed', `built by this repository, in ${witnesses[0]}`, witnesses);
+    const allowed = skip(reference, 'allowed', `built by this repository, in ${witnesses[0]}`, witnesses);
     // `[sources]` still judges a name that anyone could publish. Nobody can publish a bare one.
     return source.oci.startsWith('docker.io/library/') ? { ...allowed, source: undefined } : allowed;
   });

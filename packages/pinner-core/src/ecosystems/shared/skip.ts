@@ -1,23 +1,23 @@
-import type { Reference, SettledReference } from '../../model/reference';
+import type { Reference, SkippedReference } from '../../model/reference';
 import type { Located, SourceFile } from '../../model/text';
 
 /** The same reference, now as one that `pin` leaves alone. */
-export function settle(
-  { name, path, offset, written, source, alsoAt }: Reference,
-  state: SettledReference['state'],
+export function skip(
+  { name, path, offset, written, source, ignoreCommentOffsets }: Reference,
+  state: SkippedReference['state'],
   reason: string,
   witnesses?: readonly string[],
-): SettledReference {
-  return { state, reason, name, path, offset, written, source, alsoAt, witnesses };
+): SkippedReference {
+  return { state, reason, name, path, offset, written, source, ignoreCommentOffsets, witnesses };
 }
 
 /** A reference for something that a file points at, that may name images, and that pinner does not read. */
-export function unread(
+export function unreadReference(
   { path }: SourceFile,
   { value, start }: Located,
   remedy: string,
   name = value,
-): SettledReference {
+): SkippedReference {
   const reason = `pinner does not read the images in it; ${remedy}`;
   return { state: 'unpinnable', reason, name, path, offset: start, written: name };
 }

@@ -7,7 +7,7 @@ import type { YamlEntry, YamlScalar } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml/edit';
 import { imageReference, type ImageSite } from '../../targets/image';
 import { ownedByTool } from './owned-by-tool';
-import { settle } from './skip';
+import { skip } from './skip';
 
 export const SHARED_NAME =
   'an anchor shares this name with other values, which a digest would break; write the image on its own';
@@ -20,7 +20,7 @@ export const namesMore = ({ value, sharedBy = [] }: YamlScalar): boolean =>
 export function yamlImage(
   file: SourceFile,
   scalar: YamlScalar,
-  { prefix = '', ...site }: Pick<ImageSite, 'alsoAt' | 'notes'> & { readonly prefix?: string } = {},
+  { prefix = '', ...site }: Pick<ImageSite, 'ignoreCommentOffsets' | 'notes'> & { readonly prefix?: string } = {},
 ): Reference {
   const reference = imageReference(
     scalar.value.trim().slice(prefix.length),
@@ -28,8 +28,8 @@ export function yamlImage(
     (pinned) => [setScalar(file, scalar, prefix + pinned)],
   );
   const owner = ownedByTool(file, scalar);
-  if (owner !== undefined) return settle(reference, 'allowed', owner);
-  return reference.state === 'pinnable' && namesMore(scalar) ? settle(reference, 'unpinnable', SHARED_NAME) : reference;
+  if (owner !== undefined) return skip(reference, 'allowed', owner);
+  return reference.state === 'pinnable' && namesMore(scalar) ? skip(reference, 'unpinnable', SHARED_NAME) : reference;
 }
 
 export const TEMPLATE = 'it stands in a template; pin it where the template gets its values, or in the rendered file';
@@ -43,7 +43,7 @@ function restOfLine({ text }: SourceFile, start: number): Located {
 
 function templatedImage({ path }: SourceFile, { value, start }: Located): Reference {
   const reference = imageReference(value.replace(/^docker:\/\//, ''), { path, offset: start }, () => []);
-  return settle(reference, 'unpinnable', TEMPLATE);
+  return skip(reference, 'unpinnable', TEMPLATE);
 }
 
 /** The reference for an entry such as `image: nginx`; none if it is missing or empty. */
@@ -51,7 +51,7 @@ export function imageEntry(file: SourceFile, entry: YamlEntry | undefined, notes
   if (!entry) return [];
   const { key, value } = entry;
   const { scalar } = value;
-  if (scalar?.value.trim()) return [yamlImage(file, scalar, { alsoAt: [key.start], notes })];
+  if (scalar?.value.trim()) return [yamlImage(file, scalar, { ignoreCommentOffsets: [key.start], notes })];
   // `{{ .Values.image }}` parses as a map, and ytt's `#@ data.values.image` as nothing.
   const gap = /^\s*:\s*(?=\{\{|#@)/.exec(file.text.slice(key.outer.end, lineEnd(file.text, key.start)))?.[0];
   return gap === undefined ? [] : [templatedImage(file, restOfLine(file, key.outer.end + gap.length))];
@@ -75,6 +75,6 @@ export function oncePerPlace(references: readonly Reference[]): Reference[] {
   const places = groupBy(references, keyOf);
   return uniqueBy(references, keyOf).map((first) => ({
     ...first,
-    alsoAt: places.get(keyOf(first))?.flatMap(({ alsoAt = [] }) => alsoAt),
+    ignoreCommentOffsets: places.get(keyOf(first))?.flatMap(({ ignoreCommentOffsets = [] }) => ignoreCommentOffsets),
   }));
 }

@@ -8,7 +8,7 @@ export const rawText = ({ text }: SourceFile, { start, end }: Span): string => t
 
 export interface Constraint extends Pick<
   PinnableReference,
-  'name' | 'offset' | 'alsoAt' | 'source' | 'target' | 'native' | 'notes'
+  'name' | 'offset' | 'ignoreCommentOffsets' | 'source' | 'target' | 'native' | 'notes'
 > {
   readonly file: SourceFile;
   readonly dialect: TerraformDialect;

@@ -1,6 +1,6 @@
 import { groupBy, remember } from '../../util/collections';
-import type { Move, Staging } from '../../model/ecosystem';
-import { type Problem, problemsOf, throwIfAny } from '../../model/error';
+import type { PinChange, EditContext } from '../../model/ecosystem';
+import { type Problem, toProblems, throwIfAny } from '../../model/error';
 import type { SourceFile } from '../../model/text';
 import { realign } from '../../syntax/hcl/align';
 import { isJson } from '../../syntax/hcl/edit';
@@ -9,7 +9,7 @@ import { proveEdit } from './proof';
 import { lockedBlock, renewNativeLock } from './renew';
 import { isRootProvider } from './root-providers';
 
-async function finishFile(staging: Staging, path: string, moves: readonly Move[]): Promise<void> {
+async function finishFile(staging: EditContext, path: string, moves: readonly PinChange[]): Promise<void> {
   const before = staging.before.read(path) ?? { path, text: '' };
   const current = (): SourceFile => staging.after.read(path) ?? before;
   // One at a time, since the first may have to open the block that the next goes into.
@@ -24,18 +24,18 @@ async function finishFile(staging: Staging, path: string, moves: readonly Move[]
   await proveEdit(before, current(), moves);
 }
 
-export async function finish(staging: Staging): Promise<void> {
+export async function finish(staging: EditContext): Promise<void> {
   const problems: Problem[] = [];
-  const note = (error: unknown): void => void problems.push(...problemsOf(error));
+  const note = (error: unknown): void => void problems.push(...toProblems(error));
   // Several roots may share one file through symbolic links.
-  const byFile = groupBy(staging.moves, ({ reference: { path } }) => staging.before.locate(path) ?? path);
+  const byFile = groupBy(staging.changes, ({ reference: { path } }) => staging.before.locate(path) ?? path);
   for (const [path, moves] of byFile) await finishFile(staging, path, moves).catch(note);
   throwIfAny(problems);
 
   const blocks = new Map<string, Promise<string>>();
   const blockOf = (address: string, version: string): Promise<string> =>
     remember(blocks, `${address} ${version}`, () => lockedBlock(staging.tools, address, version));
-  for (const { reference, pin } of staging.moves) {
+  for (const { reference, pin } of staging.changes) {
     if (isRootProvider(reference)) await renewNativeLock(staging, reference, pin, blockOf).catch(note);
   }
   throwIfAny(problems);

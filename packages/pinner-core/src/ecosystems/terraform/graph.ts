@@ -37,7 +37,7 @@ export class ModuleGraph {
   private readonly folders = new Map<string, Folder>();
 
   private readonly callers = once(() => {
-    const calls = [...this.view.known().values()].flatMap(({ file: site, calls: blocks }) =>
+    const calls = [...this.view.withReferrers().values()].flatMap(({ file: site, calls: blocks }) =>
       (isConfigurationFile(site.path) || isTestFile(site.path) ? blocks : []).map(({ source }) => {
         const folder = this.target({ site, address: parseModuleAddress(source?.value.literal() ?? '') });
         return { path: site.path, folder: folder === homeOf(site.path) ? undefined : folder };
@@ -46,7 +46,9 @@ export class ModuleGraph {
     return groupBy(calls, ({ folder }) => folder);
   });
 
-  private readonly generations = once(() => generations(this.view.known().values(), (call) => this.target(call)));
+  private readonly generations = once(() =>
+    generations(this.view.withReferrers().values(), (call) => this.target(call)),
+  );
 
   constructor(private readonly view: View<Facts>) {
     this.own = new Set([...view.own.keys()].filter(isConfigurationFile).map(folderOf));

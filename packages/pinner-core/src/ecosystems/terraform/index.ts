@@ -10,7 +10,7 @@ export const terraform: Ecosystem = {
   links: true,
   tools: ['git'],
   lockTools: { [NATIVE_LOCK]: ['tofu', 'terraform'] },
-  mayConcern({ path, text }) {
+  mayHaveReferences({ path, text }) {
     const name = nameOf(path);
     if (!/\.hcl(\.json)?$/.test(name)) return isConfigurationFile(path);
     if (isTestFile(path)) return /\bmodule\b/.test(text);

@@ -64,7 +64,7 @@ export function ociModuleTarget(source: string, repository: string, label?: stri
         : pin.value.endsWith(`@${digest}`);
     },
     resolve: async (requested, context) => asModule(await image.resolve(asImage(requested), context)),
-    tagOf,
+    followedTag: tagOf,
     retarget: (requested, tag) =>
       withParameters(requested, ['tag', 'digest'], `tag=${parseImage(image.retarget(requested, tag))?.tag}`),
     newest: (requested, context) => image.newest(asImage(requested), context),

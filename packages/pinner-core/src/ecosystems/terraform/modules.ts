@@ -108,7 +108,12 @@ function toCall(
   const address = text === undefined ? undefined : parseModuleAddress(text);
   const site = { name, path: file.path, offset: attribute.start };
   const source = policySource(address, defaultHost);
-  const base = { source, alsoAt: [block.start], written: text ?? rawText(file, attribute.value), ...site };
+  const base = {
+    source,
+    ignoreCommentOffsets: [block.start],
+    written: text ?? rawText(file, attribute.value),
+    ...site,
+  };
   const call = (reference?: Reference): Call => ({ site, text, address, source, reference, effective });
   const unpinnable = (reason: string): Call => call({ ...base, state: 'unpinnable', reason });
 
@@ -139,19 +144,19 @@ function toCall(
             ...common,
             file,
             offset: site.offset,
-            alsoAt: base.alsoAt,
+            ignoreCommentOffsets: base.ignoreCommentOffsets,
             implicit: parameter(text, 'version'),
             add,
           }),
         );
       }
       const holder = versioned ?? sourced;
-      const alsoAt = [holder.block.start, ...(holder.source ? [holder.source.start] : [])];
+      const ignoreCommentOffsets = [holder.block.start, ...(holder.source ? [holder.source.start] : [])];
       const add = (version: string): Edit[] => addAfter(file, attribute, 'version', version, block);
       const place = {
         file: holder.file,
         offset: holder.version?.start ?? site.offset,
-        alsoAt,
+        ignoreCommentOffsets,
         expression: holder.version?.value,
       };
       return call(constraintReference({ add, ...common, ...place }));

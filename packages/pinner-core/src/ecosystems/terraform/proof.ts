@@ -1,8 +1,8 @@
 // A second opinion on each edited file, from a parser that shares nothing with the one that placed the edits.
 import { isDeepStrictEqual } from 'node:util';
 import { asArray, dig, isRecord } from '../../util/collections';
-import type { Move } from '../../model/ecosystem';
-import { PinnerError, problemsOf } from '../../model/error';
+import type { PinChange } from '../../model/ecosystem';
+import { PinnerError, toProblems } from '../../model/error';
 import type { SourceFile } from '../../model/text';
 import { isJson } from '../../syntax/hcl/edit';
 import { parseWithHashiCorp } from '../../syntax/hcl/reference-parser';
@@ -30,7 +30,7 @@ function differences(before: unknown, after: unknown, keys: readonly string[] = 
   );
 }
 
-function explains({ reference, pin }: Move, { keys, value }: Difference): boolean {
+function explains({ reference, pin }: PinChange, { keys, value }: Difference): boolean {
   if (typeof value !== 'string') return false;
   const path = keys.join(' ');
   if (reference.source?.kind === 'providers') {
@@ -50,12 +50,12 @@ const parse = (file: SourceFile): Promise<unknown> =>
   isJson(file) ? Promise.resolve(file.text).then<unknown>(JSON.parse) : parseWithHashiCorp(file);
 
 /** Throws unless the file still parses, and differs in nothing but the pins of `moves`. */
-export async function proveEdit(before: SourceFile, after: SourceFile, moves: readonly Move[]): Promise<void> {
+export async function proveEdit(before: SourceFile, after: SourceFile, moves: readonly PinChange[]): Promise<void> {
   const hint = 'nothing was written; pin it by hand';
   const old = await parse(before);
   const edited = await parse(after).catch((error: unknown) => {
     throw new PinnerError(
-      problemsOf(error).map((problem) => ({
+      toProblems(error).map((problem) => ({
         ...problem,
         message: `pinning would break this file: ${problem.message}`,
         hint,

@@ -1,4 +1,4 @@
-import type { Resolving, Target } from '../../model/reference';
+import type { ResolveContext, Target } from '../../model/reference';
 import { highest } from '../../versioning/dialect';
 import { allOf, PROVIDER_DIALECT } from '../../versioning/terraform';
 import { noMatchingVersion, type VersionSource, versionTarget } from '../../targets/version-list';
@@ -8,7 +8,7 @@ export interface Demands {
   /** Those that the repository shows. */
   readonly local?: readonly string[];
   /** Those that only a lookup can tell. */
-  readonly remote?: (context: Resolving) => Promise<readonly string[]>;
+  readonly remote?: (context: ResolveContext) => Promise<readonly string[]>;
 }
 
 interface ProviderSource extends Demands {
@@ -24,7 +24,7 @@ export function providerTarget({ name, address, local = [], remote }: ProviderSo
     address: { registry_source: name },
     dialect: PROVIDER_DIALECT,
     subject: address,
-    contextual: true,
+    dependsOnOtherReferences: true,
     versions: async ({ lookups }) => (await lookups.terraform()).providerVersions(address),
   };
   return {

@@ -57,7 +57,7 @@ export function referenceOf(need: ProviderNeed, folder: Folder, lock: NativeLock
     source,
     ...site,
     file: need.file,
-    alsoAt: [entry, named(members, 'source')].flatMap((attribute) => attribute?.start ?? []),
+    ignoreCommentOffsets: [entry, named(members, 'source')].flatMap((attribute) => attribute?.start ?? []),
     dialect: PROVIDER_DIALECT,
     expression: need.version,
     add: (version) => addVersion(need, version),

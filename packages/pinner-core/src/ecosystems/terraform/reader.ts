@@ -7,5 +7,5 @@ export const reader: Reader<Facts> = {
   extract,
   link,
   trace,
-  finish: async (staging) => (await import('./finish')).finish(staging),
+  afterRewrite: async (staging) => (await import('./finish')).finish(staging),
 };

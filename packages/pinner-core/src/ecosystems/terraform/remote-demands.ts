@@ -1,7 +1,7 @@
 import { once, unique } from '../../util/collections';
 import { PinnerError, resolveError } from '../../model/error';
 import type { ProviderConstraint } from '../../model/ports/terraform';
-import type { Pin, Resolving } from '../../model/reference';
+import type { Pin, ResolveContext } from '../../model/reference';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
 import { parseProviderAddress } from './address';
 import type { Folder } from './folder';
@@ -23,12 +23,12 @@ export class RemoteDemands {
     private readonly lock: NativeLock,
   ) {}
 
-  async on(address: string, context: Resolving): Promise<string[]> {
+  async on(address: string, context: ResolveContext): Promise<string[]> {
     return this.concerning(address, await (this.all ??= this.read(this.calls(), context)));
   }
 
   /** Rejects if this run moves a module to a release that shuts out the provider's pin. */
-  async review(address: string, { value }: Pin, context: Resolving): Promise<void> {
+  async review(address: string, { value }: Pin, context: ResolveContext): Promise<void> {
     for (const call of this.calls()) {
       const { reference } = call;
       const next = reference?.state === 'pinnable' ? await context.pinOf(reference) : undefined;
@@ -47,7 +47,7 @@ export class RemoteDemands {
     }
   }
 
-  private async read(calls: readonly Call[], context: Resolving): Promise<ProviderConstraint[]> {
+  private async read(calls: readonly Call[], context: ResolveContext): Promise<ProviderConstraint[]> {
     return (await import('./remote')).remoteConstraints(calls, this.root.defaultHost, context);
   }
 

@@ -4,7 +4,7 @@ import { PinnerError, resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
 import { folderOf, joinPath } from '../../util/paths';
 import type { ModuleNeeds, ProviderConstraint } from '../../model/ports/terraform';
-import type { Resolving } from '../../model/reference';
+import type { ResolveContext } from '../../model/reference';
 import { globMatcher } from '../../util/glob';
 import { highest } from '../../versioning/dialect';
 import { MODULE_DIALECT } from '../../versioning/terraform';
@@ -55,7 +55,7 @@ class RemoteModules {
   private readonly seen = new Map<string, Promise<ModuleNeeds>>();
 
   constructor(
-    private readonly context: Resolving,
+    private readonly context: ResolveContext,
     private readonly defaultHost: string,
   ) {}
 
@@ -147,7 +147,7 @@ function explained({ source }: Dependency): (error: unknown) => never {
 /** A call as it will be once this run has pinned it. */
 async function asPinned(
   { text = 'a computed source', address, reference }: Call,
-  context: Resolving,
+  context: ResolveContext,
 ): Promise<Dependency> {
   const pin = reference && (await context.pinOf(reference));
   if (pin && address?.kind === 'git') return { source: withRef(text, pin.value), constraint: '' };
@@ -160,7 +160,7 @@ async function asPinned(
 export async function remoteConstraints(
   calls: readonly Call[],
   defaultHost: string,
-  context: Resolving,
+  context: ResolveContext,
 ): Promise<ProviderConstraint[]> {
   return new RemoteModules(context, defaultHost).constraints(
     await Promise.all(calls.map((call) => asPinned(call, context))),

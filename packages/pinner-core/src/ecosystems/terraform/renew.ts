@@ -1,10 +1,10 @@
-import type { Staging } from '../../model/ecosystem';
-import { PinnerError, problemsOf, resolveError } from '../../model/error';
+import type { EditContext } from '../../model/ecosystem';
+import { PinnerError, toProblems, resolveError } from '../../model/error';
 import { folderOf, joinPath } from '../../util/paths';
 import type { Pin } from '../../model/reference';
 import { replace } from '../../syntax/edits';
 import { quote } from '../../syntax/hcl/tree';
-import { placeOf, withNewlinesOf } from '../../syntax/lines';
+import { placeAt, withNewlinesOf } from '../../syntax/lines';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
 import { TERRAFORM_REGISTRY } from './address';
 import { NATIVE_LOCK } from './files';
@@ -12,7 +12,7 @@ import { parseNativeLock } from './native-lock';
 import type { RootProvider } from './root-providers';
 
 /** The block that the tool writes for one version. The staged configuration names that provider alone. */
-export async function lockedBlock(tools: Staging['tools'], address: string, version: string): Promise<string> {
+export async function lockedBlock(tools: EditContext['tools'], address: string, version: string): Promise<string> {
   const requirement = `pinned = { source = ${quote(address)}, version = ${quote(version)} }`;
   const results = await tools.run({
     commands: address.startsWith(`${TERRAFORM_REGISTRY}/`) ? ['terraform', 'tofu'] : ['tofu', 'terraform'],
@@ -30,7 +30,7 @@ export async function lockedBlock(tools: Staging['tools'], address: string, vers
 
 /** Replaces a provider's whole block in the native lock when its version moves, so no old hash stays. */
 export async function renewNativeLock(
-  staging: Staging,
+  staging: EditContext,
   { path, root }: RootProvider,
   pin: Pin,
   blockOf: (address: string, version: string) => Promise<string>,
@@ -39,7 +39,7 @@ export async function renewNativeLock(
   const old = file && parseNativeLock(file).get(root.address);
   if (!file || !old || PROVIDER_DIALECT.compare(old.version, pin.value) === 0) return;
   const block = await blockOf(root.address, pin.value).catch((error: unknown) => {
-    throw new PinnerError(problemsOf(error, { name: root.address, requested: pin.value, ...placeOf(file, old.start) }));
+    throw new PinnerError(toProblems(error, { name: root.address, requested: pin.value, ...placeAt(file, old.start) }));
   });
   const platforms = (text: string): number => text.split('"h1:').length;
   if (platforms(block) < platforms(file.text.slice(old.start, old.end))) {

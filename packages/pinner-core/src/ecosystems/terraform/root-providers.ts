@@ -2,7 +2,7 @@
 import { groupBy } from '../../util/collections';
 import type { View } from '../../model/ecosystem';
 import { nameOf } from '../../util/paths';
-import type { PinnableReference, Reference, Resolving, Site } from '../../model/reference';
+import type { PinnableReference, Reference, ResolveContext, Site } from '../../model/reference';
 import { blocksOf } from '../../syntax/hcl/tree';
 import { allOf, PROVIDER_DIALECT } from '../../versioning/terraform';
 import type { Facts } from './extract';
@@ -67,7 +67,7 @@ export class RootProviders {
       needs.map(constraintOf).filter((each) => PROVIDER_DIALECT.isConstraint(each));
     const isExact = (constraint: string): boolean => PROVIDER_DIALECT.exact(constraint) !== undefined;
     const [first, ...others] = own.filter((need) => need.requirement ?? need.version);
-    const remote = (context: Resolving): Promise<string[]> => this.remote.on(address, context);
+    const remote = (context: ResolveContext): Promise<string[]> => this.remote.on(address, context);
     if (!first) {
       if (!valid(inherited).some(isExact))
         return this.added(address, own[0], inherited, { local: valid(inherited), remote });
@@ -79,7 +79,7 @@ export class RootProviders {
       referenceOf(first, this.root, this.lock, { local: [...siblings, ...valid(inherited)], remote }),
       address,
     );
-    const follow = async (context: Resolving): Promise<string[]> => {
+    const follow = async (context: ResolveContext): Promise<string[]> => {
       const pin = await context.pinOf(leader);
       return pin ? [pin.value] : [...valid([first]), ...(await remote(context))];
     };

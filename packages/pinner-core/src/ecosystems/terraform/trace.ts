@@ -15,7 +15,7 @@ export function trace(view: View<Facts>): Pick<Linked, 'calls'> {
   const calls = [...view.own].flatMap(([path, facts]) => targetsOf(facts).map((folder) => ({ path, folder })));
 
   for (const folder of graph.own) view.read(joinPath(folder, NATIVE_LOCK));
-  if (graph.own.size > 0) view.known();
+  if (graph.own.size > 0) view.withReferrers();
   const folders = new Set([...graph.own, ...calls.map(({ folder }) => folder)]);
   for (const folder of folders) {
     for (const path of view.list(folder, CONFIGURATION_FILES)) {

@@ -1,20 +1,20 @@
 // Applies `[sources]` and `[[attest]]` to a scan.
 import { uniqueBy } from '../../util/collections';
-import { type Problem, problemsOf } from '../../model/error';
+import { type Problem, toProblems } from '../../model/error';
 import type { Finding, Report } from '../../model/report';
-import { DOSSIER_NAMES, storeOf } from '../../attestation/store';
+import { BUNDLE_FILE_NAMES, storeFolder } from '../../attestation/store';
 import { refusedSources } from '../../policy/sources';
-import { type Docket, docketsOf } from './policy-scans';
+import { type PolicyScan, scanForPolicy } from './policy-scans';
 import type { Draft } from '../write/draft';
 import { mergeReports, spotOf } from '../findings';
 import type { Network } from '../resolve/network';
 import type { PinOptions } from '../../model/options';
 import type { Scan } from '../scan/scanner';
-import { type Session, sessionOf } from '../scan/session';
+import { type Session, createSession } from '../scan/session';
 
 type Scanned = Pick<Scan, 'references' | 'sources'>;
 
-export interface Ruling {
+export interface PolicyResult {
   readonly findings: readonly Finding[];
   readonly problems: readonly Problem[];
   /** The spots of the references that `[[attest]]` covers. */
@@ -30,25 +30,25 @@ const distinct = (findings: readonly Finding[]): Finding[] =>
 const attests = ({ workspace, bases }: Session): boolean =>
   [workspace, ...bases].some(({ settings }) => settings.config.attest.length > 0);
 
-const screened = (dockets: readonly Docket[]): Ruling => ({
+const screened = (dockets: readonly PolicyScan[]): PolicyResult => ({
   findings: distinct(dockets.flatMap(({ rules, sources }) => refusedSources(rules, sources))),
   problems: dockets.flatMap(({ problems }) => problems),
 });
 
 /** The sources in scope that are refused whatever their pin, and so must not be contacted. */
-export const screenSources = async (session: Session, scan: Scanned): Promise<Ruling> =>
-  screened(await docketsOf(session, scan));
+export const screenSources = async (session: Session, scan: Scanned): Promise<PolicyResult> =>
+  screened(await scanForPolicy(session, scan));
 
 /** All that policy says of a scan of some projects, or of all in scope. It asks no host. */
-export async function applyPolicy(session: Session, scan: Scanned, projects?: Iterable<string>): Promise<Ruling> {
-  const dockets = await docketsOf(session, scan, projects);
+export async function applyPolicy(session: Session, scan: Scanned, projects?: Iterable<string>): Promise<PolicyResult> {
+  const dockets = await scanForPolicy(session, scan, projects);
   const ruling = screened(dockets);
   if (!attests(session)) return ruling;
   try {
     const verified = (await import('./attestations')).verifyStored(session.workspace.files, dockets);
     return { ...ruling, ...verified, findings: distinct([...ruling.findings, ...verified.findings]) };
   } catch (error) {
-    return { ...ruling, problems: [...ruling.problems, ...problemsOf(error)] };
+    return { ...ruling, problems: [...ruling.problems, ...toProblems(error)] };
   }
 }
 
@@ -58,17 +58,17 @@ export async function draftAttestations(
   { scan, draft }: { readonly scan: Scan; readonly draft: Draft },
   network: Network,
   options: PinOptions,
-): Promise<Ruling> {
+): Promise<PolicyResult> {
   const { workspace, scope, scanner, bases } = session;
-  const planned = attests(session) && sessionOf(await workspace.withTexts(new Map(draft.texts)), options, bases);
-  const dockets = planned && (await docketsOf(planned, scan));
+  const planned = attests(session) && createSession(await workspace.withTexts(new Map(draft.texts)), options, bases);
+  const dockets = planned && (await scanForPolicy(planned, scan));
   const renewed = dockets
     ? await (await import('./attestations')).renewStored(workspace.files, dockets, draft, network, options)
     : undefined;
   const needed = new Set(renewed?.paths);
   for (const project of [...scope.projects].filter((each) => scope.covers(each))) {
     const stored = scanner.ecosystems.flatMap(({ name }) =>
-      workspace.files.list(storeOf(project, name), DOSSIER_NAMES),
+      workspace.files.list(storeFolder(project, name), BUNDLE_FILE_NAMES),
     );
     for (const path of stored) if (!needed.has(path)) draft.remove(path);
   }
@@ -76,7 +76,7 @@ export async function draftAttestations(
 }
 
 /** Adds a ruling's findings to a report, and marks what is attested. */
-export function withRuling(report: Report, { findings, covered }: Ruling): Report {
+export function withRuling(report: Report, { findings, covered }: PolicyResult): Report {
   const attested = new Set(covered);
   for (const finding of findings) if (finding.setting === 'attest') attested.delete(spotOf(finding));
   const references = report.references.map((row) =>

@@ -4,20 +4,20 @@ import { relative, resolve } from 'node:path';
 import { toPosix } from '../../host/disk';
 import { groupBy, remember } from '../../util/collections';
 import type { Problem } from '../../model/error';
-import type { Found, FoundSource } from '../../model/found';
+import type { LocatedReference, LocatedSource } from '../../model/located';
 import { isWithin, leavesWorkspace } from '../../util/paths';
 import type { Place } from '../../model/text';
 import type { BaseRules } from '../../policy/base';
-import { type Rules, sightOf, workingRules } from '../../policy/rules';
+import { type Rules, discoveryKey, workingRules } from '../../policy/rules';
 import { Workspace } from '../../workspace/workspace';
 import type { Scan } from '../scan/scanner';
-import { type Session, sessionOf } from '../scan/session';
+import { type Session, createSession } from '../scan/session';
 
 /** A set of rules, and all that is seen under the settings that came with them. */
-export interface Docket {
+export interface PolicyScan {
   readonly rules: Rules;
-  readonly references: readonly Found[];
-  readonly sources: readonly FoundSource[];
+  readonly references: readonly LocatedReference[];
+  readonly sources: readonly LocatedSource[];
   /** Files that could not be read, and that only the base's settings look at. */
   readonly problems: readonly Problem[];
   /** Whether the file of a source is one that some project answers for. */
@@ -25,11 +25,11 @@ export interface Docket {
 }
 
 /** Whether the base's settings see other references than the working tree's do. */
-export const seesOtherwise = ({ workspace }: Session, base: BaseRules): boolean =>
-  base.root !== '.' || sightOf(base.settings.config) !== sightOf(workspace.config);
+export const discoversDifferently = ({ workspace }: Session, base: BaseRules): boolean =>
+  base.root !== '.' || discoveryKey(base.settings.config) !== discoveryKey(workspace.config);
 
 /** Scans some of the working tree's projects as the base would. */
-type Rescan = (projects: Iterable<string>) => Promise<Docket>;
+type Rescan = (projects: Iterable<string>) => Promise<PolicyScan>;
 
 async function openRescan({ workspace, scope, env, options }: Session, base: BaseRules): Promise<Rescan> {
   const { location, projects } = workspace;
@@ -38,7 +38,7 @@ async function openRescan({ workspace, scope, env, options }: Session, base: Bas
     base.root === '.'
       ? await workspace.withSettings(base.settings)
       : await Workspace.under({ ...location, root, start: '.' }, env, base.settings);
-  const { scanner } = sessionOf(seen, { env, ecosystems: options.ecosystems });
+  const { scanner } = createSession(seen, { env, ecosystems: options.ecosystems });
   const here = (path: string): string =>
     base.root === '.' ? path : toPosix(relative(location.root, resolve(root, path)));
   const moved = <T extends { readonly place: Place }>(item: T): T => ({
@@ -64,18 +64,18 @@ async function openRescan({ workspace, scope, env, options }: Session, base: Bas
 const rescans = new WeakMap<Session, Map<BaseRules, Promise<Rescan>>>();
 
 /** `scan` is the working tree's scan of `projects`. It serves for the base as well, unless that sees otherwise. */
-export async function docketsOf(
+export async function scanForPolicy(
   session: Session,
   { references, sources }: Pick<Scan, 'references' | 'sources'>,
   projects: Iterable<string> = session.scope.projects,
-): Promise<Docket[]> {
+): Promise<PolicyScan[]> {
   const { workspace } = session;
   const scanned = { references, sources, problems: [], discovers: (path: string) => workspace.has(path) };
-  const dockets: Docket[] = [{ rules: workingRules(workspace.settings, workspace.files), ...scanned }];
+  const dockets: PolicyScan[] = [{ rules: workingRules(workspace.settings, workspace.files), ...scanned }];
   for (const base of session.bases) {
     const open = (): Promise<Rescan> => openRescan(session, base);
     const opened = remember(rescans, session, () => new Map<BaseRules, Promise<Rescan>>());
-    const rescan = seesOtherwise(session, base) ? await remember(opened, base, open) : undefined;
+    const rescan = discoversDifferently(session, base) ? await remember(opened, base, open) : undefined;
     dockets.push(rescan ? await rescan(projects) : { rules: base, ...scanned });
   }
   return dockets;

@@ -1,16 +1,16 @@
 // Which pins `[[attest]]` covers, and by which keys.
 import { groupBy, remember, unique } from '../../util/collections';
 import { PinnerError } from '../../model/error';
-import type { Found } from '../../model/found';
+import type { LocatedReference } from '../../model/located';
 import { joinPath } from '../../util/paths';
 import type { Source } from '../../model/reference';
 import type { Finding } from '../../model/report';
-import { dossierName, type Subject, type TrustedKey } from '../../attestation/bundle';
+import { bundleFileName, type Subject, type TrustedKey } from '../../attestation/bundle';
 import { parseKey } from '../../attestation/envelope';
-import { storeOf } from '../../attestation/store';
+import { storeFolder } from '../../attestation/store';
 import { nameOfSetting, type Rules } from '../../policy/rules';
-import { attestRulesOf } from '../../policy/sources';
-import type { Docket } from './policy-scans';
+import { matchingAttestRules } from '../../policy/sources';
+import type { PolicyScan } from './policy-scans';
 import { findingAt, spotOfFound } from '../findings';
 
 /** A pin that must be attested, with the references of one project that hold it. */
@@ -19,7 +19,7 @@ export interface Demand {
   readonly path: string;
   readonly subject: Subject;
   readonly keys: readonly TrustedKey[];
-  readonly holders: readonly [Found, ...Found[]];
+  readonly holders: readonly [LocatedReference, ...LocatedReference[]];
 }
 
 export interface Attestation {
@@ -44,14 +44,14 @@ function keysOf(rules: Rules): TrustedKey[] {
         message:
           text === undefined ? `the workspace has no file ${path}` : `${path} is not an ECDSA or RSA public key in PEM`,
         hint: 'give the path, from the workspace root, of a key such as the cosign.pub of `cosign generate-key-pair`',
-        ...settings.placeOf('attest', index, 'key'),
+        ...settings.placeOfKey('attest', index, 'key'),
       });
     }),
   );
 }
 
 /** Why a covered reference has no pin to attest, where that is a fault. */
-function obstacleOf({ reference }: Found): string | undefined {
+function obstacleOf({ reference }: LocatedReference): string | undefined {
   if (reference.state === 'pinnable') return reference.pin ? undefined : 'it floats';
   if (reference.state !== 'allowed') return 'it cannot be pinned';
   // With witnesses, another file builds it or holds its pin.
@@ -59,15 +59,15 @@ function obstacleOf({ reference }: Found): string | undefined {
 }
 
 /** The first docket is the working tree's. */
-export function demandsIn(dockets: readonly Docket[]): Attestation & { demands: Demand[] } {
+export function demandsIn(dockets: readonly PolicyScan[]): Attestation & { demands: Demand[] } {
   const floating = dockets[0]?.references.filter(({ reference }) => reference.state === 'pinnable' && !reference.pin);
   const toldAlready = new Set(floating?.map(spotOfFound));
   const findings: Finding[] = [];
-  const held: (Omit<Demand, 'holders'> & { found: Found })[] = [];
+  const held: (Omit<Demand, 'holders'> & { found: LocatedReference })[] = [];
   for (const { rules, references, sources, discovers } of dockets) {
     const keys = keysOf(rules);
     const keysFor = (source?: Source): TrustedKey[] =>
-      source?.oci === undefined ? [] : attestRulesOf(rules, source).flatMap((index) => keys[index] ?? []);
+      source?.oci === undefined ? [] : matchingAttestRules(rules, source).flatMap((index) => keys[index] ?? []);
     const unattestable = (source: Source, why: string): string =>
       `${source.oci} must be attested (${nameOfSetting(rules, 'attest')}), and ${why}`;
     for (const found of references) {
@@ -84,7 +84,12 @@ export function demandsIn(dockets: readonly Docket[]): Attestation & { demands: 
       const { value } = reference.pin;
       const digest = /(?:^|@)(sha\d+:[0-9a-f]+)$/.exec(value)?.[1];
       const subject = { repository: source.oci, ...(digest === undefined ? { version: value } : { digest }) };
-      held.push({ path: joinPath(storeOf(project, ecosystem), dossierName(subject)), subject, keys: wanted, found });
+      held.push({
+        path: joinPath(storeFolder(project, ecosystem), bundleFileName(subject)),
+        subject,
+        keys: wanted,
+        found,
+      });
     }
     // A local call can lead into a folder that is ignored or vendored, where no project answers for the pin.
     for (const { source, path, origin = path, ecosystem, name, place } of sources) {

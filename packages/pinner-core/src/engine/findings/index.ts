@@ -1,7 +1,7 @@
 // Turns a scan into statuses and findings.
 import { addressDifference, type Match } from '../../lock/match';
 import { once, uniqueBy } from '../../util/collections';
-import type { Found } from '../../model/found';
+import type { LocatedReference } from '../../model/located';
 import type { PinnableReference, Site } from '../../model/reference';
 import type { Finding, Report, ReportedReference, Warning } from '../../model/report';
 import type { Place } from '../../model/text';
@@ -13,7 +13,7 @@ export const RUN_PIN = 'run `pinner pin`';
 
 type Words = Pick<Finding, 'kind' | 'message' | 'hint' | 'setting'>;
 
-export const findingAt = ({ ecosystem, reference, place }: Found, words: Words): Finding => ({
+export const findingAt = ({ ecosystem, reference, place }: LocatedReference, words: Words): Finding => ({
   ...words,
   ecosystem,
   name: reference.name,
@@ -24,9 +24,13 @@ export const findingAt = ({ ecosystem, reference, place }: Found, words: Words):
 export const spotOf = ({ path, line, column, name }: Place & { readonly name?: string }): string =>
   [path, line, column, name].join('\0');
 
-export const spotOfFound = ({ place, reference }: Found): string => spotOf({ ...place, name: reference.name });
+export const spotOfFound = ({ place, reference }: LocatedReference): string =>
+  spotOf({ ...place, name: reference.name });
 
-export function reported({ ecosystem, place, reference }: Found, match?: Match): ReportedReference {
+export function toReportedReference(
+  { ecosystem, place, reference }: LocatedReference,
+  match?: Match,
+): ReportedReference {
   const base = { ecosystem, name: reference.name, requested: reference.written, ...place };
   if (reference.state === 'broken') return { ...base, status: 'unpinnable', reason: reference.problem.message };
   if (reference.state !== 'pinnable') return { ...base, status: reference.state, reason: reference.reason };
@@ -38,7 +42,7 @@ export function reported({ ecosystem, place, reference }: Found, match?: Match):
 function driftOf(
   reference: PinnableReference,
   pinned: string,
-  { entry, previous, namesakes }: Match,
+  { entry, previous, entriesWithSameName: namesakes }: Match,
 ): string | undefined {
   const superseding = reference.supersede?.(namesakes);
   if (superseding !== undefined) return `${pinned} was left behind: the reference now stands for ${superseding}`;
@@ -49,7 +53,7 @@ function driftOf(
   return `${key} is ${reference.target.address[key]}, and the lock has ${JSON.stringify(previous.metadata[key])}`;
 }
 
-export function driftFindings(matches: ReadonlyMap<Found, Match>): Finding[] {
+export function driftFindings(matches: ReadonlyMap<LocatedReference, Match>): Finding[] {
   return [...matches].flatMap(([found, match]) => {
     const { reference } = found;
     const message = reference.state === 'pinnable' && reference.pin && driftOf(reference, reference.pin.value, match);
@@ -57,7 +61,7 @@ export function driftFindings(matches: ReadonlyMap<Found, Match>): Finding[] {
   });
 }
 
-function statusFindings(found: Found, strict: boolean): Finding[] {
+function statusFindings(found: LocatedReference, strict: boolean): Finding[] {
   const { reference } = found;
   if (reference.state === 'pinnable' && !reference.pin) {
     const message = reference.written === '' ? 'no version is given' : `${reference.written} floats`;
@@ -71,12 +75,12 @@ function statusFindings(found: Found, strict: boolean): Finding[] {
 /** A reference that the scan reports needs no notice about it too. */
 function noticesOf({ notices, references }: Scan): Scan['notices'] {
   const keyOf = ({ path, offset }: Site): string => `${offset} ${path}`;
-  const reported = once(() => new Set(references.map(({ reference }) => keyOf(reference))));
-  return notices.filter(({ about }) => !about || !reported().has(keyOf(about)));
+  const toReportedReference = once(() => new Set(references.map(({ reference }) => keyOf(reference))));
+  return notices.filter(({ about }) => !about || !toReportedReference().has(keyOf(about)));
 }
 
 /** The statuses of a scan, with the findings that need neither a lock nor a policy. */
-export function judge({ workspace }: Session, scan: Scan, matches: ReadonlyMap<Found, Match>): Report {
+export function reportScan({ workspace }: Session, scan: Scan, matches: ReadonlyMap<LocatedReference, Match>): Report {
   const { strict } = workspace.config.pinning;
   const findings = scan.references.flatMap((found) => statusFindings(found, strict));
   for (const { severity, message, ecosystem, name, place } of noticesOf(scan)) {
@@ -85,12 +89,12 @@ export function judge({ workspace }: Session, scan: Scan, matches: ReadonlyMap<F
     const setting = 'pinning.strict';
     findings.push({ kind: 'strict', message: `${message} (${setting})`, setting, ecosystem, name, ...place });
   }
-  const references = scan.references.map((found) => reported(found, matches.get(found)));
+  const references = scan.references.map((found) => toReportedReference(found, matches.get(found)));
   return { references, findings, warnings: scan.warnings };
 }
 
 /** The notices that are advice. Only `audit` shows them. */
-export function advice({ workspace }: Session, scan: Scan): Warning[] {
+export function noticeWarnings({ workspace }: Session, scan: Scan): Warning[] {
   return noticesOf(scan)
     .filter(({ severity }) => severity === 'warning' || (severity === 'strict' && !workspace.config.pinning.strict))
     .map(({ message, place }) => ({ message, ...place }));

@@ -3,13 +3,13 @@ import { placeOfEntry } from '../../lock/store';
 import { groupBy, once, remember } from '../../util/collections';
 import type { Files } from '../../model/ecosystem';
 import { PinnerError } from '../../model/error';
-import type { Found } from '../../model/found';
+import type { LocatedReference } from '../../model/located';
 import type { Evidence, LockEntry } from '../../model/lock';
 import { redact } from '../../util/redact';
 import type { Pin, PinnableReference } from '../../model/reference';
-import type { Survey } from '../scan/scan-with-locks';
+import type { ScanWithLocks } from '../scan/scan-with-locks';
 
-type Asker = Found<PinnableReference>;
+type Asker = LocatedReference<PinnableReference>;
 
 export interface LockAnswer {
   readonly pin: Pin;
@@ -24,7 +24,7 @@ export class LockAnswers {
 
   constructor(
     private readonly files: Files,
-    private readonly survey: Survey,
+    private readonly survey: ScanWithLocks,
   ) {}
 
   answer(found: Asker, requested: string, match: Match | undefined): LockAnswer | undefined {
@@ -55,13 +55,13 @@ export class LockAnswers {
       .find(Boolean);
   }
 
-  private textOf({ reference: { name, path, offset } }: Found): string {
+  private textOf({ reference: { name, path, offset } }: LocatedReference): string {
     return `${name} ${offset} ${this.files.locate(path)}`;
   }
 
   /** The project's entry for the same source and request under another file or name, as after a move. */
   private entryElsewhere({ project, ecosystem, reference: { target, written } }: Asker): LockEntry | undefined {
-    if (target.contextual) return undefined;
+    if (target.dependsOnOtherReferences) return undefined;
     const entries = this.survey.locks.get(project)?.entries ?? [];
     const index = remember(this.byRequest, project, () =>
       groupBy(entries, (entry) => `${entry.ecosystem} ${entry.requested}`),

@@ -1,7 +1,7 @@
 import type { Environment } from '../../host/environment';
 import { remember } from '../../util/collections';
 import { PinnerError, resolveError } from '../../model/error';
-import type { Found } from '../../model/found';
+import type { LocatedReference } from '../../model/located';
 import type { Pin, PinnableReference } from '../../model/reference';
 
 export const resolveMapVariable = (ecosystem: string): string => `PINNER_${ecosystem.toUpperCase()}_RESOLVE_MAP`;
@@ -32,7 +32,7 @@ export class ResolveMaps {
 
   constructor(private readonly env: Environment) {}
 
-  answer({ ecosystem, reference }: Found<PinnableReference>, requested: string): Pin | undefined {
+  answer({ ecosystem, reference }: LocatedReference<PinnableReference>, requested: string): Pin | undefined {
     const variable = resolveMapVariable(ecosystem);
     const map = remember(this.maps, ecosystem, () => parseResolveMap(variable, this.env[variable] ?? ''));
     const names = [reference.name, ...(reference.aliases ?? []), ...(reference.source?.names ?? [])];

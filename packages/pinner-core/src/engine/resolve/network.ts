@@ -1,7 +1,7 @@
 import { once } from '../../util/collections';
 import type { Lookups } from '../../model/ports';
 import type { NetworkOptions } from '../../model/options';
-import { baseRefOf, type Session } from '../scan/session';
+import { readBaseRef, type Session } from '../scan/session';
 
 /** The run's way to the registries. Nothing of it is loaded until a lookup is made. */
 export class Network {
@@ -11,7 +11,7 @@ export class Network {
     this.opened = true;
     const { openRegistries } = await import('../../registries');
     const { env, workspace, options } = this.session;
-    return openRegistries(env, workspace.location.root, baseRefOf(options));
+    return openRegistries(env, workspace.location.root, readBaseRef(options));
   });
 
   private constructor(

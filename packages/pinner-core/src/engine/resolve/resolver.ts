@@ -1,20 +1,20 @@
 // The resolution order, once for every ecosystem: lock, native lock, resolve map, registry.
 import { addressDifference, type Match, pinOfEntry } from '../../lock/match';
 import { remember } from '../../util/collections';
-import { PinnerError, type Problem, problemsOf, resolveError, throwIfAny } from '../../model/error';
-import type { Found } from '../../model/found';
+import { PinnerError, type Problem, toProblems, resolveError, throwIfAny } from '../../model/error';
+import type { LocatedReference } from '../../model/located';
 import type { Evidence, LockEntry } from '../../model/lock';
-import type { Pin, PinnableReference, Reference, Resolving } from '../../model/reference';
+import type { Pin, PinnableReference, Reference, ResolveContext } from '../../model/reference';
 import { LockAnswers } from './from-lock';
 import type { Network } from './network';
 import type { PinOptions } from '../../model/options';
 import { ResolveMaps, resolveMapVariable } from './from-resolve-map';
-import { contextOf } from '../scan/scanner';
+import { problemContext } from '../scan/scanner';
 import type { Session } from '../scan/session';
-import type { Survey } from '../scan/scan-with-locks';
+import type { ScanWithLocks } from '../scan/scan-with-locks';
 import { isUpdated } from './update';
 
-export type Pinnable = Found<PinnableReference>;
+export type Pinnable = LocatedReference<PinnableReference>;
 
 export interface Decision {
   readonly found: Pinnable;
@@ -35,7 +35,7 @@ interface Question {
   settle(fresh: Decision): Decision;
 }
 
-export const isPinnable = (found: Found): found is Pinnable => found.reference.state === 'pinnable';
+export const isPinnable = (found: LocatedReference): found is Pinnable => found.reference.state === 'pinnable';
 
 export const isMove = ({ found, pin }: Decision): boolean => found.reference.pin?.value !== pin.value;
 
@@ -70,7 +70,7 @@ export class Resolver {
 
   constructor(
     session: Session,
-    private readonly survey: Survey,
+    private readonly survey: ScanWithLocks,
     private readonly network: Network,
     private readonly options: PinOptions,
   ) {
@@ -83,7 +83,7 @@ export class Resolver {
   async decideAll(): Promise<Decision[]> {
     const outcomes = await Promise.all(
       [...this.byReference.values()].map((found) =>
-        this.decide(found).catch((error: unknown): Problem[] => problemsOf(error)),
+        this.decide(found).catch((error: unknown): Problem[] => toProblems(error)),
       ),
     );
     throwIfAny(outcomes.filter((outcome) => Array.isArray(outcome)).flat());
@@ -96,8 +96,8 @@ export class Resolver {
   }
 
   /** Asks the registries on behalf of a reference. */
-  ask<T>(question: (context: Resolving) => Promise<T>): Promise<T> {
-    const pinOf: Resolving['pinOf'] = async (reference) => {
+  ask<T>(question: (context: ResolveContext) => Promise<T>): Promise<T> {
+    const pinOf: ResolveContext['pinOf'] = async (reference) => {
       const found = this.byReference.get(reference);
       if (found) return (await this.decide(found)).pin;
       return reference.state === 'pinnable' ? reference.pin : undefined;
@@ -110,7 +110,7 @@ export class Resolver {
   private decide(found: Pinnable): Promise<Decision> {
     return remember(this.decisions, found, () =>
       this.choose(found).catch((error: unknown) => {
-        const problems = problemsOf(error, contextOf(found));
+        const problems = toProblems(error, problemContext(found));
         throw new PinnerError(found.reference.pin ? problems : problems.map(withExemptionHint));
       }),
     );
@@ -122,7 +122,7 @@ export class Resolver {
       if (reference.review) await this.ask(async (context) => reference.review?.(pin, context));
       return [];
     } catch (error) {
-      return problemsOf(error, contextOf(found));
+      return toProblems(error, problemContext(found));
     }
   }
 
@@ -142,14 +142,14 @@ export class Resolver {
     const step = this.stepOf(found);
     const decision = 'asked' in step ? step.settle(await this.fromOutside(found, step.asked)) : step;
     if (!isMove(decision)) return decision;
-    const namesakes = this.survey.matches.get(found)?.namesakes ?? [];
+    const namesakes = this.survey.matches.get(found)?.entriesWithSameName ?? [];
     return { ...decision, namesakes, notes: found.reference.notesOnMove?.(decision.pin, namesakes) };
   }
 
   private stepOf(found: Pinnable): Decision | Question {
     const { reference } = found;
     const match = this.survey.matches.get(found);
-    const superseding = reference.pin && reference.supersede?.(match?.namesakes ?? []);
+    const superseding = reference.pin && reference.supersede?.(match?.entriesWithSameName ?? []);
     const kept = reference.pin && superseding === undefined ? keep(found, reference.pin, match) : undefined;
     const requested = kept?.requested ?? superseding ?? reference.written;
     const { to } = this.options;

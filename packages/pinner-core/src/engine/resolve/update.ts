@@ -9,7 +9,7 @@ import type { Scan } from '../scan/scanner';
 
 /** One repository may hold several products or flavours, told apart by their tags. `--to` names one of them. */
 function otherFamily({ target, written }: PinnableReference, to: string | undefined): string | undefined {
-  const tag = target.tagOf?.(written);
+  const tag = target.followedTag?.(written);
   return tag !== undefined && to !== undefined && areVariants(tag, to) ? tag : undefined;
 }
 

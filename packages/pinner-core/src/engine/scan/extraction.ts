@@ -35,7 +35,7 @@ export class Extraction {
 
   concerns(path: string, files: Files): boolean {
     const file = this.workspace.files.read(path);
-    return file !== undefined && (this.ecosystem.mayConcern?.(file, files) ?? true);
+    return file !== undefined && (this.ecosystem.mayHaveReferences?.(file, files) ?? true);
   }
 
   facts(reader: Reader, path: string, files: Files): unknown {

@@ -1,14 +1,14 @@
-import { matchEntries, type Matching, siteKey } from '../../lock/match';
+import { matchEntries, type Matching, entryKey } from '../../lock/match';
 import { readLock } from '../../lock/store';
 import { groupBy, unique } from '../../util/collections';
-import { type Problem, problemsOf, throwIfAny } from '../../model/error';
+import { type Problem, toProblems, throwIfAny } from '../../model/error';
 import type { Lock, LockEntry } from '../../model/lock';
 import { ancestry } from '../../util/paths';
 import { brokenReferences, type Scan } from './scanner';
 import type { Session } from './session';
 
 /** All that is in scope, seen with the whole workspace around it, beside the locks. */
-export interface Survey extends Matching {
+export interface ScanWithLocks extends Matching {
   readonly scan: Scan;
   /** By project: the locks of those in scope, and of those around them. */
   readonly locks: ReadonlyMap<string, Lock>;
@@ -22,7 +22,7 @@ function readLocks({ workspace, scope }: Session, problems: Problem[]): Map<stri
       const lock = readLock(workspace.files, project);
       if (lock) locks.set(project, lock);
     } catch (error) {
-      const faults = problemsOf(error);
+      const faults = toProblems(error);
       if (scope.projects.has(project)) problems.push(...faults);
     }
   }
@@ -36,13 +36,13 @@ function entriesInScope({ workspace, scope, scanner }: Session, locks: ReadonlyM
       .filter((entry) => scanner.selects(entry.ecosystem) && scope.has(entry.path))
       .map((entry) => ({ entry, atHome: workspace.projects.of(entry.path) === project })),
   );
-  return [...groupBy(placed, ({ entry }) => siteKey(entry.ecosystem, entry)).values()].flatMap((group) =>
+  return [...groupBy(placed, ({ entry }) => entryKey(entry.ecosystem, entry)).values()].flatMap((group) =>
     group.filter(({ atHome }) => atHome || !group.some((other) => other.atHome)).map(({ entry }) => entry),
   );
 }
 
 /** Throws every problem that it meets. `lenient` lets broken references pass. */
-export async function survey(session: Session, { lenient = false } = {}): Promise<Survey> {
+export async function scanWithLocks(session: Session, { lenient = false } = {}): Promise<ScanWithLocks> {
   const { scope, scanner } = session;
   const problems = [...scope.projects].flatMap((project) => scope.nestedConfigs(project));
   const locks = readLocks(session, problems);

@@ -1,22 +1,22 @@
 import { Disk } from '../../host/disk';
-import { siteKey } from '../../lock/match';
+import { entryKey } from '../../lock/match';
 import { readLock } from '../../lock/store';
 import { compareText, once, unique } from '../../util/collections';
 import type { Ecosystem, Linked, Notice, Reader, View } from '../../model/ecosystem';
-import { type Problem, problemsOf } from '../../model/error';
-import type { Found, FoundSource } from '../../model/found';
+import { type Problem, toProblems } from '../../model/error';
+import type { LocatedReference, LocatedSource } from '../../model/located';
 import type { Lock } from '../../model/lock';
 import type { Reference, Site } from '../../model/reference';
 import type { Warning } from '../../model/report';
 import type { Place, SourceFile } from '../../model/text';
-import { exemptionOf } from '../../policy/exemptions';
-import { placeOf } from '../../syntax/lines';
+import { findExemption } from '../../policy/exemptions';
+import { placeAt } from '../../syntax/lines';
 import { RecordingFiles } from '../../workspace/files';
 import type { Workspace } from '../../workspace/workspace';
 import { Extraction } from './extraction';
 
 /** What may point at the scanned files: anything in the workspace, or one project's files and its lock's witnesses. */
-export type Horizon = 'workspace' | { readonly project: string; readonly witnesses: Lock['witnesses'] };
+export type ReferrerScope = 'workspace' | { readonly project: string; readonly witnesses: Lock['witnesses'] };
 
 /** A file of another project that decides something in `project`. */
 export interface Witness {
@@ -26,8 +26,8 @@ export interface Witness {
 }
 
 export interface Scan {
-  readonly references: Found[];
-  readonly sources: FoundSource[];
+  readonly references: LocatedReference[];
+  readonly sources: LocatedSource[];
   readonly notices: (Notice & { readonly ecosystem: string; readonly place: Place })[];
   readonly calls: NonNullable<Linked['calls']>[number][];
   readonly stacks: string[];
@@ -37,7 +37,7 @@ export interface Scan {
   /** Globs of all that the scan depends on. */
   readonly reads: Set<string>;
   /** True if an ecosystem asked what points at its files, so that a wider horizon could change the result. */
-  lookedAround: boolean;
+  usedReferrers: boolean;
 }
 
 export const byPlace = (a: Place, b: Place): number =>
@@ -59,10 +59,10 @@ export class Scanner {
     return this.ecosystems.some(({ name }) => name === ecosystem);
   }
 
-  async scan(paths: readonly string[], horizon: Horizon): Promise<Scan> {
+  async scan(paths: readonly string[], referrers: ReferrerScope): Promise<Scan> {
     const lists = { references: [], sources: [], notices: [], calls: [], stacks: [], problems: [], warnings: [] };
-    const scan: Scan = { ...lists, witnesses: [], reads: new Set(), lookedAround: false };
-    for (const extraction of this.extractions) await this.scanEcosystem(extraction, paths, horizon, scan);
+    const scan: Scan = { ...lists, witnesses: [], reads: new Set(), usedReferrers: false };
+    for (const extraction of this.extractions) await this.scanEcosystem(extraction, paths, referrers, scan);
     scan.references.sort((a, b) => byPlace(a.place, b.place));
     return scan;
   }
@@ -70,7 +70,7 @@ export class Scanner {
   private async scanEcosystem(
     extraction: Extraction,
     paths: readonly string[],
-    horizon: Horizon,
+    referrers: ReferrerScope,
     scan: Scan,
   ): Promise<void> {
     const ecosystem = extraction.ecosystem.name;
@@ -78,7 +78,7 @@ export class Scanner {
       try {
         return action();
       } catch (error) {
-        scan.problems.push(...problemsOf(error, { ecosystem }));
+        scan.problems.push(...toProblems(error, { ecosystem }));
         return undefined;
       }
     };
@@ -96,7 +96,7 @@ export class Scanner {
       const facts = attempt(() => extraction.facts(reader, path, files));
       if (facts !== undefined) own.set(path, facts);
     }
-    const linked = attempt(() => reader.link(this.view(extraction, reader, paths, own, files, horizon, scan)));
+    const linked = attempt(() => reader.link(this.view(extraction, reader, paths, own, files, referrers, scan)));
     if (linked) attempt(() => this.collect(ecosystem, linked, scan));
   }
 
@@ -114,7 +114,7 @@ export class Scanner {
     paths: readonly string[],
     own: ReadonlyMap<string, unknown>,
     files: RecordingFiles,
-    horizon: Horizon,
+    referrers: ReferrerScope,
     scan: Scan,
   ): View<unknown> {
     const { projects } = this.workspace;
@@ -122,14 +122,14 @@ export class Scanner {
     return {
       config: this.workspace.config,
       own,
-      known: once(() => {
-        scan.lookedAround = true;
-        if (horizon === 'workspace') return extraction.wholeWorkspace(reader);
-        const witnesses = (horizon.witnesses[extraction.ecosystem.name] ?? []).map((path) => files.note(path));
+      withReferrers: once(() => {
+        scan.usedReferrers = true;
+        if (referrers === 'workspace') return extraction.wholeWorkspace(reader);
+        const witnesses = (referrers.witnesses[extraction.ecosystem.name] ?? []).map((path) => files.note(path));
         const discovered = witnesses.filter((path) => this.workspace.has(path));
         return extraction.background(
           reader,
-          unique([...this.workspace.pathsOf(horizon.project), ...discovered]).sort(),
+          unique([...this.workspace.pathsOf(referrers.project), ...discovered]).sort(),
           files,
         );
       }),
@@ -146,7 +146,7 @@ export class Scanner {
 
   private collect(ecosystem: string, linked: Linked, scan: Scan): void {
     const placed = <T extends Site>(site: T): T & { ecosystem: string; place: Place } => {
-      return { ...site, ecosystem, place: placeOf(this.fileOf(site), site.offset) };
+      return { ...site, ecosystem, place: placeAt(this.fileOf(site), site.offset) };
     };
     const { projects } = this.workspace;
     const witness = ({ path: own, witnesses = [] }: Pick<Reference, 'path' | 'witnesses'>): void => {
@@ -159,7 +159,7 @@ export class Scanner {
     for (const original of linked.references) {
       const reference = this.exempted(ecosystem, this.confirmed(ecosystem, original));
       const { name, path, offset, source } = reference;
-      const place = placeOf(this.fileOf(reference), offset);
+      const place = placeAt(this.fileOf(reference), offset);
       scan.references.push({ ecosystem, project: projects.of(path), place, reference });
       witness(reference);
       if (source) scan.sources.push({ ecosystem, name, path, offset, place, source });
@@ -175,10 +175,10 @@ export class Scanner {
   private confirmed(ecosystem: string, reference: Reference): Reference {
     if (reference.state !== 'pinnable' || !reference.presumed) return reference;
     const { presumed, path } = reference;
-    const key = siteKey(ecosystem, reference);
+    const key = entryKey(ecosystem, reference);
     const { entries = [] } = readLock(this.workspace.files, this.workspace.projects.of(path)) ?? {};
     const isRecorded = entries.some(
-      (entry) => entry.pinned === presumed.value && siteKey(entry.ecosystem, entry) === key,
+      (entry) => entry.pinned === presumed.value && entryKey(entry.ecosystem, entry) === key,
     );
     return isRecorded ? { ...reference, pin: presumed } : reference;
   }
@@ -186,7 +186,7 @@ export class Scanner {
   /** An exemption leaves alone a reference that holds a pin: it is still locked, and still attested. */
   private exempted(ecosystem: string, reference: Reference): Reference {
     if (reference.state === 'allowed' || (reference.state === 'pinnable' && reference.pin)) return reference;
-    const reason = exemptionOf(ecosystem, reference, this.fileOf(reference), this.workspace.config, this.today);
+    const reason = findExemption(ecosystem, reference, this.fileOf(reference), this.workspace.config, this.today);
     if (reason === undefined) return reference;
     const { name, path, offset, written, source } = reference;
     return { state: 'allowed', reason, name, path, offset, written, source };
@@ -198,15 +198,15 @@ export class Scanner {
 }
 
 /** What an error about a reference says of it. */
-export const contextOf = ({ ecosystem, place, reference }: Found): Partial<Problem> => ({
+export const problemContext = ({ ecosystem, place, reference }: LocatedReference): Partial<Problem> => ({
   ecosystem,
   name: reference.name,
   requested: reference.written,
   ...place,
 });
 
-export function brokenReferences(references: readonly Found[]): Problem[] {
+export function brokenReferences(references: readonly LocatedReference[]): Problem[] {
   return references.flatMap((found) =>
-    found.reference.state === 'broken' ? [{ ...contextOf(found), ...found.reference.problem }] : [],
+    found.reference.state === 'broken' ? [{ ...problemContext(found), ...found.reference.problem }] : [],
   );
 }

@@ -9,7 +9,7 @@ import { PinnerError } from '../../model/error';
 import { joinPath } from '../../util/paths';
 import type { Warning } from '../../model/report';
 import type { BaseRules } from '../../policy/base';
-import { demandsOf, sightOf, workingRules } from '../../policy/rules';
+import { policyKey, discoveryKey, workingRules } from '../../policy/rules';
 import { Scope } from '../../workspace/scope';
 import { Workspace } from '../../workspace/workspace';
 import type { Options } from '../../model/options';
@@ -42,7 +42,7 @@ function requestedEcosystems(names: readonly string[] | undefined): readonly Eco
   });
 }
 
-function scopeOf(workspace: Workspace, { projects, projectOnly = false }: Options): Scope {
+function createScope(workspace: Workspace, { projects, projectOnly = false }: Options): Scope {
   if (!projects) return Scope.at(workspace, workspace.location.start, projectOnly);
   return new Scope(
     workspace,
@@ -51,13 +51,13 @@ function scopeOf(workspace: Workspace, { projects, projectOnly = false }: Option
   );
 }
 
-export function sessionOf(workspace: Workspace, options: Options, bases: Session['bases'] = []): Session {
+export function createSession(workspace: Workspace, options: Options, bases: Session['bases'] = []): Session {
   const requested = requestedEcosystems(options.ecosystems);
   const enabled = requested.filter((ecosystem) => isEnabled(workspace.config, ecosystem));
   const off = options.ecosystems ? requested.filter((ecosystem) => !enabled.includes(ecosystem)) : [];
   return {
     workspace,
-    scope: scopeOf(workspace, options),
+    scope: createScope(workspace, options),
     scanner: new Scanner(workspace, enabled, today()),
     env: options.env ?? process.env,
     options,
@@ -68,24 +68,25 @@ export function sessionOf(workspace: Workspace, options: Options, bases: Session
   };
 }
 
-export const baseRefOf = ({ base, env = process.env }: Options): string | undefined =>
+export const readBaseRef = ({ base, env = process.env }: Options): string | undefined =>
   base ?? (env.PINNER_BASE || undefined);
 
-async function basesOf(workspace: Workspace, options: Options, configFile?: string): Promise<BaseRules[]> {
+async function loadBaseRules(workspace: Workspace, options: Options, configFile?: string): Promise<BaseRules[]> {
   const env = options.env ?? process.env;
-  const ref = baseRefOf(options);
+  const ref = readBaseRef(options);
   if (ref === undefined) return [];
   const { location, settings, files, config } = workspace;
-  const demands = demandsOf(workingRules(settings, files));
-  return (await (await import('../../policy/base')).readBase(ref, location, env, configFile)).filter(
-    (base) => base.root !== '.' || demandsOf(base) !== demands || sightOf(base.settings.config) !== sightOf(config),
+  const demands = policyKey(workingRules(settings, files));
+  return (await (await import('../../policy/base')).readBaseRules(ref, location, env, configFile)).filter(
+    (base) =>
+      base.root !== '.' || policyKey(base) !== demands || discoveryKey(base.settings.config) !== discoveryKey(config),
   );
 }
 
 export const locate = (options: Options): Location => findRoot(resolve(options.path ?? '.'));
 
 /** Where a command starts. It refuses a tree that is half written. */
-export function startOf(options: Options): { location: Location; configFile: string | undefined } {
+export function findStart(options: Options): { location: Location; configFile: string | undefined } {
   const location = locate(options);
   if (hasUnfinishedWrite(location.root)) {
     throw new PinnerError({
@@ -99,7 +100,7 @@ export function startOf(options: Options): { location: Location; configFile: str
 }
 
 export async function openSession(options: Options): Promise<Session> {
-  const { location, configFile } = startOf(options);
+  const { location, configFile } = findStart(options);
   const workspace = await Workspace.open(location, options.env ?? process.env, configFile);
-  return sessionOf(workspace, options, await basesOf(workspace, options, configFile));
+  return createSession(workspace, options, await loadBaseRules(workspace, options, configFile));
 }

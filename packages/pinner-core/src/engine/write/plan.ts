@@ -1,14 +1,14 @@
 // From decisions to a draft of the tree, proved by scanning it again.
 import { StagingTools } from '../../host/tools';
-import { siteKey } from '../../lock/match';
+import { entryKey } from '../../lock/match';
 import { groupBy } from '../../util/collections';
-import { PinnerError, type Problem, problemsOf, throwIfAny } from '../../model/error';
+import { PinnerError, type Problem, toProblems, throwIfAny } from '../../model/error';
 import type { Warning } from '../../model/report';
 import { Draft } from './draft';
 import type { PinOptions } from '../../model/options';
 import { type Decision, isMove, isPinnable, keep, type Pinnable } from '../resolve/resolver';
-import { brokenReferences, contextOf, type Scan } from '../scan/scanner';
-import { type Session, sessionOf } from '../scan/session';
+import { brokenReferences, problemContext, type Scan } from '../scan/scanner';
+import { type Session, createSession } from '../scan/session';
 
 export interface Plan {
   readonly draft: Draft;
@@ -35,9 +35,9 @@ async function draftMoves(
     if (own.length === 0) continue;
     try {
       const reader = await ecosystem.load(workspace.files);
-      await reader.finish?.({
+      await reader.afterRewrite?.({
         config: workspace.config,
-        moves: own.map(({ found, pin }) => ({ reference: found.reference, pin })),
+        changes: own.map(({ found, pin }) => ({ reference: found.reference, pin })),
         before: workspace.files,
         after: draft.files,
         tools: new StagingTools(env, options.offline ?? false),
@@ -46,7 +46,7 @@ async function draftMoves(
         warn: (message) => warnings.push({ message }),
       });
     } catch (error) {
-      problems.push(...problemsOf(error, { ecosystem: ecosystem.name }));
+      problems.push(...toProblems(error, { ecosystem: ecosystem.name }));
     }
   }
   throwIfAny(problems);
@@ -54,7 +54,7 @@ async function draftMoves(
 }
 
 const keyOf = ({ ecosystem, reference }: Pinnable, value: string): string =>
-  `${siteKey(ecosystem, reference)}\0${value}`;
+  `${entryKey(ecosystem, reference)}\0${value}`;
 
 /** A presumed pin that this run has decided on is a pin, though no lock has it yet. */
 function confirm(decisions: readonly Decision[], after: Scan): Scan {
@@ -71,7 +71,7 @@ function confirm(decisions: readonly Decision[], after: Scan): Scan {
 function prove(decisions: readonly Decision[], after: Scan): Decision[] {
   const waiting = groupBy(decisions, ({ found, pin }) => keyOf(found, pin.value));
   const unproven = (found: Pinnable, message: string): Problem => ({
-    ...contextOf(found),
+    ...problemContext(found),
     code: 'write',
     message,
     hint: UNPROVEN,
@@ -96,7 +96,7 @@ function prove(decisions: readonly Decision[], after: Scan): Decision[] {
   return proven;
 }
 
-export async function plan(
+export async function planChanges(
   session: Session,
   scan: Scan,
   decisions: readonly Decision[],
@@ -108,7 +108,7 @@ export async function plan(
   );
   const draft = await draftMoves(session, moves, options, warnings);
   if (moves.length === 0) return { draft, scan, decisions, warnings };
-  const next = sessionOf(await session.workspace.withTexts(draft.texts), options);
+  const next = createSession(await session.workspace.withTexts(draft.texts), options);
   const after = confirm(decisions, await next.scanner.scan(next.scope.paths(), 'workspace'));
   return { draft, scan: after, decisions: prove(decisions, after), warnings };
 }

@@ -9,7 +9,7 @@ import type { Decision } from '../resolve/resolver';
 import type { Witness } from '../scan/scanner';
 import type { Session } from '../scan/session';
 
-export function entryOf(decision: Decision): LockEntry {
+export function toLockEntry(decision: Decision): LockEntry {
   const { found, requested, pin, evidence, entry } = decision;
   const { ecosystem, reference } = found;
   const { name, path, target, notes } = reference;
@@ -45,7 +45,10 @@ export function nextLock(
     const unseen = scope.covers(project) ? [] : (old.witnesses[name] ?? []);
     witnesses[name] = unique([...seen, ...unseen]).sort();
   }
-  return { entries: [...old.entries.filter((entry) => !isSuperseded(entry)), ...decisions.map(entryOf)], witnesses };
+  return {
+    entries: [...old.entries.filter((entry) => !isSuperseded(entry)), ...decisions.map(toLockEntry)],
+    witnesses,
+  };
 }
 
 /** Drafts a lock if it differs from the old one, with the old one's line ends. */
@@ -57,7 +60,7 @@ export function draftLock({ workspace }: Session, project: string, old: Lock, ne
 }
 
 /** Drafts each lock in scope that changes. A project with nothing to record gets none. */
-export function relock(
+export function draftLocks(
   session: Session,
   locks: ReadonlyMap<string, Lock>,
   witnesses: readonly Witness[],

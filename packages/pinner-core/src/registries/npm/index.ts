@@ -5,7 +5,7 @@ import { expectJson, type Http } from '../../host/http';
 import { asString, dig, isRecord, once, remember } from '../../util/collections';
 import { resolveError } from '../../model/error';
 import type { NpmLookup, NpmPackage } from '../../model/ports/npm';
-import type { Vet } from '../trusted-settings';
+import type { AssertSettingInBase } from '../trusted-settings';
 import { defaultRegistry } from './default-registry';
 import { NpmSettings } from './settings';
 
@@ -40,14 +40,14 @@ export class NpmClient implements NpmLookup {
     private readonly http: Http,
     private readonly env: Environment,
     private readonly root: string,
-    private readonly vet: Vet,
+    private readonly assertSettingInBase: AssertSettingInBase,
   ) {}
 
   async package(name: string, folder: string): Promise<NpmPackage> {
     const settings = remember(
       this.settings,
       folder,
-      () => new NpmSettings(this.env, join(this.root, folder), this.now, this.vet),
+      () => new NpmSettings(this.env, join(this.root, folder), this.now, this.assertSettingInBase),
     );
     const registry = await settings.registryOf(name, this.byDefault);
     const url = new URL(registry.origin + registry.pathname + encodeURIComponent(name).replace(/^%40/, '@'));

@@ -2,10 +2,10 @@
 import { dirname, join, resolve } from 'node:path';
 import { parse } from 'ini';
 import { readText } from '../../host/disk';
-import { type Environment, homeOf } from '../../host/environment';
+import { type Environment, homeFolder } from '../../host/environment';
 import { basicAuth } from '../../host/http';
 import { PinnerError } from '../../model/error';
-import type { Vet } from '../trusted-settings';
+import type { AssertSettingInBase } from '../trusted-settings';
 
 const DAY_MS = 86_400_000;
 
@@ -34,11 +34,11 @@ function fromEnvironment(env: Environment): Layer {
 const settingsIn = (text = ''): Record<string, unknown> => parse(text.replace(/^\ufeff/, ''));
 
 /** `vet` is given for a file of the repository. */
-function fromFile(path: string, env: Environment, vet?: Vet): Layer {
+function fromFile(path: string, env: Environment, assertSettingInBase?: AssertSettingInBase): Layer {
   const valueOf = (key: string, value: string): string => {
     if (value.includes('${') || LEADS_ON.includes(key)) {
       const isOn = (line: string): boolean => settingsIn(line)[key] === value;
-      vet?.({ subject: `${key} in .npmrc`, files: ['.npmrc', '*/.npmrc'], text: key, isOn });
+      assertSettingInBase?.({ subject: `${key} in .npmrc`, files: ['.npmrc', '*/.npmrc'], text: key, isOn });
     }
     return expand(value, env);
   };
@@ -57,10 +57,10 @@ export class NpmSettings {
     env: Environment,
     project: string,
     private readonly now: number,
-    vet: Vet,
+    assertSettingInBase: AssertSettingInBase,
   ) {
-    this.layers = [fromEnvironment(env), fromFile(join(project, '.npmrc'), env, vet)];
-    const read = (path: string): Layer => fromFile(resolve(project, path.replace(/^~(?=[/\\])/, homeOf(env))), env);
+    this.layers = [fromEnvironment(env), fromFile(join(project, '.npmrc'), env, assertSettingInBase)];
+    const read = (path: string): Layer => fromFile(resolve(project, path.replace(/^~(?=[/\\])/, homeFolder(env))), env);
     this.layers.push(read(this.get('userconfig') ?? '~/.npmrc'));
     const besideNode = process.platform === 'win32' ? dirname(process.execPath) : dirname(dirname(process.execPath));
     this.layers.push(

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { readCredentialsJson } from '../../host/credentials-file';
-import { type Environment, homeOf } from '../../host/environment';
+import { type Environment, homeFolder } from '../../host/environment';
 import { helmConfigHome } from '../../host/helm-home';
 import { runProcess } from '../../host/process';
 import { asString, dig, isRecord } from '../../util/collections';
@@ -19,7 +19,7 @@ function configFiles(env: Environment): string[] {
   const containers =
     env.REGISTRY_AUTH_FILE ?? (env.XDG_RUNTIME_DIR && join(env.XDG_RUNTIME_DIR, 'containers/auth.json'));
   return [
-    join(env.DOCKER_CONFIG || join(homeOf(env), '.docker'), 'config.json'),
+    join(env.DOCKER_CONFIG || join(homeFolder(env), '.docker'), 'config.json'),
     env.HELM_REGISTRY_CONFIG || join(helmConfigHome(env), 'registry/config.json'),
     ...(containers ? [containers] : []),
   ];

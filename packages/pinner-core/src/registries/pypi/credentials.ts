@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { unescape } from 'node:querystring';
 import { readText } from '../../host/disk';
-import { type Environment, homeOf } from '../../host/environment';
+import { type Environment, homeFolder } from '../../host/environment';
 import { basicAuth } from '../../host/http';
 
 function fromNetrc(env: Environment, host: string): string | undefined {
-  const text = readText(env.NETRC || join(homeOf(env), '.netrc')) ?? '';
+  const text = readText(env.NETRC || join(homeFolder(env), '.netrc')) ?? '';
   const entries = text
     .replace(/^[ \t]*#.*/gm, '')
     .split(/(?<!\S)(?=machine\s|default\s)/)

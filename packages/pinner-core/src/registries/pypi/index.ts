@@ -3,7 +3,7 @@ import { expectJson, expectOk, type Http } from '../../host/http';
 import { once, remember } from '../../util/collections';
 import { resolveError } from '../../model/error';
 import type { Distribution, IndexChoice, PackageIndex, PypiLookup } from '../../model/ports/pypi';
-import type { Vet } from '../trusted-settings';
+import type { AssertSettingInBase } from '../trusted-settings';
 import { authorizationFor, loginNamed } from './credentials';
 import { htmlLinks, jsonLinks, versionIn } from './page';
 import { indexesFor, readUserSettings } from './settings';
@@ -20,7 +20,7 @@ export class PypiClient implements PypiLookup {
   constructor(
     private readonly http: Http,
     private readonly env: Environment,
-    private readonly vet: Vet,
+    private readonly assertSettingInBase: AssertSettingInBase,
   ) {}
 
   async distributions(name: string, choice: IndexChoice): Promise<readonly Distribution[]> {
@@ -45,7 +45,7 @@ export class PypiClient implements PypiLookup {
         .replace(/(?<!\S)#.*/, '')
         .split(/[\s"']|index-url=/)
         .includes(url);
-    this.vet({ subject: `the index ${url}`, files: NAME_INDEXES, text: url, isOn });
+    this.assertSettingInBase({ subject: `the index ${url}`, files: NAME_INDEXES, text: url, isOn });
   }
 
   /** An error shows the address as it was written, since a variable may hold a secret. */

@@ -1,7 +1,7 @@
 // The indexes that the user's own pip and uv are set to use.
 import { delimiter, join } from 'node:path';
 import { readText } from '../../host/disk';
-import { type Environment, homeOf } from '../../host/environment';
+import { type Environment, homeFolder } from '../../host/environment';
 import { uniqueBy } from '../../util/collections';
 import { type IndexChoice, type PackageIndex, PYPI } from '../../model/ports/pypi';
 import { parseTomlData } from '../../syntax/toml-data';
@@ -44,7 +44,7 @@ function parseIni(text: string): [string, string][] {
   return values;
 }
 
-const configHome = (env: Environment): string => env.APPDATA || env.XDG_CONFIG_HOME || join(homeOf(env), '.config');
+const configHome = (env: Environment): string => env.APPDATA || env.XDG_CONFIG_HOME || join(homeFolder(env), '.config');
 
 const systemFolders = (env: Environment): string[] =>
   (env.PROGRAMDATA || env.XDG_CONFIG_DIRS || '/etc/xdg').split(delimiter);
@@ -55,9 +55,9 @@ function pipFiles(env: Environment): string[] {
   if (chosen === '/dev/null') return [];
   const system = [...systemFolders(env).map((folder) => join(folder, 'pip')), '/etc'];
   const user = [
-    join(homeOf(env), '.pip'),
+    join(homeFolder(env), '.pip'),
     join(configHome(env), 'pip'),
-    join(homeOf(env), 'Library/Application Support/pip'),
+    join(homeFolder(env), 'Library/Application Support/pip'),
   ];
   const folders = [...system, ...(chosen && readText(chosen) !== undefined ? [] : user), ...(venv ? [venv] : [])];
   const name = process.platform === 'win32' ? 'pip.ini' : 'pip.conf';

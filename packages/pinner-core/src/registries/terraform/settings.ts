@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { readCredentialsJson } from '../../host/credentials-file';
 import { readText } from '../../host/disk';
-import { type Environment, homeOf } from '../../host/environment';
+import { type Environment, homeFolder } from '../../host/environment';
 import { asString, dig, isRecord, once } from '../../util/collections';
 import { parseHcl } from '../../syntax/hcl/parser';
 import { blocksOf, type HclBlock, named } from '../../syntax/hcl/tree';
@@ -12,7 +12,7 @@ export const tokenVariable = (host: string): string => `TF_TOKEN_${host.replaceA
 export class CliSettings {
   private readonly configuration = once(() => {
     const { TF_CLI_CONFIG_FILE: chosen } = this.env;
-    const paths = chosen ? [chosen] : ['.tofurc', '.terraformrc'].map((name) => join(homeOf(this.env), name));
+    const paths = chosen ? [chosen] : ['.tofurc', '.terraformrc'].map((name) => join(homeFolder(this.env), name));
     return paths.flatMap((path) => {
       const text = readText(path)?.replace(/^\ufeff/, '');
       return text === undefined || /^\s*\{/.test(text) ? [] : [parseHcl({ path, text })];
@@ -20,7 +20,7 @@ export class CliSettings {
   });
 
   private readonly logins = once(() => {
-    const home = homeOf(this.env);
+    const home = homeFolder(this.env);
     const folders = [join(home, '.terraform.d'), join(this.env.XDG_CONFIG_HOME || join(home, '.config'), 'opentofu')];
     if (this.env.APPDATA) folders.push(join(this.env.APPDATA, 'terraform.d'));
     return folders.flatMap((folder) => {

@@ -3,7 +3,7 @@
 // turbo.json cannot follow what a check comes to read, and `--affected` selects a package only for its own files. So a
 // package's task, which is cached, takes only what rests on those files and pinner.toml. The shared task takes the
 // rest: every other check depends on it, and it is never cached.
-import { examine } from '../../commands/check';
+import { scanProject } from '../../commands/check';
 import { Scanner } from '../../engine/scan/scanner';
 import type { Session } from '../../engine/scan/session';
 import { Disk } from '../../host/disk';
@@ -21,7 +21,7 @@ import { CHECK } from '../../workspace/turborepo/tasks';
  */
 type Owner = 'package' | 'shared' | 'both';
 
-class Divider {
+class TaskAssigner {
   private readonly disk: Disk;
   private readonly links = new Map<string, boolean>();
 
@@ -33,12 +33,12 @@ class Divider {
   }
 
   /** Who checks a project for the session's ecosystems. */
-  async ownerOf(session: Session, project: string): Promise<Owner> {
+  async findOwner(session: Session, project: string): Promise<Owner> {
     const { repository } = this;
     const home = repository.around(project);
     // The root tells of an expired exemption, and a new package takes files from it with no change of its own.
     if (home === '.' || repository.holdsOthers(home) || !repository.runs(home, CHECK)) return 'shared';
-    const globs = (await examine(session, project)).scan.reads;
+    const globs = (await scanProject(session, project)).scan.reads;
     // A wildcard stays in its path: only the folders above it matter here.
     const paths = [...globs].map((glob) => glob.replace(/\\(.)/g, '$1'));
     if (paths.some((path) => !isWithin(home, path) || this.passesLink(path))) return 'shared';
@@ -55,7 +55,7 @@ const hasOutsidePolicy = ({ workspace, env }: Session): boolean =>
   Boolean(env.PINNER_BASE) || workspace.config.attest.length > 0;
 
 /** The sessions that together are one task's share: that of the package in a folder, or else the shared one. */
-export async function shareOf(session: Session, repository: Turborepo, folder?: string): Promise<Session[]> {
+export async function assignTasks(session: Session, repository: Turborepo, folder?: string): Promise<Session[]> {
   const { workspace, scanner } = session;
   const projects = [...workspace.projects.folders].filter(
     (project) => folder === undefined || repository.around(project) === folder,
@@ -63,13 +63,13 @@ export async function shareOf(session: Session, repository: Turborepo, folder?: 
   const whole = { ...session, scope: new Scope(workspace, '.', projects) };
   if (hasOutsidePolicy(session) || scanner.ecosystems.length === 0) return folder === undefined ? [whole] : [];
 
-  const divider = new Divider(repository, await ignoreRules(['.gitignore'], (path) => workspace.files.raw(path)));
+  const assigner = new TaskAssigner(repository, await ignoreRules(['.gitignore'], (path) => workspace.files.raw(path)));
   const other: Owner = folder === undefined ? 'package' : 'shared';
   const sessions: Session[] = [];
   for (const ecosystem of scanner.ecosystems) {
     const narrowed = { ...whole, scanner: new Scanner(workspace, [ecosystem], scanner.today) };
     const mine: string[] = [];
-    for (const project of projects) if ((await divider.ownerOf(narrowed, project)) !== other) mine.push(project);
+    for (const project of projects) if ((await assigner.findOwner(narrowed, project)) !== other) mine.push(project);
     sessions.push({ ...narrowed, scope: new Scope(workspace, '.', mine) });
   }
   return sessions;

@@ -1,9 +1,9 @@
-import { checkSession, type ProjectReport, reportOf } from '../../commands/check';
+import { checkSession, type ProjectReport, mergeProjectReports } from '../../commands/check';
 import type { Options } from '../../model/options';
 import { openSession } from '../../engine/scan/session';
 import { PinnerError, throwIfAny } from '../../model/error';
 import type { Report } from '../../model/report';
-import { shareOf } from './assign-tasks';
+import { assignTasks } from './assign-tasks';
 import { Turborepo } from '../../workspace/turborepo/packages';
 import { SHARED } from '../../workspace/turborepo/tasks';
 
@@ -11,7 +11,7 @@ import { SHARED } from '../../workspace/turborepo/tasks';
 export async function checkTask(task: 'package' | 'shared', options: Options): Promise<Report> {
   const session = await openSession(options);
   const repository = await Turborepo.open(session.workspace);
-  if (!repository.hasMembers) return reportOf(await checkSession(session));
+  if (!repository.hasMembers) return mergeProjectReports(await checkSession(session));
 
   if (options.base !== undefined || options.config !== undefined) {
     throw new PinnerError({
@@ -25,6 +25,6 @@ export async function checkTask(task: 'package' | 'shared', options: Options): P
   const folders = folder === undefined ? [...repository.packages] : [folder];
   throwIfAny([...repository.missingSettings(), ...folders.flatMap((each) => repository.overrides(each))]);
   const verdicts: ProjectReport[] = [];
-  for (const share of await shareOf(session, repository, folder)) verdicts.push(...(await checkSession(share)));
-  return reportOf(verdicts);
+  for (const share of await assignTasks(session, repository, folder)) verdicts.push(...(await checkSession(share)));
+  return mergeProjectReports(verdicts);
 }

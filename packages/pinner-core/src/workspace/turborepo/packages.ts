@@ -3,7 +3,7 @@ import type { Problem } from '../../model/error';
 import { ancestry, folderOf, joinPath, nameOf } from '../../util/paths';
 import type { SourceFile } from '../../model/text';
 import { jsonAt, type JsonNode } from '../../syntax/json';
-import { placeOf } from '../../syntax/lines';
+import { placeAt } from '../../syntax/lines';
 import type { MemberGlobs } from '../../syntax/member-globs';
 import { rootMembers } from '../members';
 import type { Workspace } from '../workspace';
@@ -15,7 +15,7 @@ const MANIFEST = 'package.json';
 /** A package's own turbo.json replaces each of these, and does not add to it. */
 const REPLACED_KEYS = ['extends', 'dependsOn', 'inputs', 'env'];
 
-export const manifestOf = (folder: string): string => joinPath(folder, MANIFEST);
+export const manifestPath = (folder: string): string => joinPath(folder, MANIFEST);
 
 const inherits = ({ value, children }: JsonNode): boolean =>
   value === true || children?.[0]?.value === '$TURBO_EXTENDS$';
@@ -65,7 +65,7 @@ export class Turborepo {
 
   /** A string of a package's package.json. */
   field(folder: string, ...keys: string[]): string | undefined {
-    return asString(dig(this.workspace.files.parse(manifestOf(folder), parseManifest), ...keys));
+    return asString(dig(this.workspace.files.parse(manifestPath(folder), parseManifest), ...keys));
   }
 
   /** Whether a package's script is pinner's. It may have a launcher before it, and flags after it. */
@@ -103,7 +103,7 @@ export class Turborepo {
       if (!node || inherits(node)) return [];
       const message = `${key} replaces what ${CHECK} has from the root, so a cached pass could outlive a change`;
       const hint = key === 'extends' ? 'remove it' : 'remove it, or start the list with "$TURBO_EXTENDS$"';
-      return [{ code: 'config', message, hint, ...placeOf(file, node.offset) }];
+      return [{ code: 'config', message, hint, ...placeAt(file, node.offset) }];
     });
   }
 }

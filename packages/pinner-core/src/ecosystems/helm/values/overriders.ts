@@ -1,6 +1,6 @@
 // A digest in a chart's defaults also reaches each values file that overrides the image. Such a file gets a digest of
 // its own, unless it is exempt, ignored or unpinnable. Then it must be kept from inheriting one for another image.
-import type { Staging } from '../../../model/ecosystem';
+import type { EditContext } from '../../../model/ecosystem';
 import type { PinnableReference } from '../../../model/reference';
 import { addEntry } from '../../../syntax/yaml/edit';
 import type { Path } from '../templates/terms';
@@ -35,8 +35,8 @@ export function overridersOf(image: ValuesImage, placement: Writable, { overridi
   };
 }
 
-export function shieldOverriders(staging: Staging): void {
-  for (const { reference } of staging.moves) {
+export function shieldOverriders(staging: EditContext): void {
+  for (const { reference } of staging.changes) {
     const { overriders }: ValuesReference = reference;
     if (!overriders) continue;
     const { places, key, undigested, naming } = overriders;

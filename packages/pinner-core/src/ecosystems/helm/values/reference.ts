@@ -6,7 +6,7 @@ import type { Edit } from '../../../model/text';
 import { setEntry } from '../../../syntax/yaml/edit';
 import { formatImage, type Image, isDigest, parseImage } from '../../../targets/image-name';
 import { imageReference, type ImageSite, pinnableImage, retagged } from '../../../targets/image';
-import { settle } from '../../shared/skip';
+import { skip } from '../../shared/skip';
 import { ownedByTool } from '../../shared/owned-by-tool';
 import { namesMore, SHARED_NAME } from '../../shared/yaml-image';
 import { nodeAt } from './document';
@@ -96,7 +96,7 @@ function siteOf(image: ValuesImage): ImageSite {
   return {
     path: values.file.path,
     offset: first?.value.scalar?.start ?? first?.key.start ?? 0,
-    alsoAt: [...entries.map(({ key }) => key.start), ...(heading ? [heading.start] : [])],
+    ignoreCommentOffsets: [...entries.map(({ key }) => key.start), ...(heading ? [heading.start] : [])],
     notes: { kind: 'image' },
   };
 }
@@ -113,7 +113,7 @@ export function valuesReference(image: ValuesImage, surroundings: Surroundings):
   const hasRepository = Boolean(setting.merged(shape.repository));
   const unnamed = { ...asText, name: setting.path.join('.'), source: { kind: 'images', names: [] } } as const;
   const settled = (state: 'allowed' | 'unpinnable', reason: string): Reference =>
-    settle(hasRepository ? asText : unnamed, state, reason);
+    skip(hasRepository ? asText : unnamed, state, reason);
 
   const owner = ownedByTool(setting.values.file, ...keysOf(shape).map((key) => image.own(key)?.value.scalar));
   if (owner !== undefined) return settled('allowed', owner);

@@ -1,5 +1,5 @@
 import type { Files } from '../../../model/ecosystem';
-import { PinnerError, problemsOf } from '../../../model/error';
+import { PinnerError, toProblems } from '../../../model/error';
 import { nameOf } from '../../../util/paths';
 import type { SourceFile } from '../../../model/text';
 import type { Manager } from '../manifest';
@@ -47,7 +47,7 @@ function parseOrFault(file: SourceFile): NativeLock | PinnerError {
   try {
     return parseLock(file);
   } catch (error) {
-    return new PinnerError(problemsOf(error).map((problem) => ({ ...problem, name: undefined, requested: undefined })));
+    return new PinnerError(toProblems(error).map((problem) => ({ ...problem, name: undefined, requested: undefined })));
   }
 }
 

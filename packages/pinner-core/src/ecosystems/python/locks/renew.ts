@@ -1,6 +1,6 @@
 // When a locked version moves, only the tool can find the new hashes and dependencies.
 import { unique } from '../../../util/collections';
-import type { Staging } from '../../../model/ecosystem';
+import type { EditContext } from '../../../model/ecosystem';
 import { PinnerError } from '../../../model/error';
 import { folderOf, joinPath } from '../../../util/paths';
 import type { ToolRun } from '../../../model/ports/tools';
@@ -24,7 +24,7 @@ const RUNS: Readonly<Record<Tool, Pick<ToolRun, 'args' | 'env'>>> = {
   },
 };
 
-function stagedFiles({ after }: Staging, lock: NativeLock, folders: readonly string[]): Map<string, string> {
+function stagedFiles({ after }: EditContext, lock: NativeLock, folders: readonly string[]): Map<string, string> {
   const settings = joinPath(folderOf(lock.file.path), `${lock.tool}.toml`);
   const paths = [lock.file.path, settings, ...folders.map((folder) => joinPath(folder, PYPROJECT))];
   return new Map(paths.flatMap((path) => after.read(path) ?? []).map(({ path, text }) => [path, text]));
@@ -32,7 +32,7 @@ function stagedFiles({ after }: Staging, lock: NativeLock, folders: readonly str
 
 /** `pins` has the new version or commit of each line that moves. */
 export async function renew(
-  staging: Staging,
+  staging: EditContext,
   layout: Layout,
   lock: NativeLock,
   pins: ReadonlyMap<Requirement, string>,

@@ -2,7 +2,7 @@ import type { Reference, SourceSite } from './reference';
 import type { Place } from './text';
 
 /** A reference as the engine sees it: placed, and with the user's exemptions applied to its state. */
-export interface Found<R extends Reference = Reference> {
+export interface LocatedReference<R extends Reference = Reference> {
   readonly ecosystem: string;
   readonly project: string;
   readonly place: Place;
@@ -10,7 +10,7 @@ export interface Found<R extends Reference = Reference> {
 }
 
 /** A source for policy to judge. */
-export interface FoundSource extends SourceSite {
+export interface LocatedSource extends SourceSite {
   readonly ecosystem: string;
   readonly place: Place;
 }

@@ -6,7 +6,7 @@ import type { Place } from '../model/text';
 import { safeLine } from './safe-text';
 import { subject } from './text';
 
-export interface Remark extends Partial<Place> {
+export interface Annotation extends Partial<Place> {
   readonly type: 'finding' | 'error' | 'warning';
   /** A finding's kind, or an error's code. */
   readonly rule?: string;
@@ -15,11 +15,11 @@ export interface Remark extends Partial<Place> {
 }
 
 /** `folder` is the workspace root from the top of the repository, which is where code hosts start their paths. */
-export function remarksOf(
+export function toAnnotations(
   { findings = [], warnings = [], problems = [] }: Partial<Report> & { readonly problems?: readonly Problem[] },
   folder: string,
-): Remark[] {
-  const remark = (type: Remark['type'], item: Omit<Problem, 'code'>, rule?: string): Remark => {
+): Annotation[] {
+  const annotation = (type: Annotation['type'], item: Omit<Problem, 'code'>, rule?: string): Annotation => {
     const { path, line, column, requested, message, hint } = item;
     const about = requested ? `${subject(item)} (${requested})` : subject(item);
     const text = [about, message].filter(Boolean).join(': ');
@@ -27,8 +27,8 @@ export function remarksOf(
     return { type, rule, lines, ...(path !== undefined && { path: joinPath(folder, path), line, column }) };
   };
   return [
-    ...problems.map((problem) => remark('error', problem, problem.code)),
-    ...findings.map((finding) => remark('finding', finding, finding.kind)),
-    ...warnings.map((warning) => remark('warning', warning)),
+    ...problems.map((problem) => annotation('error', problem, problem.code)),
+    ...findings.map((finding) => annotation('finding', finding, finding.kind)),
+    ...warnings.map((warning) => annotation('warning', warning)),
   ];
 }
