@@ -25,9 +25,9 @@ const LAYERS = [
   'policy',
   'engine/scan',
   'engine/findings',
+  'engine/enforce',
   'engine/resolve',
   'engine/write',
-  'engine/enforce',
   'commands',
   'report',
   'task-runners',
@@ -83,6 +83,15 @@ export default defineConfig(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/consistent-type-imports': ['error', { fixStyle: 'inline-type-imports' }],
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }],
+    },
+  },
+  {
+    files: ['packages/nx-pinner/src/**/*.ts'],
+    rules: {
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        { name: '@nx/devkit', allowTypeImports: true, message: 'Import values from generators/nx-devkit.ts.' },
+      ],
     },
   },
   // Both rules see `import()` as well as `import` and `export … from`.

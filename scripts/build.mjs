@@ -44,7 +44,7 @@ rmSync(join(plugin, 'dist'), { recursive: true, force: true });
 // The plugin carries its own copy of the core, so that one tarball or one git URL is a whole install.
 cpSync(join(core, 'dist'), join(plugin, 'dist/core'), { recursive: true });
 
-// Nx loads each entry in a process of its own. Only the generators load @nx/devkit.
+// Nx loads each entry in a process of its own.
 await build({
   cwd: plugin,
   input: {
@@ -56,16 +56,14 @@ await build({
     project: 'src/generators/project.ts',
   },
   platform: 'node',
-  external: ['@nx/devkit', 'pinner-core'],
+  external: [/^nx\//, 'pinner-core'],
   // Chunks stay beside the entries, where the plugin looks for print-fingerprint.js.
   output: {
     dir: join(plugin, 'dist'),
     format: 'cjs',
     strict: true,
     chunkFileNames: 'chunk-[name].js',
-    // Each @nx/devkit works with three majors of nx at most, and a package manager takes the newest whatever nx is there.
-    // So the generators call the module of the user's own nx that @nx/devkit re-exports.
-    paths: { 'pinner-core': './core/index.js', '@nx/devkit': 'nx/src/devkit-exports' },
+    paths: { 'pinner-core': './core/index.js' },
   },
 });
 

@@ -1,7 +1,6 @@
 // Runs many tasks with one reading of the workspace. A task alone is a batch of one.
 import type { ExecutorContext, TaskGraph } from '@nx/devkit';
 import { type Outcome, PinnerError, render } from 'pinner-core';
-import { tuneOwnProcess } from '../v8';
 import type { CommonOptions } from './options';
 
 export interface Task {
@@ -89,7 +88,6 @@ export function batchExecutor<Options extends CommonOptions>(run: Runner<Options
     _overrides: unknown,
     context: ExecutorContext,
   ): AsyncGenerator<{ task: string; result: Result }> {
-    tuneOwnProcess();
     const groups = new Map<string, { options: Options; tasks: Map<string, Task> }>();
     for (const { id, target } of Object.values(graph.tasks)) {
       const { task, options } = requestOf(target.project, target.target, inputs[id] as Options, context);

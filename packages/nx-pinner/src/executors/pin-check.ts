@@ -34,8 +34,8 @@ function verdictOf(task: Task, reports: readonly ProjectReport[], context: Execu
     findings: reports.flatMap(({ findings }) => findings),
     warnings: [...new Set(reports.flatMap(({ warnings }) => warnings))],
   };
-  const mendable = report.findings.some(({ kind }) => kind === 'floating' || kind === 'drift');
-  return { outcome: { command: 'check', report }, note: mendable ? remedy(task, context) : undefined };
+  const fixable = report.findings.some((finding) => finding.fixable);
+  return { outcome: { command: 'check', report }, note: fixable ? remedy(task, context) : undefined };
 }
 
 const runCheck: Runner<CommonOptions> = async (tasks, options, context) => {

@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
-import { type GeneratorCallback, logger, type Tree } from '@nx/devkit';
+import type { GeneratorCallback, Tree } from '@nx/devkit';
 import { type ChangeReport, describeProjects, init, PinnerError, render } from 'pinner-core';
+import { logger } from './nx-devkit';
 
 const CONFIG_FILE = 'pinner.toml';
 

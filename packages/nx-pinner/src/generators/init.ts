@@ -1,8 +1,9 @@
-import { type GeneratorCallback, readNxJson, type Tree, updateNxJson } from '@nx/devkit';
+import type { GeneratorCallback, Tree } from '@nx/devkit';
 import { findStacks } from 'pinner-core';
 import { PLUGIN, type PluginOptions, withDefaults } from '../plugin/options';
 import { bootstrap, explained } from './bootstrap';
 import { ProjectNames } from './project-names';
+import { readNxJson, updateNxJson } from './nx-devkit';
 
 interface InitOptions extends PluginOptions {
   readonly stacks?: boolean;

@@ -1,6 +1,7 @@
-import { createProjectGraphAsync, readNxJson, type Tree, writeJson } from '@nx/devkit';
+import type { Tree } from '@nx/devkit';
 import { nearest } from '../folders';
 import { PLUGIN, type PluginOptions, withDefaults } from '../plugin/options';
+import { createProjectGraphAsync, readNxJson, writeJson } from './nx-devkit';
 
 /** The workspace's projects, inferred ones too: two of one name would break every nx command. */
 export class ProjectNames {

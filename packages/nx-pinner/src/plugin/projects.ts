@@ -1,7 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describeProjects, type ProjectDescription } from 'pinner-core';
-import { tuneOwnProcess } from '../v8';
 
 /** Nx leaves out of its hashes what any of these names. */
 const IGNORE_FILES = ['.gitignore', '.ignore', '.nxignore'];
@@ -33,7 +32,6 @@ async function describe(workspaceRoot: string, deleted?: readonly string[]): Pro
 }
 
 export function describeWorkspace(workspaceRoot: string, deleted?: readonly string[]): Promise<ProjectDescriptions> {
-  if ('NX_PLUGIN_WORKER' in globalThis) tuneOwnProcess();
   latest = { workspaceRoot, descriptions: describe(workspaceRoot, deleted) };
   return latest.descriptions;
 }

@@ -1,7 +1,8 @@
 // Fetches what cosign has attached to a digest: bundles as referrers, and the older `.sig` and `.att` tags.
-import { asArray, asString, dig } from '../util/collections';
 import { resolveError } from '../model/error';
 import type { OciLookup } from '../model/ports/oci';
+import { versionToTag } from '../targets/chart';
+import { asArray, asString, dig } from '../util/collections';
 import type { AttestationBundle, Subject } from './bundle';
 import { claimOfPredicate, type Envelope, parseJsonBytes, SIMPLE_SIGNING, toEnvelope } from './envelope';
 
@@ -49,7 +50,7 @@ export async function fetchAttestations(oci: OciLookup, subject: Subject): Promi
   if ('digest' in subject)
     return { digest: subject.digest, envelopes: await fetchAttached(oci, repository, subject.digest) };
 
-  const manifest = await oci.manifest(repository, subject.version.replaceAll('+', '_'));
+  const manifest = await oci.manifest(repository, versionToTag(subject.version));
   if (!manifest) throw resolveError(`${repository} has no version ${subject.version}`, 'check the version');
   const { digest, bytes, data } = manifest;
   const envelopes = await fetchAttached(oci, repository, digest);

@@ -1,20 +1,22 @@
-// `check` judges each project from its own files, its lock, and what those point at. The command and a task runner's
-// cached tasks take this same path, which is why they cannot disagree.
+// `check` examines each project alone: its own files, its lock, and the files that those refer to. The command and a
+// task runner's cached tasks both run this code, so they cannot disagree.
+import { applyPolicy, policyFindings } from '../engine/enforce';
+import { mergeReports, reportScan, settingsFindings } from '../engine/findings';
+import { driftFindings, orphanFinding } from '../engine/findings/drift';
+import { brokenReferences, type Scan, type Witness } from '../engine/scan/result';
+import { openSession, type Session } from '../engine/scan/session';
 import { EMPTY_LOCK } from '../lock/format';
 import { matchEntries } from '../lock/match';
-import { lockPath, placeOfEntry, readLock } from '../lock/store';
-import { groupBy } from '../util/collections';
-import { type Problem, toProblems, throwIfAny } from '../model/error';
+import { lockPath, readLock } from '../lock/store';
+import { type Problem, throwIfAny, toProblems, withoutCause } from '../model/error';
+import { createFinding, FIXED_BY_PIN } from '../model/finding';
 import type { Lock } from '../model/lock';
-import { isWithin, relativePath } from '../util/paths';
-import type { Finding, Report } from '../model/report';
-import { driftFindings, reportScan, mergeReports, RUN_PIN, settingsFindings } from '../engine/findings';
 import type { Options } from '../model/options';
-import { applyPolicy, withRuling } from '../engine/enforce';
-import { brokenReferences, type Scan, type Witness } from '../engine/scan/scanner';
-import { openSession, type Session } from '../engine/scan/session';
+import type { Report } from '../model/report';
+import { groupBy } from '../util/collections';
+import { isWithin } from '../util/paths';
 
-/** One project's verdict. It passes if it has neither findings nor problems. */
+/** The result of one project's check. It passes if it has neither findings nor problems. */
 export interface ProjectReport extends Report {
   readonly project: string;
   /** What `check` would throw. */
@@ -29,7 +31,7 @@ export interface ProjectScan {
 
 export const fails = ({ findings, problems }: ProjectReport): boolean => findings.length + problems.length > 0;
 
-/** Scans a project as far as its lock lets `check` see. */
+/** Scans one project. Of the files in other projects that refer to it, only its lock's witnesses are read. */
 export async function scanProject({ workspace, scope, scanner }: Session, project: string): Promise<ProjectScan> {
   let lock = EMPTY_LOCK;
   const problems = scope.nestedConfigs(project);
@@ -45,46 +47,44 @@ export async function scanProject({ workspace, scope, scanner }: Session, projec
 
 export async function checkProject(session: Session, { project, lock, scan }: ProjectScan): Promise<ProjectReport> {
   const { workspace, scope, scanner } = session;
-  const ruling = await applyPolicy(session, scan, [project]);
-  const problems = [...scan.problems, ...brokenReferences(scan.references), ...ruling.problems];
+  const policy = await applyPolicy(session, scan, [project]);
+  const problems = [...scan.problems, ...brokenReferences(scan.references), ...policy.problems];
   if (problems.length > 0) return { project, problems, references: [], findings: [], warnings: [] };
 
-  // An entry whose file now belongs to a nested project is that project's drift.
+  // If an entry's file now belongs to a nested project, that project reports the drift.
   const entries = lock.entries.filter(
     ({ ecosystem, path }) =>
       scanner.selects(ecosystem) && isWithin(scope.folder, path) && workspace.projects.of(path) === project,
   );
   const { matches, orphans } = matchEntries(scan.references, entries);
-  const unused = orphans.map((entry): Finding => {
-    const message = `the lock has ${entry.pinned} for ${relativePath(project, entry.path)}, which holds no such pin`;
-    const { ecosystem, name } = entry;
-    return { kind: 'drift', message, hint: RUN_PIN, ecosystem, name, ...placeOfEntry(workspace.files, project, entry) };
-  });
-  const findings = [...driftFindings(matches), ...unused, ...(project === '.' ? settingsFindings(session) : [])];
-  return { project, problems, ...withRuling(mergeReports([reportScan(session, scan, matches), { findings }]), ruling) };
+  const findings = [
+    ...driftFindings(scan, matches),
+    ...orphans.map((entry) => orphanFinding(workspace.files, project, entry)),
+    ...(project === '.' ? settingsFindings(session) : []),
+    ...policyFindings(policy),
+  ];
+  return { project, problems, ...mergeReports([reportScan(session, scan, matches, policy.attested), { findings }]) };
 }
 
 /**
- * A project may fail only because its lock does not name what points at it. It still fails, but a look at the whole
- * workspace finds the true words. A failure is never cached, so this look need not be among a task's inputs.
+ * A project may fail only because its lock lacks a witness. It fails either way, but a scan of the whole workspace lets
+ * the message name the real cause. A failure is never cached, so these reads need not be inputs of the task.
  */
 async function recheckWithWholeWorkspace(session: Session, failing: readonly ProjectScan[]): Promise<ProjectReport[]> {
   const paths = failing.flatMap(({ project }) => session.scope.pathsOf(project)).sort();
   const wide = await session.scanner.scan(paths, 'workspace');
-  const referencesOf = groupBy(wide.references, ({ project }) => project);
-  const noticesOf = groupBy(wide.notices, ({ path }) => session.workspace.projects.of(path));
-  const witnessesOf = groupBy(wide.witnesses, ({ project }) => project);
+  const referencesByProject = groupBy(wide.references, ({ project }) => project);
+  const noticesByProject = groupBy(wide.notices, ({ path }) => session.workspace.projects.of(path));
+  const witnessesByProject = groupBy(wide.witnesses, ({ project }) => project);
   const reports = failing.map(async ({ project, lock, scan }): Promise<ProjectReport> => {
-    const [references, notices] = [referencesOf.get(project) ?? [], noticesOf.get(project) ?? []];
+    const [references, notices] = [referencesByProject.get(project) ?? [], noticesByProject.get(project) ?? []];
     const report = await checkProject(session, { project, lock, scan: { ...scan, references, notices } });
     if (fails(report)) return report;
     const isNew = ({ ecosystem, path }: Witness): boolean => !lock.witnesses[ecosystem]?.includes(path);
-    const witness = witnessesOf.get(project)?.find(isNew)?.path ?? 'another project';
+    const witness = witnessesByProject.get(project)?.find(isNew)?.path ?? 'another project';
     const message = `the lock does not record that ${witness} bears on this project's references`;
-    return {
-      ...report,
-      findings: [{ kind: 'drift', message, hint: RUN_PIN, path: lockPath(project), line: 1, column: 1 }],
-    };
+    const site = { id: lockPath(project), place: { path: lockPath(project), line: 1, column: 1 } };
+    return { ...report, findings: [createFinding(site, { kind: 'drift', message, ...FIXED_BY_PIN })] };
   });
   return Promise.all(reports);
 }
@@ -108,18 +108,19 @@ export async function checkSession(session: Session): Promise<ProjectReport[]> {
   }));
 }
 
-/** One report for all, or every problem thrown. */
+/** Throws if any project has problems. */
 export function mergeProjectReports(reports: readonly ProjectReport[]): Report {
   throwIfAny(reports.flatMap(({ problems }) => problems));
   return mergeReports(reports);
 }
 
-/** `check`, with a verdict for each project. One project's broken file does not fail the others. */
+/** `check`, with a report for each project. One project's broken file does not fail the others. */
 export async function checkProjects(options: Options = {}): Promise<ProjectReport[]> {
-  return checkSession(await openSession(options));
+  const reports = await checkSession(await openSession(options));
+  return reports.map((report) => ({ ...report, problems: report.problems.map(withoutCause) }));
 }
 
 /** Compares sources, locks and policy. It writes nothing and asks no host. */
 export async function check(options: Options = {}): Promise<Report> {
-  return mergeProjectReports(await checkProjects(options));
+  return mergeProjectReports(await checkSession(await openSession(options)));
 }

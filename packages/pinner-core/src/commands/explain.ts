@@ -1,16 +1,17 @@
-import { lockPath } from '../lock/store';
+import { applyPolicy, policyFindings } from '../engine/enforce';
+import { mergeReports, reportScan, toReportedReference } from '../engine/findings';
+import { driftFindings } from '../engine/findings/drift';
+import { scanWithLocks } from '../engine/scan/scan-with-locks';
+import { openSession, type Session } from '../engine/scan/session';
 import type { Match } from '../lock/match';
+import { lockPath } from '../lock/store';
 import type { LocatedReference } from '../model/located';
-import { isWithin, joinPath } from '../util/paths';
+import type { Options } from '../model/options';
+import { matchesName } from '../model/reference-name';
 import type { Report, ReportedReference } from '../model/report';
 import { workingRules } from '../policy/rules';
 import { allowingPattern, matchingAttestRules } from '../policy/sources';
-import { driftFindings, reportScan, mergeReports, toReportedReference, spotOf } from '../engine/findings';
-import { isNamed } from '../engine/scan/reference-name';
-import type { Options } from '../model/options';
-import { applyPolicy, withRuling } from '../engine/enforce';
-import { openSession, type Session } from '../engine/scan/session';
-import { scanWithLocks } from '../engine/scan/scan-with-locks';
+import { isWithin, joinPath } from '../util/paths';
 
 export interface ExplainedReference extends ReportedReference {
   /** Where it is fetched from. */
@@ -27,19 +28,22 @@ export interface Explanation extends Report {
   readonly references: readonly ExplainedReference[];
 }
 
+const EXACT_STAYS = 'an exact version, commit or digest stays as written';
+
 const RULES: Readonly<Partial<Record<ReportedReference['status'], string>>> = {
-  pinned: 'an exact version, commit or digest stays as written',
+  pinned: EXACT_STAYS,
+  attested: EXACT_STAYS,
   floating: 'a range, tag or branch that nothing exempts must be pinned',
 };
 
-function explained(
+function explainReference(
   { workspace }: Session,
-  found: LocatedReference,
+  located: LocatedReference,
   match: Match | undefined,
-  attested: ReadonlySet<string>,
+  attested: ReadonlySet<string> | undefined,
 ): ExplainedReference {
-  const { reference } = found;
-  const row = toReportedReference(found, match);
+  const { reference } = located;
+  const row = toReportedReference(located, match?.entry, attested);
   const { source } = reference;
   const { config, settings, files } = workspace;
   const allowedBy = source && allowingPattern(config.sources[source.kind] ?? [], source);
@@ -51,32 +55,33 @@ function explained(
   ];
   return {
     ...row,
-    status: attested.has(spotOf(row)) ? 'attested' : row.status,
     source: source?.names[0],
     ref: reference.state === 'pinnable' ? reference.pin?.label : undefined,
-    lock: match?.entry && lockPath(found.project),
+    lock: match?.entry && lockPath(located.project),
     rules: rules.flatMap((rule) => rule ?? []),
   };
 }
 
-/** Tells all about the references of one name or source, or in one file or folder. */
+/** Explains the references of one name or source, or in one file or folder. */
 export async function explain(nameOrPath: string, options: Options = {}): Promise<Explanation> {
   const session = await openSession(options);
   const { scan, matches } = await scanWithLocks(session, { lenient: true });
   const paths = [joinPath(session.workspace.location.start, nameOrPath), joinPath(nameOrPath)];
   const references = scan.references.filter(
-    ({ reference }) => isNamed(reference, nameOrPath) || paths.some((path) => isWithin(path, reference.path)),
+    ({ reference }) => matchesName(reference, nameOrPath) || paths.some((path) => isWithin(path, reference.path)),
   );
   const isChosen = (site: { path: string; line: number; name?: string }): boolean =>
     references.some(
       ({ place, reference }) => place.path === site.path && place.line === site.line && reference.name === site.name,
     );
-  const judged = mergeReports([reportScan(session, scan, matches), { findings: driftFindings(matches) }]);
-  const report = withRuling(judged, await applyPolicy(session, scan));
-  const attested = new Set(report.references.filter(({ status }) => status === 'attested').map(spotOf));
+  const policy = await applyPolicy(session, scan);
+  const { findings } = mergeReports([
+    reportScan(session, scan, matches),
+    { findings: [...driftFindings(scan, matches), ...policyFindings(policy)] },
+  ]);
   return {
-    references: references.map((found) => explained(session, found, matches.get(found), attested)),
-    findings: report.findings.filter(isChosen),
+    references: references.map((each) => explainReference(session, each, matches.get(each.id), policy.attested)),
+    findings: findings.filter(isChosen),
     warnings: session.warnings,
   };
 }

@@ -1,52 +1,58 @@
-import { PinnerError, throwIfAny } from '../model/error';
-import type { ChangeReport, Rewrite } from '../model/report';
-import { reportScan, mergeReports, toReportedReference } from '../engine/findings';
+import { policyFindings, type PolicyResult, screenSources } from '../engine/enforce';
+import { mergeReports, reportScan, toReportedReference } from '../engine/findings';
+import { changesPin, type Decision } from '../engine/resolve/decision';
 import { Network } from '../engine/resolve/network';
-import type { PinOptions } from '../model/options';
-import { planChanges } from '../engine/write/plan';
-import { draftAttestations, type PolicyResult, screenSources, withRuling } from '../engine/enforce';
-import { toLockEntry, draftLocks } from '../engine/write/update-locks';
-import { type Decision, isMove, isPinnable, Resolver } from '../engine/resolve/resolver';
-import type { Session } from '../engine/scan/session';
-import { scanWithLocks } from '../engine/scan/scan-with-locks';
-import { transact } from '../engine/write/transaction';
+import { Resolver } from '../engine/resolve/resolver';
 import { updateWarnings } from '../engine/resolve/update';
+import { scanWithLocks } from '../engine/scan/scan-with-locks';
+import type { Session } from '../engine/scan/session';
+import { draftAttestations } from '../engine/write/attestations';
+import { planChanges } from '../engine/write/plan';
+import { transact } from '../engine/write/transaction';
+import { draftLocks, toLockEntry } from '../engine/write/update-locks';
+import { PinnerError, throwIfAny } from '../model/error';
+import type { PinOptions } from '../model/options';
+import { showPin } from '../model/reference';
+import type { ChangeReport, Rewrite } from '../model/report';
 
-function rewriteOf({ found: { ecosystem, reference, place }, pin }: Decision): Rewrite {
-  const to = pin.label === undefined ? pin.value : `${pin.value} (${pin.label})`;
-  return { ecosystem, name: reference.name, from: reference.written, to, ...place };
+function toRewrite({ located: { ecosystem, reference, place }, pin }: Decision): Rewrite {
+  return { ecosystem, name: reference.name, from: reference.written, to: showPin(pin), ...place };
 }
 
 async function planPins(session: Session, network: Network, options: PinOptions): Promise<ChangeReport> {
-  const surveyed = await scanWithLocks(session);
-  const { scan, matches, locks } = surveyed;
-  const refusal = ({ findings }: PolicyResult): ChangeReport => {
+  const scanned = await scanWithLocks(session);
+  const { scan, matches, locks } = scanned;
+  const refuse = (policy: PolicyResult): ChangeReport => {
     const { references } = reportScan(session, scan, matches);
-    return { ...mergeReports([{ references, findings, warnings: session.warnings }]), rewrites: [], changes: [] };
+    const report = mergeReports([{ references, findings: policyFindings(policy), warnings: session.warnings }]);
+    return { ...report, rewrites: [], changes: [] };
   };
   const screening = await screenSources(session, scan);
   throwIfAny(screening.problems);
-  if (screening.findings.length > 0) return refusal(screening);
+  if (screening.violations.length > 0) return refuse(screening);
 
   const warnings = [...session.warnings, ...scan.warnings, ...updateWarnings(scan, options)];
-  const decided = await new Resolver(session, surveyed, network, options).decideAll();
-  const planned = await planChanges(session, scan, decided, options);
-  const ruling = await draftAttestations(session, planned, network, options);
-  if (ruling.findings.length > 0) return refusal(ruling);
-  draftLocks(session, locks, planned.scan.witnesses, planned.decisions, planned.draft);
+  const outcomes = await new Resolver(session, scanned, network, options).resolveAll();
+  throwIfAny(outcomes.flatMap(({ problems }) => problems));
+  const decisions = outcomes.flatMap(({ decision }) => decision ?? []);
 
-  const entries = new Map(planned.decisions.map((decision) => [decision.found, toLockEntry(decision)]));
-  const references = planned.scan.references.map((found) =>
-    toReportedReference(found, { entry: isPinnable(found) ? entries.get(found) : undefined, entriesWithSameName: [] }),
+  const plan = await planChanges(session, scanned, decisions, options);
+  const attestations = await draftAttestations(session, plan, network, options);
+  if (attestations.violations.length > 0) return refuse(attestations);
+  draftLocks(session, locks, plan.scan.witnesses, plan.decisions, plan.draft);
+
+  const entries = new Map(plan.decisions.map((decision) => [decision.located.id, toLockEntry(decision)]));
+  const references = plan.scan.references.map((located) =>
+    toReportedReference(located, entries.get(located.id), attestations.attested),
   );
   return {
-    ...withRuling({ references, findings: [], warnings: [...warnings, ...planned.warnings] }, ruling),
-    rewrites: decided.filter(isMove).map(rewriteOf),
-    changes: planned.draft.changes(),
+    ...mergeReports([{ references, warnings: [...warnings, ...plan.warnings] }]),
+    rewrites: decisions.filter(changesPin).map(toRewrite),
+    changes: plan.draft.changes(),
   };
 }
 
-/** Resolves every floating reference, rewrites it, and records it. With findings, policy refused and nothing is written. */
+/** Resolves, rewrites and locks every floating reference. If the report has findings, policy refused to write anything. */
 export async function pin(options: PinOptions = {}): Promise<ChangeReport> {
   if (options.to !== undefined && typeof options.update !== 'string') {
     throw new PinnerError({

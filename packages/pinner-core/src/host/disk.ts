@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { relative, sep } from 'node:path';
-import { remember } from '../util/collections';
 import { codeOf, messageOf, PinnerError } from '../model/error';
 import { LIMITS } from '../model/limits';
+import { remember } from '../util/collections';
 import { folderOf, joinPath, leavesWorkspace, nameOf } from '../util/paths';
 
 const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']);

@@ -3,9 +3,9 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import pLimit, { type Limit } from 'p-limit';
 import { type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
-import { once, remember } from '../util/collections';
 import { codeOf, messageOf, PinnerError, resolveError } from '../model/error';
 import { LIMITS } from '../model/limits';
+import { once, remember } from '../util/collections';
 import type { Environment } from './environment';
 import { type Mirrors, readMirrors } from './mirrors';
 

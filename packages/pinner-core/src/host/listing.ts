@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { unique } from '../util/collections';
 import { messageOf, PinnerError } from '../model/error';
+import { unique } from '../util/collections';
 import { readText } from './disk';
 import type { Environment } from './environment';
 import { ignoreRules } from './ignore-rules';

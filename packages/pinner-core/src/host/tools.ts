@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { resolveError } from '../model/error';
-import { leavesWorkspace } from '../util/paths';
 import type { ToolRun, Tools } from '../model/ports/tools';
+import { leavesWorkspace } from '../util/paths';
 import { readText } from './disk';
 import type { Environment } from './environment';
 import { runProcess, withTemporaryFolder } from './process';

@@ -3,11 +3,11 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { asArray, asString, dig } from '../util/collections';
 import { messageOf, PinnerError, throwIfAny } from '../model/error';
 import { LIMITS } from '../model/limits';
-import { ancestry, folderOf, joinPath, leavesWorkspace } from '../util/paths';
 import type { FileChange } from '../model/report';
+import { asArray, asString, dig } from '../util/collections';
+import { ancestry, folderOf, joinPath, leavesWorkspace } from '../util/paths';
 import { Disk } from './disk';
 import { heedSignals } from './interrupt';
 import { JOURNAL, RUN_FOLDER } from './journal';

@@ -1,12 +1,12 @@
 // pinner.lock.json, to and from text. A lock is untrusted input.
 import { version as pinnerVersion } from '../../package.json';
 import validate from '../generated/validate-lock';
-import { compareText, dig, uniqueBy } from '../util/collections';
 import { messageOf, PinnerError } from '../model/error';
 import type { Lock, LockEntry } from '../model/lock';
-import { folderOf, joinPath, leavesWorkspace, relativePath } from '../util/paths';
 import type { SourceFile } from '../model/text';
 import { placeAt } from '../syntax/lines';
+import { compareText, dig, uniqueBy } from '../util/collections';
+import { folderOf, joinPath, leavesWorkspace, relativePath } from '../util/paths';
 import { describeSchemaError } from '../workspace/schema-errors';
 
 const FORMAT_VERSION = 1;
@@ -14,10 +14,10 @@ const RESTORE = 'restore it from git, or delete it and run `pinner pin`';
 
 interface LockDocument {
   readonly entries: readonly (Omit<LockEntry, 'metadata'> & Partial<LockEntry>)[];
-  readonly metadata?: { readonly witnesses?: Lock['witnesses'] };
+  readonly metadata?: { readonly witnesses?: Lock['witnesses'] } & Lock['otherMetadata'];
 }
 
-export const EMPTY_LOCK: Lock = { entries: [], witnesses: {} };
+export const EMPTY_LOCK: Lock = { entries: [], witnesses: {}, otherMetadata: {} };
 
 /** Where a lock spells a string, for a message. */
 export const offsetOfText = (file: SourceFile, text: unknown): number =>
@@ -59,7 +59,7 @@ export function parseLock(file: SourceFile): Lock {
     if (!leavesWorkspace(normal)) return joinPath(folder, normal);
     throw lockError(file, offsetOfText(file, path), `the path ${path} lies outside the lock's ${boundary}`);
   };
-  const witnesses = Object.entries(metadata?.witnesses ?? {});
+  const { witnesses = {}, ...otherMetadata } = metadata ?? {};
   return {
     entries: entries.map((entry) => ({
       ...entry,
@@ -67,28 +67,34 @@ export function parseLock(file: SourceFile): Lock {
       metadata: entry.metadata ?? {},
     })),
     witnesses: Object.fromEntries(
-      witnesses.map(([ecosystem, paths]) => [ecosystem, paths?.map((path) => inside('.', path, 'workspace'))]),
+      Object.entries(witnesses).map(([ecosystem, paths]) => [
+        ecosystem,
+        paths?.map((path) => inside('.', path, 'workspace')),
+      ]),
     ),
+    otherMetadata,
   };
 }
 
 const sortedKeys = <T>(entries: [string, T][]): Record<string, T> =>
   Object.fromEntries(entries.sort(([a], [b]) => compareText(a, b)));
 
-/** The part of a lock's text that does not change from run to run, in its one order. */
+/** The lock without its timestamp and pinner's version, with entries and keys in a fixed order. */
 function content(project: string, lock: Lock): LockDocument {
-  const entries = lock.entries.map(({ ecosystem, name, requested, pinned, source, path, evidence, metadata }) => {
+  const entries = lock.entries.map((whole) => {
+    const { ecosystem, name, requested, pinned, source, path, evidence, metadata, ...unknownKeys } = whole;
     const entry = { ecosystem, name, requested, pinned, source, path: relativePath(project, path), evidence };
-    const sorted = sortedKeys(Object.entries(metadata));
-    const key = [ecosystem, entry.path, name, requested, pinned, JSON.stringify(sorted)].join('\0');
-    return { key, entry: { ...entry, metadata: sorted } };
+    const rest = { metadata: sortedKeys(Object.entries(metadata)), ...unknownKeys };
+    const key = [ecosystem, entry.path, name, requested, pinned, JSON.stringify(rest)].join('\0');
+    return { key, entry: { ...entry, ...rest } };
   });
   const witnesses = Object.entries(lock.witnesses).filter(([, paths]) => paths?.length);
+  const metadata = { ...(witnesses.length > 0 && { witnesses: sortedKeys(witnesses) }), ...lock.otherMetadata };
   return {
     entries: uniqueBy(entries, ({ key }) => key)
       .sort((a, b) => compareText(a.key, b.key))
       .map(({ entry }) => entry),
-    ...(witnesses.length > 0 && { metadata: { witnesses: sortedKeys(witnesses) } }),
+    ...(Object.keys(metadata).length > 0 && { metadata }),
   };
 }
 

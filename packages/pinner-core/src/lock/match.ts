@@ -1,45 +1,48 @@
-// Pairs references with lock entries. Entries hold no line numbers, so file, name, address and pin must do it.
-import { asString, groupBy } from '../util/collections';
-import type { LocatedReference } from '../model/located';
+// Pairs references with lock entries. Entries hold no line numbers, so they are matched by file, name, address and pin.
+import { isPinnable, type LocatedPinnable, type LocatedReference } from '../model/located';
 import type { LockEntry } from '../model/lock';
+import type { Pin } from '../model/reference';
+import type { Target } from '../model/target';
+import { asString, groupBy } from '../util/collections';
 import { redact } from '../util/redact';
-import type { Pin, PinnableReference, Target } from '../model/reference';
 
 export interface Match {
-  /** The entry that agrees with the reference: same address, and same pin or, for a floating one, same request. */
+  /** The entry that agrees with the reference: it has the same address, and the same pin or, if it floats, request. */
   readonly entry?: LockEntry;
-  /** Otherwise, an entry that no other reference agrees with: most likely this one's, before an edit. */
+  /** Without `entry`: an unmatched entry with this name and file. The user has probably edited the reference since. */
   readonly previous?: LockEntry;
-  /** Without either, an entry left over for the same pin: this one's, before it was moved or renamed. */
+  /** Without either: an unmatched entry with the same pin. The user has probably moved or renamed the reference. */
   readonly former?: LockEntry;
-  /** Every entry of this name and file. If it has none of its own, also those left over in the file: it may be renamed. */
+  /** Every entry with this name and file. A reference that matches none also gets the file's unmatched entries. */
   readonly entriesWithSameName: readonly LockEntry[];
 }
 
 export interface Matching {
-  readonly matches: ReadonlyMap<LocatedReference, Match>;
+  /** By the id of each pinnable reference. */
+  readonly matches: ReadonlyMap<string, Match>;
+  /** The entries that belong to no reference. */
   readonly orphans: readonly LockEntry[];
 }
 
 export const entryKey = (ecosystem: string, { path, name }: { path: string; name: string }): string =>
   `${ecosystem}\0${path}\0${name.toLowerCase()}`;
 
-/** The first key of an address that the entry holds with another value. One that the entry lacks is no difference. */
+/** The first key of the address for which the entry has another value. A key that the entry lacks does not count. */
 export function addressDifference({ address }: Target, { metadata }: LockEntry): string | undefined {
   return Object.keys(address).find((key) => metadata[key] !== undefined && metadata[key] !== address[key]);
 }
 
-/** The entry's pin as this target reads it, if it is one. */
-export function pinOfEntry(target: Target, entry: LockEntry): Pin | undefined {
+/** Undefined if the entry's `pinned` is not a valid pin for this target. */
+export function parseEntryPin(target: Target, entry: LockEntry): Pin | undefined {
   const pin = target.parsePin(entry.pinned, entry.requested);
   const label = asString(entry.metadata.ref);
   return pin && label !== undefined && /^\w[\w./+@-]*$/.test(label) ? { ...pin, label } : pin;
 }
 
-function agrees({ target, pin, written }: PinnableReference, entry: LockEntry): boolean {
+function agrees({ target, reference: { pin, written } }: LocatedPinnable, entry: LockEntry): boolean {
   if (addressDifference(target, entry) !== undefined) return false;
   return pin
-    ? entry.pinned === pin.value || pinOfEntry(target, entry)?.value === pin.value
+    ? entry.pinned === pin.value || parseEntryPin(target, entry)?.value === pin.value
     : entry.requested === redact(written);
 }
 
@@ -49,52 +52,49 @@ export function hasAddress({ address }: Target, { metadata }: LockEntry): boolea
   return pairs.length > 0 && pairs.every(([key, value]) => metadata[key] === value);
 }
 
-function formerEntry(
-  { ecosystem, reference }: LocatedReference,
-  left: ReadonlyMap<string, LockEntry[]>,
+function findFormerEntry(
+  { ecosystem, target, reference: { name, path, pin } }: LocatedPinnable,
+  unmatchedByPin: ReadonlyMap<string, LockEntry[]>,
 ): LockEntry | undefined {
-  if (reference.state !== 'pinnable' || !reference.pin) return undefined;
-  const { name, path, pin, target } = reference;
-  const candidates = left.get(`${ecosystem} ${pin.value}`)?.filter((entry) => hasAddress(target, entry)) ?? [];
+  if (!pin) return undefined;
+  const candidates =
+    unmatchedByPin.get(`${ecosystem} ${pin.value}`)?.filter((entry) => hasAddress(target, entry)) ?? [];
   return candidates.find((entry) => entry.name === name) ?? candidates.find((entry) => entry.path === path);
 }
 
 export function matchEntries(references: readonly LocatedReference[], entries: readonly LockEntry[]): Matching {
   const byKey = groupBy(entries, (entry) => entryKey(entry.ecosystem, entry));
-  const unclaimed = new Set(entries);
+  const unmatched = new Set(entries);
   const claim = (candidates: readonly LockEntry[]): LockEntry | undefined => {
-    const entry = candidates.find((candidate) => unclaimed.has(candidate));
-    if (entry) unclaimed.delete(entry);
+    const entry = candidates.find((candidate) => unmatched.has(candidate));
+    if (entry) unmatched.delete(entry);
     return entry;
   };
-  const firstPass = references.flatMap((found) => {
-    const { reference } = found;
-    if (reference.state !== 'pinnable') return [];
-    const entriesWithSameName = byKey.get(entryKey(found.ecosystem, reference)) ?? [];
-    const agreeing = entriesWithSameName.filter((entry) => agrees(reference, entry));
-    const details = Object.entries({ ...reference.notes, ref: reference.pin?.label });
-    const fitting = agreeing.filter(({ metadata }) => details.every(([key, value]) => metadata[key] === value));
-    return [
-      { found, target: reference.target, namesakes: entriesWithSameName, agreeing, fitting, entry: claim(fitting) },
-    ];
+  // Each reference first claims the entry that `pin` would write for it, so that a second `pin` changes nothing.
+  const pairs = references.filter(isPinnable).map((located) => {
+    const { ecosystem, reference } = located;
+    const sameName = byKey.get(entryKey(ecosystem, reference)) ?? [];
+    const agreeing = sameName.filter((entry) => agrees(located, entry));
+    const details = Object.entries({ ...reference.metadata, ref: reference.pin?.label });
+    const identical = agreeing.filter(({ metadata }) => details.every(([key, value]) => metadata[key] === value));
+    return { located, sameName, agreeing, identical, entry: claim(identical) };
   });
-  // Equal references share an entry. Each takes the one that it would write itself, so that the lock comes to rest.
-  for (const each of firstPass) each.entry ??= claim(each.agreeing) ?? each.fitting[0] ?? each.agreeing[0];
-  const matches = new Map<LocatedReference, Match>();
-  for (const { found, target, entry, namesakes: entriesWithSameName } of firstPass) {
-    const sameAddress = entriesWithSameName.filter((other) => addressDifference(target, other) === undefined);
-    matches.set(found, {
-      entry,
-      entriesWithSameName,
-      previous: entry ? undefined : (claim(sameAddress) ?? claim(entriesWithSameName)),
-    });
+  // Equal references in one file share an entry.
+  for (const pair of pairs) pair.entry ??= claim(pair.agreeing) ?? pair.identical[0] ?? pair.agreeing[0];
+
+  const matches = new Map<string, Match>();
+  const withoutEntry = pairs.filter(({ located, entry, sameName }) => {
+    const sameAddress = sameName.filter((other) => addressDifference(located.target, other) === undefined);
+    const previous = entry ? undefined : (claim(sameAddress) ?? claim(sameName));
+    matches.set(located.id, { entry, previous, entriesWithSameName: sameName });
+    return !entry && !previous;
+  });
+  const unmatchedByPin = groupBy(unmatched, ({ ecosystem, pinned }) => `${ecosystem} ${pinned}`);
+  const unmatchedByFile = groupBy(unmatched, ({ ecosystem, path }) => `${ecosystem} ${path}`);
+  for (const { located, sameName } of withoutEntry) {
+    const inFile = unmatchedByFile.get(`${located.ecosystem} ${located.reference.path}`) ?? [];
+    const former = findFormerEntry(located, unmatchedByPin);
+    matches.set(located.id, { former, entriesWithSameName: [...sameName, ...inFile] });
   }
-  const left = groupBy([...unclaimed], ({ ecosystem, pinned }) => `${ecosystem} ${pinned}`);
-  const leftInFile = groupBy([...unclaimed], ({ ecosystem, path }) => `${ecosystem} ${path}`);
-  for (const [found, { entry, previous, entriesWithSameName }] of matches) {
-    if (entry || previous) continue;
-    const strays = leftInFile.get(`${found.ecosystem} ${found.reference.path}`) ?? [];
-    matches.set(found, { entriesWithSameName: [...entriesWithSameName, ...strays], former: formerEntry(found, left) });
-  }
-  return { matches, orphans: [...unclaimed] };
+  return { matches, orphans: [...unmatched] };
 }

@@ -1,8 +1,8 @@
-import type { Files } from '../model/ecosystem';
+import type { Files } from '../model/files';
 import type { Lock, LockEntry } from '../model/lock';
-import { joinPath } from '../util/paths';
 import type { Place } from '../model/text';
 import { placeAt } from '../syntax/lines';
+import { joinPath } from '../util/paths';
 import { LOCK_FILE } from '../workspace/projects';
 import { offsetOfText, parseLock } from './format';
 

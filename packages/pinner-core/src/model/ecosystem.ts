@@ -1,80 +1,97 @@
+// What an ecosystem implements, and what the engine gives it.
 import type { Config } from './config';
+import type { Files } from './files';
+import type { LockEntry } from './lock';
 import type { Tools } from './ports/tools';
 import type { Pin, PinnableReference, Reference, Site, SourceSite } from './reference';
+import type { Target } from './target';
 import type { Edit, SourceFile } from './text';
 
-/** Any file of the workspace, ignored or not. What a project's check reads here becomes its cache input. */
-export interface Files {
-  /** Undefined if there is no such file in the workspace. */
-  read(path: string): SourceFile | undefined;
-  /** Parses a file once a run. The parser is the cache key, so pass the same function each time. */
-  parse<T>(path: string, parser: (file: SourceFile) => T): T | undefined;
-  /** The paths of the files directly in a folder (`.` is the root) whose names match one of the globs, sorted. */
-  list(folder: string, names: readonly string[]): string[];
-  /** The path of a file or folder with symbolic links resolved; undefined if it is not in the workspace. */
-  locate(path: string): string | undefined;
-  /** The paths of all files below a folder, sorted. A link to a folder is not followed. */
-  below(folder: string): string[];
-  /** The discovered files that match one of the globs, sorted. `ignored` adds those that `ignore` leaves out. */
-  glob(patterns: readonly string[], options?: { readonly ignored?: boolean }): string[];
-}
-
-/** What `link` may see. `check` links each project alone; `pin` and `audit` link all that they act on at once. */
+/** What `link` may see. `check` links each project alone; `pin` and `audit` link all their projects at once. */
 export interface View<Facts> extends Files {
   readonly config: Config;
-  /** The files to report on, by path. */
+  /** The facts of the files to report on, by path. */
   readonly own: ReadonlyMap<string, Facts>;
   /**
-   * The files that may point at `own`, and `own` itself: the whole workspace for `pin` and `audit`, and the lock's
-   * witnesses for `check`. A reference whose state depends on one of them names it in `witnesses`.
+   * `own`, and the files that may refer to it. For `pin` and `audit` that is the whole workspace; for `check` it is the
+   * project and its lock's witnesses. A reference whose state depends on one of them lists it in `witnesses`.
    */
   withReferrers(): ReadonlyMap<string, Facts>;
-  /** The facts of a file that one of `own` points at. */
+  /** The facts of any file, such as one that a file of `own` refers to. */
   facts(path: string): Facts | undefined;
   /**
-   * Whether references may stand in a file that `patterns` do not name, because `includer`, one of `own`, includes it.
-   * They may if it is scanned too, in the same project.
+   * Whether `link` may report the references of `path`, a file that `Ecosystem.patterns` does not match but that
+   * `includer` includes. It may if both files are being scanned and belong to the same project.
    */
-  adopts(path: string, includer: string): boolean;
+  canReportOn(path: string, includer: string): boolean;
+  /** Whether pinner's lock records this pin for the site. It settles a version that only a lookup shows to be exact. */
+  isLocked(site: Site, pinned: string): boolean;
 }
 
-/** Something to say that is not the status of a reference. `strict`: a warning, and a finding under `strict`. */
+/** A message about the scanned files that is not the status of one reference. */
 export interface Notice extends Site {
+  /** Programs go by this, and people by `message`. */
+  readonly code: 'no-native-lock' | 'constraint-conflict' | 'inherited-reference';
+  /** `strict` is a warning, and a finding under `pinning.strict`. */
   readonly severity: 'warning' | 'strict' | 'finding';
   readonly message: string;
-  /** If it tells of a folder that lacks its native lock: that folder, for the inventory. */
-  readonly unlocked?: string;
   /**
-   * The reference in another file that it is about. Then it is dropped if that reference is exempt, is ignored, or is
-   * reported itself.
+   * The reference, in another file, that the notice is about. The engine drops the notice if that reference is allowed,
+   * is in an ignored file, or is itself reported by this scan.
    */
   readonly about?: Reference;
 }
 
-export interface Linked {
-  /** Only references that stand in `View.own`, or in a file that it adopts. */
-  readonly references: readonly Reference[];
-  /** What policy judges beside the references: local calls, and all that is reached through them. */
+/** A reference of another file that this site deploys unchanged, as a kustomization does with its base's images. */
+export interface InheritedReference extends Omit<Site, 'name'> {
+  readonly reference: Reference;
+}
+
+/** A file, and a folder that it builds on: a local module, a `file://` chart, a kustomize base. */
+export interface LocalDependency {
+  readonly path: string;
+  readonly folder: string;
+}
+
+/** The result of `link`. */
+export interface Linked<Data = unknown> {
+  /** Only references in `View.own`, or in a file that `View.canReportOn` accepts. */
+  readonly references: readonly Reference<Data>[];
+  /** Further sources for policy to check: local calls, and the sources in the files that those calls lead to. */
   readonly sources?: readonly SourceSite[];
+  /** Policy checks the source of each at its site, and the site's project records the reference's witnesses. */
+  readonly inherited?: readonly InheritedReference[];
   readonly notices?: readonly Notice[];
-  /** As `Reference.witnesses`, for files that decide whether a file of `View.own` gets a notice. */
+  /** Like `Reference.witnesses`, for the files that decide whether a file of `View.own` gets a notice. */
   readonly witnesses?: readonly { readonly path: string; readonly witnesses: readonly string[] }[];
-  /** A file of `View.own`, and a folder that it builds on: a local module, a `file://` chart, a kustomize base. */
-  readonly calls?: readonly { readonly path: string; readonly folder: string }[];
+  /** The local dependencies of the files of `View.own`. */
+  readonly calls?: readonly LocalDependency[];
   /** Folders that are deployed on their own, and so could be projects. */
   readonly stacks?: readonly string[];
 }
 
-/** A reference that this run rewrites. `reference` is the very object that `link` returned. */
-export interface PinChange {
-  readonly reference: PinnableReference;
+/** A reference that this run rewrites, and the pin that it gets. */
+export interface PinChange<Data = unknown> {
+  readonly reference: PinnableReference<Data>;
   readonly pin: Pin;
 }
 
-/** The planned tree, after the edits of every move. Nothing here reaches the disk unless the whole run succeeds. */
-export interface EditContext {
+/** How to make a file hold a new pin. */
+export interface PinEdits {
+  readonly edits: readonly Edit[];
+  /**
+   * Lock `metadata` that the file will no longer show once it is edited, such as that its tag was empty. An undefined
+   * value removes the key.
+   */
+  readonly metadata?: Readonly<Record<string, string | undefined>>;
+  readonly warning?: string;
+}
+
+/** The planned tree, with the edits of every change applied. Nothing reaches the disk unless the whole run succeeds. */
+export interface EditContext<Data = unknown> {
   readonly config: Config;
-  readonly changes: readonly PinChange[];
+  /** The changes of this ecosystem. Their spans refer to `before`. */
+  readonly changes: readonly PinChange<Data>[];
   readonly before: Files;
   readonly after: Files;
   readonly tools: Tools;
@@ -84,30 +101,43 @@ export interface EditContext {
   warn(message: string): void;
 }
 
-export interface Reader<Facts = unknown> {
-  /** Pure. Throws a `PinnerError` for a file that does not parse; gives undefined for one that is not its business. */
-  extract(file: SourceFile): Facts | undefined;
-  /** Pure. Joins facts across files into references. */
-  link(view: View<Facts>): Linked;
-  /** Optional, for speed: asks the view for no less than `link` would, and gives only the calls. Task runners use it. */
+/**
+ * The code of one ecosystem, in the order in which `pin` calls it. `Facts` is what one file says, and `Data` is what a
+ * pinnable reference carries. Only `afterRewrite` may have side effects, and only through its context.
+ *
+ * `entries` are the lock's entries with the reference's name and file. A reference that has none may have been renamed,
+ * so it gets the file's unmatched entries.
+ */
+export interface Reader<Facts = unknown, Data = unknown> {
+  /** Throws a `PinnerError` for a file that does not parse. Undefined for a file that is not of this ecosystem. */
+  extract(file: SourceFile, config: Config): Facts | undefined;
+  /** Joins the facts of several files into references. */
+  link(view: View<Facts>): Linked<Data>;
+  /** A faster `link` for task runners, which need only the reads and the calls. It must read all that `link` reads. */
   trace?(view: View<Facts>): Pick<Linked, 'calls'>;
-  /** Runs when the ecosystem has moves: keeps native locks valid, and proves the edits. Throwing stops the write. */
-  afterRewrite?(staging: EditContext): Promise<void>;
+  target(reference: PinnableReference<Data>): Target;
+  /** For a pin that is out of date, such as a digest beside a tag that was changed: the request to resolve instead. */
+  staleRequest?(reference: PinnableReference<Data>, entries: readonly LockEntry[]): string | undefined;
+  /** The version or commit that the ecosystem's own lock installs. `check` never asks, so this may be slow, or throw. */
+  nativeVersion?(reference: PinnableReference<Data>): string | undefined;
+  /** The reference may float now, or hold another pin. */
+  rewrite(change: PinChange<Data>, entries: readonly LockEntry[]): PinEdits;
+  /** Updates native locks and proves the edits, if the ecosystem has changes. Throwing stops the write. */
+  afterRewrite?(context: EditContext<Data>): Promise<void>;
 }
 
+/** The part of an ecosystem that every run loads. It imports no parser. */
 export interface Ecosystem {
   readonly name: string;
   readonly enabledByDefault: boolean;
-  /** Globs, from any folder, of the files that `extract` is given: `*.tf`, `.github/workflows/*.yml`. */
+  /** Globs, matched in any folder, of the files that `extract` is given: `*.tf`, `.github/workflows/*.yml`. */
   readonly patterns: readonly string[];
-  /** True if `link` reads files outside `View.own` or reports calls. Only then can it have inputs in other projects. */
-  readonly links: boolean;
   /** The programs that `pin` runs for this ecosystem. */
   readonly tools?: readonly string[];
   /** By the name of a native lock, the programs that can renew it in an update. Any one of them will do. */
   readonly lockTools?: Readonly<Record<string, readonly string[]>>;
-  /** A cheap test that spares loading the reader. It may pass too much, never too little. */
+  /** A cheap test that saves loading the reader. It may say yes wrongly, but never no. */
   mayHaveReferences?(file: SourceFile, files: Files): boolean;
-  /** Called only when a file matches, so that a run pays for the parsers that it needs. `files` may show which. */
+  /** Called only if a file matches, so that a run loads only the parsers that it needs. */
   load(files: Files): Promise<Reader>;
 }

@@ -1,3 +1,5 @@
+import { unique } from '../util/collections';
+
 export type ErrorCode = 'usage' | 'config' | 'parse' | 'lock' | 'resolve' | 'write';
 
 /** One thing that stopped a command, with as much of its place as is known. */
@@ -13,28 +15,50 @@ export interface Problem {
   readonly column?: number;
 }
 
-/** Every failure that the user can mend. The command prints its problems and exits 2. */
+/**
+ * Problems are collected from many errors and thrown together as one. On the way, each carries the `cause` of its
+ * error under this key, which survives a spread and is left out of JSON.
+ */
+const CAUSE = Symbol('cause');
+
+type CaughtProblem = Problem & { readonly [CAUSE]?: unknown };
+
+/** The problem as callers of the API see it. */
+export const withoutCause = ({ [CAUSE]: _, ...problem }: CaughtProblem): Problem => problem;
+
+/** Every failure that the user can fix. The command prints its problems and exits 2. */
 export class PinnerError extends Error {
   override readonly name = 'PinnerError';
   readonly problems: readonly Problem[];
 
-  constructor(problems: Problem | readonly Problem[]) {
-    const all = 'code' in problems ? [problems] : problems;
-    super(all.map((problem) => problem.message).join('\n'));
-    this.problems = all;
+  /** `cause` is the error that led to the problems. If several did, it is an `AggregateError` of them. */
+  constructor(problems: Problem | readonly Problem[], options: ErrorOptions = {}) {
+    const all: readonly CaughtProblem[] = 'code' in problems ? [problems] : problems;
+    const causes = unique([options.cause, ...all.map((problem) => problem[CAUSE])]).filter(
+      (each) => each !== undefined,
+    );
+    const cause = causes.length > 1 ? new AggregateError(causes) : causes[0];
+    super(all.map((problem) => problem.message).join('\n'), cause === undefined ? undefined : { cause });
+    this.problems = all.map(withoutCause);
   }
 }
 
-/** A lookup that failed. The engine adds the reference that asked. */
-export function resolveError(message: string, hint?: string): PinnerError {
-  return new PinnerError({ code: 'resolve', message, hint });
+/** A lookup that failed. The engine adds which reference asked. */
+export function resolveError(message: string, hint?: string, cause?: unknown): PinnerError {
+  return new PinnerError({ code: 'resolve', message, hint }, { cause });
 }
 
-/** The problems of a caught error, with `context` filling their gaps. Any other error is a bug and is thrown on. */
+/** The problems of a caught error, with `context` filling their gaps. Any other error is a bug, and is thrown again. */
 export function toProblems(error: unknown, context: Partial<Problem> = {}): Problem[] {
   if (!(error instanceof PinnerError)) throw error;
   const { path, line, column, ...rest } = context;
-  return error.problems.map((problem) => ({ ...rest, ...(problem.path ? {} : { path, line, column }), ...problem }));
+  const cause = error.cause === undefined ? {} : { [CAUSE]: error.cause };
+  return error.problems.map((problem) => ({
+    ...rest,
+    ...(problem.path ? {} : { path, line, column }),
+    ...problem,
+    ...cause,
+  }));
 }
 
 export function throwIfAny(problems: readonly Problem[]): void {

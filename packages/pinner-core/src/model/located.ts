@@ -1,16 +1,54 @@
-import type { Reference, SourceSite } from './reference';
+// What a scan gives the rest of the engine: sites with an id, a line and a column.
+import type { Notice, Reader } from './ecosystem';
+import type { Problem } from './error';
+import type { BrokenReference, PinnableReference, Reference, SkippedReference, SourceSite } from './reference';
+import type { Target } from './target';
 import type { Place } from './text';
 
-/** A reference as the engine sees it: placed, and with the user's exemptions applied to its state. */
-export interface LocatedReference<R extends Reference = Reference> {
+export interface SiteLocation {
+  /** Stays the same when the reference is pinned or updated, and when lines move. See `siteId`. */
+  readonly id: string;
   readonly ecosystem: string;
-  readonly project: string;
   readonly place: Place;
+}
+
+interface LocatedBase<R extends Reference> extends SiteLocation {
+  readonly project: string;
+  /** With the user's exemptions applied to its state. */
   readonly reference: R;
 }
 
-/** A source for policy to judge. */
-export interface LocatedSource extends SourceSite {
-  readonly ecosystem: string;
-  readonly place: Place;
+export interface LocatedPinnable extends LocatedBase<PinnableReference> {
+  /** The reader that made the reference, and so understands its `data`. */
+  readonly reader: Reader;
+  readonly target: Target;
 }
+
+export type LocatedReference = LocatedPinnable | LocatedBase<SkippedReference | BrokenReference>;
+
+/** A reference's own source has the id of that reference. */
+export interface LocatedSource extends SourceSite, SiteLocation {}
+
+export interface LocatedNotice extends Notice, SiteLocation {}
+
+export const isPinnable = (located: LocatedReference): located is LocatedPinnable =>
+  located.reference.state === 'pinnable';
+
+const escapePath = (path: string): string => path.replace(/[%:]/g, encodeURIComponent);
+
+/** `ordinal` counts the sites of this name in the file, from 1. An example is `terraform:infra/main.tf:net:1`. */
+export const siteId = (ecosystem: string, path: string, name: string, ordinal: number): string =>
+  `${ecosystem}:${escapePath(path)}:${name}:${ordinal}`;
+
+/** The same site, for a workspace in which its file has another path. */
+export function withPath<T extends SiteLocation>(site: T, path: string): T {
+  return { ...site, id: site.id.split(':').with(1, escapePath(path)).join(':'), place: { ...site.place, path } };
+}
+
+/** The fields that say which reference a `Problem` is about. */
+export const problemContext = ({ ecosystem, place, reference }: LocatedReference): Partial<Problem> => ({
+  ecosystem,
+  name: reference.name,
+  requested: reference.written,
+  ...place,
+});

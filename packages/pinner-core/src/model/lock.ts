@@ -13,7 +13,10 @@ export interface LockEntry {
 }
 
 export interface Lock {
+  /** An entry of an ecosystem that this release does not know may have further keys and other `evidence`. */
   readonly entries: readonly LockEntry[];
   /** By ecosystem, the files of other projects that decide a status in this one: see `Reference.witnesses`. */
   readonly witnesses: Readonly<Record<string, readonly string[] | undefined>>;
+  /** The other keys of the lock's top-level `metadata`. This release does not read them, and writes them back. */
+  readonly otherMetadata: Readonly<Record<string, unknown>>;
 }

@@ -4,7 +4,11 @@ import type { Place } from './text';
 
 export type Status = 'pinned' | 'attested' | 'floating' | 'allowed' | 'unpinnable';
 
+// pinner sets `id` and `fixable` in every report. They are optional so that a caller can build a report for `render`.
+
 export interface ReportedReference extends Place {
+  /** Stays the same when the reference is pinned or updated, and when lines move. */
+  readonly id?: string;
   readonly ecosystem: string;
   readonly name: string;
   /** What the author first wrote, if the lock remembers it, and otherwise what the file says. */
@@ -19,7 +23,11 @@ export type FindingKind = 'floating' | 'drift' | 'strict' | 'policy' | 'expired'
 
 /** A reason for exit 1. */
 export interface Finding extends Place {
+  /** The same in every run that has this finding, even when lines move. */
+  readonly id?: string;
   readonly kind: FindingKind;
+  /** True if a plain `pinner pin` fixes it. */
+  readonly fixable?: boolean;
   readonly message: string;
   readonly hint?: string;
   readonly ecosystem?: string;

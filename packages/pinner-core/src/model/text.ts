@@ -4,6 +4,9 @@ export interface Span {
   readonly end: number;
 }
 
+/** The empty span at the start of a file, for something that has no text of its own. */
+export const NO_SPAN: Span = { start: 0, end: 0 };
+
 /** A value, and where its characters stand in the file. Quotes are not part of the span. */
 export interface Located<T = string> extends Span {
   readonly value: T;

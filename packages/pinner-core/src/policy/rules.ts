@@ -1,6 +1,7 @@
-import { compareText, isRecord } from '../util/collections';
 import type { Config } from '../model/config';
-import type { Files } from '../model/ecosystem';
+import type { Files } from '../model/files';
+import type { Finding } from '../model/report';
+import { compareText, isRecord } from '../util/collections';
 import { joinPath } from '../util/paths';
 import type { Settings } from '../workspace/config';
 
@@ -11,6 +12,12 @@ export interface Rules {
   readonly keys: readonly (string | undefined)[];
   /** The ref that they were read from, unless they are the working tree's. */
   readonly base?: string;
+}
+
+/** A finding of policy, with the id of the reference or source that breaks the rule. */
+export interface Violation {
+  readonly siteId: string;
+  readonly finding: Finding;
 }
 
 export const setsRules = ({ sources, attest }: Config): boolean => Object.keys(sources).length + attest.length > 0;

@@ -1,8 +1,9 @@
-import { remember } from '../util/collections';
+import { createFinding } from '../model/finding';
 import type { LocatedSource } from '../model/located';
 import type { Source } from '../model/reference';
 import type { Finding } from '../model/report';
-import { nameOfSetting, type Rules } from './rules';
+import { remember } from '../util/collections';
+import { nameOfSetting, type Rules, type Violation } from './rules';
 
 const LOCAL = /^\.\.?(\/|$)/;
 const WILDCARDS = new Map([
@@ -62,11 +63,11 @@ function checkSignable(rules: Rules, source: Source): Refusal | undefined {
   };
 }
 
-/** The sources that `[sources]` refuses, and those that `[[attest]]` covers and that cannot carry a signature. */
-export function refusedSources(rules: Rules, uses: readonly LocatedSource[]): Finding[] {
-  return uses.flatMap(({ ecosystem, name, place, source }) =>
-    [checkAllowList(rules, source), checkSignable(rules, source)].flatMap((refusal): Finding[] =>
-      refusal ? [{ kind: 'policy', ecosystem, name, ...refusal, ...place }] : [],
+/** Refuses a source that `[sources]` does not list, and one that `[[attest]]` covers but that cannot carry a signature. */
+export function checkSources(rules: Rules, sources: readonly LocatedSource[]): Violation[] {
+  return sources.flatMap((site) =>
+    [checkAllowList(rules, site.source), checkSignable(rules, site.source)].flatMap((refusal) =>
+      refusal ? [{ siteId: site.id, finding: createFinding(site, { kind: 'policy', ...refusal }) }] : [],
     ),
   );
 }

@@ -2,9 +2,9 @@ import pLimit, { type Limit } from 'p-limit';
 import type { Environment } from '../host/environment';
 import { type Mirrors, readMirrors } from '../host/mirrors';
 import { type ProcessResult, runProcess, withTemporaryFolder } from '../host/process';
-import { remember } from '../util/collections';
 import { type PinnerError, resolveError } from '../model/error';
 import type { GitLookup, GitRefs } from '../model/ports/git';
+import { remember } from '../util/collections';
 
 const PROCESSES_PER_HOST = 8;
 const LIST_TIMEOUT_MS = 25_000;

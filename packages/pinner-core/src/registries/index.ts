@@ -1,8 +1,8 @@
 import { Commit } from '../host/commit';
 import type { Environment } from '../host/environment';
 import type { Http } from '../host/http';
-import { once } from '../util/collections';
 import type { Lookups } from '../model/ports';
+import { once } from '../util/collections';
 import { createBaseSettingCheck } from './trusted-settings';
 
 export interface Registries {

@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Environment } from '../host/environment';
 import { runProcess, withTemporaryFolder } from '../host/process';
-import { remember } from '../util/collections';
 import { resolveError } from '../model/error';
 import { MISE_CONFIG, miseIsolation, type MiseLookup, type MiseTool } from '../model/ports/mise';
+import type { Release } from '../model/release';
+import { remember } from '../util/collections';
 
 const PROCESSES = 4;
 const TIMEOUT_MS = 60_000;
@@ -20,8 +21,8 @@ export class MiseClient implements MiseLookup {
     return (await this.about(tool, ['latest', `${tool.name}@${query}`])).at(-1);
   }
 
-  versions(tool: MiseTool): Promise<string[]> {
-    return this.about(tool, ['ls-remote', tool.name]);
+  async releases(tool: MiseTool): Promise<Release[]> {
+    return (await this.about(tool, ['ls-remote', tool.name])).map((version) => ({ version }));
   }
 
   private async about({ config, plugin }: MiseTool, args: readonly string[]): Promise<string[]> {

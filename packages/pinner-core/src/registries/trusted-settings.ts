@@ -1,8 +1,8 @@
 // pip's and npm's settings in a repository can send any variable to any host. Under a base commit, a setting may do so
 // only if that commit has it, so that a pull request cannot redirect credentials.
 import type { Commit } from '../host/commit';
-import { remember } from '../util/collections';
 import { PinnerError } from '../model/error';
+import { remember } from '../util/collections';
 
 export interface Setting {
   /** What to call it in an error. It holds no value of a variable. */

@@ -1,8 +1,8 @@
 // Findings, errors and warnings in one shape, for the formats that machines show beside the code.
 import type { Problem } from '../model/error';
-import { joinPath } from '../util/paths';
 import type { Report } from '../model/report';
 import type { Place } from '../model/text';
+import { joinPath } from '../util/paths';
 import { safeLine } from './safe-text';
 import { subject } from './text';
 

@@ -1,5 +1,5 @@
-import { compareText, groupBy } from '../util/collections';
 import type { Place } from '../model/text';
+import { compareText, groupBy } from '../util/collections';
 import { safeLine } from './safe-text';
 import type { Paint, Tone } from './style';
 

@@ -1,8 +1,8 @@
 // SARIF 2.1.0. Findings are results. Errors and warnings are about the run, so they are its notifications.
 import { version } from '../../package.json';
 import type { FindingKind } from '../model/report';
-import { jsonText } from './json';
 import type { Annotation } from './annotations';
+import { jsonText } from './json';
 
 const RULES: Readonly<Record<FindingKind, string>> = {
   floating: 'A reference is not pinned to an exact version, commit or digest.',

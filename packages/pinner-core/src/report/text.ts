@@ -1,9 +1,8 @@
 // The reports for a person.
 import type { Explanation } from '../commands/explain';
-import { RUN_PIN } from '../engine/findings';
-import { groupBy } from '../util/collections';
 import type { Problem } from '../model/error';
 import type { AuditReport, ChangeReport, Finding, Report, ReportedReference, Status, Warning } from '../model/report';
+import { groupBy } from '../util/collections';
 import { inventoryLines } from './inventory';
 import { renderRows, type Row, showPlace } from './rows';
 import { safeLine } from './safe-text';
@@ -25,9 +24,9 @@ const shown = (requested: string): string => requested || '(no version)';
 const lines = (...parts: (string | readonly string[])[]): string => `${parts.flat().join('\n')}\n`;
 
 function findingRow(finding: Finding): Row {
-  const { kind, message, hint } = finding;
+  const { kind, message, hint, fixable } = finding;
   const text = [subject(finding), message].filter(Boolean).join(': ');
-  return { ...finding, label: kind, tone: 'red', text, details: hint && hint !== RUN_PIN ? [`hint: ${hint}`] : [] };
+  return { ...finding, label: kind, tone: 'red', text, details: hint && !fixable ? [`hint: ${hint}`] : [] };
 }
 
 function referenceRow(reference: ReportedReference): Row {
@@ -54,9 +53,9 @@ function totals({ references }: Report): string {
 export function verdict(report: Report, paint: Paint): string {
   const { findings } = report;
   if (findings.length === 0) return `${paint('green', 'No findings.')} ${totals(report)}.`;
-  const mendable = findings.filter(({ hint }) => hint === RUN_PIN).length;
-  const which = mendable < findings.length ? `${mendable} of them` : mendable === 1 ? 'it' : 'them';
-  const remedy = mendable > 0 ? `\nRun \`pinner pin\` to mend ${which}.` : '';
+  const fixable = findings.filter((finding) => finding.fixable).length;
+  const which = fixable < findings.length ? `${fixable} of them` : fixable === 1 ? 'it' : 'them';
+  const remedy = fixable > 0 ? `\nRun \`pinner pin\` to fix ${which}.` : '';
   return `${paint('red', `${count(findings.length, 'finding')}.`)} ${totals(report)}.${remedy}`;
 }
 

@@ -1,6 +1,6 @@
 // A Dockerfile as BuildKit reads it: directives, continued lines, comments and heredocs. It never fails.
-import { once } from '../util/collections';
 import type { Located, Span } from '../model/text';
+import { once } from '../util/collections';
 import { lineEnd } from './lines';
 
 /** Text without its quotes and line continuations, so its characters need not be next to each other in the file. */

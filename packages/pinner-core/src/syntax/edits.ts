@@ -1,6 +1,6 @@
-import { uniqueBy } from '../util/collections';
 import { PinnerError } from '../model/error';
 import type { Edit, SourceFile, Span } from '../model/text';
+import { uniqueBy } from '../util/collections';
 import { placeAt } from './lines';
 
 export const replace = (path: string, { start, end }: Span, text: string): Edit => ({ path, start, end, text });

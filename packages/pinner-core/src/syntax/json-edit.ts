@@ -1,7 +1,7 @@
 // Additions to JSON and JSONC that take their layout from what stands around them.
 import { createScanner } from 'jsonc-parser';
-import { isRecord } from '../util/collections';
 import type { Edit, SourceFile } from '../model/text';
+import { isRecord } from '../util/collections';
 import { insert, replace } from './edits';
 import type { JsonNode } from './json';
 import { indentAt, lineStart, newlineAt } from './lines';

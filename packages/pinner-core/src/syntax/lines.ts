@@ -1,6 +1,6 @@
-import { remember } from '../util/collections';
 import { PinnerError } from '../model/error';
 import type { Place, SourceFile } from '../model/text';
+import { remember } from '../util/collections';
 
 const lineStartsByFile = new WeakMap<SourceFile, number[]>();
 

@@ -1,6 +1,6 @@
 // uv's index settings, which have one form in a user's uv.toml, a project's, and `[tool.uv]`.
-import { asArray, asString, dig } from '../util/collections';
 import type { IndexChoice, PackageIndex } from '../model/ports/pypi';
+import { asArray, asString, dig } from '../util/collections';
 
 export type Indexes = Pick<IndexChoice, 'main' | 'extra'>;
 

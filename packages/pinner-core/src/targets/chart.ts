@@ -1,6 +1,20 @@
-import { unique } from '../util/collections';
+// A Helm chart, in an HTTP repository or an OCI registry. Any ecosystem that installs charts can use this target.
+import type { Coordinates } from '../model/coordinates';
 import type { Source } from '../model/reference';
+import type { Target } from '../model/target';
+import { unique } from '../util/collections';
+import { redact } from '../util/redact';
+import type { Dialect } from '../versioning/dialect';
+import { inFull } from '../versioning/helm';
+import { ociCoordinates } from './image';
 import { parseImage, repositoryNames } from './image-name';
+import { versionTarget } from './version-list';
+
+export interface Chart {
+  readonly chart: string;
+  /** As written: a URL, `oci://…`, or an alias. */
+  readonly repository: string;
+}
 
 export const UNKNOWN_SOURCE: Source = { kind: 'charts', names: [] };
 
@@ -8,20 +22,44 @@ export const hasVariables = (text: string): boolean => /\$[{(\w]|\{[{%]|<[%a-z]/
 
 export const isOci = (repository: string): boolean => repository.startsWith('oci://');
 
-/** `host/path/chart`, without scheme, user or query. */
-export const addressOf = (repository: string, chart: string): string =>
-  [
-    ...repository
-      .replace(/^\w+:\/\/([^/]*@)?|[?#].*/g, '')
-      .split('/')
-      .filter(Boolean),
-    chart,
-  ].join('/');
+/** An OCI tag cannot hold a `+`, so Helm writes `_` in its place. */
+export const versionToTag = (version: string): string => version.replaceAll('+', '_');
 
-export function chartSource(repository: string, chart: string): Source {
-  if (hasVariables(repository + chart)) return UNKNOWN_SOURCE;
-  const address = addressOf(repository, chart);
-  if (!isOci(repository)) return { kind: 'charts', names: [address] };
+export const tagToVersion = (tag: string): string => tag.replaceAll('_', '+');
+
+/** `host/path/chart`, without scheme, user or query. */
+function chartAddress({ repository, chart }: Chart): string {
+  const segments = repository.replace(/^\w+:\/\/([^/]*@)?|[?#].*/g, '').split('/');
+  return [...segments.filter(Boolean), chart].join('/');
+}
+
+export function chartSource(chart: Chart): Source {
+  if (hasVariables(chart.repository + chart.chart)) return UNKNOWN_SOURCE;
+  const address = chartAddress(chart);
+  if (!isOci(chart.repository)) return { kind: 'charts', names: [address] };
   const oci = parseImage(address)?.repository ?? address;
   return { kind: 'charts', names: unique([...repositoryNames(oci), address]), oci };
+}
+
+/** Undefined if the chart's address is built from variables. */
+export function chartCoordinates(chart: Chart): Coordinates | undefined {
+  const { names, oci } = chartSource(chart);
+  if (names[0] === undefined) return undefined;
+  if (oci !== undefined) return ociCoordinates(oci);
+  return { type: 'helm', name: chart.chart, qualifiers: { repository_url: redact(chart.repository) } };
+}
+
+export function chartTarget({ chart, repository }: Chart, dialect: Dialect): Target {
+  return versionTarget({
+    address: { repository: redact(repository), chart },
+    dialect,
+    subject: chartAddress({ chart, repository }),
+    async releases({ lookups }) {
+      const { oci } = chartSource({ chart, repository });
+      if (oci !== undefined)
+        return (await (await lookups.oci()).tags(oci)).map((tag) => ({ version: tagToVersion(tag) }));
+      const releases = await (await lookups.helm()).releases(repository, chart);
+      return releases.map((release) => ({ ...release, version: inFull(release.version) }));
+    },
+  });
 }

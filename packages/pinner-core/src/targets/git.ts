@@ -1,6 +1,10 @@
+import type { Coordinates } from '../model/coordinates';
 import { resolveError } from '../model/error';
 import type { GitRefs } from '../model/ports/git';
-import type { Pin, ResolveContext, Target } from '../model/reference';
+import type { Pin } from '../model/reference';
+import type { ResolveContext, Target } from '../model/target';
+import { nameOf } from '../util/paths';
+import { redact } from '../util/redact';
 import { mostExact, newestInFamily } from '../versioning/tag-family';
 
 export interface GitSource {
@@ -8,7 +12,7 @@ export interface GitSource {
   /** What `git ls-remote` is given. */
   readonly url: string;
   /** The ref in a request; undefined for the default branch. */
-  refOf(requested: string): string | undefined;
+  parseRef(requested: string): string | undefined;
   /** The request with another ref. */
   withRef(requested: string, ref: string): string;
   /** The label beside the commit that the file holds. It is followed when the request itself is a commit. */
@@ -29,8 +33,20 @@ export function gitSourceName(url: string): string {
     .replace(/(\.git)?\/*$/, '');
 }
 
+/** Like `gitSourceName`, and without a query, which may hold a secret. */
+export const gitAddress = (url: string): string => gitSourceName(redact(url).replace(/\?.*/s, ''));
+
+/** `subpath` is a folder or file inside the repository. */
+export function gitCoordinates(url: string, subpath?: string): Coordinates {
+  const address = gitAddress(url);
+  const [, namespace, name] = /^github\.com\/([^/]+)\/([^/]+)$/.exec(address.toLowerCase()) ?? [];
+  return name === undefined
+    ? { type: 'generic', name: nameOf(address), qualifiers: { vcs_url: address }, subpath }
+    : { type: 'github', namespace, name, subpath };
+}
+
 /** As in git, a tag comes before a branch of the same name. */
-function commitOf({ tags, branches, head }: GitRefs, ref: string | undefined): string | undefined {
+function findCommit({ tags, branches, head }: GitRefs, ref: string | undefined): string | undefined {
   if (ref === undefined || ref === 'HEAD') return head?.commit;
   const [, kind, name = ref] = /^(?:refs\/)?(tags|heads)\/(.+)$/.exec(ref) ?? [];
   const named = tags.get(ref) ?? branches.get(ref);
@@ -45,8 +61,8 @@ export function gitTarget(source: GitSource): Target {
   const list = async ({ lookups }: ResolveContext): Promise<GitRefs> => (await lookups.git()).refs(source.url);
   /** The ref that a request stands for, now that it may be a commit. */
   const followed = (requested: string, refs: GitRefs): string | undefined => {
-    const ref = source.refOf(requested);
-    return isCommit(ref) && source.label !== undefined && commitOf(refs, source.label) ? source.label : ref;
+    const ref = source.parseRef(requested);
+    return isCommit(ref) && source.label !== undefined && findCommit(refs, source.label) ? source.label : ref;
   };
   const labelled = (value: string, label: string | undefined): Pin =>
     label !== undefined && /^\w[\w./+@-]*$/.test(label) && !isCommit(label) ? { value, label } : { value };
@@ -56,10 +72,10 @@ export function gitTarget(source: GitSource): Target {
     evidence: 'registry',
     parsePin(text, requested) {
       const value = /(?:^|[@#]|[?&]ref=)([0-9a-f]{40}|[0-9a-f]{64})(?:$|&)/i.exec(text)?.[1];
-      return value === undefined ? undefined : labelled(value, source.refOf(requested));
+      return value === undefined ? undefined : labelled(value, source.parseRef(requested));
     },
     satisfies({ value, label }, requested) {
-      const ref = source.refOf(requested);
+      const ref = source.parseRef(requested);
       if (isCommit(ref)) return ref === value;
       return (
         ref === undefined ||
@@ -72,7 +88,7 @@ export function gitTarget(source: GitSource): Target {
       const refs = await list(context);
       const ref = followed(requested, refs);
       if (ref !== undefined && isCommit(ref)) return { value: ref };
-      const value = commitOf(refs, ref);
+      const value = findCommit(refs, ref);
       if (value === undefined) {
         const newest = ref && newestInFamily(ref, refs.tags.keys());
         const hint = /^[0-9a-f]{7,}$/.test(ref ?? '')
@@ -89,7 +105,7 @@ export function gitTarget(source: GitSource): Target {
       return labelled(value, ref === undefined ? refs.head?.branch : (mostExact(ref, siblings) ?? ref));
     },
     followedTag(requested) {
-      const ref = source.refOf(requested);
+      const ref = source.parseRef(requested);
       return isCommit(ref) ? source.label : ref;
     },
     retarget(requested, ref) {
@@ -107,7 +123,7 @@ export function gitTarget(source: GitSource): Target {
       const tag = [label, asked].find((ref) => ref !== undefined && refs.tags.has(ref));
       const now = tag === undefined ? undefined : refs.tags.get(tag);
       if (now !== undefined) return now === value ? undefined : `the tag ${tag} now points at ${now}, not at ${value}`;
-      if (asked !== undefined && !isCommit(asked) && !commitOf(refs, asked)) return `${name} no longer has ${asked}`;
+      if (asked !== undefined && !isCommit(asked) && !findCommit(refs, asked)) return `${name} no longer has ${asked}`;
       const isGone = await (await context.lookups.git()).lacksCommit(source.url, value);
       return isGone ? `${name} no longer has ${value}` : undefined;
     },

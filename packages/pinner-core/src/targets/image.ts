@@ -1,19 +1,18 @@
-import { asString } from '../util/collections';
+import type { Coordinates } from '../model/coordinates';
 import { resolveError } from '../model/error';
 import type { LockEntry } from '../model/lock';
-import type { Pin, PinnableReference, Reference, Site, Source, Target } from '../model/reference';
-import type { Edit } from '../model/text';
+import type { Pin, Source } from '../model/reference';
+import type { Target } from '../model/target';
+import { asString } from '../util/collections';
+import { nameOf } from '../util/paths';
 import { newestInFamily } from '../versioning/tag-family';
-import {
-  formatImage,
-  hasPlaceholderTag,
-  type Image,
-  imageNamedIn,
-  isDigest,
-  isTag,
-  parseImage,
-  repositoryNames,
-} from './image-name';
+import { formatImage, type Image, isDigest, isTag, parseImage, repositoryNames } from './image-name';
+
+export const ociCoordinates = (repository: string): Coordinates => ({
+  type: 'oci',
+  name: nameOf(repository),
+  qualifiers: { repository_url: repository },
+});
 
 export const imageSource = (image: Image | undefined): Source =>
   image
@@ -21,17 +20,20 @@ export const imageSource = (image: Image | undefined): Source =>
     : { kind: 'images', names: [] };
 
 /** A target whose pin is `name:tag@digest`, with the name as `image` has it. Requests are whole references. */
-export function imageTarget(image: Image, address: Target['address'] = {}): Target {
+export function imageTarget(image: Image): Target {
   const { name, repository } = image;
   const asked = (requested: string): Pick<Image, 'tag' | 'digest'> => parseImage(requested) ?? image;
-  const pinOf = (tag: string | undefined, digest: string): Pin => ({ value: formatImage({ name, tag, digest }) });
+  const toPin = (tag: string | undefined, digest: string): Pin => ({
+    value: formatImage({ name, tag, digest }),
+    digest,
+  });
   return {
-    address: { repository, ...(image.tag !== undefined && { tag: image.tag }), ...address },
+    address: { repository, ...(image.tag !== undefined && { tag: image.tag }) },
     evidence: 'registry',
     parsePin(text, requested) {
       const given = isDigest(text) ? { repository, tag: undefined, digest: text } : parseImage(text);
       return given?.digest !== undefined && given.repository === repository
-        ? pinOf(given.tag ?? asked(requested).tag, given.digest)
+        ? toPin(given.tag ?? asked(requested).tag, given.digest)
         : undefined;
     },
     satisfies(pin, requested) {
@@ -40,8 +42,8 @@ export function imageTarget(image: Image, address: Target['address'] = {}): Targ
     },
     async resolve(requested, { lookups }) {
       const { tag, digest } = asked(requested);
-      if (tag === undefined && digest !== undefined) return pinOf(tag, digest);
-      return pinOf(tag, await (await lookups.oci()).digest(repository, tag ?? 'latest'));
+      if (tag === undefined && digest !== undefined) return toPin(tag, digest);
+      return toPin(tag, await (await lookups.oci()).digest(repository, tag ?? 'latest'));
     },
     followedTag: (requested) => asked(requested).tag,
     retarget(_, tag) {
@@ -66,8 +68,8 @@ export function imageTarget(image: Image, address: Target['address'] = {}): Targ
   };
 }
 
-/** The request for an image whose tag was changed beside its old digest. The digest would win at run time. */
-export function retagged(image: Image, entries: readonly LockEntry[]): string | undefined {
+/** If the user changed an image's tag but left the old digest, which would win at run time: the request for the new tag. */
+export function findRetaggedRequest(image: Image, entries: readonly LockEntry[]): string | undefined {
   const lockedTags = entries.flatMap(({ pinned, requested, metadata }) => {
     const locked = parseImage(pinned);
     return locked && locked.digest === image.digest
@@ -76,44 +78,4 @@ export function retagged(image: Image, entries: readonly LockEntry[]): string | 
   });
   const changed = image.tag !== undefined && lockedTags.length > 0 && !lockedTags.includes(image.tag);
   return changed ? formatImage({ name: image.name, tag: image.tag }) : undefined;
-}
-
-export interface ImageSite extends Omit<Site, 'name'> {
-  readonly ignoreCommentOffsets?: readonly number[];
-  /** Extra keys for the lock's metadata. */
-  readonly notes?: PinnableReference['notes'];
-}
-
-/** A reference to an image, however the file spreads its parts. `write` is given the pinned image. */
-export function pinnableImage(
-  image: Image,
-  site: ImageSite,
-  write: (pinned: Image & { digest: string }) => Edit[],
-): PinnableReference {
-  const written = formatImage(image);
-  return {
-    ...site,
-    state: 'pinnable',
-    name: image.name,
-    written,
-    source: imageSource(image),
-    target: imageTarget(image),
-    pin: image.digest === undefined ? undefined : { value: written },
-    rewrite(pin) {
-      const pinned = parseImage(pin.value);
-      return pinned?.digest === undefined ? [] : write({ ...pinned, digest: pinned.digest });
-    },
-    supersede: (entries) => retagged(image, entries),
-  };
-}
-
-/** A reference to an image that is written as one string. `write` is given the whole pinned reference. */
-export function imageReference(text: string, site: ImageSite, write: (pinned: string) => Edit[]): Reference {
-  const image = parseImage(text);
-  if (image && !hasPlaceholderTag(image)) return pinnableImage(image, site, (pinned) => write(formatImage(pinned)));
-  const reason = /[$%{<]|[A-Z]_+[A-Z]|__[A-Z]/.test(text)
-    ? 'the image is built from variables or placeholders; write it out in full, or pin it where the variable is set'
-    : 'this is not a valid image reference; correct it, or exempt it if something replaces it';
-  const named = imageNamedIn(text);
-  return { ...site, state: 'unpinnable', reason, name: named?.name ?? text, written: text, source: imageSource(named) };
 }

@@ -1,6 +1,9 @@
 import { type PinnerError, resolveError } from '../model/error';
-import type { Pin, ResolveContext, Target } from '../model/reference';
+import type { Pin } from '../model/reference';
+import type { Release } from '../model/release';
+import type { ResolveContext, Target } from '../model/target';
 import { type Dialect, highest } from '../versioning/dialect';
+import { eligibleVersions, highestEligible, listVersions } from '../versioning/releases';
 
 export interface VersionSource {
   readonly address: Target['address'];
@@ -8,22 +11,23 @@ export interface VersionSource {
   /** What messages call it, such as `fernlab/net/aws`. */
   readonly subject: string;
   readonly dependsOnOtherReferences?: boolean;
-  /** Every version there is, in any order. */
-  versions(context: ResolveContext): Promise<readonly string[]>;
+  /** Every release, in any order. */
+  releases(context: ResolveContext): Promise<readonly Release[]>;
 }
 
 export function noMatchingVersion(
   { subject, dialect }: VersionSource,
   wanted: string,
-  versions: readonly string[],
+  releases: readonly Release[],
 ): PinnerError {
+  const versions = eligibleVersions(releases);
   const newest = highest(dialect, versions, '') ?? highest(dialect, versions);
   const hint =
     newest === undefined ? 'it has no release; check the name' : `the newest is ${newest}; change the constraint`;
   return resolveError(`no version of ${subject} matches ${wanted || 'a stable release'}`, hint);
 }
 
-/** A target whose pin is the highest of a list of versions that satisfies the request. */
+/** A target whose pin is the highest eligible release that satisfies the request. */
 export function versionTarget(source: VersionSource): Target {
   const { address, dialect, subject, dependsOnOtherReferences } = source;
   return {
@@ -36,9 +40,9 @@ export function versionTarget(source: VersionSource): Target {
     },
     satisfies: (pin, requested) => dialect.satisfies(pin.value, requested),
     async resolve(requested, context) {
-      const versions = await source.versions(context);
-      const value = highest(dialect, versions, requested);
-      if (value === undefined) throw noMatchingVersion(source, requested, versions);
+      const releases = await source.releases(context);
+      const value = highestEligible(dialect, releases, requested);
+      if (value === undefined) throw noMatchingVersion(source, requested, releases);
       // An exact request keeps its spelling, so that an update finds nothing to change.
       return { value: dialect.exact(requested) ?? value };
     },
@@ -47,15 +51,15 @@ export function versionTarget(source: VersionSource): Target {
       throw resolveError(`${version} is not an exact version`, 'give --to a whole version');
     },
     async newest(requested, context) {
-      const versions = await source.versions(context);
+      const releases = await source.releases(context);
       // A prerelease that was asked for may be ahead of every release.
       return highest(
         dialect,
-        ['', requested].flatMap((constraint) => highest(dialect, versions, constraint) ?? []),
+        ['', requested].flatMap((constraint) => highestEligible(dialect, releases, constraint) ?? []),
       );
     },
     async verify({ value }, _, context) {
-      const listed = highest(dialect, await source.versions(context), dialect.only(value));
+      const listed = highest(dialect, listVersions(await source.releases(context)), dialect.only(value));
       return listed === undefined ? `${subject} no longer offers ${value}` : undefined;
     },
   };

@@ -1,22 +1,23 @@
 // What a task runner must know of each project, so that a cached or skipped check never passes where `check` fails.
 import { createHash } from 'node:crypto';
 import { ECOSYSTEMS } from '../ecosystems';
+import { createSession, locate, type Session } from '../engine/scan/session';
 import { ignoreRules } from '../host/ignore-rules';
-import { StatCache } from '../host/stat-cache';
 import { CONFIG_FILE } from '../host/root';
-import { once, unique } from '../util/collections';
+import { StatCache } from '../host/stat-cache';
+import { BUILD_FILES } from '../image-builds/files';
 import { toProblems } from '../model/error';
-import { ancestry, folderOf, leavesWorkspace, nameOf } from '../util/paths';
+import type { Options } from '../model/options';
 import { expiredExemptions } from '../policy/exemptions';
 import { keyPaths } from '../policy/rules';
+import { once, unique } from '../util/collections';
 import { globMatcher, literalPath, portableGlob } from '../util/glob';
+import { ancestry, folderOf, leavesWorkspace, nameOf } from '../util/paths';
 import { parseSettings } from '../workspace/config';
 import { LOCK_FILE } from '../workspace/projects';
-import { globPrefix, ProjectGlobs } from './project-globs';
 import { Workspace } from '../workspace/workspace';
-import type { Options } from '../model/options';
-import { type ExternalInputs, ExternalInputFinder, type RunnerVisibility } from './external-inputs';
-import { locate, type Session, createSession } from '../engine/scan/session';
+import { ExternalInputFinder, type ExternalInputs, type RunnerVisibility } from './external-inputs';
+import { globPrefix, ProjectGlobs } from './project-globs';
 
 export interface DescribeOptions extends Pick<Options, 'path' | 'env'> {
   /** The names of the files, written like `.gitignore`, that hide other files from the task runner. */
@@ -54,7 +55,7 @@ export interface WorkspaceDescription {
 const EVERYTHING = '**/*';
 const MEMBER_LISTS = ['package.json', 'pnpm-workspace.yaml'];
 /** Beside the manifests, these decide which files a project has and what is expected of them. */
-const STRUCTURE = [LOCK_FILE, CONFIG_FILE, 'project.json', 'package.json', '.gitignore'];
+const STRUCTURE = [LOCK_FILE, CONFIG_FILE, 'project.json', 'package.json', '.gitignore', ...BUILD_FILES];
 
 /** Stands in a memo for the names of all files, on which a glob across folders depends. */
 const LISTING = '**';

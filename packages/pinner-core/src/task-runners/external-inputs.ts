@@ -1,17 +1,18 @@
 // Finds what one project's check reads outside the project's own manifests.
-import { lockPath } from '../lock/store';
-import { groupBy, remember, unique } from '../util/collections';
-import type { Ecosystem } from '../model/ecosystem';
-import { folderOf, nameOf } from '../util/paths';
 import { storeFolder } from '../attestation/store';
-import { escapeGlob, globMatcher, literalPath } from '../util/glob';
-import { RecordingFiles } from '../workspace/files';
-import type { ProjectGlobs } from './project-globs';
-import type { Workspace } from '../workspace/workspace';
-import { scanProject, fails, checkProject } from '../commands/check';
+import { checkProject, fails, scanProject } from '../commands/check';
 import { fileMatcher } from '../engine/scan/extraction';
-import { type Scan, Scanner } from '../engine/scan/scanner';
+import type { Scan } from '../engine/scan/result';
+import { Scanner } from '../engine/scan/scanner';
 import type { Session } from '../engine/scan/session';
+import { lockPath } from '../lock/store';
+import type { Ecosystem } from '../model/ecosystem';
+import { groupBy, remember, unique } from '../util/collections';
+import { escapeGlob, globMatcher, literalPath } from '../util/glob';
+import { folderOf, nameOf } from '../util/paths';
+import { RecordingFiles } from '../workspace/files';
+import type { Workspace } from '../workspace/workspace';
+import type { ProjectGlobs } from './project-globs';
 
 /** What a task runner makes of a file. It hashes only what it has `seen`, and no commit changes what is `local`. */
 export type RunnerVisibility = 'seen' | 'local' | 'hidden';
@@ -24,13 +25,13 @@ export interface ExternalInputs {
   readonly calls: Scan['calls'];
 }
 
-/** The ecosystem with `trace` in the place of `link`. */
-const tracing = (ecosystem: Ecosystem): Ecosystem => ({
+/** The ecosystem with `trace` in the place of `link`, if it has one. */
+const withTrace = (ecosystem: Ecosystem): Ecosystem => ({
   ...ecosystem,
   async load(files) {
     const reader = await ecosystem.load(files);
     return {
-      extract: (file) => reader.extract(file),
+      ...reader,
       link: (view) => (reader.trace ? { references: [], ...reader.trace(view) } : reader.link(view)),
     };
   },
@@ -50,8 +51,6 @@ function condensed(globs: readonly string[]): string[] {
 
 export class ExternalInputFinder {
   private readonly workspace: Workspace;
-  /** Both run only the ecosystems that look beyond their own files. */
-  private readonly linking: Session;
   private readonly tracing: Session;
   private readonly isManifest: (path: string) => boolean;
   /** Many projects read the same modules and settings. */
@@ -59,15 +58,13 @@ export class ExternalInputFinder {
   private readonly visibilities = new Map<string, RunnerVisibility>();
 
   constructor(
-    session: Session,
+    private readonly session: Session,
     private readonly projectGlobs: ProjectGlobs,
     private readonly fileVisibility: (path: string) => RunnerVisibility,
   ) {
     const { workspace, scanner } = session;
-    const linking = scanner.ecosystems.filter(({ links }) => links);
     this.workspace = workspace;
-    this.linking = { ...session, scanner: new Scanner(workspace, linking, scanner.today) };
-    this.tracing = { ...session, scanner: new Scanner(workspace, linking.map(tracing), scanner.today) };
+    this.tracing = { ...session, scanner: new Scanner(workspace, scanner.ecosystems.map(withTrace), scanner.today) };
     this.isManifest = fileMatcher(scanner.ecosystems.flatMap(({ patterns }) => patterns));
   }
 
@@ -91,7 +88,7 @@ export class ExternalInputFinder {
     const reads = new Set<string>();
     if (this.workspace.config.attest.length === 0) return reads;
     const files = new RecordingFiles(this.workspace.files, reads);
-    for (const { name } of this.linking.scanner.ecosystems) {
+    for (const { name } of this.session.scanner.ecosystems) {
       for (const path of files.list(storeFolder(project, name), ['*.json'])) files.note(path);
     }
     return reads;
@@ -110,11 +107,11 @@ export class ExternalInputFinder {
    * in two ways: the lock still names a file of it, or a file of it gave another one its status.
    */
   private async ofParent(project: string): Promise<{ scan: Scan; lost: string[] }> {
-    const examined = await scanProject(this.linking, project);
+    const examined = await scanProject(this.session, project);
     const { lock, scan } = examined;
     const named = unique(lock.entries.map(({ path }) => path));
     const gone = named.filter((path) => !this.workspace.has(path) || this.locate(path) === undefined);
-    const doubted = scan.usedReferrers && fails(await checkProject(this.linking, examined));
+    const doubted = scan.usedReferrers && fails(await checkProject(this.session, examined));
     return { scan, lost: [...gone.map(escapeGlob), ...(doubted ? [this.projectGlobs.below(project)] : [])] };
   }
 

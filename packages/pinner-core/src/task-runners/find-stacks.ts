@@ -1,8 +1,8 @@
-import { unique } from '../util/collections';
-import { throwIfAny } from '../model/error';
-import { isWithin, relativePath } from '../util/paths';
-import type { Options } from '../model/options';
 import { openSession } from '../engine/scan/session';
+import { throwIfAny } from '../model/error';
+import type { Options } from '../model/options';
+import { unique } from '../util/collections';
+import { isWithin, relativePath } from '../util/paths';
 
 /** The folders below `path`, and from it, that are deployed on their own: Terraform roots, charts and kustomizations. */
 export async function findStacks(options: Pick<Options, 'path' | 'config' | 'env'> = {}): Promise<string[]> {

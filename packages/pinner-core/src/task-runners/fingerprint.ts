@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
+import { applyPolicy, policyFindings } from '../engine/enforce';
+import { discoversDifferently } from '../engine/enforce/policy-scans';
+import { createSession, findStart, openSession, readBaseRef } from '../engine/scan/session';
 import { today } from '../host/environment';
+import type { Options } from '../model/options';
 import { expiredExemptions } from '../policy/exemptions';
 import { policyKey } from '../policy/rules';
 import { readSettings } from '../workspace/workspace';
-import { discoversDifferently } from '../engine/enforce/policy-scans';
-import type { Options } from '../model/options';
-import { applyPolicy } from '../engine/enforce';
-import { readBaseRef, openSession, createSession, findStart } from '../engine/scan/session';
 
 /** The base's rules, and what it says of the files that only its settings look at: those are no task's inputs. */
 async function bearingOfBase(options: Options): Promise<unknown[]> {
@@ -14,11 +14,14 @@ async function bearingOfBase(options: Options): Promise<unknown[]> {
   const { workspace, bases } = session;
   if (bases.length === 0) return [];
   const unseen = bases.filter((each) => discoversDifferently(session, each));
-  const { findings, problems } = await applyPolicy(
+  const policy = await applyPolicy(
     createSession(workspace, { env: options.env, projects: [...workspace.projects.folders] }, unseen),
     { references: [], sources: [] },
   );
-  return [...bases.map(policyKey), ...[...findings, ...problems].map(({ path, line, name }) => [path, line, name])];
+  return [
+    ...bases.map(policyKey),
+    ...[...policyFindings(policy), ...policy.problems].map(({ path, line, name }) => [path, line, name]),
+  ];
 }
 
 /**

@@ -1,6 +1,6 @@
 import { groupBy, remember } from '../util/collections';
-import { ancestry, folderOf, nameOf } from '../util/paths';
 import { escapeGlob, globMatcher, type Matcher } from '../util/glob';
+import { ancestry, folderOf, nameOf } from '../util/paths';
 import type { Workspace } from '../workspace/workspace';
 
 /** What a glob in a folder starts with. */

@@ -1,9 +1,9 @@
 import validate from '../generated/validate-config';
-import { asArray, isRecord } from '../util/collections';
 import type { Config } from '../model/config';
 import { throwIfAny } from '../model/error';
 import type { Place, SourceFile } from '../model/text';
 import { placeAt } from '../syntax/lines';
+import { asArray, isRecord } from '../util/collections';
 import { describeSchemaError } from './schema-errors';
 
 export interface Settings {

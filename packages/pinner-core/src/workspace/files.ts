@@ -1,9 +1,9 @@
 import type { Tree } from '../host/disk';
-import { remember } from '../util/collections';
-import type { Files } from '../model/ecosystem';
-import { ancestry, joinPath } from '../util/paths';
+import type { Files } from '../model/files';
 import type { SourceFile } from '../model/text';
+import { remember } from '../util/collections';
 import { escapeGlob, globMatcher } from '../util/glob';
+import { ancestry, joinPath } from '../util/paths';
 
 export const BOM = '\ufeff';
 

@@ -1,4 +1,4 @@
-import type { Files } from '../model/ecosystem';
+import type { Files } from '../model/files';
 import type { SourceFile } from '../model/text';
 import { MemberGlobs, workspacesField } from '../syntax/member-globs';
 

@@ -1,6 +1,6 @@
 import { CONFIG_FILE } from '../host/root';
-import { unique } from '../util/collections';
 import type { Problem } from '../model/error';
+import { unique } from '../util/collections';
 import { folderOf, isWithin, nameOf } from '../util/paths';
 import type { Workspace } from './workspace';
 

@@ -1,11 +1,11 @@
+import { applyPolicy, policyFindings } from '../../engine/enforce';
+import { mergeReports, noticeWarnings, reportScan, settingsFindings } from '../../engine/findings';
+import { scanWithLocks } from '../../engine/scan/scan-with-locks';
+import { openSession } from '../../engine/scan/session';
 import { PinnerError, throwIfAny } from '../../model/error';
+import type { AuditOptions } from '../../model/options';
 import type { AuditReport } from '../../model/report';
 import { buildInventory } from './inventory';
-import { noticeWarnings, reportScan, mergeReports, settingsFindings } from '../../engine/findings';
-import type { AuditOptions } from '../../model/options';
-import { applyPolicy, withRuling } from '../../engine/enforce';
-import { openSession } from '../../engine/scan/session';
-import { scanWithLocks } from '../../engine/scan/scan-with-locks';
 
 /** Lists every reference with its status. It needs no lock, and asks a host only for `outdated` or `verify`. */
 export async function audit(options: AuditOptions = {}): Promise<AuditReport> {
@@ -14,17 +14,17 @@ export async function audit(options: AuditOptions = {}): Promise<AuditReport> {
     throw new PinnerError({ code: 'usage', message: `--${asking} asks the registries`, hint: 'leave out --offline' });
   }
   const session = await openSession(options);
-  const surveyed = await scanWithLocks(session);
-  const { scan, matches } = surveyed;
-  const ruling = await applyPolicy(session, scan);
-  throwIfAny(ruling.problems);
-  const upstream = asking
-    ? await (await import('./outdated-and-moved')).askUpstream(session, surveyed, ruling, options)
-    : {};
-  const others = {
-    findings: settingsFindings(session),
-    warnings: [...session.warnings, ...noticeWarnings(session, scan)],
-  };
-  const report = withRuling(mergeReports([reportScan(session, scan, matches), others, upstream]), ruling);
-  return { ...report, inventory: buildInventory(scan, report.references) };
+  const scanned = await scanWithLocks(session);
+  const { scan, matches } = scanned;
+  const policy = await applyPolicy(session, scan);
+  throwIfAny(policy.problems);
+  const upstream =
+    asking && (await (await import('./outdated-and-moved')).checkUpstream(session, scanned, policy, options));
+  const report = mergeReports([
+    reportScan(session, scan, matches, policy.attested),
+    { findings: settingsFindings(session), warnings: [...session.warnings, ...noticeWarnings(session, scan)] },
+    upstream ?? {},
+    { findings: policyFindings(policy) },
+  ]);
+  return { ...report, inventory: buildInventory(scan, policy.attested) };
 }

@@ -1,46 +1,48 @@
 // What `audit` says of the references as a whole.
-import { compareText, groupBy, unique } from '../../util/collections';
+import type { Scan } from '../../engine/scan/result';
 import type { SourceKind } from '../../model/config';
-import type { LocatedReference } from '../../model/located';
-import type { Divergence, Inventory, ReportedReference, Tally } from '../../model/report';
-import { spotOf, spotOfFound } from '../../engine/findings';
-import type { Scan } from '../../engine/scan/scanner';
+import { isPinnable, type LocatedReference } from '../../model/located';
+import { isPinned } from '../../model/reference';
+import type { Divergence, Inventory, Tally } from '../../model/report';
+import { compareText, groupBy, unique } from '../../util/collections';
 
-function tally(scan: Scan, rows: readonly ReportedReference[]): Inventory['totals'] {
-  const statuses = new Map(rows.map((row) => [spotOf(row), row.status]));
-  const byKind = groupBy(scan.references, ({ reference }) => reference.source?.kind);
-  const of = (kind: SourceKind): Tally => {
-    const all = (byKind.get(kind) ?? []).map((found) => statuses.get(spotOfFound(found)));
-    const [attested = 0, pinned = 0] = ['attested', 'pinned'].map((one) => all.filter((each) => each === one).length);
-    return { attested, pinned, neither: all.length - attested - pinned };
+function countBySourceKind({ references }: Scan, attestedIds?: ReadonlySet<string>): Inventory['totals'] {
+  const byKind = groupBy(references, ({ reference }) => reference.source?.kind);
+  const count = (kind: SourceKind): Tally => {
+    const all = byKind.get(kind) ?? [];
+    const withPin = all.filter(({ reference }) => isPinned(reference));
+    const attested = withPin.filter(({ id }) => attestedIds?.has(id)).length;
+    return { attested, pinned: withPin.length - attested, neither: all.length - withPin.length };
   };
   return {
-    modules: of('modules'),
-    providers: of('providers'),
-    charts: of('charts'),
-    images: of('images'),
-    actions: of('actions'),
+    modules: count('modules'),
+    providers: count('providers'),
+    charts: count('charts'),
+    images: count('images'),
+    actions: count('actions'),
   };
 }
 
 /** A dependency is known by its source, since a module's label and an image's spelling are the author's choice. */
-function dependencyOf({ ecosystem, reference: { source, name } }: LocatedReference): Pick<Divergence, 'kind' | 'name'> {
+function identifyDependency({
+  ecosystem,
+  reference: { source, name },
+}: LocatedReference): Pick<Divergence, 'kind' | 'name'> {
   return { kind: source?.kind ?? ecosystem, name: source?.names[0] ?? name };
 }
 
-function divergences({ references }: Scan): Divergence[] {
-  const held = references.flatMap((found) => {
-    const { reference, project } = found;
-    const pinned = reference.state === 'pinnable' ? reference.pin?.value : undefined;
-    return pinned === undefined ? [] : [{ ...dependencyOf(found), pinned, project }];
+function findDivergences({ references }: Scan): Divergence[] {
+  const held = references.filter(isPinnable).flatMap((located) => {
+    const { pin } = located.reference;
+    return pin ? [{ ...identifyDependency(located), pin, project: located.project }] : [];
   });
   return [...groupBy(held, ({ kind, name }) => `${kind} ${name.toLowerCase()}`)]
     .sort(([a], [b]) => compareText(a, b))
     .flatMap(([, uses]) => {
-      // Of an image, only the digest says which bytes.
-      const byPin = groupBy(uses, ({ pinned }) => pinned.slice(pinned.lastIndexOf('@') + 1));
+      // Two pins of an image with the same digest are equal, whatever their tags.
+      const byPin = groupBy(uses, ({ pin }) => pin.digest ?? pin.value);
       const pins = [...byPin.values()].map((same) => ({
-        pinned: same[0]?.pinned ?? '',
+        pinned: same[0]?.pin.value ?? '',
         projects: unique(same.map(({ project }) => project)).sort(),
       }));
       const everywhere = unique(uses.map(({ project }) => project)).length;
@@ -50,11 +52,11 @@ function divergences({ references }: Scan): Divergence[] {
     });
 }
 
-/** `rows` are the scan's references with their final statuses. */
-export function buildInventory(scan: Scan, rows: readonly ReportedReference[]): Inventory {
+/** `attested` has the ids of the references whose attestations verify. */
+export function buildInventory(scan: Scan, attested?: ReadonlySet<string>): Inventory {
   return {
-    totals: tally(scan, rows),
-    unlocked: unique(scan.notices.flatMap(({ unlocked }) => unlocked ?? [])).sort(),
-    divergent: divergences(scan),
+    totals: countBySourceKind(scan, attested),
+    unlocked: unique(scan.notices.filter(({ code }) => code === 'no-native-lock').map(({ name }) => name)).sort(),
+    divergent: findDivergences(scan),
   };
 }

@@ -1,101 +1,105 @@
 // `audit --outdated` and `--verify`: what the registries say of each pin today.
-import { type Problem, toProblems, throwIfAny } from '../../model/error';
-import type { Pin, ResolveContext } from '../../model/reference';
-import type { Finding, Report, Warning } from '../../model/report';
-import { findingAt, spotOf, spotOfFound } from '../../engine/findings';
-import { Network } from '../../engine/resolve/network';
-import type { AuditOptions } from '../../model/options';
 import type { PolicyResult } from '../../engine/enforce';
-import { isPinnable, keep, type Pinnable } from '../../engine/resolve/resolver';
-import { problemContext } from '../../engine/scan/scanner';
-import type { Session } from '../../engine/scan/session';
+import { type Decision, keepPin } from '../../engine/resolve/decision';
+import { Network } from '../../engine/resolve/network';
 import type { ScanWithLocks } from '../../engine/scan/scan-with-locks';
+import type { Session } from '../../engine/scan/session';
+import { type Problem, throwIfAny, toProblems } from '../../model/error';
+import { referenceFinding } from '../../model/finding';
+import { isPinnable, problemContext } from '../../model/located';
+import type { AuditOptions } from '../../model/options';
+import { type Pin, showPin, siteKey } from '../../model/reference';
+import type { Finding, Report, Warning } from '../../model/report';
+import type { ResolveContext } from '../../model/target';
+import { versionToTag } from '../../targets/chart';
 
-interface Held {
-  readonly found: Pinnable;
-  readonly requested: string;
-  readonly pin: Pin;
+interface CurrentPin extends Decision {
   /** For a chart's version, the digest that was attested. */
-  readonly digest?: string;
+  readonly attestedDigest?: string;
 }
 
-type Question = (held: Held, context: ResolveContext) => Promise<Finding | undefined>;
+type UpstreamCheck = (current: CurrentPin, context: ResolveContext) => Promise<Finding | undefined>;
 
-const shown = ({ value, label }: Pin): string => (label === undefined ? value : `${value} (${label})`);
-
-const outdated: Question = async ({ found, requested, pin }, context) => {
-  const { target, name } = found.reference;
+const checkOutdated: UpstreamCheck = async ({ located, requested, pin }, context) => {
+  const { target, reference } = located;
   const [wanted, newest] = await Promise.all([target.resolve(requested, context), target.newest(requested, context)]);
   const isBehind = wanted.value !== pin.value;
   const isCapped = newest !== undefined && !target.satisfies(wanted, target.retarget(requested, newest));
   if (!isBehind && !isCapped) return undefined;
-  const inside = isBehind ? `the newest inside ${requested || 'the request'} is ${shown(wanted)}` : undefined;
-  const message = [`pinned at ${shown(pin)}`, inside, newest && `the newest of all is ${newest}`];
-  const hint = `run \`pinner pin --update ${name}${isBehind ? '' : ` --to ${newest}`}\``;
-  const finding = findingAt(found, { kind: 'outdated', message: message.filter(Boolean).join('; '), hint });
+  const inside = isBehind ? `the newest inside ${requested || 'the request'} is ${showPin(wanted)}` : undefined;
+  const message = [`pinned at ${showPin(pin)}`, inside, newest && `the newest of all is ${newest}`];
+  const hint = `run \`pinner pin --update ${reference.name}${isBehind ? '' : ` --to ${newest}`}\``;
+  const finding = referenceFinding(located, { kind: 'outdated', message: message.filter(Boolean).join('; '), hint });
   return { ...finding, wanted: wanted.value, newest };
 };
 
-/** A registry lets a chart's version be pushed again, with other bytes. */
-async function republished({ found, pin, digest }: Held, { lookups }: ResolveContext): Promise<string | undefined> {
-  const repository = found.reference.source?.oci;
-  if (digest === undefined || repository === undefined) return undefined;
-  const now = await (await lookups.oci()).digest(repository, pin.value.replaceAll('+', '_'));
-  return now === digest ? undefined : `${pin.value} is now ${now}, and what was attested is ${digest}`;
+/** A registry lets a chart's version be pushed again with other content. */
+async function detectRepublished(current: CurrentPin, { lookups }: ResolveContext): Promise<string | undefined> {
+  const { located, pin, attestedDigest } = current;
+  const repository = located.reference.source?.oci;
+  if (attestedDigest === undefined || repository === undefined) return undefined;
+  const now = await (await lookups.oci()).digest(repository, versionToTag(pin.value));
+  return now === attestedDigest ? undefined : `${pin.value} is now ${now}, and what was attested is ${attestedDigest}`;
 }
 
-const moved: Question = async (held, context) => {
-  const { found, requested, pin } = held;
-  const message = (await found.reference.target.verify(pin, requested, context)) ?? (await republished(held, context));
-  const hint = `find out why; \`pinner pin --update ${found.reference.name}\` takes what is there now`;
-  return message === undefined ? undefined : findingAt(found, { kind: 'moved', message, hint });
+const checkMoved: UpstreamCheck = async (current, context) => {
+  const { located, requested, pin } = current;
+  const message = (await located.target.verify(pin, requested, context)) ?? (await detectRepublished(current, context));
+  const hint = `find out why; \`pinner pin --update ${located.reference.name}\` takes what is there now`;
+  return message === undefined ? undefined : referenceFinding(located, { kind: 'moved', message, hint });
 };
 
-/** The pins that may be asked about. A refused source is never contacted, not even for what it demands of another. */
-function askable(
+/** The pins that may be looked up. A refused source is never contacted, not even to resolve another reference. */
+function selectPins(
   { scan, matches }: ScanWithLocks,
-  { findings, digests }: PolicyResult,
-): { held: Held[]; warnings: Warning[] } {
-  const signable = new Set(scan.references.filter(({ reference }) => reference.source?.oci).map(spotOfFound));
-  const refusals = findings.filter((finding) => finding.setting !== 'attest' || !signable.has(spotOf(finding)));
-  const [spots, ecosystems] = [new Set(refusals.map(spotOf)), new Set(refusals.map(({ ecosystem }) => ecosystem))];
-  const held: Held[] = [];
-  const warnings: Warning[] = [];
-  for (const found of scan.references.filter(isPinnable)) {
-    const [{ pin, target, name }, spot] = [found.reference, spotOfFound(found)];
-    if (!pin || spots.has(spot)) continue;
-    if (target.dependsOnOtherReferences && ecosystems.has(found.ecosystem)) {
-      warnings.push({ message: `${name} was not looked up, since that could reach a refused source`, ...found.place });
+  { violations, digests }: PolicyResult,
+): { pins: CurrentPin[]; warnings: Warning[] } {
+  // A reference in an OCI registry that only lacks its attestation is not refused.
+  const inOci = new Set(scan.references.filter(({ reference }) => reference.source?.oci).map(({ id }) => id));
+  const refusals = violations.filter(({ siteId, finding }) => finding.setting !== 'attest' || !inOci.has(siteId));
+  const refusedIds = new Set(refusals.map(({ siteId }) => siteId));
+  const refusedEcosystems = new Set(refusals.map(({ finding }) => finding.ecosystem));
+  const [pins, warnings]: [CurrentPin[], Warning[]] = [[], []];
+  for (const located of scan.references.filter(isPinnable)) {
+    const { id, ecosystem, target, place, reference } = located;
+    if (!reference.pin || refusedIds.has(id)) continue;
+    if (target.dependsOnOtherReferences && refusedEcosystems.has(ecosystem)) {
+      warnings.push({
+        message: `${reference.name} was not looked up, since that could reach a refused source`,
+        ...place,
+      });
     } else {
-      held.push({ ...keep(found, pin, matches.get(found)), digest: digests?.get(spot) });
+      pins.push({ ...keepPin(located, reference.pin, matches.get(id)), attestedDigest: digests?.get(id) });
     }
   }
-  return { held, warnings };
+  return { pins, warnings };
 }
 
-/** Asks about every pin in parallel. If any lookup fails, throws with all that did. */
-export async function askUpstream(
+/** Looks up every pin in parallel. If any lookup fails, throws with all that did. */
+export async function checkUpstream(
   session: Session,
-  surveyed: ScanWithLocks,
-  ruling: PolicyResult,
+  scanned: ScanWithLocks,
+  policy: PolicyResult,
   options: AuditOptions,
 ): Promise<Partial<Report>> {
-  const { held, warnings } = askable(surveyed, ruling);
-  const pins = new Map<unknown, Pin>(held.map(({ found, pin }) => [found.reference, pin]));
-  const pinOf: ResolveContext['pinOf'] = (reference) => Promise.resolve(pins.get(reference));
-  const questions = [...(options.outdated ? [outdated] : []), ...(options.verify ? [moved] : [])];
+  const { pins, warnings } = selectPins(scanned, policy);
+  const bySite = new Map<string, Pin>(pins.map(({ located, pin }) => [siteKey(located.reference), pin]));
+  const resolution: ResolveContext['resolution'] = (reference) => ({
+    pin: () => Promise.resolve(bySite.get(siteKey(reference))),
+  });
+  const checks = [...(options.outdated ? [checkOutdated] : []), ...(options.verify ? [checkMoved] : [])];
   const problems: Problem[] = [];
-  const answers = await Network.use(session, options, (network) =>
+  const findings = await Network.use(session, options, (network) =>
     Promise.all(
-      held.flatMap((each) =>
-        questions.map((question) =>
+      pins.flatMap((current) =>
+        checks.map((check) =>
           network
-            .ask((lookups) => question(each, { lookups, pinOf }))
-            .catch((error: unknown) => void problems.push(...toProblems(error, problemContext(each.found)))),
+            .ask((lookups) => check(current, { lookups, resolution }))
+            .catch((error: unknown) => void problems.push(...toProblems(error, problemContext(current.located)))),
         ),
       ),
     ),
   );
   throwIfAny(problems);
-  return { findings: answers.flatMap((answer) => answer ?? []), warnings };
+  return { findings: findings.flatMap((finding) => finding ?? []), warnings };
 }

@@ -3,10 +3,10 @@ import type { Draft } from '../../engine/write/draft';
 import type { Warning } from '../../model/report';
 import type { SourceFile } from '../../model/text';
 import { jsonAt } from '../../syntax/json';
-import type { Workspace } from '../../workspace/workspace';
 import { manifestPath, Turborepo } from '../../workspace/turborepo/packages';
 import { parseConfig, type Setting, withSettings } from '../../workspace/turborepo/required-settings';
 import { CHECK, checkSettings, PIN, type Script, SCRIPTS, SHARED, uncached } from '../../workspace/turborepo/tasks';
+import type { Workspace } from '../../workspace/workspace';
 
 function draftScripts(repository: Turborepo, folder: string, scripts: readonly Script[], draft: Draft): Warning[] {
   const file = repository.workspace.files.read(manifestPath(folder));

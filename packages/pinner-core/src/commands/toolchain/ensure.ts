@@ -1,9 +1,9 @@
-import type { NetworkOptions, WriteOptions } from '../../model/options';
 import type { Session } from '../../engine/scan/session';
 import type { Environment } from '../../host/environment';
 import { findProgram } from '../../host/path-lookup';
 import { runProcess, withTemporaryFolder } from '../../host/process';
 import { resolveError } from '../../model/error';
+import type { NetworkOptions, WriteOptions } from '../../model/options';
 import { miseIsolation } from '../../model/ports/mise';
 import { BY_HAND, type ToolStatus, toolStatuses } from './status';
 

@@ -36,7 +36,8 @@ function needsOf({ workspace, scope, scanner }: Session): Need[] {
     const { name, tools = [], lockTools = {} } = ecosystem;
     const extraction = new Extraction(ecosystem, workspace);
     const isUsed =
-      tools.length > 0 && paths.some((path) => extraction.matches(path) && extraction.concerns(path, workspace.files));
+      tools.length > 0 &&
+      paths.some((path) => extraction.matches(path) && extraction.mayHaveReferences(path, workspace.files));
     const locks = Object.entries(lockTools).filter(([lock]) => names.has(lock));
     return [
       ...(isUsed ? tools : []).map((tool) => ({ commands: [tool], required: true, reason: name })),

@@ -1,6 +1,5 @@
 import type { Ecosystem } from '../../model/ecosystem';
 import { nameOf } from '../../util/paths';
-import { BUILD_FILES, mayBuild } from '../shared/build-files';
 
 export const ACTION_FILES = ['action.yml', 'action.yaml'];
 
@@ -11,11 +10,9 @@ export const isAction = (path: string): boolean => ACTION_FILES.includes(nameOf(
 export const actions: Ecosystem = {
   name: 'actions',
   enabledByDefault: true,
-  patterns: ['.github/workflows/*.yml', '.github/workflows/*.yaml', ...ACTION_FILES, ...BUILD_FILES],
-  links: true,
+  patterns: ['.github/workflows/*.yml', '.github/workflows/*.yaml', ...ACTION_FILES],
   tools: ['git'],
   // Other tools have files named action.yml too.
-  mayHaveReferences: (file) =>
-    isWorkflow(file.path) || (isAction(file.path) && /\bruns\b/.test(file.text)) || mayBuild(file),
+  mayHaveReferences: (file) => isWorkflow(file.path) || (isAction(file.path) && /\bruns\b/.test(file.text)),
   load: async () => (await import('./reader')).reader,
 };

@@ -1,23 +1,34 @@
-import { unique } from '../../util/collections';
 import type { Reader, View } from '../../model/ecosystem';
-import { joinPath } from '../../util/paths';
-import type { Reference, SourceSite } from '../../model/reference';
+import { type Reference, type SourceSite, toSourceSites } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
-import { allowBuilt, readBuilds, type WithBuilds } from '../shared/built-images';
-import { imageEntry, oncePerPlace, TEMPLATE, templateImages, templateValues, yamlImage } from '../shared/yaml-image';
-import { ACTION_FILES, isAction, isWorkflow } from '.';
-import { DOCKER, unpinnableUses, usesOf } from './uses';
+import { findRetaggedRequest, imageTarget } from '../../targets/image';
+import { unique } from '../../util/collections';
+import { joinPath } from '../../util/paths';
+import {
+  imageEntry,
+  oncePerPlace,
+  TEMPLATE,
+  templateImages,
+  templateValues,
+  writeYamlImage,
+  yamlImage,
+  type YamlImageData,
+} from '../shared/yaml-image';
+import { ACTION_FILES, isWorkflow } from '.';
+import { type ActionData, actionTarget, DOCKER, unpinnableUses, usesOf, writeAction } from './uses';
 
-interface Facts extends WithBuilds {
-  readonly references?: readonly Reference[];
+type Data = ActionData | YamlImageData;
+
+interface Facts {
+  readonly references: readonly Reference<Data>[];
   /** The folders of the local actions that it uses, from the top of the repository. */
   readonly locals?: readonly string[];
 }
 
 /** A job's `container` or one of its `services`: an image, or a map with one. */
-function containerImage(file: SourceFile, container: YamlEntry | undefined): Reference[] {
+function containerImage(file: SourceFile, container: YamlEntry | undefined): Reference<Data>[] {
   const entry = container?.value.entry('image') ?? container;
   const scalar = entry?.value.scalar;
   return scalar?.value.startsWith(DOCKER) ? [yamlImage(file, scalar, { prefix: DOCKER })] : imageEntry(file, entry);
@@ -36,7 +47,7 @@ function stepsOf(root: YamlNode): YamlNode[] {
   return [...lists].flatMap(({ items }) => items);
 }
 
-function workflowReferences(file: SourceFile, root: YamlNode): Reference[] {
+function workflowReferences(file: SourceFile, root: YamlNode): Reference<Data>[] {
   const jobs = jobsOf(root);
   return [
     ...stepsOf(root).flatMap((step) => usesOf(file, step)),
@@ -51,18 +62,16 @@ function workflowReferences(file: SourceFile, root: YamlNode): Reference[] {
 }
 
 /** A Docker action's `image` is a Dockerfile's path unless it starts with `docker://`. */
-function actionReferences(file: SourceFile, root: YamlNode): Reference[] {
+function actionReferences(file: SourceFile, root: YamlNode): Reference<Data>[] {
   const runs = root.get('runs');
   const image = runs?.text('image')?.startsWith(DOCKER) ? containerImage(file, runs.entry('image')) : [];
   return [...stepsOf(root).flatMap((step) => usesOf(file, step)), ...image];
 }
 
-function templateReferences(file: SourceFile): Reference[] {
+function templateReferences(file: SourceFile): Reference<Data>[] {
   const span = { start: 0, end: file.text.length };
   return [
-    ...templateValues(file, span, 'uses').flatMap(({ start, value }) =>
-      unpinnableUses(file.path, start, value, TEMPLATE),
-    ),
+    ...templateValues(file, span, 'uses').flatMap((uses) => unpinnableUses(file, uses, uses.value, TEMPLATE)),
     ...templateImages(file, span),
   ];
 }
@@ -79,25 +88,23 @@ function sourcesBehind(view: View<Facts>): SourceSite[] {
       if (facts) reached.set(path, facts);
     }
   }
-  return [...reached.values()]
-    .slice(view.own.size)
-    .flatMap(({ references = [] }) => references)
-    .flatMap(({ name, path, offset, source }) => (source ? [{ name, path, offset, source }] : []));
+  return toSourceSites([...reached.values()].slice(view.own.size).flatMap(({ references }) => references));
 }
 
-export const reader: Reader<Facts> = {
+export const reader: Reader<Facts, Data> = {
   extract(file) {
-    const read = isWorkflow(file.path) ? workflowReferences : isAction(file.path) ? actionReferences : undefined;
-    if (!read) return { builds: readBuilds(file) };
+    const read = isWorkflow(file.path) ? workflowReferences : actionReferences;
     const roots = parseUnlessTemplate(file, undefined, { variables: false });
     if (!roots) return { references: templateReferences(file) };
     return { references: oncePerPlace(roots.flatMap((root) => read(file, root))), locals: roots.flatMap(localActions) };
   },
   link: (view) => ({
-    references: allowBuilt(
-      view,
-      [...view.own.values()].flatMap(({ references = [] }) => references),
-    ),
+    references: [...view.own.values()].flatMap(({ references }) => references),
     sources: sourcesBehind(view),
+  }),
+  target: ({ name, data }) => (data.kind === 'action' ? actionTarget(name, data) : imageTarget(data.image)),
+  staleRequest: ({ data }, entries) => (data.kind === 'action' ? undefined : findRetaggedRequest(data.image, entries)),
+  rewrite: ({ reference: { data }, pin }, entries) => ({
+    edits: data.kind === 'action' ? writeAction(data, pin, entries) : writeYamlImage(data, pin),
   }),
 };

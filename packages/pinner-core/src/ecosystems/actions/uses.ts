@@ -1,14 +1,16 @@
 // The value of `uses`: an action or a reusable workflow in a repository, or an image.
-import type { Reference, Source } from '../../model/reference';
-import type { SourceFile } from '../../model/text';
+import type { Coordinates } from '../../model/coordinates';
+import type { LockEntry } from '../../model/lock';
+import { type Pin, type Reference, skip, type SkippedReference, type Source } from '../../model/reference';
+import type { Target } from '../../model/target';
+import type { Edit, Located, SourceFile, Span } from '../../model/text';
 import { readLabel, staleLabel, writeLabel } from '../../syntax/label-comment';
 import { lineEnd } from '../../syntax/lines';
 import type { YamlNode, YamlScalar } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml/edit';
-import { gitTarget, isCommit } from '../../targets/git';
+import { gitCoordinates, gitTarget, isCommit } from '../../targets/git';
 import { ownedByTool } from '../shared/owned-by-tool';
-import { skip } from '../shared/skip';
-import { yamlImage } from '../shared/yaml-image';
+import { yamlImage, type YamlImageData } from '../shared/yaml-image';
 
 export const DOCKER = 'docker://';
 
@@ -18,16 +20,44 @@ const LOCAL = /^(\.\.?|\$)([/\\]|$)/;
 /** Its workflows check that they were called by a tag, and fail otherwise. */
 const NEEDS_TAG = /^slsa-framework\/slsa-github-generator\/\.github\/workflows\//i;
 
-const sourceOf = (name: string | undefined): Source => ({
+export interface ActionData {
+  readonly kind: 'action';
+  readonly file: SourceFile;
+  readonly scalar: YamlScalar;
+  /** The value without its ref: `owner/repo`, and any folder. */
+  readonly action: string;
+  /** Where the comment that names a commit's tag goes; undefined if the line has no room for one. */
+  readonly labelAt?: number;
+  readonly label?: Located;
+}
+
+const actionSource = (name: string | undefined): Source => ({
   kind: 'actions',
   names: name === undefined ? [] : [`${HOST}/${name}`, name],
 });
 
+const repositoryUrl = (name: string): string => `https://${HOST}/${name}`;
+
+const actionCoordinates = (name: string, folder = ''): Coordinates =>
+  gitCoordinates(repositoryUrl(name), folder.slice(1) || undefined);
+
 /** A `uses` that no edit can make exact. */
-export function unpinnableUses(path: string, offset: number, written: string, reason: string): Reference[] {
+export function unpinnableUses({ path }: SourceFile, span: Span, written: string, reason: string): SkippedReference[] {
   if (LOCAL.test(written)) return [];
-  const name = USES.exec(written)?.[1];
-  return [{ state: 'unpinnable', reason, name: name ?? written, path, offset, written, source: sourceOf(name) }];
+  const [, name, folder] = USES.exec(written) ?? [];
+  const coordinates = name === undefined ? undefined : actionCoordinates(name, folder);
+  return [
+    {
+      state: 'unpinnable',
+      reason,
+      name: name ?? written,
+      path,
+      span,
+      written,
+      coordinates,
+      source: actionSource(name),
+    },
+  ];
 }
 
 /** Where a comment may follow: after the value, or after a step that is a flow map on the value's line. */
@@ -39,7 +69,7 @@ function labelOffset({ text }: SourceFile, step: YamlNode, { style, outer }: Yam
 }
 
 /** The reference of a step or a job. */
-export function usesOf(file: SourceFile, step: YamlNode): Reference[] {
+export function usesOf(file: SourceFile, step: YamlNode): Reference<ActionData | YamlImageData>[] {
   const entry = step.entry('uses');
   const scalar = entry?.value.scalar;
   const written = scalar?.value.trim() ?? '';
@@ -47,46 +77,50 @@ export function usesOf(file: SourceFile, step: YamlNode): Reference[] {
   const ignoreCommentOffsets = [entry.key.start];
   if (written.startsWith(DOCKER)) return [yamlImage(file, scalar, { prefix: DOCKER, ignoreCommentOffsets })];
 
-  const { path } = file;
   const [, name, folder = '', ref = ''] = USES.exec(written) ?? [];
   if (name === undefined || !/^[^\s${}]+$/.test(ref)) {
     const reason = /[${]/.test(written) ? 'it is built from variables' : 'it is not a valid reference';
-    return unpinnableUses(path, scalar.start, written, `${reason}; write it out as owner/repo@ref`);
+    return unpinnableUses(file, scalar, written, `${reason}; write it out as owner/repo@ref`);
   }
   if (NEEDS_TAG.test(written) && !isCommit(ref)) {
     const reason = 'the SLSA generator refuses to run unless it is called by a tag; keep an exact one, and exempt it';
-    return unpinnableUses(path, scalar.start, written, reason);
+    return unpinnableUses(file, scalar, written, reason);
   }
 
-  const withRef = (next: string): string => `${name}${folder}@${next}`;
   const labelAt = labelOffset(file, step, scalar);
   const label = isCommit(ref) && labelAt !== undefined ? readLabel(file, labelAt) : undefined;
-  // GitHub ignores case, so another spelling is no drift.
-  const repository = `${HOST}/${name.toLowerCase()}`;
-  const reference: Reference = {
+  const reference: Reference<ActionData> = {
     state: 'pinnable',
     name,
-    path,
-    offset: scalar.start,
+    path: file.path,
+    span: scalar,
     ignoreCommentOffsets,
     written,
-    source: sourceOf(name),
+    coordinates: actionCoordinates(name, folder),
+    source: actionSource(name),
     pin: isCommit(ref) ? { value: ref, label: label?.value } : undefined,
-    target: gitTarget({
-      address: { repository },
-      url: `https://${HOST}/${name}`,
-      refOf: (requested) => requested.slice(requested.indexOf('@') + 1),
-      withRef: (_, next) => withRef(next),
-      label: label?.value,
-      exactLabel: true,
-    }),
-    rewrite: (pin, entries) => [
-      setScalar(file, scalar, withRef(pin.value)),
-      ...(labelAt === undefined
-        ? []
-        : writeLabel(file, labelAt, pin.label, label ?? staleLabel(file, labelAt, entries))),
-    ],
+    data: { kind: 'action', file, scalar, action: name + folder, labelAt, label },
   };
   const owner = ownedByTool(file, scalar);
   return [owner === undefined ? reference : skip(reference, 'allowed', owner)];
+}
+
+/** `name` is `owner/repo`. */
+export function actionTarget(name: string, { action, label }: ActionData): Target {
+  return gitTarget({
+    // GitHub ignores case, so another spelling is not drift.
+    address: { repository: `${HOST}/${name.toLowerCase()}` },
+    url: repositoryUrl(name),
+    parseRef: (requested) => requested.slice(requested.indexOf('@') + 1),
+    withRef: (_, ref) => `${action}@${ref}`,
+    label: label?.value,
+    exactLabel: true,
+  });
+}
+
+export function writeAction(data: ActionData, pin: Pin, entries: readonly LockEntry[]): Edit[] {
+  const { file, scalar, action, labelAt, label } = data;
+  const comment =
+    labelAt === undefined ? [] : writeLabel(file, labelAt, pin.label, label ?? staleLabel(file, labelAt, entries));
+  return [setScalar(file, scalar, `${action}@${pin.value}`), ...comment];
 }

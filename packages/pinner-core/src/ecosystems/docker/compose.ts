@@ -1,24 +1,27 @@
 // The images that a compose file pulls.
-import { folderOf, joinPath } from '../../util/paths';
-import type { Reference } from '../../model/reference';
+import { findDockerfile } from '../../image-builds/parse';
+import { isFloating, type Reference, skip, type SkippedReference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { parseDockerfile } from '../../syntax/dockerfile';
 import { indentAt } from '../../syntax/lines';
 import { literalBody, type YamlNode, type YamlScalar } from '../../syntax/yaml';
+import { entrySpan } from '../../syntax/yaml/node';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
-import { type Build, readBuilds, recipeOf } from '../shared/built-images';
-import { imageReference } from '../../targets/image';
-import { skip, unreadReference } from '../shared/skip';
-import { imageEntry, oncePerPlace, templateImages, yamlImage } from '../shared/yaml-image';
-import { dockerfileImages } from './dockerfile';
+import { folderOf, joinPath } from '../../util/paths';
+import { describeImage, hasDigest, type ImageSite } from '../shared/image-reference';
+import { unreadReference } from '../shared/unread';
+import { imageEntry, oncePerPlace, templateImages, yamlImage, type YamlImageData } from '../shared/yaml-image';
+import { type DockerfileImageData, dockerfileImages } from './dockerfile';
+
+export type Data = YamlImageData | DockerfileImageData;
 
 const IMAGE_CONTEXT = 'docker-image://';
 
-function serviceImage(file: SourceFile, service: YamlNode): Reference[] {
+function serviceImage(file: SourceFile, service: YamlNode): Reference<Data>[] {
   if (service.get('image')?.scalar?.tag === '!reset') return [];
   const references = imageEntry(file, service.entry('image'));
-  if (recipeOf(file.path, service) !== undefined) {
-    // `allowBuilt` goes by the name, and a name with a variable in it is not known.
+  if (findDockerfile(file.path, service) !== undefined) {
+    // The scan allows a built image by its name, which it cannot do for a name with a variable in it.
     const reason = `built by this repository, in ${file.path}`;
     return references.map((each) =>
       each.source?.oci ? each : { ...skip(each, 'allowed', reason), source: undefined },
@@ -26,10 +29,10 @@ function serviceImage(file: SourceFile, service: YamlNode): Reference[] {
   }
   if (service.text('pull_policy') !== 'never') return references;
   const reason = 'pull_policy is never, so a digest would not find the local image; build it here, or let it be pulled';
-  return references.map((each) => (each.state === 'pinnable' && !each.pin ? skip(each, 'unpinnable', reason) : each));
+  return references.map((each) => (isFloating(each) ? skip(each, 'unpinnable', reason) : each));
 }
 
-function buildImages(file: SourceFile, build: YamlNode | undefined): Reference[] {
+function buildImages(file: SourceFile, build: YamlNode | undefined): Reference<Data>[] {
   const contexts = build?.get('additional_contexts');
   const fromContexts = [...(contexts?.items ?? []), ...(contexts?.entries ?? []).map(({ value }) => value)].flatMap(
     ({ scalar }) => {
@@ -55,42 +58,45 @@ export interface Mention {
   readonly path: string;
 }
 
-/** An entry of a service's `build.args`, and what it is if the Dockerfile takes that argument for an image. */
+/** An entry of a service's `build.args`. */
 export interface BuildArgument {
   readonly dockerfile: string;
   readonly name: string;
-  readonly asImage: () => Reference;
+  readonly value: string;
+  readonly site: ImageSite;
 }
 
 function buildArguments({ path }: SourceFile, service: YamlNode): BuildArgument[] {
-  const [dockerfile, args] = [recipeOf(path, service), service.get('build', 'args')];
+  const [dockerfile, args] = [findDockerfile(path, service), service.get('build', 'args')];
   if (dockerfile === undefined || !args) return [];
   const given = [
-    ...args.entries.map(({ key, value }) => ({ text: `${key.value}=${value.scalar?.value ?? ''}`, offset: key.start })),
-    ...args.items.flatMap(({ scalar }) => (scalar ? [{ text: scalar.value, offset: scalar.start }] : [])),
+    ...args.entries.map((entry) => ({
+      text: `${entry.key.value}=${entry.value.scalar?.value ?? ''}`,
+      span: entrySpan(entry),
+    })),
+    ...args.items.flatMap(({ scalar }) => (scalar ? [{ text: scalar.value, span: scalar }] : [])),
   ];
-  return given.flatMap(({ text, offset }) => {
+  return given.flatMap(({ text, span }) => {
     const [, name, value] = /^(\w+)=(.+)$/.exec(text) ?? [];
-    if (name === undefined || value === undefined) return [];
-    const asImage = (): Reference => {
-      const reference = imageReference(value, { path, offset }, () => []);
-      const lead = `it replaces the default of ${name} in ${dockerfile}`;
-      return reference.state === 'pinnable' && reference.pin
-        ? skip(reference, 'allowed', `${lead}, and has a digest`)
-        : skip(reference, 'unpinnable', `${lead}; make it the default there, or give it a digest`);
-    };
-    return [{ dockerfile, name, asImage }];
+    return name === undefined || value === undefined ? [] : [{ dockerfile, name, value, site: { path, span } }];
   });
 }
 
-export interface Compose {
-  readonly references: readonly Reference[];
-  readonly mentions?: readonly Mention[];
-  readonly buildArguments?: readonly BuildArgument[];
-  readonly builds?: readonly Build[];
+/** The reference for an argument that the Dockerfile uses as an image. */
+export function buildArgumentImage({ dockerfile, name, value, site }: BuildArgument): SkippedReference {
+  const lead = `it replaces the default of ${name} in ${dockerfile}`;
+  return hasDigest(value)
+    ? skip(describeImage(value, site), 'allowed', `${lead}, and has a digest`)
+    : skip(describeImage(value, site), 'unpinnable', `${lead}; make it the default there, or give it a digest`);
 }
 
-function documentOf(file: SourceFile, root: YamlNode): Required<Omit<Compose, 'builds'>> {
+export interface Compose {
+  readonly references: readonly Reference<Data>[];
+  readonly mentions?: readonly Mention[];
+  readonly buildArguments?: readonly BuildArgument[];
+}
+
+function documentOf(file: SourceFile, root: YamlNode): Required<Compose> {
   const services = (root.get('services')?.entries ?? []).map(({ value }) => value);
   const included = (root.get('include')?.items ?? [])
     .map((include) => include.get('path') ?? include)
@@ -109,7 +115,7 @@ function documentOf(file: SourceFile, root: YamlNode): Required<Omit<Compose, 'b
         .filter((scalar) => !isRemote(scalar))
         .map(({ value }): Mention => ({ kind: 'compose', path: joinPath(folderOf(file.path), value) })),
       ...services
-        .flatMap((service) => recipeOf(file.path, service) ?? [])
+        .flatMap((service) => findDockerfile(file.path, service) ?? [])
         .map((path): Mention => ({ kind: 'dockerfile', path })),
     ],
   };
@@ -123,6 +129,5 @@ export function readCompose(file: SourceFile): Compose {
     references: oncePerPlace(documents.flatMap(({ references }) => references)),
     mentions: documents.flatMap(({ mentions }) => mentions),
     buildArguments: documents.flatMap((each) => each.buildArguments),
-    builds: readBuilds(file, roots),
   };
 }

@@ -1,22 +1,28 @@
 // The images that a Dockerfile pulls.
-import { remember } from '../../util/collections';
-import type { Reference } from '../../model/reference';
-import type { Located, SourceFile } from '../../model/text';
+import { isFloating, type Pin, type Reference, skip } from '../../model/reference';
+import type { Edit, Located, SourceFile } from '../../model/text';
 import type { Dockerfile, Instruction, Word } from '../../syntax/dockerfile';
 import { insert, replace } from '../../syntax/edits';
 import { lineEnd } from '../../syntax/lines';
-import { imageReference } from '../../targets/image';
+import { remember } from '../../util/collections';
+import { type ImageFields, imageReference } from '../shared/image-reference';
 import { ownedByTool } from '../shared/owned-by-tool';
-import { skip } from '../shared/skip';
 import { type Argument, Arguments } from './arguments';
 
-function imageAt(file: SourceFile, word: Located, ignoreCommentOffsets: readonly number[] = []): Reference {
-  const { path } = file;
-  const reference = imageReference(word.value, { path, offset: word.start, ignoreCommentOffsets }, (pinned) => [
-    pinned.startsWith(word.value)
-      ? insert(path, word.end, pinned.slice(word.value.length))
-      : replace(path, word, pinned),
-  ]);
+export interface DockerfileImageData extends ImageFields {
+  readonly kind: 'dockerfile-image';
+}
+
+type DockerfileImage = Reference<DockerfileImageData>;
+
+/** Where it can, it only appends, which keeps any quotes and line continuations inside the word. */
+export function writeDockerfileImage({ path, span, written }: Reference, { value }: Pin): Edit[] {
+  return [value.startsWith(written) ? insert(path, span.end, value.slice(written.length)) : replace(path, span, value)];
+}
+
+function imageAt(file: SourceFile, word: Located, ignoreCommentOffsets: readonly number[] = []): DockerfileImage {
+  const site = { path: file.path, span: { start: word.start, end: word.end }, ignoreCommentOffsets };
+  const reference = imageReference(word.value, site, { kind: 'dockerfile-image' } as const);
   const owner = ownedByTool(file, word);
   return owner === undefined ? reference : skip(reference, 'allowed', owner);
 }
@@ -59,7 +65,7 @@ function namesStage(name: string, stages: ReadonlySet<string>): boolean {
 }
 
 export interface DockerfileImages {
-  readonly references: readonly Reference[];
+  readonly references: readonly DockerfileImage[];
   /** The names of the arguments whose default is a whole image. */
   readonly imageArguments: readonly string[];
 }
@@ -101,7 +107,7 @@ export function dockerfileImages(file: SourceFile, { syntax, instructions }: Doc
 
   for (const [argument, ignoreCommentOffsets] of wholes) {
     const reference = imageAt(file, argument.word, ignoreCommentOffsets);
-    const isShared = parts.has(argument) && reference.state === 'pinnable' && !reference.pin;
+    const isShared = parts.has(argument) && isFloating(reference);
     const reason = `${argument.name} is also a part of another value, which a digest would break; give the image its own ARG`;
     references.push(isShared ? skip(reference, 'unpinnable', reason) : reference);
   }

@@ -1,12 +1,11 @@
 import type { Reader, View } from '../../model/ecosystem';
-import type { Reference } from '../../model/reference';
+import type { SkippedReference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { parseDockerfile } from '../../syntax/dockerfile';
-import { isCompose } from '../shared/build-files';
-import { allowBuilt, readBuilds } from '../shared/built-images';
-import { oncePerPlace } from '../shared/yaml-image';
-import { type Compose as Facts, readCompose } from './compose';
-import { type DockerfileImages, dockerfileImages } from './dockerfile';
+import { imageMethods } from '../shared/image-reference';
+import { oncePerPlace, writeYamlImage } from '../shared/yaml-image';
+import { buildArgumentImage, type Data, type Compose as Facts, readCompose } from './compose';
+import { type DockerfileImages, dockerfileImages, writeDockerfileImage } from './dockerfile';
 import { isDockerfile } from './files';
 
 const readDockerfile = (file: SourceFile): DockerfileImages => dockerfileImages(file, parseDockerfile(file.text));
@@ -16,7 +15,7 @@ function withMentioned(view: View<Facts>): Facts[] {
   const all = new Map(view.own);
   for (const [includer, { mentions = [] }] of all) {
     for (const { kind, path } of mentions) {
-      if (all.has(path) || !view.adopts(path, includer)) continue;
+      if (all.has(path) || !view.canReportOn(path, includer)) continue;
       const facts = view.parse<Facts>(path, kind === 'compose' ? readCompose : readDockerfile);
       if (facts) all.set(path, facts);
     }
@@ -25,22 +24,21 @@ function withMentioned(view: View<Facts>): Facts[] {
 }
 
 /** The images that a compose file puts in place of a Dockerfile's own. */
-const replacements = (view: View<Facts>, { buildArguments = [] }: Facts): Reference[] =>
+const replacements = (view: View<Facts>, { buildArguments = [] }: Facts): SkippedReference[] =>
   oncePerPlace(
     buildArguments
       .filter(({ dockerfile, name }) => view.parse(dockerfile, readDockerfile)?.imageArguments.includes(name))
-      .map(({ asImage }) => asImage()),
+      .map(buildArgumentImage),
   );
 
-export const reader: Reader<Facts> = {
-  extract(file) {
-    if (isDockerfile(file.path)) return readDockerfile(file);
-    return isCompose(file) ? readCompose(file) : { references: [], builds: readBuilds(file) };
-  },
+export const reader: Reader<Facts, Data> = {
+  extract: (file) => (isDockerfile(file.path) ? readDockerfile(file) : readCompose(file)),
   link: (view) => ({
-    references: allowBuilt(
-      view,
-      withMentioned(view).flatMap((facts) => [...facts.references, ...replacements(view, facts)]),
-    ),
+    references: withMentioned(view).flatMap((facts) => [...facts.references, ...replacements(view, facts)]),
+  }),
+  ...imageMethods,
+  rewrite: ({ reference, pin }) => ({
+    edits:
+      reference.data.kind === 'yaml-image' ? writeYamlImage(reference.data, pin) : writeDockerfileImage(reference, pin),
   }),
 };

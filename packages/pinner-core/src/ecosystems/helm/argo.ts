@@ -1,9 +1,10 @@
 // Argo CD: an Application, or the template of an ApplicationSet.
-import type { Reference } from '../../model/reference';
+import type { Reference, SkippedReference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
+import { entrySpan } from '../../syntax/yaml/node';
 import type { Manifest } from '../shared/manifests';
-import { chartReference, splitOciUrl, textAt, versionSite } from './chart-reference';
+import { type ChartVersionData, chartVersionReference, splitOciUrl, textAt } from './chart-version';
 import { unpinnableAt } from './unrendered';
 
 export function sourcesOf({ kind, node }: Manifest): YamlNode[] {
@@ -12,24 +13,24 @@ export function sourcesOf({ kind, node }: Manifest): YamlNode[] {
 }
 
 /** None for a git source, which is the application's own configuration. */
-export function argoChart(file: SourceFile, source: YamlNode): Reference[] {
+export function argoChart(file: SourceFile, source: YamlNode): Reference<ChartVersionData>[] {
   const [url, named] = [textAt(source, 'repoURL'), textAt(source, 'chart')];
   const naming = source.entry(named === '' ? 'repoURL' : 'chart');
   if (!naming || url === '' || (named === '' && !url.startsWith('oci://'))) return [];
-  const site = versionSite(file, source, naming, 'targetRevision');
+  const versionKey = { file, map: source, key: 'targetRevision', after: naming };
   const whole = splitOciUrl(url);
   // With its scheme, an OCI address names the chart itself. Without one, it names the folder that holds the chart.
-  if (url.startsWith('oci://') && [whole.chart, ''].includes(named)) return [chartReference({ ...whole, site })];
-  return [chartReference({ chart: named, repository: url.includes('://') ? url : `oci://${url}`, site })];
+  if (url.startsWith('oci://') && [whole.chart, ''].includes(named)) return [chartVersionReference(whole, versionKey)];
+  return [chartVersionReference({ chart: named, repository: url.includes('://') ? url : `oci://${url}` }, versionKey)];
 }
 
 /** A parameter overrides one key of the values, and what the other keys hold is not known here. */
-export function argoParameters(file: SourceFile, source: YamlNode): Reference[] {
+export function argoParameters(file: SourceFile, source: YamlNode): SkippedReference[] {
   return (source.get('helm', 'parameters')?.items ?? []).flatMap((parameter) => {
     const [name, written] = [textAt(parameter, 'name'), textAt(parameter, 'value')];
-    const offset = parameter.entry('value')?.key.start;
-    if (offset === undefined || !/image(\.?tag)?$/i.test(name) || written.includes('@sha256:')) return [];
+    const entry = parameter.entry('value');
+    if (!entry || !/image(\.?tag)?$/i.test(name) || written.includes('@sha256:')) return [];
     const reason = 'a parameter sets this image; move it to `valuesObject`, with its repository';
-    return [unpinnableAt(file, offset, { name, written, kind: 'images' }, reason)];
+    return [unpinnableAt(file, entrySpan(entry), { name, written, kind: 'images' }, reason)];
   });
 }

@@ -1,15 +1,15 @@
 // Chart.lock. `helm dependency build` refuses a chart unless the lock's digest covers both lists of dependencies.
 import { createHash } from 'node:crypto';
-import { compareText, unique } from '../../util/collections';
-import type { Files, EditContext } from '../../model/ecosystem';
+import type { EditContext } from '../../model/ecosystem';
+import type { Files } from '../../model/files';
 import { LIMITS } from '../../model/limits';
-import { folderOf, joinPath, nameOf } from '../../util/paths';
 import { parseError } from '../../syntax/lines';
 import type { YamlNode } from '../../syntax/yaml';
 import { setEntry, setScalar } from '../../syntax/yaml/edit';
+import { compareText, unique } from '../../util/collections';
+import { folderOf, joinPath, nameOf } from '../../util/paths';
 import { CHART_DIALECT, inFull } from '../../versioning/helm';
-import { type ChartFile, type Dependency, isLocal, parseChartFile } from './chart';
-import { isAlias } from './chart-reference';
+import { type ChartFile, type Dependency, isAlias, isLocal, parseChartFile } from './chart';
 import { LOCK_OF } from './files';
 
 export function lockOf(files: Files, path: string): ChartFile | undefined {
@@ -95,9 +95,9 @@ function digestOf(chart: ChartFile, lock: ChartFile): string {
   return `sha256:${createHash('sha256').update(json).digest('hex')}`;
 }
 
-function updateLock(staging: EditContext, path: string): void {
-  const chart = staging.after.parse(path, parseChartFile);
-  const lock = lockOf(staging.after, path);
+function updateLock(context: EditContext, path: string): void {
+  const chart = context.after.parse(path, parseChartFile);
+  const lock = lockOf(context.after, path);
   if (!chart || !lock) return;
   const pairs = chart.dependencies.map((wanted, index) => ({ wanted, locked: lock.dependencies[index] }));
   const isCovered = ({ wanted, locked }: (typeof pairs)[number]): boolean =>
@@ -108,7 +108,7 @@ function updateLock(staging: EditContext, path: string): void {
       CHART_DIALECT.satisfies(locked?.version ?? '', wanted.version));
   // A new digest would make Helm trust a lock that lacks a chart, or installs one that is not wanted.
   if (pairs.length !== lock.dependencies.length || !pairs.every(isCovered) || !lock.root?.get('digest')?.scalar) {
-    staging.warn(`${lock.file.path} was already out of step with ${nameOf(path)}: run \`helm dependency update\``);
+    context.warn(`${lock.file.path} was already out of step with ${nameOf(path)}: run \`helm dependency update\``);
     return;
   }
   const versions = pairs.flatMap(({ wanted, locked }) => {
@@ -117,13 +117,13 @@ function updateLock(staging: EditContext, path: string): void {
     if (exact === undefined || !locked || !name || inFull(locked.version) === exact) return [];
     return [setEntry(lock.file, locked.node, name, 'version', exact)];
   });
-  staging.edit(versions);
-  const moved = lockOf(staging.after, path);
+  context.edit(versions);
+  const moved = lockOf(context.after, path);
   const digest = moved?.root?.get('digest')?.scalar;
-  if (moved && digest) staging.edit([setScalar(moved.file, digest, digestOf(chart, moved))]);
+  if (moved && digest) context.edit([setScalar(moved.file, digest, digestOf(chart, moved))]);
 }
 
 /** Brings the lock of each chart that the run rewrote in step with it. */
-export function updateLocks(staging: EditContext): void {
-  for (const path of unique(staging.changes.map(({ reference }) => reference.path))) updateLock(staging, path);
+export function updateChartLocks(context: EditContext): void {
+  for (const path of unique(context.changes.map(({ reference }) => reference.path))) updateLock(context, path);
 }

@@ -1,10 +1,10 @@
 // Chart.yaml, requirements.yaml and their locks.
-import type { Files } from '../../model/ecosystem';
-import { ancestry, folderOf, joinPath, leavesWorkspace } from '../../util/paths';
+import type { Files } from '../../model/files';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
-import { textAt } from './chart-reference';
+import { ancestry, folderOf, joinPath, leavesWorkspace } from '../../util/paths';
+import { textAt } from './chart-version';
 import { CHART, LOCK_OF } from './files';
 
 export interface Dependency {
@@ -39,6 +39,9 @@ export const chartAbove = (files: Files, path: string): string | undefined =>
 /** The files of a chart that may list dependencies. */
 export const chartFilesIn = (files: Files, folder: string): ChartFile[] =>
   [...LOCK_OF.keys()].flatMap((name) => files.parse(joinPath(folder, name), parseChartFile) ?? []);
+
+/** Whether a dependency names its repository as `@name` or `alias:name`, which only `helm repo list` can expand. */
+export const isAlias = (repository: string): boolean => /^(@|alias:)/.test(repository);
 
 export const isLocal = ({ repository }: Dependency): boolean => repository === '' || repository.startsWith('file://');
 

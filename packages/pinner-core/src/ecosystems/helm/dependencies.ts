@@ -1,14 +1,15 @@
 // The references of a chart's `dependencies`.
-import type { Files, Linked } from '../../model/ecosystem';
+import type { LocalDependency } from '../../model/ecosystem';
+import type { Files } from '../../model/files';
+import { type Reference, type SourceSite, toSourceSites } from '../../model/reference';
+import { chartCoordinates, chartSource } from '../../targets/chart';
 import { folderOf } from '../../util/paths';
-import type { Reference } from '../../model/reference';
-import { type ChartFile, chartFilesIn, isLocal, localFolder } from './chart';
+import { type ChartFile, chartFilesIn, isAlias, isLocal, localFolder } from './chart';
 import { lockedDependencies, lockOf } from './chart-lock';
-import { chartSource } from '../../targets/chart';
-import { chartReference, isAlias, versionSite } from './chart-reference';
+import { type ChartVersionData, chartVersionReference } from './chart-version';
 import { templateDependencies } from './unrendered';
 
-export function dependencyReferences(files: Files, chart: ChartFile): Reference[] {
+export function dependencyReferences(files: Files, chart: ChartFile): Reference<ChartVersionData>[] {
   if (!chart.root) return templateDependencies(chart.file);
   if (chart.dependencies.every(isLocal)) return [];
   const locked = lockedDependencies(chart, lockOf(files, chart.file.path));
@@ -16,29 +17,29 @@ export function dependencyReferences(files: Files, chart: ChartFile): Reference[
     const { name, repository, node } = dependency;
     const naming = node.entry('name');
     if (!naming || isLocal(dependency)) return [];
-    const site = versionSite(chart.file, node, naming, 'version');
-    const reference = chartReference({ chart: name, repository, site, locked: locked[index]?.version });
-    // Policy is offline and the same on every machine, so it cannot ask Helm what an alias stands for.
+    const versionKey = { file: chart.file, map: node, key: 'version', after: naming };
+    const reference = chartVersionReference({ chart: name, repository }, versionKey, locked[index]?.version);
+    const aliases = [node.text('alias') ?? name];
+    // Policy is offline and the same on every machine, so it cannot ask Helm what an alias stands for. The lock says.
     const url = isAlias(repository) ? locked[index]?.repository : undefined;
-    const source = url === undefined ? reference.source : chartSource(url, name);
-    return [{ ...reference, source, aliases: [node.text('alias') ?? name] }];
+    if (url === undefined) return [{ ...reference, aliases }];
+    const expanded = { chart: name, repository: url };
+    const coordinates = chartCoordinates(expanded);
+    return [{ ...reference, aliases, source: chartSource(expanded), ...(coordinates && { coordinates }) }];
   });
 }
 
-export const callsOf = ({ file: { path }, dependencies }: ChartFile): NonNullable<Linked['calls']> =>
+export const callsOf = ({ file: { path }, dependencies }: ChartFile): LocalDependency[] =>
   dependencies.flatMap((dependency) => {
     const folder = localFolder(folderOf(path), dependency);
     return folder === undefined ? [] : [{ path, folder }];
   });
 
 /** The sources of the local charts that some charts build on, even in ignored folders. */
-export function sourcesBehind(files: Files, charts: readonly ChartFile[]): NonNullable<Linked['sources']> {
+export function sourcesBehind(files: Files, charts: readonly ChartFile[]): SourceSite[] {
   const reached = new Set(charts);
   for (const chart of reached) {
     for (const { folder } of callsOf(chart)) for (const called of chartFilesIn(files, folder)) reached.add(called);
   }
-  return [...reached]
-    .slice(charts.length)
-    .flatMap((chart) => dependencyReferences(files, chart))
-    .flatMap(({ name, path, offset, source }) => (source ? [{ name, path, offset, source }] : []));
+  return toSourceSites([...reached].slice(charts.length).flatMap((chart) => dependencyReferences(files, chart)));
 }

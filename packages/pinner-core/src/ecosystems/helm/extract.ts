@@ -1,25 +1,26 @@
-import { nameOf } from '../../util/paths';
 import type { Reference } from '../../model/reference';
 import type { SourceFile, Span } from '../../model/text';
 import { literalBody, type YamlEntry } from '../../syntax/yaml';
-import { readBuilds, type WithBuilds } from '../shared/built-images';
+import { entrySpan } from '../../syntax/yaml/node';
+import { nameOf } from '../../util/paths';
 import { readManifests } from '../shared/manifests';
 import { templateImages } from '../shared/yaml-image';
 import { argoChart, argoParameters, sourcesOf } from './argo';
 import { type ChartFile, parseChartFile } from './chart';
+import type { ChartVersionData } from './chart-version';
 import { IMAGE_KEY, isValuesFile, KINDS, LOCK_OF } from './files';
 import type { FluxObject, WithFlux } from './flux-objects';
 import { templateCharts, unpinnableAt } from './unrendered';
 import { parseValues, parseValuesFile, type Values, valuesOf } from './values/document';
 
-export interface Facts extends WithBuilds, WithFlux {
+export interface Facts extends WithFlux {
   readonly chart?: ChartFile;
   /** Of a values file. */
   readonly values?: readonly Values[];
   /** Of Argo CD's applications. */
   readonly inline?: readonly Values[];
   /** The references that need no other file. */
-  readonly references?: readonly Reference[];
+  readonly references?: readonly Reference<ChartVersionData>[];
 }
 
 const wholeOf = ({ text }: SourceFile): Span => ({ start: 0, end: text.length });
@@ -32,7 +33,7 @@ function stringValues(file: SourceFile, entry: YamlEntry | undefined): Pick<Fact
   if (!span) {
     const reason = 'these values are a folded or quoted string; write them under `valuesObject`, or after `|`';
     return {
-      references: [unpinnableAt(file, entry.key.start, { name: 'values', written: '', kind: 'images' }, reason)],
+      references: [unpinnableAt(file, entrySpan(entry), { name: 'values', written: '', kind: 'images' }, reason)],
     };
   }
   const inline = parseValues(file, span);
@@ -59,7 +60,7 @@ function extractManifests(file: SourceFile): Facts {
 
 export function extract(file: SourceFile): Facts {
   if (LOCK_OF.has(nameOf(file.path))) return { chart: parseChartFile(file) };
-  const facts = { ...extractManifests(file), builds: readBuilds(file) };
+  const facts = extractManifests(file);
   if (!isValuesFile(file.path)) return facts;
   const values = parseValuesFile(file);
   return values ? { ...facts, values } : { ...facts, references: templateImages(file, wholeOf(file)) };

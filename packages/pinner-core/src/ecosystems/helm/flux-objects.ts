@@ -1,10 +1,10 @@
 // Finds Flux's objects by kind, name and namespace, in whichever file they stand.
-import { groupBy, remember } from '../../util/collections';
 import type { View } from '../../model/ecosystem';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
+import { groupBy, remember } from '../../util/collections';
 import type { Manifest } from '../shared/manifests';
-import { textAt } from './chart-reference';
+import { textAt } from './chart-version';
 
 export interface FluxObject extends Manifest {
   readonly file: SourceFile;

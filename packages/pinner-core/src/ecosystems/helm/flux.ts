@@ -1,15 +1,15 @@
 // Flux: a HelmRelease or a HelmChart, and the source that it names.
-import { unique } from '../../util/collections';
 import type { Notice } from '../../model/ecosystem';
-import type { Reference } from '../../model/reference';
+import { isFloating, type Reference, type ReferenceBase } from '../../model/reference';
 import type { YamlNode } from '../../syntax/yaml';
+import { chartCoordinates, chartSource, hasVariables, UNKNOWN_SOURCE } from '../../targets/chart';
+import { unique } from '../../util/collections';
 import { CHART_DIALECT } from '../../versioning/helm';
-import { chartSource, hasVariables, UNKNOWN_SOURCE } from '../../targets/chart';
-import { chartReference, splitOciUrl, siteOf, textAt, versionSite } from './chart-reference';
+import { type ChartVersionData, chartVersionReference, splitOciUrl, textAt, versionSite } from './chart-version';
 import { describe, type FluxObject, type FluxObjects, type Pointer, pointerOf } from './flux-objects';
-import { ociRepositoryReference } from './oci-repository';
+import { type ChartDigestData, ociRepositoryReference } from './oci-repository';
 
-type Unsettled = ReturnType<typeof siteOf> & Pick<Reference, 'source' | 'witnesses'>;
+type FluxReference = Reference<ChartVersionData | ChartDigestData>;
 
 const pathsOf = (objects: readonly FluxObject[]): string[] => unique(objects.map(({ file }) => file.path));
 
@@ -24,13 +24,13 @@ function urlOf({ node }: FluxObject): string {
 /** A kustomize patch of a source has no URL of its own. */
 const hasUrl = (source: FluxObject): boolean => urlOf(source) !== '';
 
-const broken = (base: Unsettled, message: string, hint: string): Reference => ({
+const broken = (base: ReferenceBase, message: string, hint: string): FluxReference => ({
   ...base,
   state: 'broken',
   problem: { code: 'resolve', message, hint },
 });
 
-function missing(base: Unsettled, pointer: Pointer): Reference {
+function missing(base: ReferenceBase, pointer: Pointer): FluxReference {
   if (hasVariables(describe(pointer))) {
     return { ...base, state: 'unpinnable', reason: 'its source is named by a variable; write the name out' };
   }
@@ -38,7 +38,7 @@ function missing(base: Unsettled, pointer: Pointer): Reference {
   return broken(base, `no file defines ${describe(pointer)}`, hint);
 }
 
-function ambiguous(base: Unsettled, pointer: Pointer, files: readonly string[]): Reference {
+function ambiguous(base: ReferenceBase, pointer: Pointer, files: readonly string[]): FluxReference {
   const message = `${describe(pointer)} is ambiguous: it stands for different charts in ${files.join(' and ')}`;
   return broken(base, message, 'give each its own name or namespace, or exempt the release');
 }
@@ -62,15 +62,15 @@ function askedBy(object: FluxObject, objects: FluxObjects): { chart: string; poi
   });
 }
 
-function chartOf(object: FluxObject, objects: FluxObjects): Reference[] {
+function chartOf(object: FluxObject, objects: FluxObjects): FluxReference[] {
   const spec = chartSpecOf(object);
   const naming = spec?.entry('chart') ?? spec?.entry('version');
   if (!spec || !naming) return [];
-  const site = versionSite(object.file, spec, naming, 'version');
+  const versionKey = { file: object.file, map: spec, key: 'version', after: naming };
   const asked = askedBy(object, objects);
   const [first] = asked;
   const name = first?.chart ?? (textAt(spec, 'chart') || (object.name ?? ''));
-  const base = { ...siteOf(name, site), source: UNKNOWN_SOURCE, witnesses: asked.map(({ path }) => path) };
+  const base = { ...versionSite(versionKey), name, source: UNKNOWN_SOURCE, witnesses: asked.map(({ path }) => path) };
   if (!first) {
     const reason = 'this patches a release that no file defines; add `chart` and `sourceRef` to it';
     return [{ ...base, state: 'unpinnable', reason }];
@@ -89,19 +89,22 @@ function chartOf(object: FluxObject, objects: FluxObjects): Reference[] {
     return [ambiguous({ ...base, witnesses }, first.pointer, files)];
   }
   return [
-    chartReference({ chart: found.chart, repository: urlOf(found.source), site, witnesses, dialect: CHART_DIALECT }),
+    chartVersionReference(
+      { chart: found.chart, repository: urlOf(found.source), witnesses, dialect: CHART_DIALECT },
+      versionKey,
+    ),
   ];
 }
 
 /** A release with a `chartRef` has no version of its own. It is listed so that a missing source is noticed. */
-function chartRefOf(release: FluxObject, objects: FluxObjects): Reference[] {
+function chartRefOf(release: FluxObject, objects: FluxObjects): FluxReference[] {
   const entry = release.node.get('spec')?.entry('chartRef');
   if (!entry?.value.isMap) return [];
   const pointer = pointerOf(release, entry.value);
   if (pointer.kind !== 'OCIRepository' && pointer.kind !== 'HelmChart') return [];
   const site = {
     path: release.file.path,
-    offset: entry.key.start,
+    span: entry.key,
     ignoreCommentOffsets: entry.value.entries.map(({ key }) => key.start),
   };
   const base = { ...site, name: pointer.name ?? '', written: `${pointer.kind}/${pointer.name}` };
@@ -111,12 +114,12 @@ function chartRefOf(release: FluxObject, objects: FluxObjects): Reference[] {
   const urls = unique(sources.filter(hasUrl).map(urlOf));
   if (urls.length > 1) return [ambiguous({ ...base, witnesses }, pointer, witnesses)];
   const reason = `its version is that of ${describe(pointer)}, in ${witnesses[0]}`;
-  const { chart, repository } = splitOciUrl(urls[0] ?? '');
-  const source = urls.length === 0 ? undefined : chartSource(repository, chart);
-  return [{ ...base, state: 'allowed', reason, source, witnesses }];
+  const chart = urls[0] === undefined ? undefined : splitOciUrl(urls[0]);
+  const [source, coordinates] = [chart && chartSource(chart), chart && chartCoordinates(chart)];
+  return [{ ...base, state: 'allowed', reason, source, coordinates, witnesses }];
 }
 
-function ociRepositoryOf(source: FluxObject, objects: FluxObjects): Reference[] {
+function ociRepositoryOf(source: FluxObject, objects: FluxObjects): FluxReference[] {
   const releases = objects.releasesOf(source);
   // Without a release, it holds manifests for a Kustomization, unless it selects a chart's layer.
   const isChart = releases.length > 0 || source.node.text('spec', 'layerSelector', 'mediaType')?.includes('helm');
@@ -125,7 +128,7 @@ function ociRepositoryOf(source: FluxObject, objects: FluxObjects): Reference[] 
   return ociRepositoryReference(source, urlOf(whole), pathsOf([...releases, whole]));
 }
 
-export function fluxReferences(object: FluxObject, objects: FluxObjects): Reference[] {
+export function fluxReferences(object: FluxObject, objects: FluxObjects): FluxReference[] {
   if (object.kind === 'OCIRepository') return ociRepositoryOf(object, objects);
   return object.kind === 'HelmRepository' ? [] : [...chartOf(object, objects), ...chartRefOf(object, objects)];
 }
@@ -136,17 +139,19 @@ export function fluxReferences(object: FluxObject, objects: FluxObjects): Refere
  */
 export function floatingSources(release: FluxObject, objects: FluxObjects, isOwn: (path: string) => boolean): Notice[] {
   const entry = release.node.get('spec')?.entry('chartRef');
-  const sources = entry ? objects.find(pointerOf(release, entry.value)) : [];
-  return sources
+  if (!entry) return [];
+  return objects
+    .find(pointerOf(release, entry.value))
     .filter(({ kind, file }) => kind === 'OCIRepository' && !isOwn(file.path))
     .flatMap((source) => ociRepositoryOf(source, objects))
-    .filter((about) => about.state === 'pinnable' && !about.pin)
+    .filter(isFloating)
     .map((about) => ({
+      code: 'inherited-reference',
       severity: 'finding',
       message: `the chart of this release floats in ${about.path}`,
       name: about.name,
       path: release.file.path,
-      offset: entry?.key.start ?? 0,
+      span: entry.key,
       about,
     }));
 }

@@ -1,6 +1,5 @@
 import type { Ecosystem } from '../../model/ecosystem';
 import { nameOf } from '../../util/paths';
-import { mayBuild } from '../shared/build-files';
 import { isChartTemplate } from '../shared/manifest-filter';
 import { CHART, IMAGE_KEY, isValuesFile, KINDS, LITERAL_IMAGE, LOCK_OF } from './files';
 
@@ -8,14 +7,13 @@ export const helm: Ecosystem = {
   name: 'helm',
   enabledByDefault: false,
   patterns: ['*.yaml', '*.yml'],
-  links: true,
   mayHaveReferences(file, files) {
     const { path, text } = file;
     if (isChartTemplate(files, path)) return text.search(LITERAL_IMAGE) >= 0 || KINDS.candidates(file).length > 0;
     const name = nameOf(path);
     // Ansible has a requirements.yaml too.
     if (LOCK_OF.has(name)) return name === CHART || /^["']?dependencies\b/m.test(text);
-    return (isValuesFile(path) && IMAGE_KEY.test(text)) || mayBuild(file) || KINDS.candidates(file).length > 0;
+    return (isValuesFile(path) && IMAGE_KEY.test(text)) || KINDS.candidates(file).length > 0;
   },
   load: async () => (await import('./reader')).reader,
 };

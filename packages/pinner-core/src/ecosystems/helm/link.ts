@@ -1,8 +1,8 @@
 import type { Linked, View } from '../../model/ecosystem';
-import { folderOf, joinPath, nameOf } from '../../util/paths';
 import type { Reference } from '../../model/reference';
-import { allowBuilt } from '../shared/built-images';
+import { folderOf, joinPath, nameOf } from '../../util/paths';
 import { isChartTemplate } from '../shared/manifest-filter';
+import type { Data } from './data';
 import { callsOf, dependencyReferences, sourcesBehind } from './dependencies';
 import type { Facts } from './extract';
 import { CHART } from './files';
@@ -17,7 +17,7 @@ function inlineValues({ kind, file, node }: FluxObject): Values[] {
   return root ? [valuesOf(file, root)] : [];
 }
 
-function releaseImages(release: FluxObject, objects: FluxObjects, linker: ValuesLinker): Reference[] {
+function releaseImages(release: FluxObject, objects: FluxObjects, linker: ValuesLinker): Reference<Data>[] {
   return inlineValues(release).flatMap((values) => {
     const bases = values.maps.length === 0 ? [] : patchedBy(release, objects).flatMap(inlineValues);
     const witnesses = bases.map(({ file }) => file.path);
@@ -25,11 +25,11 @@ function releaseImages(release: FluxObject, objects: FluxObjects, linker: Values
   });
 }
 
-export function link(view: View<Facts>): Linked {
+export function link(view: View<Facts>): Linked<Data> {
   const linker = new ValuesLinker(view, view.config);
   const objects = new FluxObjects(view);
   const charts = [...view.own.values()].flatMap(({ chart }) => chart ?? []);
-  const references = [...view.own].flatMap(([path, facts]) => {
+  const references = [...view.own].flatMap(([path, facts]): Reference<Data>[] => {
     const template = isChartTemplate(view, path) && view.read(path);
     if (template) return chartTemplateReferences(template);
     const { chart, values = [], inline = [], flux = [], references: alone = [] } = facts;
@@ -50,7 +50,7 @@ export function link(view: View<Facts>): Linked {
     .filter(({ file, root }) => nameOf(file.path) === CHART && root?.text('type') !== 'library')
     .map(({ file }) => folderOf(file.path))
     .filter((folder) => !called.has(folder) && !isSubchart(view, folder));
-  return { references: allowBuilt(view, references), sources: sourcesBehind(view, charts), notices, calls, stacks };
+  return { references, sources: sourcesBehind(view, charts), notices, calls, stacks };
 }
 
 const isSubchart = (view: View<Facts>, folder: string): boolean =>

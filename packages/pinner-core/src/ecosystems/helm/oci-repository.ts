@@ -1,73 +1,71 @@
 // The `ref` of a Flux OCIRepository that holds a chart. Flux reads `digest` first, then `semver`, then `tag`.
-import type { Reference } from '../../model/reference';
-import type { Edit } from '../../model/text';
-import { replace } from '../../syntax/edits';
-import type { YamlEntry, YamlNode } from '../../syntax/yaml';
-import { addRawEntry, setEntry } from '../../syntax/yaml/edit';
-import { CHART_DIALECT, TAG_DIALECT } from '../../versioning/helm';
+import { isFloating, type Reference, skip } from '../../model/reference';
+import type { Edit, SourceFile } from '../../model/text';
+import { setEntry } from '../../syntax/yaml/edit';
+import { entrySpan, type YamlEntry, type YamlNode } from '../../syntax/yaml/node';
+import { chartSource, tagToVersion } from '../../targets/chart';
 import { formatImage, parseImage } from '../../targets/image-name';
-import { pinnableImage } from '../../targets/image';
-import { skip } from '../shared/skip';
+import { CHART_DIALECT, TAG_DIALECT } from '../../versioning/helm';
+import { type ImageFields, pinnableImage, type PinnedImage } from '../shared/image-reference';
 import { ownedByTool } from '../shared/owned-by-tool';
-import { chartSource } from '../../targets/chart';
-import { chartReference, splitOciUrl, textAt, type VersionSite, versionSite } from './chart-reference';
+import { type ChartVersionData, chartVersionReference, splitOciUrl, textAt } from './chart-version';
 import type { FluxObject } from './flux-objects';
 
-const toTag = (version: string): string => version.replaceAll('+', '_');
+/** A chart that is pinned by `ref.digest`, like an image. */
+export interface ChartDigestData extends ImageFields {
+  readonly kind: 'chart-digest';
+  readonly file: SourceFile;
+  readonly ref: YamlNode;
+  /** A missing key is added after this entry. */
+  readonly after: YamlEntry;
+}
 
-/** A digest, or a tag such as `stable` that is no version and so gets one. */
-function byDigest({ file }: FluxObject, ref: YamlNode, url: string): Reference | undefined {
+export function writeChartDigest({ image, file, ref, after }: ChartDigestData, { tag, digest }: PinnedImage): Edit[] {
+  return [
+    ...(tag === undefined || tag === image.tag ? [] : [setEntry(file, ref, after, 'tag', tag)]),
+    setEntry(file, ref, after, 'digest', digest),
+  ];
+}
+
+/** For a `ref` that has a digest, or a tag such as `stable` that is not a version and so needs one. */
+function digestReference({ file }: FluxObject, ref: YamlNode, url: string): Reference<ChartDigestData> | undefined {
   const [tag, digest] = ['tag', 'digest'].map((key) => textAt(ref, key) || undefined);
-  const naming = ref.entry('tag') ?? ref.entry('digest');
+  const after = ref.entry('tag') ?? ref.entry('digest');
   const image = parseImage(formatImage({ name: url.slice('oci://'.length), tag, digest }));
-  if (!naming || !image) return undefined;
-  const site = { path: file.path, offset: naming.key.start };
-  const { chart, repository } = splitOciUrl(url);
-  const pinnable = pinnableImage(image, site, (pinned) => [
-    ...(pinned.tag === undefined || pinned.tag === tag ? [] : [setEntry(file, ref, naming, 'tag', pinned.tag)]),
-    setEntry(file, ref, naming, 'digest', pinned.digest),
-  ]);
-  const reference = { ...pinnable, name: chart, source: chartSource(repository, chart) };
+  if (!after || !image) return undefined;
+  const data: ChartDigestData = { kind: 'chart-digest', image, file, ref, after };
+  const chart = splitOciUrl(url);
+  const reference = {
+    ...pinnableImage({ path: file.path, span: entrySpan(after) }, data),
+    name: chart.chart,
+    source: chartSource(chart),
+  };
   const owner = ownedByTool(file, ref.get('tag')?.scalar, ref.get('digest')?.scalar);
   return owner === undefined ? reference : skip(reference, 'allowed', owner);
 }
 
-/** A `ref` that is missing, null or `{}` means `latest`, and gets a tag. */
-function missingRef({ file }: FluxObject, spec: YamlNode, url: YamlEntry): VersionSite {
-  const key = spec.entry('ref')?.key;
-  const write = (version: string): Edit[] => {
-    const value = `{ tag: "${toTag(version)}" }`;
-    if (!key) return [addRawEntry(file, spec, url, 'ref', value)];
-    const start = key.outer.end;
-    const empty = /^[ \t]*:(?:[ \t]*(?:\{\s*\}|~|null\b))?/.exec(file.text.slice(start))?.[0] ?? '';
-    return [replace(file.path, { start, end: start + empty.length }, `: ${value}`)];
-  };
-  return { ...versionSite(file, spec, url, 'tag'), write };
-}
-
-export function ociRepositoryReference(source: FluxObject, url: string, witnesses: readonly string[]): Reference[] {
+export function ociRepositoryReference(
+  source: FluxObject,
+  url: string,
+  witnesses: readonly string[],
+): Reference<ChartVersionData | ChartDigestData>[] {
   const { file, node } = source;
   const spec = node.get('spec');
   const ref = spec?.get('ref');
   const request = { ...splitOciUrl(url), witnesses };
-  const naming = ref?.entries[0];
-  if (!ref || !naming) {
-    const entry = spec?.entry('url');
-    return spec && entry ? [chartReference({ ...request, site: missingRef(source, spec, entry) })] : [];
+  const first = ref?.entries[0];
+  if (!ref || !first) {
+    const after = spec?.entry('url');
+    return spec && after ? [chartVersionReference(request, { file, map: spec, key: 'tag', after, form: 'ref' })] : [];
   }
-  const [digest, semver, tag] = [textAt(ref, 'digest'), textAt(ref, 'semver'), textAt(ref, 'tag').replaceAll('_', '+')];
+  const [digest, semver, tag] = [textAt(ref, 'digest'), textAt(ref, 'semver'), tagToVersion(textAt(ref, 'tag'))];
   const isMovingTag = semver === '' && !['', 'latest'].includes(tag) && !TAG_DIALECT.isVersion(tag);
-  const digested = digest !== '' || isMovingTag ? byDigest(source, ref, url) : undefined;
-  if (digested) return [{ ...digested, witnesses }];
-  if (semver === '') {
-    const site = versionSite(file, ref, naming, 'tag');
-    return [chartReference({ ...request, site: { ...site, written: tag, write: (to) => site.write(toTag(to)) } })];
-  }
-  const reference = chartReference({
-    ...request,
-    site: versionSite(file, ref, naming, 'semver'),
-    dialect: CHART_DIALECT,
-  });
-  if (reference.state !== 'pinnable' || reference.pin || textAt(ref, 'semverFilter') === '') return [reference];
+  const byDigest = digest !== '' || isMovingTag ? digestReference(source, ref, url) : undefined;
+  if (byDigest) return [{ ...byDigest, witnesses }];
+
+  const inRef = { file, map: ref, after: first };
+  if (semver === '') return [chartVersionReference(request, { ...inRef, key: 'tag', form: 'tag' })];
+  const reference = chartVersionReference({ ...request, dialect: CHART_DIALECT }, { ...inRef, key: 'semver' });
+  if (!isFloating(reference) || textAt(ref, 'semverFilter') === '') return [reference];
   return [skip(reference, 'unpinnable', '`semverFilter` chooses among the tags; write an exact version', witnesses)];
 }

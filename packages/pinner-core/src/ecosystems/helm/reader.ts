@@ -1,15 +1,40 @@
 import type { Reader } from '../../model/ecosystem';
-import { updateLocks } from './chart-lock';
+import { chartTarget, isOci } from '../../targets/chart';
+import { findRetaggedRequest, imageTarget } from '../../targets/image';
+import { inFull } from '../../versioning/helm';
+import { splitImagePin } from '../shared/image-reference';
+import { updateChartLocks } from './chart-lock';
+import { writeVersion } from './chart-version';
+import type { Data } from './data';
 import { extract, type Facts } from './extract';
 import { link } from './link';
+import { writeChartDigest } from './oci-repository';
 import { shieldOverriders } from './values/overriders';
+import { findFollowedRequest, rewriteValuesImage } from './values/rewrite';
 
-export const reader: Reader<Facts> = {
+export const reader: Reader<Facts, Data> = {
   extract,
   link,
-  afterRewrite(staging) {
-    updateLocks(staging);
-    shieldOverriders(staging);
+  target: ({ data }) => (data.kind === 'chart' ? chartTarget(data, data.dialect) : imageTarget(data.image)),
+  staleRequest({ data }, entries) {
+    if (data.kind === 'chart') return undefined;
+    const followed = data.kind === 'values-image' ? findFollowedRequest(data, entries) : undefined;
+    return followed ?? findRetaggedRequest(data.image, entries);
+  },
+  nativeVersion({ data }) {
+    if (data.kind !== 'chart' || data.locked === undefined) return undefined;
+    return isOci(data.repository) ? data.locked : inFull(data.locked);
+  },
+  rewrite({ reference: { data }, pin }, entries) {
+    if (data.kind === 'chart') return { edits: [writeVersion(data.versionKey, pin.value)] };
+    if (data.kind === 'chart-digest') return { edits: writeChartDigest(data, splitImagePin(pin)) };
+    return rewriteValuesImage(data, splitImagePin(pin), entries);
+  },
+  afterRewrite(context) {
+    updateChartLocks(context);
+    for (const { reference } of context.changes) {
+      if (reference.data.kind === 'values-image') shieldOverriders(context, reference.name, reference.data.overriders);
+    }
     return Promise.resolve();
   },
 };

@@ -1,45 +1,52 @@
 // References in text that something has yet to render. They are reported, and never rewritten.
 import type { SourceKind } from '../../model/config';
-import type { Reference } from '../../model/reference';
+import { skip, type SkippedReference } from '../../model/reference';
 import type { SourceFile, Span } from '../../model/text';
-import { imageReference } from '../../targets/image';
-import { skip } from '../shared/skip';
+import { describeImage, hasDigest } from '../shared/image-reference';
 import { KINDS, LITERAL_IMAGE } from './files';
+
+/** The span of a match, without the white space or comment sign that ends it. `base` is where the searched text starts. */
+const matchSpan = ({ index, 0: text }: RegExpExecArray, base = 0): Span => ({
+  start: base + index,
+  end: base + index + text.replace(/#$/, '').trimEnd().length,
+});
 
 export const unpinnableAt = (
   { path }: SourceFile,
-  offset: number,
+  span: Span,
   { name, written, kind }: { name: string; written: string; kind: SourceKind },
   reason: string,
-): Reference => ({ state: 'unpinnable', reason, name, written, path, offset, source: { kind, names: [] } });
+): SkippedReference => ({ state: 'unpinnable', reason, name, written, path, span, source: { kind, names: [] } });
 
 /** Each `chart:` line of a release or an application that is not YAML yet. */
-export function templateCharts(file: SourceFile, { start, end }: Span): Reference[] {
+export function templateCharts(file: SourceFile, { start, end }: Span): SkippedReference[] {
   const reason = 'the chart is named in a template; pin its version where the template gets it';
-  return [...file.text.slice(start, end).matchAll(/^[ \t-]*chart:[ \t]+["']?([^\s"'#][^\r\n"'#]*)/gm)].map(
-    ({ index, 1: name = '' }) =>
-      unpinnableAt(file, start + index, { name: name.trim(), written: '', kind: 'charts' }, reason),
+  return [...file.text.slice(start, end).matchAll(/^[ \t-]*chart:[ \t]+["']?([^\s"'#][^\r\n"'#]*)/gm)].map((match) =>
+    unpinnableAt(file, matchSpan(match, start), { name: match[1]?.trim() ?? '', written: '', kind: 'charts' }, reason),
   );
 }
 
 /** For a Chart.yaml that is itself a template, as in a project generator. */
-export function templateDependencies(file: SourceFile): Reference[] {
-  const offset = file.text.search(/^dependencies:/m);
+export function templateDependencies(file: SourceFile): SkippedReference[] {
+  const match = /^dependencies:/m.exec(file.text);
   const reason = 'the file is a template; pin the charts that are made from it';
-  return offset < 0 ? [] : [unpinnableAt(file, offset, { name: 'dependencies', written: '', kind: 'charts' }, reason)];
+  return match
+    ? [unpinnableAt(file, matchSpan(match), { name: 'dependencies', written: '', kind: 'charts' }, reason)]
+    : [];
 }
 
 /** The images that a chart's template spells out. */
-function literalImages({ path, text }: SourceFile): Reference[] {
-  return [...text.matchAll(LITERAL_IMAGE)].map(({ index: offset, 1: image = '' }) => {
-    const reference = imageReference(image, { path, offset }, () => []);
-    return reference.state === 'pinnable' && reference.pin
-      ? skip(reference, 'allowed', 'the template holds its digest')
-      : skip(reference, 'unpinnable', "the image is written into a template; move it to the chart's values");
+function literalImages({ path, text }: SourceFile): SkippedReference[] {
+  return [...text.matchAll(LITERAL_IMAGE)].map((match) => {
+    const [, image = ''] = match;
+    const base = describeImage(image, { path, span: matchSpan(match) });
+    return hasDigest(image)
+      ? skip(base, 'allowed', 'the template holds its digest')
+      : skip(base, 'unpinnable', "the image is written into a template; move it to the chart's values");
   });
 }
 
-export const chartTemplateReferences = (file: SourceFile): Reference[] => [
+export const chartTemplateReferences = (file: SourceFile): SkippedReference[] => [
   ...literalImages(file),
   ...KINDS.candidates(file).flatMap((span) => templateCharts(file, span)),
 ];

@@ -4,25 +4,27 @@ import type { Reference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { parseYaml } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
-import { readBuilds, type WithBuilds } from '../shared/built-images';
-import { unreadReference } from '../shared/skip';
-import { templateImages } from '../shared/yaml-image';
+import { unreadReference } from '../shared/unread';
+import { templateImages, type YamlImageData } from '../shared/yaml-image';
+import type { ImageEntryData } from './entry-reference';
 import { isKustomization, KUSTOMIZATIONS } from './files';
 import { type Kustomization, type Listed, readKustomization } from './kustomization';
 import { patchImages, workloadImages } from './workloads';
 
-export interface Facts extends WithBuilds {
+export type Data = YamlImageData | ImageEntryData;
+
+export interface Facts {
   /** As they are before any kustomization has had its say. */
-  readonly references: readonly Reference[];
+  readonly references: readonly Reference<YamlImageData>[];
   readonly kustomization?: Kustomization;
 }
 
 export function extract(file: SourceFile): Facts {
-  if (!isKustomization(file.path)) return { references: workloadImages(file), builds: readBuilds(file) };
+  if (!isKustomization(file.path)) return { references: workloadImages(file) };
   const roots = parseUnlessTemplate(file, undefined, { variables: true });
   if (roots) return { references: [], kustomization: roots[0] && readKustomization(file, roots[0]) };
   const images = /^images:/m.exec(file.text);
-  const site = images && { value: 'images', start: images.index, end: images.index };
+  const site = images && { value: 'images', start: images.index, end: images.index + 'images'.length };
   return {
     references: [
       ...templateImages(file, { start: 0, end: file.text.length }),
@@ -31,7 +33,7 @@ export function extract(file: SourceFile): Facts {
   };
 }
 
-const readPatch = (file: SourceFile): Reference[] =>
+const readPatch = (file: SourceFile): Reference<YamlImageData>[] =>
   /containers/i.test(file.text) ? patchImages(file, parseYaml(file)) : [];
 
 /** The files in what is listed, if that is a folder. A plain file is not searched: each search is a cache input. */

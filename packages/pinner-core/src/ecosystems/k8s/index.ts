@@ -1,5 +1,4 @@
 import type { Ecosystem } from '../../model/ecosystem';
-import { mayBuild } from '../shared/build-files';
 import { isChartTemplate } from '../shared/manifest-filter';
 import { isKustomization, WORKLOADS } from './files';
 
@@ -7,8 +6,7 @@ export const k8s: Ecosystem = {
   name: 'k8s',
   enabledByDefault: false,
   patterns: ['*.yaml', '*.yml', 'Kustomization'],
-  links: true,
   mayHaveReferences: (file, files) =>
-    isKustomization(file.path) ? !isChartTemplate(files, file.path) : WORKLOADS.mayBeIn(file, files) || mayBuild(file),
+    isKustomization(file.path) ? !isChartTemplate(files, file.path) : WORKLOADS.mayBeIn(file, files),
   load: async () => (await import('./reader')).reader,
 };

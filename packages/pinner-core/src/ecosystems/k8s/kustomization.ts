@@ -1,12 +1,13 @@
 // What one kustomization file says.
 import { PinnerError } from '../../model/error';
-import { folderOf, joinPath, leavesWorkspace } from '../../util/paths';
-import type { Reference } from '../../model/reference';
+import { type Reference, skip, type SkippedReference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { literalBody, parseYaml, type YamlNode, type YamlScalar } from '../../syntax/yaml';
-import { chartSource } from '../../targets/chart';
+import { chartCoordinates, chartSource } from '../../targets/chart';
 import { isCommit } from '../../targets/git';
-import { skip, unreadReference } from '../shared/skip';
+import { folderOf, joinPath, leavesWorkspace } from '../../util/paths';
+import { unreadReference } from '../shared/unread';
+import type { YamlImageData } from '../shared/yaml-image';
 import { WORKLOADS } from './files';
 import { fieldOf, ImageEntry } from './image-entry';
 import { patchImages } from './workloads';
@@ -25,10 +26,10 @@ export interface Kustomization {
   /** In the order in which kustomize takes them. */
   readonly listed: readonly Listed[];
   /** The images in its inline patches. */
-  readonly patched: readonly Reference[];
+  readonly patched: readonly Reference<YamlImageData>[];
   readonly images: readonly ImageEntry[];
   /** What it takes from elsewhere: remote bases and charts. */
-  readonly external: readonly Reference[];
+  readonly external: readonly SkippedReference[];
   /** True if it yields objects that pinner cannot see. */
   readonly isOpaque: boolean;
 }
@@ -39,7 +40,7 @@ const isRemote = ({ value }: YamlScalar): boolean => REMOTE.test(value);
 
 const isInline = ({ value }: YamlScalar): boolean => /[\n{]/.test(value);
 
-function remoteBase(file: SourceFile, scalar: YamlScalar): Reference {
+function remoteBase(file: SourceFile, scalar: YamlScalar): SkippedReference {
   const reference = unreadReference(file, scalar, 'give it a commit as `?ref=`, and list its images under `images`');
   const ref = /[?&](?:ref|version)=([^&]*)|\/([0-9a-f]{40})\//.exec(scalar.value);
   const reason = 'fixed by its commit; list its images under `images` to pin them too';
@@ -47,7 +48,7 @@ function remoteBase(file: SourceFile, scalar: YamlScalar): Reference {
 }
 
 /** A chart without a repository lies in the workspace. */
-function remoteChart({ path }: SourceFile, chart: YamlNode): Reference[] {
+function remoteChart({ path }: SourceFile, chart: YamlNode): SkippedReference[] {
   const name = chart.get('name') ?? chart.get('chartName');
   const version = chart.get('version') ?? chart.get('chartVersion');
   const repository = chart.text('repo') ?? chart.text('chartRepoUrl');
@@ -58,11 +59,12 @@ function remoteChart({ path }: SourceFile, chart: YamlNode): Reference[] {
     ? (['allowed', 'its version is exact;'] as const)
     : (['unpinnable', 'pinner does not resolve helmCharts; give it an exact version, and'] as const);
   const reason = `${cause} list its images under \`images\` to pin them too`;
-  const site = { name: value, path, offset: version?.scalar?.start ?? start, ignoreCommentOffsets: [start] };
-  return [{ ...site, state, reason, written, source: chartSource(repository, value) }];
+  const site = { name: value, path, span: version?.scalar ?? name.scalar, ignoreCommentOffsets: [start] };
+  const address = { chart: value, repository };
+  return [{ ...site, state, reason, written, source: chartSource(address), coordinates: chartCoordinates(address) }];
 }
 
-function inlinePatch(file: SourceFile, scalar: YamlScalar, hasTarget: boolean): Reference[] {
+function inlinePatch(file: SourceFile, scalar: YamlScalar, hasTarget: boolean): Reference<YamlImageData>[] {
   if (!/containers/i.test(scalar.value) || !/\bimage\b/.test(scalar.value)) return [];
   const body = literalBody(file, scalar);
   try {

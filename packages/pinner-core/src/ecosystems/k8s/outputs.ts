@@ -1,15 +1,15 @@
 // Follows each image through the kustomizations, as `kustomize build` would.
-import { remember } from '../../util/collections';
 import type { View } from '../../model/ecosystem';
 import { LIMITS } from '../../model/limits';
 import type { Reference } from '../../model/reference';
-import { templateValues } from '../shared/yaml-image';
+import { remember } from '../../util/collections';
+import { templateValues, type YamlImageData } from '../shared/yaml-image';
 import { type Facts, factsOf } from './facts';
-import type { ImageEntry } from './image-entry';
+import { ImageEntry } from './image-entry';
 import type { Kustomization, Listed } from './kustomization';
 
 /** Where an image is written: in a workload or a patch, or in an entry of `images`. */
-export type Origin = Reference | ImageEntry;
+export type Origin = Reference<YamlImageData> | ImageEntry;
 
 /** What a kustomization builds. */
 export class Output {
@@ -106,7 +106,7 @@ export class Outputs {
   /** Kustomize also changes the images of Pods and custom resources, which are not references. */
   private inOtherKinds({ files, images }: Output): string[] {
     const lines = new Set(
-      [...images.keys()].flatMap((origin) => ('offset' in origin ? `${origin.path} ${origin.written}` : [])),
+      [...images.keys()].flatMap((origin) => (origin instanceof ImageEntry ? [] : `${origin.path} ${origin.written}`)),
     );
     return [...files].flatMap((path) => {
       const file = this.view.read(path);

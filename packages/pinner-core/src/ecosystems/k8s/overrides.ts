@@ -1,33 +1,30 @@
 // What the kustomizations make of each reference.
-import { remember, unique } from '../../util/collections';
-import type { Linked, Notice, View } from '../../model/ecosystem';
-import type { Reference, Site } from '../../model/reference';
-import { allowBuilt } from '../shared/built-images';
-import { skip } from '../shared/skip';
-import type { Facts } from './facts';
+import type { InheritedReference, Linked, Notice, View } from '../../model/ecosystem';
+import { isPinned, type Reference, skip } from '../../model/reference';
+import { NO_SPAN, type Span } from '../../model/text';
+import { remember } from '../../util/collections';
+import { entryReference } from './entry-reference';
+import type { Data, Facts } from './facts';
 import { ImageEntry } from './image-entry';
 import type { Kustomization } from './kustomization';
 import { type Origin, Outputs } from './outputs';
 
-export const holdsPin = (reference: Reference): boolean =>
-  reference.state === 'pinnable' && reference.pin !== undefined;
-
 const pathsOf = (kustomizations: readonly Kustomization[]): string[] => kustomizations.map(({ file }) => file.path);
 
-function leftAsItIs(about: Reference, site: Omit<Site, 'name'>): Notice[] {
+function notOverriddenNotice({ reference: about, ...site }: InheritedReference): Notice[] {
   const { name, written, state, path } = about;
-  if (state === 'allowed' || holdsPin(about)) return [];
+  if (state === 'allowed' || isPinned(about)) return [];
   const [fault, severity] =
     state === 'pinnable' ? (['floats', 'finding'] as const) : (['cannot be pinned', 'strict'] as const);
   const message = `${written} ${fault} in ${path}, and this kustomization does not override it`;
-  return [{ ...site, name, about, message, severity }];
+  return [{ ...site, code: 'inherited-reference', name, about, message, severity }];
 }
 
 export class Overrides {
   readonly outputs: Outputs;
   /** The top-level kustomizations that reach an origin, or a kustomization. */
   private readonly tops = new Map<Origin | Kustomization, Kustomization[]>();
-  private readonly decided = new Map<Origin, Reference>();
+  private readonly decided = new Map<Origin, Reference<Data>>();
 
   constructor(private readonly view: View<Facts>) {
     this.outputs = new Outputs(view);
@@ -36,49 +33,43 @@ export class Overrides {
     }
   }
 
-  reference(origin: Origin): Reference {
-    return remember(this.decided, origin, () => {
-      const reference = this.overridden(origin);
-      const [built = reference] = allowBuilt(this.view, [reference]);
-      return built;
-    });
+  reference(origin: Origin): Reference<Data> {
+    return remember(this.decided, origin, () => this.overridden(origin));
   }
 
   /**
-   * A base's check knows only the overlays that its lock names, and may hold an image `allowed` on their word. So each
-   * overlay answers for the images of other files that it leaves as they are.
+   * A base's check knows only the overlays that its lock names, and may allow an image because those override it. A new
+   * overlay that does not would go unnoticed. So each top-level kustomization reports the images that it inherits.
    */
-  liabilities(kustomization: Kustomization, isOwn: (origin: Origin) => boolean): Omit<Linked, 'references'> {
+  reportInherited(kustomization: Kustomization, isOwn: (origin: Origin) => boolean): Omit<Linked, 'references'> {
     if (kustomization.isComponent) return {};
     const { path } = kustomization.file;
-    const left = [...this.outputs.of(kustomization).images].flatMap(([origin, { size }]) => (size > 0 ? [origin] : []));
-    const open = left.map((origin) => this.reference(origin)).filter((reference) => !holdsPin(reference));
+    const kept = [...this.outputs.of(kustomization).images].flatMap(([origin, { size }]) => (size > 0 ? [origin] : []));
     const above = this.outputs.tops.has(kustomization) ? [] : pathsOf(this.tops.get(kustomization) ?? []);
     if (above.length > 0) {
-      // Seen alone it would be top-level, and answer for what those above it override.
+      // Without witnesses its check would take it for top-level, and report images that those above it override.
       const { sources, attest } = this.view.config;
-      return open.length > 0 || sources.images || attest.length > 0 ? { witnesses: [{ path, witnesses: above }] } : {};
+      const matters = kept.some((origin) => !isPinned(this.reference(origin))) || sources.images || attest.length > 0;
+      return matters ? { witnesses: [{ path, witnesses: above }] } : {};
     }
-    const foreign = left
-      .filter((origin) => !isOwn(origin))
-      .map((origin) => ({ about: this.reference(origin), site: { path, offset: this.wayTo(origin, kustomization) } }));
-    return {
-      witnesses: [{ path, witnesses: unique(open.flatMap(({ witnesses = [] }) => witnesses)) }],
-      sources: foreign.flatMap(({ about: { name, source, path: origin }, site }) =>
-        source ? [{ ...site, name, source, origin }] : [],
-      ),
-      notices: foreign.flatMap(({ about, site }) => leftAsItIs(about, site)),
+    const items = this.findListingItems(kustomization);
+    const inherit = (origin: Origin): InheritedReference => {
+      return { path, span: items.get(origin) ?? NO_SPAN, reference: this.reference(origin) };
     };
+    const ofOtherFiles = kept.filter((origin) => !isOwn(origin));
+    return { inherited: kept.map(inherit), notices: ofOtherFiles.map(inherit).flatMap(notOverriddenNotice) };
   }
 
-  private asWritten(origin: Origin): Reference {
-    return origin instanceof ImageEntry ? origin.reference(this.outputs.matched.get(origin) ?? new Set()) : origin;
+  private asWritten(origin: Origin): Reference<Data> {
+    return origin instanceof ImageEntry
+      ? entryReference(origin, this.outputs.matched.get(origin) ?? new Set())
+      : origin;
   }
 
-  private overridden(origin: Origin): Reference {
+  private overridden(origin: Origin): Reference<Data> {
     const reference = this.asWritten(origin);
     const tops = this.tops.get(origin) ?? [];
-    if (holdsPin(reference) || tops.length === 0) return reference;
+    if (isPinned(reference) || tops.length === 0) return reference;
     const witnesses = pathsOf(tops);
     if (tops.every((top) => this.outputs.of(top).images.get(origin)?.size === 0)) {
       const others = witnesses.length > 1 ? ` and ${witnesses.length - 1} more` : '';
@@ -96,14 +87,18 @@ export class Overrides {
     return origin instanceof ImageEntry && !origin.isComplete ? { ...reference, witnesses } : reference;
   }
 
-  /** The offset of the item through which a kustomization reaches an origin. */
-  private wayTo(origin: Origin, { listed }: Kustomization): number {
-    const way = listed.find((each) => {
-      const facts = each.role === 'transformer' ? undefined : this.outputs.factsOf(each);
+  /** For each origin, the first item of the kustomization's lists that leads to it. */
+  private findListingItems({ listed }: Kustomization): Map<Origin, Span> {
+    const items = new Map<Origin, Span>();
+    for (const item of listed.filter(({ role }) => role !== 'transformer')) {
+      const facts = this.outputs.factsOf(item);
       const inner = facts?.kustomization;
-      if (inner && !inner.isComponent) return this.outputs.of(inner).images.has(origin);
-      return [...(facts?.references ?? []), ...(inner?.images ?? []), ...(inner?.patched ?? [])].includes(origin);
-    });
-    return way?.scalar.start ?? 0;
+      const origins =
+        inner && !inner.isComponent
+          ? this.outputs.of(inner).images.keys()
+          : [...(facts?.references ?? []), ...(inner?.images ?? []), ...(inner?.patched ?? [])];
+      for (const origin of origins) remember(items, origin, () => item.scalar);
+    }
+    return items;
   }
 }

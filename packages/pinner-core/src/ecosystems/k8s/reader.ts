@@ -1,15 +1,19 @@
-import type { Linked, Reader, View } from '../../model/ecosystem';
+import type { Linked, LocalDependency, Reader, View } from '../../model/ecosystem';
+import { isPinned, type SkippedReference } from '../../model/reference';
+import { findRetaggedRequest, imageTarget } from '../../targets/image';
 import { folderOf } from '../../util/paths';
-import type { Reference } from '../../model/reference';
-import { unreadReference } from '../shared/skip';
-import { extract, type Facts, filesIn } from './facts';
+import { splitImagePin } from '../shared/image-reference';
+import { unreadReference } from '../shared/unread';
+import { writeYamlImage } from '../shared/yaml-image';
+import { entryTarget, findInheritedRequest } from './entry-reference';
+import { type Data, extract, type Facts, filesIn } from './facts';
 import { KUSTOMIZATIONS } from './files';
 import type { Kustomization } from './kustomization';
 import type { Origin } from './outputs';
-import { holdsPin, Overrides } from './overrides';
+import { Overrides } from './overrides';
 
 /** Transformers run after `images`, and can put any image in place of a pinned one. */
-function unreadTransformers(view: View<Facts>, { file, listed }: Kustomization): Reference[] {
+function unreadTransformers(view: View<Facts>, { file, listed }: Kustomization): SkippedReference[] {
   const setsImages = (text = ''): boolean => /\bkind:\s*["']?ImageTagTransformer\b|\bimage:|\/image\b/.test(text);
   return listed.flatMap(({ role, path, scalar }) => {
     if (role !== 'transformer') return [];
@@ -25,16 +29,16 @@ function unreadTransformers(view: View<Facts>, { file, listed }: Kustomization):
   });
 }
 
-function link(view: View<Facts>): Linked {
+function link(view: View<Facts>): Linked<Data> {
   const facts = [...view.own.values()];
   const kustomizations = facts.flatMap(({ kustomization }) => kustomization ?? []);
   const references = facts.flatMap((each) => each.references);
-  if (kustomizations.length === 0 && references.every(holdsPin)) return { references };
+  if (kustomizations.length === 0 && references.every(isPinned)) return { references };
 
   const overrides = new Overrides(view);
   const { outputs } = overrides;
   const origins = new Set<Origin>(references);
-  const calls: { path: string; folder: string }[] = [];
+  const calls: LocalDependency[] = [];
   for (const { file, listed, patched, images } of kustomizations) {
     for (const origin of [...patched, ...images]) origins.add(origin);
     for (const each of listed.filter(({ role }) => role !== 'transformer')) {
@@ -43,22 +47,32 @@ function link(view: View<Facts>): Linked {
       const inner = outputs.factsOf(each);
       if (inner && folder !== folderOf(file.path)) calls.push({ path: file.path, folder });
       // JSON files and JSON patches are found only by being listed.
-      if (isFolder || !view.adopts(each.path, file.path)) continue;
+      if (isFolder || !view.canReportOn(each.path, file.path)) continue;
       for (const origin of inner?.references ?? []) origins.add(origin);
     }
   }
-  const liabilities = kustomizations.map((each) => overrides.liabilities(each, (origin) => origins.has(origin)));
+  const reports = kustomizations.map((each) => overrides.reportInherited(each, (origin) => origins.has(origin)));
   return {
     references: [
       ...[...origins].map((origin) => overrides.reference(origin)),
       ...kustomizations.flatMap((each) => [...each.external, ...unreadTransformers(view, each)]),
     ],
-    sources: liabilities.flatMap(({ sources = [] }) => sources),
-    notices: liabilities.flatMap(({ notices = [] }) => notices),
-    witnesses: liabilities.flatMap(({ witnesses = [] }) => witnesses),
+    inherited: reports.flatMap(({ inherited = [] }) => inherited),
+    notices: reports.flatMap(({ notices = [] }) => notices),
+    witnesses: reports.flatMap(({ witnesses = [] }) => witnesses),
     calls,
     stacks: kustomizations.filter((each) => outputs.tops.has(each)).map(({ file }) => folderOf(file.path)),
   };
 }
 
-export const reader: Reader<Facts> = { extract, link };
+export const reader: Reader<Facts, Data> = {
+  extract,
+  link,
+  target: ({ data }) => (data.kind === 'images-entry' ? entryTarget(data) : imageTarget(data.image)),
+  staleRequest: ({ data }, entries) =>
+    findRetaggedRequest(data.image, entries) ??
+    (data.kind === 'images-entry' ? findInheritedRequest(data, entries) : undefined),
+  rewrite: ({ reference: { data }, pin }) => ({
+    edits: data.kind === 'images-entry' ? data.entry.write(splitImagePin(pin)) : writeYamlImage(data, pin),
+  }),
+};

@@ -1,10 +1,10 @@
 // The images of workloads, and of patches to them.
-import { groupBy, unique } from '../../util/collections';
 import type { Reference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';
+import { groupBy, unique } from '../../util/collections';
 import { readManifests } from '../shared/manifests';
-import { imageEntry, oncePerPlace, templateImages } from '../shared/yaml-image';
+import { imageEntry, oncePerPlace, templateImages, type YamlImageData } from '../shared/yaml-image';
 import { WORKLOADS } from './files';
 
 const ITEM = '*';
@@ -22,7 +22,7 @@ function entriesAt(nodes: readonly YamlNode[], [key = '', ...rest]: readonly str
   return rest.length === 0 ? entries : entriesAt(unique(entries.map(({ value }) => value)), rest);
 }
 
-export function workloadImages(file: SourceFile): Reference[] {
+export function workloadImages(file: SourceFile): Reference<YamlImageData>[] {
   const { objects, templates } = readManifests(file, WORKLOADS);
   return oncePerPlace([
     ...[...groupBy(objects, ({ kind }) => kind)].flatMap(([kind, group]) =>
@@ -48,7 +48,7 @@ function operationEntries(operation: YamlNode, imagePath: readonly string[]): Ya
 }
 
 /** The images in a patch to workloads: a strategic merge patch, or a JSON patch. */
-export function patchImages(file: SourceFile, roots: readonly YamlNode[]): Reference[] {
+export function patchImages(file: SourceFile, roots: readonly YamlNode[]): Reference<YamlImageData>[] {
   const entries = [...POD_TEMPLATE, ...JOB_TEMPLATE].flatMap((path) =>
     roots.flatMap((root) => [
       ...entriesAt([root], path),

@@ -1,10 +1,10 @@
 // The tools that a mise.toml or a .tool-versions asks for.
-import { asArray, asString, dig, isRecord } from '../../util/collections';
 import type { Site } from '../../model/reference';
-import type { Edit, SourceFile } from '../../model/text';
+import type { Edit, SourceFile, Span } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import { parseError } from '../../syntax/lines';
 import { parseToml, type TomlItem, tomlString } from '../../syntax/toml';
+import { asArray, asString, dig, isRecord } from '../../util/collections';
 
 /** One version of one tool. */
 export interface ToolRequest extends Site {
@@ -16,7 +16,8 @@ export interface ToolRequest extends Site {
   readonly versionAliases?: unknown;
   /** True if the file's `[plugins]` says where its plugin comes from. */
   readonly hasPlugin?: boolean;
-  write(version: string): Edit[];
+  /** Where the key `prefix` stands, in `{ prefix = "1.20" }`. A pin changes that key to `version`. */
+  readonly prefixKey?: Span;
 }
 
 const VERSION_KEYS = ['version', 'prefix', 'ref', 'path'];
@@ -30,10 +31,9 @@ export function readToolVersions({ path, text }: SourceFile): ToolRequest[] {
       return {
         name: tool?.[0] ?? '',
         path,
-        offset: span.start,
+        span,
         request,
         options: {},
-        write: (version) => [replace(path, span, version)],
       };
     });
   });
@@ -66,18 +66,17 @@ function requestAt(file: SourceFile, data: unknown, item: TomlItem): ToolRequest
   const own = Object.entries(isRecord(table) ? table : {}).filter(([option]) => !VERSION_KEYS.includes(option));
   const alias = dig(data, 'tool_alias', name) ?? dig(data, 'alias', name);
   const keyAt = offset + file.text.slice(offset, string.start).lastIndexOf('prefix');
-  const rename = key === 'prefix' ? [replace(file.path, { start: keyAt, end: keyAt + key.length }, 'version')] : [];
   return [
     {
       name,
       path: file.path,
-      offset: string.start,
+      span: string,
       request: key === 'version' ? string.value : `${key}:${string.value}`,
       options: { ...options, ...Object.fromEntries(own) },
       backend: asString(alias) ?? asString(dig(alias, 'backend')),
       versionAliases: dig(alias, 'versions'),
       hasPlugin: dig(data, 'plugins', name) !== undefined,
-      write: (version) => [...rename, replace(file.path, string, version)],
+      prefixKey: key === 'prefix' ? { start: keyAt, end: keyAt + key.length } : undefined,
     },
   ];
 }
@@ -85,4 +84,8 @@ function requestAt(file: SourceFile, data: unknown, item: TomlItem): ToolRequest
 export function readMiseToml(file: SourceFile): ToolRequest[] {
   const { data, items } = parseToml(file);
   return items.flatMap((item) => requestAt(file, data, item));
+}
+
+export function writeToolVersion({ path, span, prefixKey }: ToolRequest, version: string): Edit[] {
+  return [...(prefixKey ? [replace(path, prefixKey, 'version')] : []), replace(path, span, version)];
 }

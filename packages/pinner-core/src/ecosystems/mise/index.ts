@@ -9,7 +9,6 @@ export const mise: Ecosystem = {
     'mise/conf.d/*.toml',
     '.mise/conf.d/*.toml',
   ],
-  links: true,
   tools: ['mise'],
   load: async () => (await import('./reader')).reader,
 };

@@ -1,14 +1,15 @@
 // mise.lock. It holds versions and their downloads, and not the requests, so only a version that moves changes it.
-import { asString, dig, isRecord, unique } from '../../util/collections';
-import type { Files, EditContext } from '../../model/ecosystem';
+import type { EditContext } from '../../model/ecosystem';
 import { resolveError } from '../../model/error';
-import { ancestry, folderOf, joinPath, nameOf } from '../../util/paths';
+import type { Files } from '../../model/files';
 import { MISE_CONFIG, miseIsolation } from '../../model/ports/mise';
 import type { SourceFile, Span } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import { withNewlinesOf } from '../../syntax/lines';
 import { parseToml, type TomlItem, tomlString } from '../../syntax/toml';
 import { parseTomlData } from '../../syntax/toml-data';
+import { asString, dig, isRecord, unique } from '../../util/collections';
+import { ancestry, folderOf, joinPath, nameOf } from '../../util/paths';
 import type { ToolRequest } from './config';
 import { isolate } from './isolate';
 
@@ -79,7 +80,7 @@ function entriesOf(file: SourceFile, name: string, version: string): Entry[] {
 
 /** The entry that `mise lock` writes for one version of one tool. */
 async function lockedEntry(
-  staging: EditContext,
+  context: EditContext,
   tool: ToolRequest,
   version: string,
   platforms: readonly string[],
@@ -88,7 +89,7 @@ async function lockedEntry(
   if (plugin !== undefined) {
     throw resolveError(`only the plugin ${plugin} can renew ${LOCK}`, `run \`mise use ${tool.name}@${version}\``);
   }
-  const results = await staging.tools.run({
+  const results = await context.tools.run({
     commands: ['mise'],
     args: platforms.length > 0 ? ['lock', '--platform', platforms.join()] : ['lock'],
     files: new Map([[MISE_CONFIG, config]]),
@@ -100,7 +101,7 @@ async function lockedEntry(
   const entries = entriesOf(file, tool.name, version);
   if (entries.length === 0) throw resolveError(`\`mise lock\` did not lock ${version}`, 'run it by hand to see why');
   if (!platforms.every((platform) => entries.some((entry) => entry.platforms.includes(platform)))) {
-    staging.warn(
+    context.warn(
       `${lockPathOf(tool.path)} had downloads of ${tool.name} for more platforms: \`mise install\` on each adds them again`,
     );
   }
@@ -108,20 +109,20 @@ async function lockedEntry(
 }
 
 /** Moves a tool's entries to another version. No checksum or address of the old one stays. */
-export async function moveEntries(staging: EditContext, tool: ToolRequest, from: string, to: string): Promise<void> {
-  const path = lockFor(staging.after, tool.path);
+export async function moveEntries(context: EditContext, tool: ToolRequest, from: string, to: string): Promise<void> {
+  const path = lockFor(context.after, tool.path);
   if (path !== lockPathOf(tool.path)) {
     const hint = `run \`mise use ${tool.name}@${to}\` in ${folderOf(tool.path)}, then \`pinner pin\``;
     throw resolveError(`other projects share ${path}, and may still need ${from}`, hint);
   }
-  const file = staging.after.read(path);
+  const file = context.after.read(path);
   const entries = file ? entriesOf(file, tool.name, from) : [];
   if (!file || !entries.some(({ hasDownloads }) => hasDownloads)) {
-    staging.edit(entries.map(({ version }) => replace(path, version, to)));
+    context.edit(entries.map(({ version }) => replace(path, version, to)));
     return;
   }
-  const text = await lockedEntry(staging, tool, to, unique(entries.flatMap(({ platforms }) => platforms)));
-  staging.edit(
+  const text = await lockedEntry(context, tool, to, unique(entries.flatMap(({ platforms }) => platforms)));
+  context.edit(
     entries.map((entry, index) => replace(file.path, entry, index > 0 ? '' : withNewlinesOf(file, text, entry.start))),
   );
 }

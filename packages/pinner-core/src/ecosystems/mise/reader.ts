@@ -1,21 +1,23 @@
-import { once } from '../../util/collections';
-import type { Files, Reader, EditContext } from '../../model/ecosystem';
-import { type Problem, toProblems, throwIfAny } from '../../model/error';
-import type { Pin, PinnableReference, Reference, SkippedReference, Target } from '../../model/reference';
+import type { EditContext, Reader, View } from '../../model/ecosystem';
+import { type Problem, throwIfAny, toProblems } from '../../model/error';
+import type { Files } from '../../model/files';
+import type { Reference, SkippedReference } from '../../model/reference';
 import { isCommit } from '../../targets/git';
 import { changeContext } from '../shared/change-context';
-import { readMiseToml, readToolVersions, type ToolRequest } from './config';
+import { readMiseToml, readToolVersions, type ToolRequest, writeToolVersion } from './config';
 import { lockedVersions, moveEntries } from './native-lock';
 import { toolTarget } from './target';
 import { isWhole, mayBeWhole } from './versions';
 
-interface ToolReference extends PinnableReference {
+interface Data {
   readonly tool: ToolRequest;
+  /** For reading mise.lock, which only `pin` does. */
+  readonly files: Files;
 }
 
 const isToml = (path: string): boolean => path.endsWith('.toml');
 
-function settled({ name, request }: ToolRequest): Pick<SkippedReference, 'state' | 'reason'> | undefined {
+function findReasonToSkip({ name, request }: ToolRequest): Pick<SkippedReference, 'state' | 'reason'> | undefined {
   if (/\{[{%]/.test(name + request)) return { state: 'unpinnable', reason: 'the version is a template; write it out' };
   if (request === 'system' || request.startsWith('path:'))
     return { state: 'allowed', reason: 'mise installs nothing for it' };
@@ -30,49 +32,41 @@ function settled({ name, request }: ToolRequest): Pick<SkippedReference, 'state'
 }
 
 /** Of several locked versions that match, mise takes the highest. */
-function lockedPin(files: Files, tool: ToolRequest, target: Target): Pin | undefined {
+function findLockedVersion({ tool, files }: Data): string | undefined {
+  const target = toolTarget(tool);
   return lockedVersions(files, tool)
     .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
-    .flatMap((version) => target.parsePin(version, tool.request) ?? [])
-    .findLast((pin) => target.satisfies(pin, tool.request));
+    .findLast((value) => mayBeWhole(value) && target.satisfies({ value }, tool.request));
 }
 
-function referenceOf(files: Files, tool: ToolRequest): Reference {
-  const { name, path, offset, request: written } = tool;
-  const base = { name, path, offset, written };
-  const status = settled(tool);
-  if (status) return { ...base, ...status };
-  const target = toolTarget(tool);
-  const native = once(() => lockedPin(files, tool, target));
-  const reference: ToolReference = {
-    ...base,
-    state: 'pinnable',
-    tool,
-    target,
-    ...(mayBeWhole(written) && { [isWhole(written) ? 'pin' : 'presumed']: { value: written } }),
-    get native() {
-      return native();
-    },
-    rewrite: ({ value }) => tool.write(value),
-  };
-  return reference;
+function toReference(view: View<ToolRequest[]>, tool: ToolRequest): Reference<Data> {
+  const { name, path, span, request: written } = tool;
+  const base = { name, path, span, written, coordinates: { type: 'mise', name } } as const;
+  const skipped = findReasonToSkip(tool);
+  if (skipped) return { ...base, ...skipped };
+  // `1.7` may be a whole version or a prefix. It counts as a pin once `pin` has looked it up and locked it.
+  const isExact = isWhole(written) || (mayBeWhole(written) && view.isLocked(tool, written));
+  return { ...base, state: 'pinnable', pin: isExact ? { value: written } : undefined, data: { tool, files: view } };
 }
 
-async function finish(staging: EditContext): Promise<void> {
+async function updateNativeLocks(context: EditContext<Data>): Promise<void> {
   const problems: Problem[] = [];
-  for (const { reference, pin } of staging.changes) {
-    const { tool, native, path } = reference as ToolReference;
+  for (const { reference, pin } of context.changes) {
+    const locked = findLockedVersion(reference.data);
     // mise keeps no lock for .tool-versions.
-    if (!native || native.value === pin.value || !isToml(path)) continue;
-    await moveEntries(staging, tool, native.value, pin.value).catch((error: unknown) => {
-      problems.push(...toProblems(error, changeContext(staging, reference)));
+    if (locked === undefined || locked === pin.value || !isToml(reference.path)) continue;
+    await moveEntries(context, reference.data.tool, locked, pin.value).catch((error: unknown) => {
+      problems.push(...toProblems(error, changeContext(context, reference)));
     });
   }
   throwIfAny(problems);
 }
 
-export const reader: Reader<ToolRequest[]> = {
+export const reader: Reader<ToolRequest[], Data> = {
   extract: (file) => (isToml(file.path) ? readMiseToml(file) : readToolVersions(file)),
-  link: (view) => ({ references: [...view.own.values()].flat().map((tool) => referenceOf(view, tool)) }),
-  afterRewrite: finish,
+  link: (view) => ({ references: [...view.own.values()].flat().map((tool) => toReference(view, tool)) }),
+  target: ({ data }) => toolTarget(data.tool),
+  nativeVersion: ({ data }) => findLockedVersion(data),
+  rewrite: ({ reference, pin }) => ({ edits: writeToolVersion(reference.data.tool, pin.value) }),
+  afterRewrite: updateNativeLocks,
 };

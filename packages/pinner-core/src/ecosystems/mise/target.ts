@@ -1,6 +1,7 @@
-import { asString, dig } from '../../util/collections';
 import { resolveError } from '../../model/error';
-import type { ResolveContext, Target } from '../../model/reference';
+import type { ResolveContext, Target } from '../../model/target';
+import { asString, dig } from '../../util/collections';
+import { eligibleVersions } from '../../versioning/releases';
 import type { ToolRequest } from './config';
 import { isolate } from './isolate';
 import { matches, mayBeWhole, subtract } from './versions';
@@ -22,7 +23,7 @@ export function toolTarget(tool: ToolRequest): Target {
       throw resolveError(`${request} is not a version that mise can look up`, 'correct it');
     const mise = await context.lookups.mise();
     if (query === request) return mise.latest(isolate(tool), query);
-    const versions = await mise.versions(isolate(tool));
+    const versions = eligibleVersions(await mise.releases(isolate(tool)));
     return versions.findLast((version) => matches(version, query) && /^[\d.]*$/.test(version.slice(query.length)));
   }
 

@@ -1,6 +1,6 @@
 // A declaration among the locks and overrides that bear on it. Nothing is read until it is asked for.
-import { once, uniqueBy } from '../../util/collections';
 import { PinnerError } from '../../model/error';
+import { once, uniqueBy } from '../../util/collections';
 import { folderOf, relativePath } from '../../util/paths';
 import { accepts, NPM_DIALECT } from '../../versioning/npm';
 import type { Layout } from './layout';

@@ -5,7 +5,6 @@ export const node: Ecosystem = {
   name: 'node',
   enabledByDefault: true,
   patterns: [PACKAGE_JSON, PNPM_WORKSPACE],
-  links: true,
   lockTools: {
     'package-lock.json': ['npm'],
     'npm-shrinkwrap.json': ['npm'],

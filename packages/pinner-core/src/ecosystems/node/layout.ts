@@ -1,10 +1,10 @@
 // Which package belongs to which workspace. Each answer reads as few files as it can, since what is read becomes a
 // project's cache input.
-import { remember } from '../../util/collections';
-import type { Files } from '../../model/ecosystem';
 import { PinnerError } from '../../model/error';
-import { ancestry, folderOf, joinPath, nameOf, relativePath } from '../../util/paths';
+import type { Files } from '../../model/files';
+import { remember } from '../../util/collections';
 import { escapeGlob } from '../../util/glob';
+import { ancestry, folderOf, joinPath, nameOf, relativePath } from '../../util/paths';
 import { PACKAGE_JSON, PNPM_WORKSPACE } from './files';
 import type { Manifest, ManifestParser } from './manifest';
 

@@ -1,20 +1,22 @@
 // From declarations to references. An exact specifier needs no other file; a range may.
-import { groupBy, once, remember } from '../../util/collections';
 import type { Linked, View } from '../../model/ecosystem';
+import type { PinnableReference, Reference, ReferenceBase, SkippedReference } from '../../model/reference';
+import { gitAddress } from '../../targets/git';
+import { groupBy, once, remember } from '../../util/collections';
 import { ancestry, folderOf, joinPath } from '../../util/paths';
-import type { PinnableReference, Reference, SkippedReference } from '../../model/reference';
 import { accepts, isRange } from '../../versioning/npm';
 import { Dependency } from './dependency';
 import type { Layout } from './layout';
 import type { Manifest } from './manifest';
-import { exactValueOf, type GitSpecifier, parseSpecifier, pinnedSpec, type RegistrySpecifier } from './specifier';
-import { gitDependencyTarget, registryTarget } from './targets';
+import { exactValueOf, type GitSpecifier, parseSpecifier, type RegistrySpecifier } from './specifier';
 
 type Known = ReadonlyMap<string, Manifest>;
 type Status = Pick<SkippedReference, 'state' | 'reason' | 'witnesses'>;
 
-/** How `finish` gets from a move back to its dependency. */
-export const dependencies = new WeakMap<Reference, Dependency>();
+export interface Data {
+  readonly dependency: Dependency;
+  readonly specifier: RegistrySpecifier | GitSpecifier;
+}
 
 const byName = new WeakMap<Known, Map<string | undefined, Manifest[]>>();
 const byLinkedFolder = new WeakMap<Known, Map<string, { readonly manifest: Manifest }[]>>();
@@ -42,29 +44,29 @@ class Linker {
     private readonly layout: Layout,
   ) {}
 
-  referencesOf(manifest: Manifest): Reference[] {
+  referencesOf(manifest: Manifest): Reference<Data>[] {
     const linkers = once(() => linkersOf(this.view.withReferrers(), folderOf(manifest.file.path)));
-    return manifest.declarations().flatMap((declaration) => {
+    return manifest.declarations().flatMap((declaration): Reference<Data> | [] => {
       const dependency = new Dependency(this.layout, manifest, declaration, linkers);
       const { specifier } = dependency;
       if (specifier.kind === 'local') return [];
-      if (specifier.kind === 'catalog') return settled(dependency, this.catalogStatus(dependency, specifier.catalog));
+      if (specifier.kind === 'catalog') return skipped(dependency, this.catalogStatus(dependency, specifier.catalog));
       if (specifier.kind === 'other') {
         const reason = specifier.exact ? 'it names an exact version' : specifier.advice;
-        return settled(dependency, { state: specifier.exact ? 'allowed' : 'unpinnable', reason });
+        return skipped(dependency, { state: specifier.exact ? 'allowed' : 'unpinnable', reason });
       }
       const exact = exactValueOf(specifier);
       const kept = exact === undefined ? this.keptRange(dependency) : undefined;
-      if (kept) return settled(dependency, kept);
+      if (kept) return skipped(dependency, kept);
       const member = specifier.kind === 'registry' && this.memberFor(dependency, specifier, exact !== undefined);
       if (member) {
         const reason = `it is the workspace member in ${folderOf(member.file.path)}`;
         return exact === undefined
           ? []
-          : settled(dependency, { state: 'allowed', reason, witnesses: [member.file.path] });
+          : skipped(dependency, { state: 'allowed', reason, witnesses: [member.file.path] });
       }
       const status = exact === undefined ? (copiedStatus(dependency) ?? overriddenStatus(dependency)) : undefined;
-      return status ? settled(dependency, status) : pinnable(dependency, specifier, exact);
+      return status ? skipped(dependency, status) : pinnable(dependency, specifier, exact);
     });
   }
 
@@ -131,40 +133,31 @@ function overriddenStatus(dependency: Dependency): Status | undefined {
   return { state: 'unpinnable', reason: `${reason}: write an exact version there` };
 }
 
-function settled({ declaration: { name, path, offset, spec } }: Dependency, status: Status): Reference {
-  return { ...status, name, path, offset, written: spec };
+/** `name` may be an alias, so the coordinates are those of the package that is installed under it. */
+function describe({
+  declaration: { name, path, span, spec },
+  specifier,
+}: Dependency): ReferenceBase & Pick<PinnableReference, 'coordinates'> {
+  const installed = specifier.kind === 'registry' ? specifier.package : name;
+  const [, namespace, bare = installed] = /^(@[^/]+)\/(.+)$/.exec(installed) ?? [];
+  const qualifiers = specifier.kind === 'git' ? { vcs_url: gitAddress(specifier.url) } : undefined;
+  const coordinates = { type: 'npm', namespace, name: bare, qualifiers } as const;
+  return { name, aliases: [installed], path, span, written: spec, coordinates };
 }
 
-function pinnable(dependency: Dependency, specifier: RegistrySpecifier | GitSpecifier, exact?: string): Reference {
-  const { declaration } = dependency;
-  const { name, path, offset, spec } = declaration;
-  const isGit = specifier.kind === 'git';
-  const target = isGit
-    ? gitDependencyTarget(name, specifier)
-    : registryTarget(specifier.package, () => dependency.root);
-  const written = isGit ? spec : specifier.request;
-  const reference: PinnableReference = {
+const skipped = (dependency: Dependency, status: Status): SkippedReference => ({ ...describe(dependency), ...status });
+
+function pinnable(dependency: Dependency, specifier: Data['specifier'], exact?: string): PinnableReference<Data> {
+  return {
+    ...describe(dependency),
+    ...(specifier.kind === 'registry' && { written: specifier.request }),
     state: 'pinnable',
-    name,
-    aliases: isGit ? [] : [specifier.package],
-    path,
-    offset,
-    written,
-    target,
     pin: exact === undefined ? undefined : { value: exact },
-    get native() {
-      const obstacle = exact === undefined ? dependency.obstacle() : undefined;
-      if (obstacle) throw obstacle;
-      const value = dependency.locked();
-      return value === undefined ? undefined : target.parsePin(value, written);
-    },
-    rewrite: ({ value }) => [declaration.write(pinnedSpec(specifier, value))],
+    data: { dependency, specifier },
   };
-  dependencies.set(reference, dependency);
-  return reference;
 }
 
-export function link(view: View<Manifest>, layout: Layout): Linked {
+export function link(view: View<Manifest>, layout: Layout): Linked<Data> {
   const linker = new Linker(view, layout);
   return { references: [...view.own.values()].flatMap((manifest) => linker.referencesOf(manifest)) };
 }

@@ -1,5 +1,5 @@
 // What a package.json and a pnpm-workspace.yaml have in common.
-import type { Edit, SourceFile } from '../../model/text';
+import type { Edit, SourceFile, Span } from '../../model/text';
 import type { MemberGlobs } from '../../syntax/member-globs';
 
 export const SECTIONS = ['dependencies', 'devDependencies', 'optionalDependencies'];
@@ -10,7 +10,8 @@ export type Manager = 'npm' | 'pnpm' | 'yarn' | 'bun';
 export interface Written {
   readonly spec: string;
   readonly path: string;
-  readonly offset: number;
+  /** From the key to the end of the specifier. */
+  readonly span: Span;
   write(spec: string): Edit;
 }
 

@@ -1,9 +1,9 @@
-import { asString, dig, isRecord, once } from '../../util/collections';
 import type { Edit, SourceFile, Span } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import { jsonAt, type JsonMember, jsonMembers, type JsonNode, jsonString, parseJson } from '../../syntax/json';
 import { parseError } from '../../syntax/lines';
 import { MemberGlobs, workspacesField } from '../../syntax/member-globs';
+import { asString, dig, isRecord, once } from '../../util/collections';
 import { type Declaration, type Manifest, type OverrideEntry, SECTIONS, type Written } from './manifest';
 
 /** Much faster than a parse with ranges, which then only has to place a fault. */
@@ -30,7 +30,12 @@ const membersOf = (node: JsonNode | undefined): JsonMember[] => [
 function written({ path }: SourceFile, { key, value }: JsonMember): Written | undefined {
   const text = jsonString(value);
   if (!text) return undefined;
-  return { spec: text.value, path, offset: key.start - 1, write: (spec) => setString(path, text, spec) };
+  return {
+    spec: text.value,
+    path,
+    span: { start: key.start - 1, end: text.end + 1 },
+    write: (spec) => setString(path, text, spec),
+  };
 }
 
 function declarationsOf(file: SourceFile, root: JsonNode): Declaration[] {
@@ -58,7 +63,7 @@ function overrideEntriesOf(file: SourceFile, root: JsonNode): OverrideEntry[] {
       // For npm, a key with a range and no value of its own overrides with that range.
       const range = { ...member.key, start: member.key.start + at + 1 };
       const write: Written['write'] = (spec) => setString(file.path, range, spec);
-      return [{ field, keys, spec: range.value.slice(at + 1), path: file.path, offset: range.start, write }, ...nested];
+      return [{ field, keys, spec: range.value.slice(at + 1), path: file.path, span: range, write }, ...nested];
     });
   return [
     ...walk('overrides', jsonAt(root, 'overrides'), []),

@@ -3,14 +3,22 @@ import { parseError } from '../../syntax/lines';
 import { MemberGlobs } from '../../syntax/member-globs';
 import { parseYaml, type YamlNode } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml/edit';
+import { entrySpan } from '../../syntax/yaml/node';
 import type { Declaration, Manifest, OverrideEntry, Written } from './manifest';
 
 function specifiersOf(file: SourceFile, map: YamlNode | undefined): (Written & { name: string })[] {
   if (map?.scalar?.value) throw parseError(file, map.scalar.start, 'this is not a map of packages to versions');
-  return (map?.entries ?? []).flatMap(({ key, value: { scalar } }) => {
+  return (map?.entries ?? []).flatMap((entry) => {
+    const [{ key }, { scalar }] = [entry, entry.value];
     if (!scalar) throw parseError(file, key.start, `the version of ${key.value} is not a string`);
     const write: Written['write'] = (spec) => setScalar(file, scalar, spec);
-    return { name: key.value, spec: scalar.value, path: file.path, offset: key.outer.start, write };
+    return {
+      name: key.value,
+      spec: scalar.value,
+      path: file.path,
+      span: { ...entrySpan(entry), start: key.outer.start },
+      write,
+    };
   });
 }
 

@@ -1,19 +1,35 @@
+import { parsePackageJson } from './package-json';
 import type { Reader } from '../../model/ecosystem';
-import { nameOf } from '../../util/paths';
 import type { SourceFile } from '../../model/text';
+import { nameOf } from '../../util/paths';
 import { PACKAGE_JSON } from './files';
 import { Layout } from './layout';
-import { link } from './link';
+import { type Data, link } from './link';
 import type { Manifest, ManifestParser } from './manifest';
-import { parsePackageJson } from './package-json';
+import { pinnedSpec } from './specifier';
+import { gitDependencyTarget, registryTarget } from './targets';
 
 /** The parser of pnpm-workspace.yaml is handed in, so that a repository without one never loads a YAML library. */
-export function readerWith(parsePnpmWorkspace: ManifestParser | undefined): Reader<Manifest> {
+export function readerWith(parsePnpmWorkspace: ManifestParser | undefined): Reader<Manifest, Data> {
   const extract = (file: SourceFile): Manifest | undefined =>
     nameOf(file.path) === PACKAGE_JSON ? parsePackageJson(file) : parsePnpmWorkspace?.(file);
   return {
     extract,
     link: (view) => link(view, new Layout(view, extract)),
-    afterRewrite: async (staging) => (await import('./finish')).finish(staging, new Layout(staging.after, extract)),
+    target: ({ name, data: { dependency, specifier } }) =>
+      specifier.kind === 'git'
+        ? gitDependencyTarget(name, specifier)
+        : registryTarget(specifier.package, () => dependency.root),
+    nativeVersion({ pin, data: { dependency } }) {
+      // A range cannot be pinned while its locks are out of date or disagree.
+      const obstacle = pin ? undefined : dependency.obstacle();
+      if (obstacle) throw obstacle;
+      return dependency.locked();
+    },
+    rewrite: ({ reference: { data }, pin }) => ({
+      edits: [data.dependency.declaration.write(pinnedSpec(data.specifier, pin.value))],
+    }),
+    afterRewrite: async (context) =>
+      (await import('./after-rewrite')).afterRewrite(context, new Layout(context.after, extract)),
   };
 }

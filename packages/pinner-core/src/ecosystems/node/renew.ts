@@ -1,12 +1,12 @@
 // Lets the package manager renew its lock on a copy, and takes the result only if just what was asked for has moved.
-import { unique } from '../../util/collections';
 import type { EditContext } from '../../model/ecosystem';
 import { PinnerError, resolveError } from '../../model/error';
-import { folderOf, isWithin, joinPath, leavesWorkspace, nameOf } from '../../util/paths';
-import { escapeGlob } from '../../util/glob';
 import { withNewlinesOf } from '../../syntax/lines';
+import { unique } from '../../util/collections';
+import { escapeGlob } from '../../util/glob';
+import { folderOf, isWithin, joinPath, leavesWorkspace, nameOf } from '../../util/paths';
+import type { Change } from './after-rewrite';
 import { Dependency } from './dependency';
-import type { Change } from './finish';
 import type { Layout } from './layout';
 import { type LockFile, parseLock, readLock } from './locks';
 import type { NativeLock } from './locks/lock';
@@ -85,12 +85,12 @@ function strays(all: readonly Dependency[], moved: readonly Change[], old: Nativ
 
 /** `layout` sees the planned tree, whose lock is in step but for `moved`. */
 export async function renewLock(
-  staging: EditContext,
+  context: EditContext,
   layout: Layout,
   file: LockFile,
   moved: readonly Change[],
 ): Promise<void> {
-  const old = readLock(staging.after, file);
+  const old = readLock(context.after, file);
   if (!old) return;
   const byHand = `change the version by hand, and run \`${old.manager} install\``;
   const fromGit = moved.filter(({ dependency }) => dependency.specifier.kind === 'git');
@@ -103,7 +103,7 @@ export async function renewLock(
   }
   const root = folderOf(old.path);
   const manifests = manifestsOf(layout, root);
-  const text = await runManager(staging, old, args, manifests);
+  const text = await runManager(context, old, args, manifests);
   const renewed = parseLock({ path: old.path, text });
   if (renewed.format !== old.format) {
     const message = `this ${old.manager} would turn ${old.path} from ${old.format} into ${renewed.format}`;
@@ -117,5 +117,5 @@ export async function renewLock(
     const message = `${old.manager} did not move just what was asked: ${old.path} would install ${unwanted.join('; ')}`;
     throw new PinnerError({ code: 'lock', message, hint: `pin or update those too, or ${byHand}` });
   }
-  staging.write(old.path, text);
+  context.write(old.path, text);
 }

@@ -1,6 +1,6 @@
 // What the text of a dependency asks for, as npm, pnpm and yarn read it.
-import { isRange, NPM_DIALECT } from '../../versioning/npm';
 import { isCommit } from '../../targets/git';
+import { isRange, NPM_DIALECT } from '../../versioning/npm';
 
 export interface RegistrySpecifier {
   readonly kind: 'registry';

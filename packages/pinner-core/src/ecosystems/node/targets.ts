@@ -1,14 +1,13 @@
 import { resolveError } from '../../model/error';
 import type { NpmPackage, NpmRelease } from '../../model/ports/npm';
-import { redact } from '../../util/redact';
-import type { ResolveContext, Target } from '../../model/reference';
-import { highest } from '../../versioning/dialect';
-import { accepts, isRange, NPM_DIALECT as dialect } from '../../versioning/npm';
+import type { ResolveContext, Target } from '../../model/target';
 import { gitTarget } from '../../targets/git';
 import { noMatchingVersion, type VersionSource, versionTarget } from '../../targets/version-list';
+import { redact } from '../../util/redact';
+import { highest } from '../../versioning/dialect';
+import { accepts, NPM_DIALECT as dialect, isRange } from '../../versioning/npm';
+import { isEligible, listVersions } from '../../versioning/releases';
 import { type GitSpecifier, parseSpecifier } from './specifier';
-
-const versionsOf = (releases: readonly NpmRelease[]): string[] => releases.map(({ version }) => version);
 
 /** From best to worst. npm takes the highest version of the first kind that has one in the range. */
 const PREFERENCES: readonly ((release: NpmRelease) => boolean)[] = [
@@ -20,17 +19,19 @@ const PREFERENCES: readonly ((release: NpmRelease) => boolean)[] = [
 
 /** The version that npm installs for a range or a dist-tag. */
 function chooseVersion(found: NpmPackage, request: string): string | undefined {
-  const releases = found.releases.filter(({ tooNew }) => !tooNew);
+  const isOldEnough = (release: NpmRelease): boolean => isEligible(release, { publishedBy: found.publishedBy });
+  const releases = found.releases.filter(isOldEnough);
   const tagged = (tag: string): NpmRelease | undefined =>
     found.releases.find(({ version }) => version === found.tags.get(tag));
   if (!isRange(request)) {
     const release = tagged(request);
-    return release?.tooNew ? chooseVersion(found, `<=${release.version}`) : release?.version;
+    return release && !isOldEnough(release) ? chooseVersion(found, `<=${release.version}`) : release?.version;
   }
   const usual = tagged(found.defaultTag);
-  if (usual?.fitsEngine && !usual.deprecated && !usual.tooNew && accepts(request, usual.version)) return usual.version;
+  if (usual?.fitsEngine && !usual.deprecated && isOldEnough(usual) && accepts(request, usual.version))
+    return usual.version;
   const matching = releases.filter(({ version }) => dialect.satisfies(version, request));
-  return PREFERENCES.map((prefers) => highest(dialect, versionsOf(matching.filter(prefers)))).find(Boolean);
+  return PREFERENCES.map((prefers) => highest(dialect, listVersions(matching.filter(prefers)))).find(Boolean);
 }
 
 /** `folder` tells where npm would run, and so which .npmrc applies. */
@@ -41,7 +42,7 @@ export function registryTarget(name: string, folder: () => string): Target {
     address: { package: name },
     dialect,
     subject: name,
-    versions: async (context) => versionsOf((await fetch(context)).releases),
+    releases: async (context) => (await fetch(context)).releases,
   };
   return {
     ...versionTarget(source),
@@ -54,8 +55,8 @@ export function registryTarget(name: string, folder: () => string): Target {
         const tags = [...found.tags.keys()].slice(0, 10).join(', ');
         throw resolveError(`${name} has no dist-tag ${requested}`, `write a range${tags && `, or one of ${tags}`}`);
       }
-      if (highest(dialect, versionsOf(found.releases), requested) === undefined) {
-        throw noMatchingVersion(source, requested, versionsOf(found.releases));
+      if (highest(dialect, listVersions(found.releases), requested) === undefined) {
+        throw noMatchingVersion(source, requested, found.releases);
       }
       const hint = "wait, or change npm's `before` or `min-release-age` setting";
       throw resolveError(`every version of ${name} that matches ${requested} is too new`, hint);
@@ -73,7 +74,7 @@ export function gitDependencyTarget(name: string, written: GitSpecifier): Target
   const target = gitTarget({
     address: { repository: redact(url) },
     url,
-    refOf: (requested) => parse(requested).ref,
+    parseRef: (requested) => parse(requested).ref,
     withRef: (requested, ref) => parse(requested).withRef(ref),
   });
   /** Turns `#semver:range` into the tag that it stands for. */

@@ -1,31 +1,30 @@
 // The releases that one requirement could be pinned to.
-import { groupBy, remember, unique } from '../../util/collections';
 import { type PinnerError, resolveError } from '../../model/error';
 import type { Lookups } from '../../model/ports';
 import type { Distribution } from '../../model/ports/pypi';
+import type { Release } from '../../model/release';
+import { groupBy, remember, unique } from '../../util/collections';
 import { boundsOf, contains, isPrerelease, isSpecifier, PEP440 } from '../../versioning/pep440';
+import { isEligible } from '../../versioning/releases';
 import type { Context } from './context';
 import { indexesOf } from './indexes';
 import { rangeOf, type Requirement } from './manifest';
 import { both, type Condition, isPossible, oldestPython, pythonIn } from './markers';
 
-export interface Release {
-  readonly version: string;
+export interface PypiRelease extends Release {
   readonly files: readonly Distribution[];
 }
 
 /** Every release, newest first. */
-export async function releasesOf(context: Context, requirement: Requirement, lookups: Lookups): Promise<Release[]> {
+export async function releasesOf(context: Context, requirement: Requirement, lookups: Lookups): Promise<PypiRelease[]> {
   const files = await (await lookups.pypi()).distributions(requirement.name, indexesOf(context, requirement));
   return [...groupBy(files, ({ version }) => version)]
     .filter(([version]) => PEP440.isVersion(version))
-    .map(([version, own]) => ({ version, files: own }))
+    .map(([version, own]) => ({ version, files: own, yanked: own.every(({ yanked }) => yanked) }))
     .sort((a, b) => PEP440.compare(b.version, a.version));
 }
 
-export const isYanked = ({ files }: Release): boolean => files.every(({ yanked }) => yanked);
-
-export const hashesOf = ({ files }: Release): string[] =>
+export const hashesOf = ({ files }: PypiRelease): string[] =>
   unique(files.flatMap(({ sha256 }) => (sha256 === undefined ? [] : `sha256:${sha256}`))).sort();
 
 /** A release must run on the oldest Python that is named. As in uv, one that skips a patch release still does. */
@@ -38,8 +37,8 @@ function runsOn(condition: Condition, requiresPython = ''): boolean {
 
 /** Something that rules releases out, in the words of the error if it leaves none. */
 interface Filter {
-  readonly keeps: (release: Release) => boolean;
-  readonly error: (newest: Release) => PinnerError;
+  readonly keeps: (release: PypiRelease) => boolean;
+  readonly error: (newest: PypiRelease) => PinnerError;
 }
 
 /** `bounds` are the other lines that a pin must satisfy. Newest first, and never empty. */
@@ -47,8 +46,8 @@ export function candidatesOf(
   { layout }: Context,
   requirement: Requirement,
   { requested, bounds }: { readonly requested: string; readonly bounds: readonly Requirement[] },
-  releases: readonly Release[],
-): Release[] {
+  releases: readonly PypiRelease[],
+): PypiRelease[] {
   const { name, hashes = [] } = requirement;
   const subject = `${name}${requested}`;
   const condition = layout.conditionOf(requirement);
@@ -58,7 +57,7 @@ export function candidatesOf(
     ranges.flatMap(boundsOf).some(isPrerelease) || releases.every(({ version }) => isPrerelease(version));
   const isHeldElsewhere = bounds.some((bound) => PEP440.exact(rangeOf(bound)) !== undefined);
   const fits = new Map<string | undefined, boolean>();
-  const newest = releases.find((release) => !isYanked(release) && !isPrerelease(release.version)) ?? releases[0];
+  const newest = releases.find((release) => isEligible(release) && !isPrerelease(release.version)) ?? releases[0];
   const change = `the newest is ${newest?.version}; change the constraint`;
   const filters: Filter[] = [
     {
@@ -83,7 +82,7 @@ export function candidatesOf(
         ),
     },
     {
-      keeps: (release) => isHeldElsewhere || !isYanked(release),
+      keeps: (release) => isEligible(release, { allowYanked: isHeldElsewhere }),
       error: ({ version }) => resolveError(`${name} ${version} is yanked, and no other version matches`, change),
     },
     {

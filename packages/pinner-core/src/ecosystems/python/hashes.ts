@@ -22,7 +22,7 @@ export function hashEdits({ layout, hashes }: Context, requirement: Requirement,
   }
   if (PEP440.exact(rangeOf(requirement)) === undefined) return [];
   const flag = file.text.slice(first.start, first.start + '--hash='.length);
-  const lead = file.text.slice(requirement.offset, first.start);
+  const lead = file.text.slice(requirement.span.start, first.start);
   const gap = lead.slice(lead.trimEnd().replace(/\\$/, '').trimEnd().length);
   return [replace(path, { start: first.start, end: last.end }, fresh.map((hash) => flag + hash).join(gap))];
 }

@@ -4,7 +4,6 @@ export const python: Ecosystem = {
   name: 'python',
   enabledByDefault: true,
   patterns: ['pyproject.toml', 'requirements*.txt', '*[-_.]requirements.txt', 'requirements/*.txt'],
-  links: true,
   lockTools: { 'uv.lock': ['uv'], 'poetry.lock': ['poetry'], 'pdm.lock': ['pdm'] },
   load: async () => (await import('./reader')).reader,
 };

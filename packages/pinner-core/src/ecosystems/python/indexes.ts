@@ -1,11 +1,11 @@
 // The indexes that a project's own files name for a requirement.
-import { asArray, asString, dig } from '../../util/collections';
 import { resolveError } from '../../model/error';
-import { ancestry, folderOf, joinPath } from '../../util/paths';
 import { type IndexChoice, type PackageIndex, PYPI } from '../../model/ports/pypi';
-import { globMatcher } from '../../util/glob';
 import { parseTomlData } from '../../syntax/toml-data';
 import { uvIndexes } from '../../syntax/uv-settings';
+import { asArray, asString, dig } from '../../util/collections';
+import { globMatcher } from '../../util/glob';
+import { ancestry, folderOf, joinPath } from '../../util/paths';
 import type { Context } from './context';
 import type { Manifest, Requirement } from './manifest';
 

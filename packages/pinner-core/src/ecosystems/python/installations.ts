@@ -1,8 +1,9 @@
 // Which requirements are installed together, and so must agree.
+import { normalizePypiName } from '../../model/coordinates';
 import { asArray, dig, groupBy, once, remember, unique } from '../../util/collections';
 import { overlap } from '../../versioning/pep440';
 import { type Layout, ownCondition } from './layout';
-import { beside, type Manifest, normalize, rangeOf, type Requirement } from './manifest';
+import { beside, type Manifest, rangeOf, type Requirement } from './manifest';
 import { both, isPossible } from './markers';
 
 /** What one `pip install -r`, or one project's or workspace's lock, takes in. */
@@ -26,7 +27,7 @@ function conflictingGroups(root: Manifest, requirements: readonly Requirement[])
   const declared = asArray(dig(root.project?.data, 'tool', 'uv', 'conflicts')).flatMap((set) => {
     const groups = asArray(set).map((item) => {
       const kind = dig(item, 'extra') === undefined ? 'group' : 'extra';
-      return `${kind}:${normalize(String(dig(item, kind)))}`;
+      return `${kind}:${normalizePypiName(String(dig(item, kind)))}`;
     });
     return groups.flatMap((a) => groups.filter((b) => b !== a).map((b) => `${a} ${b}`));
   });

@@ -1,9 +1,9 @@
 // How Python's files hang together: uv workspaces, includes, and the Python that a file is for.
-import { asArray, dig, remember } from '../../util/collections';
 import type { View } from '../../model/ecosystem';
 import { PinnerError } from '../../model/error';
-import { ancestry, folderOf, joinPath, relativePath } from '../../util/paths';
+import { asArray, dig, remember } from '../../util/collections';
 import { globMatcher } from '../../util/glob';
+import { ancestry, folderOf, joinPath, relativePath } from '../../util/paths';
 import { beside, type Include, type Manifest, PYPROJECT, type Requirement } from './manifest';
 import { both, type Condition, isPossible, parseMarker, pythonIn } from './markers';
 

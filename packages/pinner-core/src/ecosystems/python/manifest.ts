@@ -1,8 +1,8 @@
 // What a requirements file or a pyproject.toml says, in one form for both.
-import { folderOf, joinPath } from '../../util/paths';
 import type { IndexChoice } from '../../model/ports/pypi';
 import type { Pin, Site } from '../../model/reference';
 import type { Edit, Located } from '../../model/text';
+import { folderOf, joinPath } from '../../util/paths';
 
 export const PYPROJECT = 'pyproject.toml';
 
@@ -74,8 +74,6 @@ export interface Manifest {
   readonly options?: Pick<IndexChoice, 'main' | 'extra'> & { readonly noIndex: boolean };
   readonly project?: Project;
 }
-
-export const normalize = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, '-');
 
 /** The workspace path of what a file names. An absolute path stays one, and so is found nowhere. */
 export const beside = (path: string, name: string): string =>

@@ -1,7 +1,7 @@
 // Environment markers, as conditions that can be joined and asked about without knowing the environment.
+import { normalizePypiName } from '../../model/coordinates';
 import { groupBy, remember } from '../../util/collections';
 import { contains, isConstraint, PEP440 } from '../../versioning/pep440';
-import { normalize } from './manifest';
 
 interface Test {
   readonly variable: string;
@@ -43,7 +43,7 @@ function comparison(
   const mirrored = /^["']/.test(left);
   const [variable, subject] = mirrored ? [right, left.slice(1, -1)] : [left, right.slice(1, -1)];
   const isWanted = operator === '==' || operator === 'in';
-  if (variable === 'extra') return !extras || extras.includes(normalize(subject)) === isWanted ? ALWAYS : [];
+  if (variable === 'extra') return !extras || extras.includes(normalizePypiName(subject)) === isWanted ? ALWAYS : [];
   const isPython = variable === PYTHON || variable === 'python_version';
   const seen = (value: string): string => (variable === 'python_version' ? value.replace(/\.\d+$/, '') : value);
   const test = (passes: Test['passes']): Condition => [[{ variable: isPython ? PYTHON : variable, subject, passes }]];

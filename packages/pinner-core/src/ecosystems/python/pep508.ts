@@ -1,8 +1,9 @@
 // One requirement as text: `name[extras] constraint ; marker`, or `name @ URL ; marker`.
+import { normalizePypiName } from '../../model/coordinates';
 import type { Located, SourceFile } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import { isSpecifier, PEP440 } from '../../versioning/pep440';
-import { normalize, type Origin, type Requirement } from './manifest';
+import type { Origin, Requirement } from './manifest';
 import { urlOrigin } from './urls';
 
 const NAME = /^([A-Za-z\d][\w.-]*)(?:\s*\[([\w\s,.-]*)\])?/;
@@ -25,7 +26,7 @@ export function trimmed(value: string, start: number): Located {
 export const extrasIn = (list = ''): string[] =>
   list
     .split(',')
-    .map((extra) => normalize(extra.trim()))
+    .map((extra) => normalizePypiName(extra.trim()))
     .filter(Boolean);
 
 /** Splits trimmed text. Spans count from `start`. */
@@ -69,14 +70,14 @@ export function readRequirement(file: SourceFile, text: Located, around: Surroun
   const { spelling = text.value, extras = [], marker = '' } = parts ?? {};
   const origin = parts ? originOf(file, parts, around) : brokenOrigin(text.value);
   return {
-    name: normalize(spelling),
+    name: normalizePypiName(spelling),
     spelling,
     extras,
     marker,
     origin,
     group: around.group,
     path: file.path,
-    offset: text.start,
+    span: text,
   };
 }
 

@@ -1,10 +1,11 @@
 // The dependency tables of `[tool.poetry]`.
-import { asArray, asString, dig, groupBy } from '../../util/collections';
+import { normalizePypiName } from '../../model/coordinates';
 import type { SourceFile } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import { type TomlDocument, type TomlItem, tomlString } from '../../syntax/toml';
+import { asArray, asString, dig, groupBy } from '../../util/collections';
 import { isConstraint } from '../../versioning/pep440';
-import { normalize, type Origin, type Requirement } from './manifest';
+import type { Origin, Requirement } from './manifest';
 import { brokenOrigin, pinnedConstraint } from './pep508';
 import { tableOrigin } from './urls';
 
@@ -18,7 +19,7 @@ function locate({ path }: TomlItem): { depth: number; group: string } | undefine
   if (table === 'dependencies') return { depth: 4, group: '' };
   if (table === 'dev-dependencies') return { depth: 4, group: 'group:dev' };
   return table === 'group' && inGroup === 'dependencies'
-    ? { depth: 6, group: `group:${normalize(String(group))}` }
+    ? { depth: 6, group: `group:${normalizePypiName(String(group))}` }
     : undefined;
 }
 
@@ -48,13 +49,13 @@ function entryOf(file: SourceFile, root: unknown, items: readonly TomlItem[]): E
   const markers = [text('markers'), text('platform') && `sys_platform == '${text('platform')}'`].filter(Boolean);
   return [
     {
-      name: normalize(spelling),
+      name: normalizePypiName(spelling),
       spelling,
       path: file.path,
-      offset: first.offset,
+      span: { start: first.offset, end: first.node.range[1] },
       ignoreCommentOffsets: version && [version.offset],
-      group: group === '' && dig(data, 'optional') ? `extra:${normalize(spelling)}` : group,
-      extras: asArray(dig(data, 'extras')).map((extra) => normalize(String(extra))),
+      group: group === '' && dig(data, 'optional') ? `extra:${normalizePypiName(spelling)}` : group,
+      extras: asArray(dig(data, 'extras')).map((extra) => normalizePypiName(String(extra))),
       marker: markers.map((marker) => `(${marker})`).join(' and '),
       tool: 'poetry',
       python: text('python'),

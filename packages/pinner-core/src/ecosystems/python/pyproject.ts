@@ -1,9 +1,10 @@
 // pyproject.toml: the standard tables, and those of uv and PDM.
-import { asArray, asString, dig, isRecord } from '../../util/collections';
+import { normalizePypiName } from '../../model/coordinates';
 import type { SourceFile } from '../../model/text';
 import { parseError } from '../../syntax/lines';
 import { parseToml, type TomlDocument, type TomlItem, tomlString } from '../../syntax/toml';
-import { type Manifest, normalize, type Origin, type Requirement } from './manifest';
+import { asArray, asString, dig, isRecord } from '../../util/collections';
+import type { Manifest, Origin, Requirement } from './manifest';
 import { readRequirement, splitRequirement, trimmed } from './pep508';
 import { withPoetry } from './poetry';
 import { tableOrigin } from './urls';
@@ -14,7 +15,7 @@ const CONSTRAINTS = 'constraints';
 function groupOf({ path }: TomlItem): string | undefined {
   if (typeof path.at(-1) !== 'number') return undefined;
   const [list, table] = [path.slice(0, -1).join('/'), path.slice(0, -2).join('/')];
-  const name = normalize(String(path.at(-2)));
+  const name = normalizePypiName(String(path.at(-2)));
   if (list === 'project/dependencies') return '';
   if (list === 'tool/uv/dev-dependencies') return 'group:dev';
   if (list === 'tool/uv/constraint-dependencies') return CONSTRAINTS;
@@ -62,11 +63,11 @@ function uvSources(file: SourceFile, { data, items }: TomlDocument): Map<string,
     const indexes = new Set(choices.map((choice) => asString(dig(choice, 'index'))));
     if (choices.length > 1 && (indexes.size > 1 || indexes.has(undefined))) {
       const reason = '[tool.uv.sources] gives it several sources; run `uv lock`, which pins each';
-      return [[normalize(name), { kind: 'unpinnable', text: '', reason }] as const];
+      return [[normalizePypiName(name), { kind: 'unpinnable', text: '', reason }] as const];
     }
     const table = own.find(({ node }) => node.type !== 'TOMLArray');
     const source = [...indexes][0] ?? (table && tableOrigin(file, table, own, choices[0]));
-    return source === undefined ? [] : [[normalize(name), source] as const];
+    return source === undefined ? [] : [[normalizePypiName(name), source] as const];
   });
   return new Map<string, Origin | string>(entries);
 }
@@ -75,7 +76,7 @@ function overridden(data: unknown): Set<string> {
   const pdm = dig(data, 'tool', 'pdm', 'resolution', 'overrides');
   const uv = asArray(dig(data, 'tool', 'uv', 'override-dependencies'));
   const names = uv.flatMap((text) => splitRequirement(asString(text)?.trim() ?? '')?.spelling ?? []);
-  return new Set([...names, ...Object.keys(isRecord(pdm) ? pdm : {})].map(normalize));
+  return new Set([...names, ...Object.keys(isRecord(pdm) ? pdm : {})].map(normalizePypiName));
 }
 
 export function readPyproject(file: SourceFile): Manifest {
@@ -84,7 +85,7 @@ export function readPyproject(file: SourceFile): Manifest {
   const { data } = document;
   const text = (...keys: string[]): string | undefined => asString(dig(data, ...keys));
   const title = text('project', 'name') ?? text('tool', 'poetry', 'name');
-  const name = title === undefined ? undefined : normalize(title);
+  const name = title === undefined ? undefined : normalizePypiName(title);
   const all = document.items.flatMap((item) => listed(file, item));
   // A project names itself to bring in its own extras.
   const standard = all.filter((each) => each.group !== CONSTRAINTS && each.name !== name);

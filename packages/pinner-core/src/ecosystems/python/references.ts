@@ -1,37 +1,29 @@
-// The status of one requirement, and how it is rewritten.
-import { once } from '../../util/collections';
+// The status of one requirement.
+import type { PinnableReference, Reference, ReferenceBase } from '../../model/reference';
+import { gitAddress, isCommit } from '../../targets/git';
 import { nameOf } from '../../util/paths';
-import type { Pin, PinnableReference, Reference } from '../../model/reference';
 import { contains, PEP440 } from '../../versioning/pep440';
-import { gitSourceName, gitTarget, isCommit } from '../../targets/git';
 import type { Context } from './context';
-import { hashEdits } from './hashes';
 import { commonVersion } from './locks/locks';
 import { type GitOrigin, type IndexOrigin, type Manifest, rangeOf, type Requirement } from './manifest';
-import { packageTarget } from './target';
 
-/** A reference that `finish` can trace back. */
-export interface PythonReference extends PinnableReference {
+/** A requirement, with the files around it. */
+interface Subject {
   readonly context: Context;
   readonly manifest: Manifest;
   readonly requirement: Requirement;
 }
 
-type Subject = Pick<PythonReference, 'context' | 'manifest' | 'requirement'>;
+export interface Data extends Subject {
+  /** The requirement's own origin, which for a pinnable one is of these kinds. */
+  readonly origin: IndexOrigin | GitOrigin;
+}
 
-const siteOf = ({
-  name,
-  spelling,
-  path,
-  offset,
-  ignoreCommentOffsets,
-}: Requirement): Omit<Reference, 'state' | 'written'> => ({
-  name,
-  aliases: [spelling],
-  path,
-  offset,
-  ignoreCommentOffsets,
-});
+function describe(requirement: Requirement, written: string): ReferenceBase & Pick<PinnableReference, 'coordinates'> {
+  const { name, path, span, ignoreCommentOffsets, origin } = requirement;
+  const qualifiers = origin.kind === 'git' ? { vcs_url: gitAddress(origin.url) } : undefined;
+  return { name, path, span, ignoreCommentOffsets, written, coordinates: { type: 'pypi', name, qualifiers } };
+}
 
 /** The path of the project's lock, if it has this package. */
 const holder = ({ context, manifest, requirement }: Subject): string | undefined =>
@@ -62,22 +54,25 @@ function reasonToStay({ context: { layout, locks }, manifest, requirement }: Sub
 }
 
 /** What is installed today: by a native lock, or else by an exact line of a constraints file. */
-function installedVersion({ context: { locks, installations }, manifest, requirement }: Subject): Pin | undefined {
+export function installedVersion({
+  context: { locks, installations },
+  manifest,
+  requirement,
+}: Subject): string | undefined {
   // A line's hashes name its release, and only the index knows which that is.
   if (requirement.hashes?.length) return undefined;
   const bounds = installations.constraintsOn(requirement).map(rangeOf);
   const holding = manifest.project ? locks.holding(manifest, requirement) : locks.beside(manifest);
-  const value = [
+  return [
     ...holding.map((lock) => commonVersion(lock.versionsFor(requirement))),
     ...bounds.map((range) => PEP440.exact(range)),
   ].find((version) => version !== undefined && bounds.every((range) => contains(range, version)));
-  return value === undefined ? undefined : { value };
 }
 
-function indexReference(subject: Subject, { text, write }: IndexOrigin): Reference {
-  const { context, manifest, requirement } = subject;
-  const base = { ...siteOf(requirement), written: text };
-  const exact = PEP440.exact(text);
+function indexReference(subject: Subject, origin: IndexOrigin): Reference<Data> {
+  const { manifest, requirement } = subject;
+  const base = describe(requirement, origin.text);
+  const exact = PEP440.exact(origin.text);
   const reason = exact === undefined ? reasonToStay(subject) : undefined;
   if (reason !== undefined) return { ...base, state: 'allowed', reason };
   if (exact === undefined && manifest.options?.noIndex) {
@@ -87,49 +82,31 @@ function indexReference(subject: Subject, { text, write }: IndexOrigin): Referen
       reason: 'the file sets --no-index, so no index can be asked; write its version by hand',
     };
   }
-  const native = once(() => installedVersion(subject));
-  const reference: PythonReference = {
-    ...base,
-    ...subject,
-    state: 'pinnable',
-    target: packageTarget(context, requirement),
-    pin: exact === undefined ? undefined : { value: exact },
-    get native() {
-      return native();
-    },
-    rewrite: ({ value }) => [...write(value), ...hashEdits(context, requirement, value)],
-    caution:
-      exact !== undefined && requirement.hashes?.length
-        ? 'if the new version needs other packages, compile this file again'
-        : undefined,
-  };
-  return reference;
+  const pin = exact === undefined ? undefined : { value: exact };
+  return { ...base, state: 'pinnable', pin, data: { ...subject, origin } };
 }
 
-function gitReference(subject: Subject, { url, ref, label, write }: GitOrigin): Reference {
-  const base = { ...siteOf(subject.requirement), written: ref === undefined ? url : `${url}@${ref}` };
+function gitReference(subject: Subject, origin: GitOrigin): Reference<Data> {
+  const { url, ref, label } = origin;
+  const base = describe(subject.requirement, ref === undefined ? url : `${url}@${ref}`);
   const pin = ref !== undefined && isCommit(ref) ? { value: ref, label } : undefined;
   const lock = pin ? undefined : holder(subject);
   if (lock !== undefined) return { ...base, state: 'allowed', reason: `${lock} holds its commit` };
-  const target = gitTarget({
-    address: { repository: gitSourceName(url) },
-    url,
-    label,
-    refOf: (requested) => /@(.+)/.exec(requested.replace(/^[^:]*:(\/\/[^/]*)?/, ''))?.[1],
-    withRef: (_, next) => `${url}@${next}`,
-  });
-  const reference: PythonReference = { ...base, ...subject, state: 'pinnable', target, pin, rewrite: write };
-  return reference;
+  return { ...base, state: 'pinnable', pin, data: { ...subject, origin } };
 }
 
 /** Undefined for a local package. */
-export function referenceOf(context: Context, manifest: Manifest, requirement: Requirement): Reference | undefined {
+export function referenceOf(
+  context: Context,
+  manifest: Manifest,
+  requirement: Requirement,
+): Reference<Data> | undefined {
   const subject = { context, manifest, requirement };
   const { origin } = requirement;
   if (origin.kind === 'local') return undefined;
   if (origin.kind === 'index') return indexReference(subject, origin);
   if (origin.kind === 'git') return gitReference(subject, origin);
-  const base = { ...siteOf(requirement), written: origin.text };
+  const base = describe(requirement, origin.text);
   if (origin.kind === 'broken') {
     const hint = `write it as in \`name>=1.2\`, or list ${nameOf(manifest.path)} under \`ignore\` in pinner.toml`;
     return { ...base, state: 'broken', problem: { code: 'parse', message: origin.reason, hint } };

@@ -1,7 +1,8 @@
 // pip's requirements file format.
+import { normalizePypiName } from '../../model/coordinates';
 import type { PackageIndex } from '../../model/ports/pypi';
 import type { Located, SourceFile } from '../../model/text';
-import { type Include, type Manifest, normalize, type Requirement } from './manifest';
+import type { Include, Manifest, Requirement } from './manifest';
 import { extrasIn, readRequirement, trimmed } from './pep508';
 import { urlOrigin } from './urls';
 
@@ -46,14 +47,14 @@ function unnamedRequirement(file: SourceFile, text: Located, end: number, hashed
   const spelling = /[#&]egg=([\w.-]+)/.exec(url)?.[1] ?? basename?.replace(/\.git$|-\d.*/, '') ?? 'url';
   const origin = urlOrigin(file, trimmed(url, text.start), { end, hashed });
   return {
-    name: normalize(spelling),
+    name: normalizePypiName(spelling),
     spelling,
     group: '',
     extras: extrasIn(list),
     marker,
     origin,
     path: file.path,
-    offset: text.start,
+    span: text,
   };
 }
 
@@ -80,10 +81,10 @@ export function readRequirementsFile(file: SourceFile): Manifest {
       continue;
     }
     for (const option of found) {
-      const { flag, value, offset } = option;
+      const { flag, value, offset, end } = option;
       const constrains = flag === '-c' || flag === '--constraint';
       if (constrains || flag === '-r' || flag === '--requirement')
-        includes.push({ name: value, path: file.path, offset, constrains });
+        includes.push({ name: value, path: file.path, span: { start: offset, end }, constrains });
       else if (flag === '-i' || flag === '--index-url') options.main = { url: value };
       else if (flag === '--extra-index-url') options.extra.push({ url: value });
       else if (flag === '--no-index') options.noIndex = true;

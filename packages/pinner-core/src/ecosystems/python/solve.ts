@@ -1,11 +1,12 @@
 // Chooses versions that can be installed together. It looks at the requirements themselves and at what each of their
 // releases requires, and no deeper: that is the work of a lock file.
-import { groupBy, remember } from '../../util/collections';
+import { normalizePypiName } from '../../model/coordinates';
 import { type PinnerError, resolveError } from '../../model/error';
+import { groupBy, remember } from '../../util/collections';
 import { boundsOf, contains, isSpecifier, overlap, PEP440 } from '../../versioning/pep440';
-import type { Release } from './candidates';
+import type { PypiRelease } from './candidates';
 import type { Context } from './context';
-import { normalize, type Requirement } from './manifest';
+import type { Requirement } from './manifest';
 import { both, type Condition, isPossible, oldestPython, parseMarker, pythonIn } from './markers';
 import { splitRequirement } from './pep508';
 
@@ -15,7 +16,7 @@ const MOST_RETRIES = 1000;
 export interface Choice {
   readonly requirement: Requirement;
   /** Best first. */
-  readonly candidates: readonly Release[];
+  readonly candidates: readonly PypiRelease[];
 }
 
 /** What choosing a release says about a package: its own version, or the range that it requires of another. */
@@ -30,14 +31,14 @@ interface Claim {
 type Clash = readonly [Claim, Claim];
 
 export interface Solution {
-  readonly releases: ReadonlyMap<Requirement, Release>;
+  readonly releases: ReadonlyMap<Requirement, PypiRelease>;
   readonly failure?: { readonly requirement: Requirement; readonly error: PinnerError };
 }
 
-export const metadataOf = ({ files }: Release): (() => Promise<readonly string[]>) | undefined =>
+export const metadataOf = ({ files }: PypiRelease): (() => Promise<readonly string[]>) | undefined =>
   files.find(({ requires }) => requires)?.requires;
 
-async function claimsOf({ layout }: Context, by: Requirement, release: Release): Promise<Claim[]> {
+async function claimsOf({ layout }: Context, by: Requirement, release: PypiRelease): Promise<Claim[]> {
   const { version } = release;
   const stated = layout.conditionOf(by);
   // Where nothing names a Python, the newest releases are taken, and so the newest Python is assumed.
@@ -48,7 +49,7 @@ async function claimsOf({ layout }: Context, by: Requirement, release: Release):
   const required = ((await metadataOf(release)?.()) ?? []).flatMap((line) => {
     const parts = splitRequirement(line.trim());
     if (!parts || parts.isUrl || !isSpecifier(parts.body.value)) return [];
-    const [name, where] = [normalize(parts.spelling), both(condition, parseMarker(parts.marker, by.extras))];
+    const [name, where] = [normalizePypiName(parts.spelling), both(condition, parseMarker(parts.marker, by.extras))];
     return isPossible(where) && !overridden?.has(name)
       ? [{ by, version, name, range: parts.body.value, condition: where }]
       : [];
@@ -67,7 +68,7 @@ const inWords = ({ by, version, name, range }: Claim): string =>
   name === by.name ? `${by.path} gets ${name} ${version}` : `${by.name} ${version} requires ${name}${range}`;
 
 class Search {
-  readonly releases = new Map<Requirement, Release>();
+  readonly releases = new Map<Requirement, PypiRelease>();
   /** The first clash of the first requirement that had no release left. */
   deadEnd?: Clash;
   private readonly claims = new Map<string, Claim[]>();

@@ -1,15 +1,17 @@
 // A package in an index, resolved together with all that is installed beside it.
-import { remember } from '../../util/collections';
 import { PinnerError } from '../../model/error';
-import type { ResolveContext, Target } from '../../model/reference';
-import { contains, isPrerelease, PEP440 } from '../../versioning/pep440';
+import type { ResolveContext, Target } from '../../model/target';
+import { gitSourceName, gitTarget } from '../../targets/git';
 import { versionTarget } from '../../targets/version-list';
-import { candidatesOf, hashesOf, isYanked, type Release, releasesOf } from './candidates';
+import { remember } from '../../util/collections';
+import { contains, isPrerelease, PEP440 } from '../../versioning/pep440';
+import { eligibleVersions } from '../../versioning/releases';
+import { candidatesOf, hashesOf, type PypiRelease, releasesOf } from './candidates';
 import type { Context } from './context';
-import { rangeOf, type Requirement } from './manifest';
+import { type GitOrigin, rangeOf, type Requirement } from './manifest';
 import { type Choice, metadataOf, solve } from './solve';
 
-type Outcomes = ReadonlyMap<Requirement, Release | PinnerError>;
+type Outcomes = ReadonlyMap<Requirement, PypiRelease | PinnerError>;
 
 const caught = (error: unknown): PinnerError => {
   if (error instanceof PinnerError) return error;
@@ -22,9 +24,13 @@ function isHeld(requirement: Requirement, requested: string): boolean {
   return held !== undefined && held === PEP440.exact(requested);
 }
 
-function openRequest({ references }: Context, requirement: Requirement, resolving: ResolveContext): string | undefined {
+function pendingRequest(
+  { references }: Context,
+  requirement: Requirement,
+  resolving: ResolveContext,
+): string | undefined {
   const reference = references.get(requirement);
-  const requested = reference && resolving.openRequest?.(reference);
+  const requested = reference && resolving.resolution(reference).request;
   return requested === undefined || isHeld(requirement, requested) ? undefined : requested;
 }
 
@@ -36,8 +42,9 @@ async function settledVersion(
 ): Promise<string | undefined> {
   const reference = references.get(requirement);
   const exact = PEP440.exact(rangeOf(requirement));
-  if (!reference || resolving.openRequest?.(reference) !== undefined) return exact;
-  const pin = await resolving.pinOf(reference).catch(caught);
+  const resolution = reference && resolving.resolution(reference);
+  if (!resolution || resolution.request !== undefined) return exact;
+  const pin = await resolution.pin().catch(caught);
   return pin instanceof PinnerError ? undefined : (pin?.value ?? exact);
 }
 
@@ -48,9 +55,9 @@ async function solveCircle(
 ): Promise<Outcomes> {
   const { installations } = context;
   const indexed = circle.filter(({ origin }) => origin.kind === 'index');
-  const requests = new Map(indexed.map((each) => [each, openRequest(context, each, resolving)]));
+  const requests = new Map(indexed.map((each) => [each, pendingRequest(context, each, resolving)]));
   const others = indexed.filter((each) => requests.get(each) === undefined);
-  const outcomes = new Map<Requirement, Release | PinnerError>();
+  const outcomes = new Map<Requirement, PypiRelease | PinnerError>();
 
   const choiceOf = async (requirement: Requirement, requested: string): Promise<Choice[]> => {
     const namesakes = installations
@@ -97,8 +104,8 @@ async function choose(
   requirement: Requirement,
   requested: string,
   resolving: ResolveContext,
-): Promise<Release | undefined> {
-  if (openRequest(context, requirement, resolving) !== undefined) {
+): Promise<PypiRelease | undefined> {
+  if (pendingRequest(context, requirement, resolving) !== undefined) {
     const circle = context.installations.circleOf(requirement);
     const outcome = (await remember(solutions, circle, () => solveCircle(context, circle, resolving))).get(requirement);
     if (outcome instanceof PinnerError) throw outcome;
@@ -114,9 +121,7 @@ async function choose(
 }
 
 export function packageTarget(context: Context, requirement: Requirement): Target {
-  const releases = ({ lookups }: ResolveContext): Promise<Release[]> => releasesOf(context, requirement, lookups);
-  const versions = async (resolving: ResolveContext): Promise<string[]> =>
-    (await releases(resolving)).filter((release) => !isYanked(release)).map(({ version }) => version);
+  const releases = ({ lookups }: ResolveContext): Promise<PypiRelease[]> => releasesOf(context, requirement, lookups);
   const held = PEP440.exact(rangeOf(requirement));
   return {
     ...versionTarget({
@@ -124,7 +129,7 @@ export function packageTarget(context: Context, requirement: Requirement): Targe
       dialect: PEP440,
       subject: requirement.name,
       dependsOnOtherReferences: true,
-      versions,
+      releases,
     }),
     satisfies: ({ value }, requested) => contains(requested, value),
     async resolve(requested, resolving) {
@@ -135,13 +140,24 @@ export function packageTarget(context: Context, requirement: Requirement): Targe
       return { value: held !== undefined && contains(PEP440.only(held), release.version) ? held : release.version };
     },
     async newest(_, resolving) {
-      const all = await versions(resolving);
+      const all = eligibleVersions(await releases(resolving));
       return all.find((version) => !isPrerelease(version)) ?? all[0];
     },
     async verify({ value }, _, resolving) {
       const listed = (await releases(resolving)).filter(({ version }) => contains(PEP440.only(value), version));
       if (listed.length === 0) return `${requirement.name} no longer offers ${value}`;
-      return listed.every(isYanked) ? `${requirement.name} ${value} is yanked` : undefined;
+      return listed.every(({ yanked }) => yanked) ? `${requirement.name} ${value} is yanked` : undefined;
     },
   };
+}
+
+/** A request is `url@ref`. */
+export function gitRequirementTarget({ url, label }: GitOrigin): Target {
+  return gitTarget({
+    address: { repository: gitSourceName(url) },
+    url,
+    label,
+    parseRef: (requested) => /@(.+)/.exec(requested.replace(/^[^:]*:(\/\/[^/]*)?/, ''))?.[1],
+    withRef: (_, ref) => `${url}@${ref}`,
+  });
 }

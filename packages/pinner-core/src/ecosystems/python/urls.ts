@@ -1,11 +1,11 @@
 // Requirements that name a URL, a path or a git repository, in place of an index.
-import { asString, dig } from '../../util/collections';
 import type { Edit, Located, SourceFile } from '../../model/text';
 import { insert, replace } from '../../syntax/edits';
 import { readLabel, writeLabel } from '../../syntax/label-comment';
 import { indentAt, lineEnd, newlineAt } from '../../syntax/lines';
 import { type TomlItem, tomlString } from '../../syntax/toml';
 import { isCommit } from '../../targets/git';
+import { asString, dig } from '../../util/collections';
 import type { Origin } from './manifest';
 
 const LOCAL = /^(?:(?:\w+\+)?file:(?:\/\/\/?\$\{PROJECT_ROOT\}\/?)?|\{root:uri\}\/?|(?![\w+]+:\/\/|git\+|\$\{))/i;

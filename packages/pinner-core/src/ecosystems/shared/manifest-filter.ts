@@ -1,8 +1,8 @@
 // Tells, without a parser, which files and documents cannot hold the Kubernetes objects that an ecosystem reads.
-import type { Files } from '../../model/ecosystem';
-import { ancestry, folderOf, joinPath, nameOf } from '../../util/paths';
+import type { Files } from '../../model/files';
 import type { SourceFile, Span } from '../../model/text';
 import { documentSpans } from '../../syntax/yaml/documents';
+import { ancestry, folderOf, joinPath, nameOf } from '../../util/paths';
 
 const TOP_LEVEL_KIND = /^kind:[ \t]+["']?(\w+)["']?[ \t]*(?:#.*)?\r?$/m;
 

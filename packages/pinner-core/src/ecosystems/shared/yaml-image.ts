@@ -1,13 +1,12 @@
 // Images that stand in YAML.
-import { groupBy, uniqueBy } from '../../util/collections';
-import type { Reference } from '../../model/reference';
-import type { Located, SourceFile, Span } from '../../model/text';
+import { type Pin, type Reference, skip, type SkippedReference } from '../../model/reference';
+import type { Edit, Located, SourceFile, Span } from '../../model/text';
 import { lineEnd } from '../../syntax/lines';
 import type { YamlEntry, YamlScalar } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml/edit';
-import { imageReference, type ImageSite } from '../../targets/image';
+import { groupBy, uniqueBy } from '../../util/collections';
+import { describeImage, type ImageFields, imageReference, type ImageSite } from './image-reference';
 import { ownedByTool } from './owned-by-tool';
-import { skip } from './skip';
 
 export const SHARED_NAME =
   'an anchor shares this name with other values, which a digest would break; write the image on its own';
@@ -16,17 +15,27 @@ export const SHARED_NAME =
 export const namesMore = ({ value, sharedBy = [] }: YamlScalar): boolean =>
   !/[:/@]/.test(value) && sharedBy.some((key) => !/image|^container$|^x-/i.test(key));
 
+export interface YamlImageData extends ImageFields {
+  readonly kind: 'yaml-image';
+  readonly file: SourceFile;
+  readonly scalar: YamlScalar;
+  /** What the scalar has before the image, such as `docker://`. */
+  readonly prefix: string;
+}
+
+export const writeYamlImage = ({ file, scalar, prefix }: YamlImageData, pin: Pin): Edit[] => [
+  setScalar(file, scalar, prefix + pin.value),
+];
+
 /** The reference for a scalar that holds a whole image, after `prefix` if it has one. */
 export function yamlImage(
   file: SourceFile,
   scalar: YamlScalar,
-  { prefix = '', ...site }: Pick<ImageSite, 'ignoreCommentOffsets' | 'notes'> & { readonly prefix?: string } = {},
-): Reference {
-  const reference = imageReference(
-    scalar.value.trim().slice(prefix.length),
-    { ...site, path: file.path, offset: scalar.start },
-    (pinned) => [setScalar(file, scalar, prefix + pinned)],
-  );
+  { prefix = '', ...site }: Omit<ImageSite, 'path' | 'span'> & { readonly prefix?: string } = {},
+): Reference<YamlImageData> {
+  const text = scalar.value.trim().slice(prefix.length);
+  const data = { kind: 'yaml-image', file, scalar, prefix } as const;
+  const reference = imageReference(text, { ...site, path: file.path, span: scalar }, data);
   const owner = ownedByTool(file, scalar);
   if (owner !== undefined) return skip(reference, 'allowed', owner);
   return reference.state === 'pinnable' && namesMore(scalar) ? skip(reference, 'unpinnable', SHARED_NAME) : reference;
@@ -37,21 +46,24 @@ export const TEMPLATE = 'it stands in a template; pin it where the template gets
 /** A value that no parser gave: the rest of its line, without comment and quotes. */
 function restOfLine({ text }: SourceFile, start: number): Located {
   const line = text.slice(start, lineEnd(text, start));
-  const value = (line.split(/\s#(?!@)/)[0] ?? '').trim().replace(/^(["'])(.*)\1$/, '$2');
-  return { value, start, end: start + line.length };
+  const written = (line.split(/\s#(?!@)/)[0] ?? '').trimEnd();
+  return { value: written.trim().replace(/^(["'])(.*)\1$/, '$2'), start, end: start + written.length };
 }
 
-function templatedImage({ path }: SourceFile, { value, start }: Located): Reference {
-  const reference = imageReference(value.replace(/^docker:\/\//, ''), { path, offset: start }, () => []);
-  return skip(reference, 'unpinnable', TEMPLATE);
+function templatedImage({ path }: SourceFile, text: Located): SkippedReference {
+  return skip(describeImage(text.value.replace(/^docker:\/\//, ''), { path, span: text }), 'unpinnable', TEMPLATE);
 }
 
 /** The reference for an entry such as `image: nginx`; none if it is missing or empty. */
-export function imageEntry(file: SourceFile, entry: YamlEntry | undefined, notes?: ImageSite['notes']): Reference[] {
+export function imageEntry(
+  file: SourceFile,
+  entry: YamlEntry | undefined,
+  metadata?: ImageSite['metadata'],
+): Reference<YamlImageData>[] {
   if (!entry) return [];
   const { key, value } = entry;
   const { scalar } = value;
-  if (scalar?.value.trim()) return [yamlImage(file, scalar, { ignoreCommentOffsets: [key.start], notes })];
+  if (scalar?.value.trim()) return [yamlImage(file, scalar, { ignoreCommentOffsets: [key.start], metadata })];
   // `{{ .Values.image }}` parses as a map, and ytt's `#@ data.values.image` as nothing.
   const gap = /^\s*:\s*(?=\{\{|#@)/.exec(file.text.slice(key.outer.end, lineEnd(file.text, key.start)))?.[0];
   return gap === undefined ? [] : [templatedImage(file, restOfLine(file, key.outer.end + gap.length))];
@@ -66,12 +78,12 @@ export function templateValues(file: SourceFile, { start, end }: Span, key: stri
 }
 
 /** Each `image:` line of a template, as unpinnable. */
-export const templateImages = (file: SourceFile, span: Span): Reference[] =>
+export const templateImages = (file: SourceFile, span: Span): SkippedReference[] =>
   templateValues(file, span, 'image').map((value) => templatedImage(file, value));
 
 /** One reference for each place: aliases lead several entries to one anchored value. */
-export function oncePerPlace(references: readonly Reference[]): Reference[] {
-  const keyOf = ({ path, offset }: Reference): string => `${offset} ${path}`;
+export function oncePerPlace<R extends Reference>(references: readonly R[]): R[] {
+  const keyOf = ({ path, span }: Reference): string => `${span.start} ${path}`;
   const places = groupBy(references, keyOf);
   return uniqueBy(references, keyOf).map((first) => ({
     ...first,

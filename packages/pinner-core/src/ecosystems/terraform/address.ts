@@ -1,4 +1,5 @@
 // Source addresses, read as Terraform and go-getter read them.
+import type { Coordinates } from '../../model/coordinates';
 import { parseImage } from '../../targets/image-name';
 
 export const TERRAFORM_REGISTRY = 'registry.terraform.io';
@@ -67,6 +68,16 @@ export function parseModuleAddress(text: string): ModuleAddress {
 export function registryNames({ host, name }: RegistryAddress, defaultHost: string): string[] {
   const actual = host ?? defaultHost;
   return actual === defaultHost || isPublicRegistry(actual) ? [`${actual}/${name}`, name] : [`${actual}/${name}`];
+}
+
+export function registryCoordinates(
+  { host, name }: RegistryAddress,
+  defaultHost: string,
+  subpath?: string,
+): Coordinates {
+  const [namespace, bare = name, system] = name.toLowerCase().split('/');
+  const qualifiers = { repository_url: host ?? defaultHost, target_system: system };
+  return { type: 'terraform', namespace, name: bare, qualifiers, subpath };
 }
 
 const parametersOf = (text: string): string[] =>

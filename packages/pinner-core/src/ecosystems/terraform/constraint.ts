@@ -1,28 +1,26 @@
 import type { PinnableReference, Reference } from '../../model/reference';
-import type { Edit, SourceFile, Span } from '../../model/text';
-import { replace } from '../../syntax/edits';
-import { type HclExpression, quote } from '../../syntax/hcl/tree';
+import type { SourceFile, Span } from '../../model/text';
+import type { HclExpression } from '../../syntax/hcl/tree';
 import type { TerraformDialect } from '../../versioning/terraform';
 
 export const rawText = ({ text }: SourceFile, { start, end }: Span): string => text.slice(start, end);
 
-export interface Constraint extends Pick<
-  PinnableReference,
-  'name' | 'offset' | 'ignoreCommentOffsets' | 'source' | 'target' | 'native' | 'notes'
-> {
+export interface Constraint {
   readonly file: SourceFile;
   readonly dialect: TerraformDialect;
   /** Where the constraint is written. */
   readonly expression?: HclExpression;
-  /** Without an expression, what is asked for, and the edits that write a version down. */
+  /** What is asked for if there is no expression. */
   readonly implicit?: string;
-  readonly add: (version: string) => Edit[];
 }
 
-/** The reference for a module's or a provider's `version`. */
-export function constraintReference({ file, dialect, expression, implicit = '', add, ...rest }: Constraint): Reference {
+/** Completes the reference for a module's or a provider's `version`. */
+export function constraintReference<Data>(
+  { data, metadata, ...site }: Omit<PinnableReference<Data>, 'state' | 'path' | 'written' | 'pin'>,
+  { file, dialect, expression, implicit = '' }: Constraint,
+): Reference<Data> {
   const written = expression ? expression.literal() : implicit;
-  const base = { path: file.path, written: written ?? (expression ? rawText(file, expression) : ''), ...rest };
+  const base = { ...site, path: file.path, written: written ?? (expression ? rawText(file, expression) : '') };
   if (written === undefined)
     return { ...base, state: 'unpinnable', reason: 'the version is computed; write it out as a string' };
   if (!dialect.isConstraint(written)) {
@@ -30,10 +28,5 @@ export function constraintReference({ file, dialect, expression, implicit = '', 
     return { ...base, state: 'broken', problem: { code: 'parse', message: 'this is not a version constraint', hint } };
   }
   const exact = dialect.exact(written);
-  return {
-    state: 'pinnable',
-    ...base,
-    pin: exact === undefined ? undefined : { value: exact },
-    rewrite: ({ value }) => (expression ? [replace(file.path, expression, quote(value))] : add(value)),
-  };
+  return { ...base, state: 'pinnable', pin: exact === undefined ? undefined : { value: exact }, metadata, data };
 }

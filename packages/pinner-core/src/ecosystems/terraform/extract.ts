@@ -1,9 +1,9 @@
-import { folderOf, nameOf } from '../../util/paths';
-import type { SourceFile } from '../../model/text';
+import type { SourceFile, Span } from '../../model/text';
 import { isJson } from '../../syntax/hcl/edit';
 import { type BlockSchema, parseHclJson } from '../../syntax/hcl/json';
 import { parseHcl } from '../../syntax/hcl/parser';
 import { blocksOf, type HclAttribute, type HclBlock, type HclBody, named } from '../../syntax/hcl/tree';
+import { folderOf, nameOf } from '../../util/paths';
 import { isConfigurationFile, isOverride, isTestFile } from './files';
 
 /** A `module` block, or what Terragrunt has in its place. */
@@ -14,6 +14,8 @@ export interface ModuleCall {
   readonly source?: HclAttribute;
   readonly version?: HclAttribute;
 }
+
+export type SourcedCall = ModuleCall & { readonly source: HclAttribute };
 
 /** An entry of `required_providers`. */
 export interface Requirement {
@@ -27,7 +29,7 @@ export interface Requirement {
 export interface ProviderUse {
   readonly file: SourceFile;
   readonly localName: string;
-  readonly offset: number;
+  readonly span: Span;
   /** The constraint that a `provider` block could hold before `required_providers` existed. */
   readonly version?: HclAttribute;
 }
@@ -54,6 +56,11 @@ const SCHEMA: BlockSchema = {
   check: { labels: 1, blocks: { data: { labels: 2 } } },
 };
 
+export const attributeSpan = ({ start, value }: HclAttribute): Span => ({ start, end: value.end });
+
+/** A block's type and labels, up to and including its opening brace. */
+export const headerSpan = ({ start, open }: HclBlock): Span => ({ start, end: open + 1 });
+
 export const parseConfiguration = (file: SourceFile): HclBody =>
   isJson(file) ? parseHclJson(file, SCHEMA) : parseHcl(file);
 
@@ -62,13 +69,14 @@ function callOf(file: SourceFile, block: HclBlock, name: string): ModuleCall {
 }
 
 function usesOf(file: SourceFile, block: HclBlock): ProviderUse[] {
-  const { type, labels, attributes, start: offset } = block;
+  const { type, labels, attributes } = block;
+  const span = headerSpan(block);
   if (type === 'check') return block.blocks.flatMap((inner) => usesOf(file, inner));
-  if (type === 'provider') return [{ file, localName: labels[0] ?? '', offset, version: named(attributes, 'version') }];
+  if (type === 'provider') return [{ file, localName: labels[0] ?? '', span, version: named(attributes, 'version') }];
   if (!RESOURCES.includes(type)) return [];
   const chosen = named(attributes, 'provider')?.value;
   const localName = chosen ? /[\w-]+/.exec(file.text.slice(chosen.start, chosen.end))?.[0] : labels[0]?.split('_')[0];
-  return localName ? [{ file, localName, offset }] : [];
+  return localName ? [{ file, localName, span }] : [];
 }
 
 function terragruntCalls(file: SourceFile, body: HclBody): ModuleCall[] {

@@ -1,15 +1,15 @@
-import { unique } from '../../util/collections';
-import type { SourceFile } from '../../model/text';
+import type { SourceFile, Span } from '../../model/text';
 import { type HclAttribute, type HclExpression, named } from '../../syntax/hcl/tree';
+import { unique } from '../../util/collections';
 import { parseProviderAddress, type RegistryAddress } from './address';
-import type { Facts, Requirement } from './extract';
+import { attributeSpan, type Facts, type Requirement } from './extract';
 import { isOverride, tofuTwin } from './files';
 import { type Call, callsOf } from './modules';
 
 /** One place where a folder says that it needs a provider. */
 export interface ProviderNeed {
   readonly file: SourceFile;
-  readonly offset: number;
+  readonly span: Span;
   readonly localName: string;
   /** Undefined if the source is computed or malformed. */
   readonly address?: RegistryAddress;
@@ -44,7 +44,7 @@ function declared(requirement: Requirement, standing: ProviderNeed['standing']):
   const address = text === undefined ? undefined : parseProviderAddress(text);
   return {
     file,
-    offset: (version ?? source ?? entry).start,
+    span: attributeSpan(version ?? source ?? entry),
     localName: entry.name,
     address,
     version: version?.value,
@@ -65,13 +65,13 @@ function needsOf(files: readonly Facts[], live: readonly Facts[]): ProviderNeed[
   const addresses = new Map([...winners].map(([name, each]) => [name, declared(each, 'effective').address]));
   const uses = live.flatMap((facts) => facts.uses);
   const spoken = new Set([...winners.keys(), ...uses.filter((use) => use.version).map((use) => use.localName)]);
-  for (const { file, offset, localName, version } of uses) {
+  for (const { file, span, localName, version } of uses) {
     if (!version && spoken.has(localName)) continue;
     spoken.add(localName);
     const address = addresses.has(localName) ? addresses.get(localName) : parseProviderAddress(localName);
     needs.push({
       file,
-      offset: version?.start ?? offset,
+      span: version ? attributeSpan(version) : span,
       localName,
       address,
       version: version?.value,

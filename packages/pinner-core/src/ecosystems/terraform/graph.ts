@@ -1,9 +1,9 @@
 // Which folders call which, and so which are roots.
-import { groupBy, once, remember } from '../../util/collections';
 import type { View } from '../../model/ecosystem';
 import { PinnerError } from '../../model/error';
-import { ancestry, folderOf, joinPath, leavesWorkspace, nameOf } from '../../util/paths';
+import { groupBy, once, remember } from '../../util/collections';
 import { pathsMatcher } from '../../util/glob';
+import { ancestry, folderOf, joinPath, leavesWorkspace, nameOf } from '../../util/paths';
 import { OPENTOFU_REGISTRY, parseModuleAddress, TERRAFORM_REGISTRY } from './address';
 import type { Facts } from './extract';
 import {

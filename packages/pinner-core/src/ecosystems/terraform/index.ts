@@ -7,7 +7,6 @@ export const terraform: Ecosystem = {
   enabledByDefault: true,
   // Terragrunt includes files of any name, so each .hcl file is a candidate.
   patterns: [...CONFIGURATION_FILES, '*.hcl', 'terragrunt.hcl.json'],
-  links: true,
   tools: ['git'],
   lockTools: { [NATIVE_LOCK]: ['tofu', 'terraform'] },
   mayHaveReferences({ path, text }) {

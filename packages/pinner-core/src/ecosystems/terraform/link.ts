@@ -1,34 +1,37 @@
 import type { Linked, Notice, View } from '../../model/ecosystem';
-import { folderOf } from '../../util/paths';
 import type { Reference } from '../../model/reference';
+import { folderOf } from '../../util/paths';
+import type { Data } from './data';
 import type { Facts } from './extract';
 import { homeOf, isConfigurationFile, isUnit, NATIVE_LOCK } from './files';
 import type { Folder } from './folder';
 import { ModuleGraph } from './graph';
 import { type Call, callsOf } from './modules';
+import { providerTarget } from './provider-target';
 import { providerSite, providerSource, reusableProviders } from './providers';
-import { isRootProvider, RootProviders } from './root-providers';
+import { RootProviders } from './root-providers';
 
 interface FolderLinks {
-  readonly references: readonly Reference[];
+  readonly references: readonly Reference<Data>[];
   readonly notices: readonly Notice[];
   readonly isRoot: boolean;
 }
 
-const referencesOf = (calls: readonly Call[]): Reference[] => calls.flatMap(({ reference }) => reference ?? []);
+const referencesOf = (calls: readonly Call[]): Reference<Data>[] => calls.flatMap(({ reference }) => reference ?? []);
 
-function unlockedNotice({ path: name }: Folder, { path, offset }: Reference): Notice {
+function unlockedNotice({ path: name }: Folder, { path, span }: Reference): Notice {
   const message = `the root ${name} has no ${NATIVE_LOCK}, so nothing fixes its providers' checksums: run \`tofu init\` and commit it`;
-  return { name, path, offset, severity: 'strict', message, unlocked: name };
+  return { code: 'no-native-lock', name, path, span, severity: 'strict', message };
 }
 
 /** A pin stays as written, also when a called module has come to need another version. */
-function conflictNotices(reference: Reference): Notice[] {
-  if (reference.state !== 'pinnable' || !isRootProvider(reference)) return [];
-  const { name, path, offset, pin, target, written } = reference;
-  if (!pin || target.satisfies(pin, written)) return [];
+function conflictNotices(reference: Reference<Data>): Notice[] {
+  if (reference.state !== 'pinnable') return [];
+  const { name, path, span, pin, written, data } = reference;
+  if (!pin || data.kind !== 'provider' || !data.decidesRoot || providerTarget(name, data).satisfies(pin, written))
+    return [];
   const message = `${name} ${pin.value} is outside another constraint of this configuration, so \`init\` fails: run \`pinner pin --update ${name}\``;
-  return [{ name, path, offset, severity: 'warning', message }];
+  return [{ code: 'constraint-conflict', name, path, span, severity: 'warning', message }];
 }
 
 function linkFolder(view: View<Facts>, graph: ModuleGraph, folder: Folder): FolderLinks {
@@ -36,9 +39,8 @@ function linkFolder(view: View<Facts>, graph: ModuleGraph, folder: Folder): Fold
   const reuse = graph.reuse(folder);
   if (reuse) {
     const references = [...modules, ...reusableProviders(folder, graph.reach(folder.calls), reuse)];
-    // The very objects are kept, since a root's lookup asks the engine for their pins.
-    if (reuse.caller !== undefined) for (const each of references) Object.assign(each, { witnesses: [reuse.caller] });
-    return { references, notices: [], isRoot: false };
+    const witnesses = reuse.caller === undefined ? undefined : [reuse.caller];
+    return { references: references.map((each) => ({ ...each, witnesses })), notices: [], isRoot: false };
   }
   const tests = graph.tests(folder);
   const called = [...graph.reach([...folder.calls, ...tests.calls]), tests];
@@ -62,7 +64,7 @@ function otherSources(view: View<Facts>, folders: readonly Folder[], calls: read
   return [...unreported.map(({ site, source }) => ({ source, ...site })), ...needs];
 }
 
-export function link(view: View<Facts>): Linked {
+export function link(view: View<Facts>): Linked<Data> {
   const graph = new ModuleGraph(view);
   const own = [...graph.own].map((path) => graph.folder(path));
   const linked = own.map((folder) => linkFolder(view, graph, folder));

@@ -1,11 +1,14 @@
-import { redact } from '../../util/redact';
-import type { Pin, Target } from '../../model/reference';
-import { MODULE_DIALECT } from '../../versioning/terraform';
+import type { LockEntry } from '../../model/lock';
+import type { Pin } from '../../model/reference';
+import type { Target } from '../../model/target';
 import { gitTarget } from '../../targets/git';
-import { formatImage, parseImage } from '../../targets/image-name';
 import { imageTarget } from '../../targets/image';
+import { formatImage, parseImage } from '../../targets/image-name';
 import { versionTarget } from '../../targets/version-list';
+import { redact } from '../../util/redact';
+import { MODULE_DIALECT } from '../../versioning/terraform';
 import { parameter, withParameters } from './address';
+import type { ModuleData, OciModuleData } from './data';
 
 /** The lock's address for a source: all of it but what selects the version. */
 const addressOf = (source: string): Target['address'] => ({
@@ -13,14 +16,14 @@ const addressOf = (source: string): Target['address'] => ({
 });
 
 /** `address` is `host/namespace/name/system`. */
-export function registryModuleTarget(source: string, address: string): Target {
+function registryModuleTarget(source: string, address: string): Target {
   return versionTarget({
     address: addressOf(source.replace(/^.*?(?=(?<!:\/?)\/\/|\?|$)/, (name) => name.toLowerCase())),
     dialect: MODULE_DIALECT,
     subject: address,
-    async versions({ lookups }) {
+    async releases({ lookups }) {
       const releases = await (await lookups.terraform()).moduleReleases(address);
-      return releases.map(({ version }) => MODULE_DIALECT.only(version));
+      return releases.map((release) => ({ ...release, version: MODULE_DIALECT.only(release.version) }));
     },
   });
 }
@@ -35,20 +38,24 @@ export function gitModuleTarget(source: string, url: string, label?: string): Ta
     url,
     label,
     withRef,
-    refOf: (requested) => parameter(requested, 'ref'),
+    parseRef: (requested) => parameter(requested, 'ref'),
   });
 }
+
+/** `selector` is `tag=…` or `digest=…`. */
+export const withOciSelector = (source: string, selector: string): string =>
+  withParameters(source, ['tag', 'digest'], selector);
 
 /** The file keeps only the digest, with the tag as a comment, so the pin is `repository@digest` and the tag its label. */
 export function ociModuleTarget(source: string, repository: string, label?: string): Target {
   const image = imageTarget({ name: repository, repository });
-  const tagOf = (requested: string): string | undefined =>
+  const followedTag = (requested: string): string | undefined =>
     parameter(requested, 'tag') ?? (parameter(requested, 'digest') === undefined ? 'latest' : label);
   const asImage = (requested: string): string =>
-    formatImage({ name: repository, tag: tagOf(requested), digest: parameter(requested, 'digest') });
+    formatImage({ name: repository, tag: followedTag(requested), digest: parameter(requested, 'digest') });
   const asModule = (pin: Pin): Pin => {
     const { tag, digest } = parseImage(pin.value) ?? {};
-    return { value: formatImage({ name: repository, digest }), label: tag };
+    return { value: formatImage({ name: repository, digest }), digest, label: tag };
   };
   return {
     address: addressOf(source),
@@ -60,17 +67,33 @@ export function ociModuleTarget(source: string, repository: string, label?: stri
     satisfies(pin, requested) {
       const digest = parameter(requested, 'digest');
       return digest === undefined
-        ? (pin.label ?? tagOf(requested)) === tagOf(requested)
-        : pin.value.endsWith(`@${digest}`);
+        ? (pin.label ?? followedTag(requested)) === followedTag(requested)
+        : pin.digest === digest;
     },
     resolve: async (requested, context) => asModule(await image.resolve(asImage(requested), context)),
-    followedTag: tagOf,
-    retarget: (requested, tag) =>
-      withParameters(requested, ['tag', 'digest'], `tag=${parseImage(image.retarget(requested, tag))?.tag}`),
+    followedTag,
+    retarget: (requested, tag) => withOciSelector(requested, `tag=${parseImage(image.retarget(requested, tag))?.tag}`),
     newest: (requested, context) => image.newest(asImage(requested), context),
     verify(pin, requested, context) {
-      const value = formatImage({ name: repository, tag: tagOf(requested), digest: parseImage(pin.value)?.digest });
+      const value = formatImage({ name: repository, tag: followedTag(requested), digest: pin.digest });
       return image.verify({ value }, asImage(requested), context);
     },
   };
+}
+
+export function moduleTarget(data: ModuleData): Target {
+  if (data.kind === 'git') return gitModuleTarget(data.source, data.url, data.label?.value);
+  if (data.kind === 'oci') return ociModuleTarget(data.source, data.repository, data.label?.value);
+  return registryModuleTarget(data.source, data.address);
+}
+
+/** If the user changed the tag in the comment but left the old digest: the request for the new tag. */
+export function findRelabelledRequest(
+  { source, label }: OciModuleData,
+  pin: Pin | undefined,
+  entries: readonly LockEntry[],
+): string | undefined {
+  const tags = entries.flatMap(({ pinned, metadata }) => (pinned === pin?.value && metadata.ref ? [metadata.ref] : []));
+  const isRelabelled = label && tags.length > 0 && !tags.includes(label.value);
+  return isRelabelled ? withOciSelector(source, `tag=${label.value}`) : undefined;
 }

@@ -1,21 +1,18 @@
 // From `module` blocks to references.
-import { groupBy } from '../../util/collections';
-import type { LockEntry } from '../../model/lock';
-import type { Pin, PinnableReference, Reference, Site, Source } from '../../model/reference';
-import type { Edit, Located } from '../../model/text';
-import { replace } from '../../syntax/edits';
-import { addAfter, isJson } from '../../syntax/hcl/edit';
-import { type HclAttribute, quote } from '../../syntax/hcl/tree';
-import { readLabel, staleLabel, writeLabel } from '../../syntax/label-comment';
-import { MODULE_DIALECT } from '../../versioning/terraform';
-import { gitSourceName, isCommit } from '../../targets/git';
+import type { PinnableReference, Reference, Site, Source } from '../../model/reference';
+import type { Located } from '../../model/text';
+import { isJson } from '../../syntax/hcl/edit';
+import { readLabel } from '../../syntax/label-comment';
+import { gitCoordinates, gitSourceName, isCommit } from '../../targets/git';
+import { ociCoordinates } from '../../targets/image';
 import { isDigest, isTag, repositoryNames } from '../../targets/image-name';
-import { type ModuleAddress, parameter, parseModuleAddress, registryNames, withParameters } from './address';
+import { groupBy } from '../../util/collections';
+import { joinPath } from '../../util/paths';
+import { MODULE_DIALECT } from '../../versioning/terraform';
+import { type ModuleAddress, parameter, parseModuleAddress, registryCoordinates, registryNames } from './address';
 import { constraintReference, rawText } from './constraint';
-import type { ModuleCall } from './extract';
-import { gitModuleTarget, ociModuleTarget, registryModuleTarget, withRef } from './module-targets';
-
-type SourcedCall = ModuleCall & { readonly source: HclAttribute };
+import type { ModuleData } from './data';
+import { attributeSpan, type ModuleCall, type SourcedCall } from './extract';
 
 /** A call, with override files applied. */
 export interface Call {
@@ -25,7 +22,7 @@ export interface Call {
   readonly address?: ModuleAddress;
   readonly source: Source;
   /** A local call has none. */
-  readonly reference?: Reference;
+  readonly reference?: Reference<ModuleData>;
   /** False if an override file puts another source or version in its place. */
   readonly effective: boolean;
 }
@@ -52,47 +49,30 @@ function labelOf({ file, source }: SourcedCall): Located | undefined {
   return isJson(file) ? undefined : readLabel(file, source.value.end);
 }
 
-function rewriteSource(
-  { file, source }: SourcedCall,
-  text: string,
-  label?: string,
-  old?: Located,
-  entries: readonly LockEntry[] = [],
-): Edit[] {
-  const { end } = source.value;
-  const comment = isJson(file) ? [] : writeLabel(file, end, label, old ?? staleLabel(file, end, entries));
-  return [replace(file.path, source.value, quote(text)), ...comment];
-}
+/** The fields of a pinnable reference that depend on the kind of source. */
+type SourceFields = Pick<PinnableReference<ModuleData>, 'coordinates' | 'pin' | 'data'>;
 
-type Body = Pick<PinnableReference, 'target' | 'pin' | 'rewrite' | 'supersede'>;
+const subpathIn = ({ folder }: { readonly folder: string }): string | undefined =>
+  joinPath(folder) === '.' ? undefined : joinPath(folder);
 
-function gitModule(call: SourcedCall, text: string, url: string): Body {
-  const ref = parameter(text, 'ref');
+function gitModule(call: SourcedCall, source: string, url: string, subpath?: string): SourceFields {
+  const ref = parameter(source, 'ref');
   const label = isCommit(ref) ? labelOf(call) : undefined;
   return {
-    target: gitModuleTarget(text, url, label?.value),
+    coordinates: gitCoordinates(url, subpath),
     pin: ref !== undefined && isCommit(ref) ? { value: ref, label: label?.value } : undefined,
-    rewrite: (pin, entries) => rewriteSource(call, withRef(text, pin.value), pin.label, label, entries),
+    data: { kind: 'git', call, source, url, label },
   };
 }
 
-function ociModule(call: SourcedCall, text: string, repository: string): Body {
-  const digest = parameter(text, 'digest') ?? '';
+function ociModule(call: SourcedCall, source: string, repository: string, subpath?: string): SourceFields {
+  const digest = parameter(source, 'digest') ?? '';
   const comment = isDigest(digest) ? labelOf(call) : undefined;
   const label = comment && isTag(comment.value) ? comment : undefined;
-  const pin: Pin | undefined = isDigest(digest) ? { value: `${repository}@${digest}`, label: label?.value } : undefined;
-  const selecting = (selector: string): string => withParameters(text, ['tag', 'digest'], selector);
   return {
-    target: ociModuleTarget(text, repository, label?.value),
-    pin,
-    rewrite: (next, entries) =>
-      rewriteSource(call, selecting(`digest=${next.value.split('@')[1]}`), next.label, label, entries),
-    supersede(entries) {
-      const tags = entries.flatMap(({ pinned, metadata }) =>
-        pinned === pin?.value && metadata.ref ? [metadata.ref] : [],
-      );
-      return label && tags.length > 0 && !tags.includes(label.value) ? selecting(`tag=${label.value}`) : undefined;
-    },
+    coordinates: { ...ociCoordinates(repository), subpath },
+    pin: isDigest(digest) ? { value: `${repository}@${digest}`, digest, label: label?.value } : undefined,
+    data: { kind: 'oci', call, source, repository, label },
   };
 }
 
@@ -106,27 +86,37 @@ function toCall(
   const { file, name, block, source: attribute } = sourced;
   const text = attribute.value.literal();
   const address = text === undefined ? undefined : parseModuleAddress(text);
-  const site = { name, path: file.path, offset: attribute.start };
+  const site = { name, path: file.path, span: attributeSpan(attribute) };
   const source = policySource(address, defaultHost);
   const base = {
+    ...site,
     source,
     ignoreCommentOffsets: [block.start],
     written: text ?? rawText(file, attribute.value),
-    ...site,
   };
-  const call = (reference?: Reference): Call => ({ site, text, address, source, reference, effective });
+  const call = (reference?: Reference<ModuleData>): Call => ({ site, text, address, source, reference, effective });
   const unpinnable = (reason: string): Call => call({ ...base, state: 'unpinnable', reason });
 
   if (text === undefined || !address)
     return unpinnable('the source is computed; write it out, with its version or ref');
-  const notes = { source_type: address.kind };
+  const metadata = { source_type: address.kind };
   switch (address.kind) {
     case 'local':
       return call();
     case 'git':
-      return call({ ...base, notes, state: 'pinnable', ...gitModule(sourced, text, address.url) });
+      return call({
+        ...base,
+        metadata,
+        state: 'pinnable',
+        ...gitModule(sourced, text, address.url, subpathIn(address)),
+      });
     case 'oci':
-      return call({ ...base, notes, state: 'pinnable', ...ociModule(sourced, text, address.repository) });
+      return call({
+        ...base,
+        metadata,
+        state: 'pinnable',
+        ...ociModule(sourced, text, address.repository, subpathIn(address)),
+      });
     case 'other':
       if (parameter(text, 'checksum')?.startsWith('file:') === false)
         return call({ ...base, state: 'allowed', reason: 'its checksum fixes it' });
@@ -134,32 +124,22 @@ function toCall(
         'pinner cannot tell what this address will serve; add ?checksum=sha256:…, or use a registry or git',
       );
     case 'registry': {
-      const target = registryModuleTarget(text, `${address.host ?? defaultHost}/${address.name}`);
-      const common = { name, source, notes, target, dialect: MODULE_DIALECT };
+      const common = { ...base, metadata, coordinates: registryCoordinates(address, defaultHost, subpathIn(address)) };
+      const data = { call: sourced, source: text, address: `${address.host ?? defaultHost}/${address.name}` };
       if (address.tfr) {
-        const add = (version: string): Edit[] =>
-          rewriteSource(sourced, withParameters(text, ['version'], `version=${version}`));
-        return call(
-          constraintReference({
-            ...common,
-            file,
-            offset: site.offset,
-            ignoreCommentOffsets: base.ignoreCommentOffsets,
-            implicit: parameter(text, 'version'),
-            add,
-          }),
-        );
+        const constraint = { file, dialect: MODULE_DIALECT, implicit: parameter(text, 'version') };
+        return call(constraintReference({ ...common, data: { ...data, kind: 'tfr' } }, constraint));
       }
       const holder = versioned ?? sourced;
+      const version = holder.version?.value;
+      const span = holder.version ? attributeSpan(holder.version) : site.span;
       const ignoreCommentOffsets = [holder.block.start, ...(holder.source ? [holder.source.start] : [])];
-      const add = (version: string): Edit[] => addAfter(file, attribute, 'version', version, block);
-      const place = {
-        file: holder.file,
-        offset: holder.version?.start ?? site.offset,
-        ignoreCommentOffsets,
-        expression: holder.version?.value,
-      };
-      return call(constraintReference({ add, ...common, ...place }));
+      return call(
+        constraintReference(
+          { ...common, span, ignoreCommentOffsets, data: { ...data, kind: 'registry', version } },
+          { file: holder.file, dialect: MODULE_DIALECT, expression: version },
+        ),
+      );
     }
   }
 }
@@ -185,7 +165,14 @@ function layered(layers: readonly ModuleCall[], defaultHost: string): Call[] {
     return [
       {
         ...alone,
-        reference: { ...alone.site, state: 'allowed', reason, written: alone.text ?? '', source: alone.source },
+        reference: {
+          ...alone.site,
+          state: 'allowed',
+          reason,
+          written: alone.text ?? '',
+          source: alone.source,
+          coordinates: alone.reference?.coordinates,
+        },
       },
     ];
   });

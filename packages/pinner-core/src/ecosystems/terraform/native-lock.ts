@@ -1,9 +1,9 @@
-import type { Files } from '../../model/ecosystem';
-import { joinPath } from '../../util/paths';
+import type { Files } from '../../model/files';
 import type { SourceFile, Span } from '../../model/text';
 import { parseHcl } from '../../syntax/hcl/parser';
 import { blocksOf, named } from '../../syntax/hcl/tree';
 import { parseError } from '../../syntax/lines';
+import { joinPath } from '../../util/paths';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
 import { isPublicRegistry, type RegistryAddress } from './address';
 import { NATIVE_LOCK } from './files';

@@ -1,13 +1,13 @@
 // A second opinion on each edited file, from a parser that shares nothing with the one that placed the edits.
 import { isDeepStrictEqual } from 'node:util';
-import { asArray, dig, isRecord } from '../../util/collections';
 import type { PinChange } from '../../model/ecosystem';
 import { PinnerError, toProblems } from '../../model/error';
 import type { SourceFile } from '../../model/text';
 import { isJson } from '../../syntax/hcl/edit';
 import { parseWithHashiCorp } from '../../syntax/hcl/reference-parser';
+import { asArray, dig, isRecord } from '../../util/collections';
+import type { Data } from './data';
 import { isTestFile } from './files';
-import { isRootProvider } from './root-providers';
 
 interface Difference {
   readonly keys: readonly string[];
@@ -30,11 +30,11 @@ function differences(before: unknown, after: unknown, keys: readonly string[] = 
   );
 }
 
-function explains({ reference, pin }: PinChange, { keys, value }: Difference): boolean {
+function explains({ reference, pin }: PinChange<Data>, { keys, value }: Difference): boolean {
   if (typeof value !== 'string') return false;
   const path = keys.join(' ');
-  if (reference.source?.kind === 'providers') {
-    const addAs = isRootProvider(reference) ? reference.root.addAs : undefined;
+  if (reference.data.kind === 'provider') {
+    const { addAs } = reference.data;
     if (path === `terraform required_providers ${addAs} source`) return value === reference.name;
     return /^(terraform required_providers \S+( version)?|provider \S+ version)$/.test(path) && value === pin.value;
   }
@@ -43,14 +43,18 @@ function explains({ reference, pin }: PinChange, { keys, value }: Difference): b
   const sources = [call, 'terraform', `unit ${reference.name}`, `stack ${reference.name}`].map(
     (block) => `${block} source`,
   );
-  return sources.includes(path) && value.includes(pin.value.slice(pin.value.indexOf('@') + 1));
+  return sources.includes(path) && value.includes(pin.digest ?? pin.value);
 }
 
 const parse = (file: SourceFile): Promise<unknown> =>
   isJson(file) ? Promise.resolve(file.text).then<unknown>(JSON.parse) : parseWithHashiCorp(file);
 
-/** Throws unless the file still parses, and differs in nothing but the pins of `moves`. */
-export async function proveEdit(before: SourceFile, after: SourceFile, moves: readonly PinChange[]): Promise<void> {
+/** Throws unless the file still parses, and differs in nothing but the pins of `changes`. */
+export async function proveEdit(
+  before: SourceFile,
+  after: SourceFile,
+  changes: readonly PinChange<Data>[],
+): Promise<void> {
   const hint = 'nothing was written; pin it by hand';
   const old = await parse(before);
   const edited = await parse(after).catch((error: unknown) => {
@@ -62,7 +66,7 @@ export async function proveEdit(before: SourceFile, after: SourceFile, moves: re
       })),
     );
   });
-  const stray = differences(old, edited).find((difference) => !moves.some((move) => explains(move, difference)));
+  const stray = differences(old, edited).find((difference) => !changes.some((change) => explains(change, difference)));
   if (stray)
     throw new PinnerError({
       code: 'write',

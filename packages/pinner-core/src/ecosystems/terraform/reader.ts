@@ -1,11 +1,20 @@
 import type { Reader } from '../../model/ecosystem';
+import type { Data } from './data';
 import { extract, type Facts } from './extract';
 import { link } from './link';
+import { findRelabelledRequest, moduleTarget } from './module-targets';
+import { providerTarget } from './provider-target';
+import { writePin } from './rewrite';
 import { trace } from './trace';
 
-export const reader: Reader<Facts> = {
+export const reader: Reader<Facts, Data> = {
   extract,
   link,
   trace,
-  afterRewrite: async (staging) => (await import('./finish')).finish(staging),
+  target: ({ name, data }) => (data.kind === 'provider' ? providerTarget(name, data) : moduleTarget(data)),
+  staleRequest: ({ data, pin }, entries) =>
+    data.kind === 'oci' ? findRelabelledRequest(data, pin, entries) : undefined,
+  nativeVersion: ({ data }) => (data.kind === 'provider' ? data.locked : undefined),
+  rewrite: (change, entries) => ({ edits: writePin(change, entries) }),
+  afterRewrite: async (context) => (await import('./after-rewrite')).afterRewrite(context),
 };

@@ -1,15 +1,14 @@
 import type { EditContext } from '../../model/ecosystem';
-import { PinnerError, toProblems, resolveError } from '../../model/error';
-import { folderOf, joinPath } from '../../util/paths';
+import { PinnerError, resolveError, toProblems } from '../../model/error';
 import type { Pin } from '../../model/reference';
 import { replace } from '../../syntax/edits';
 import { quote } from '../../syntax/hcl/tree';
 import { placeAt, withNewlinesOf } from '../../syntax/lines';
+import { joinPath } from '../../util/paths';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
 import { TERRAFORM_REGISTRY } from './address';
 import { NATIVE_LOCK } from './files';
 import { parseNativeLock } from './native-lock';
-import type { RootProvider } from './root-providers';
 
 /** The block that the tool writes for one version. The staged configuration names that provider alone. */
 export async function lockedBlock(tools: EditContext['tools'], address: string, version: string): Promise<string> {
@@ -30,22 +29,23 @@ export async function lockedBlock(tools: EditContext['tools'], address: string, 
 
 /** Replaces a provider's whole block in the native lock when its version moves, so no old hash stays. */
 export async function renewNativeLock(
-  staging: EditContext,
-  { path, root }: RootProvider,
+  context: EditContext,
+  root: string,
+  address: string,
   pin: Pin,
-  blockOf: (address: string, version: string) => Promise<string>,
+  lockBlock: (address: string, version: string) => Promise<string>,
 ): Promise<void> {
-  const file = staging.after.read(joinPath(folderOf(path), NATIVE_LOCK));
-  const old = file && parseNativeLock(file).get(root.address);
+  const file = context.after.read(joinPath(root, NATIVE_LOCK));
+  const old = file && parseNativeLock(file).get(address);
   if (!file || !old || PROVIDER_DIALECT.compare(old.version, pin.value) === 0) return;
-  const block = await blockOf(root.address, pin.value).catch((error: unknown) => {
-    throw new PinnerError(toProblems(error, { name: root.address, requested: pin.value, ...placeAt(file, old.start) }));
+  const block = await lockBlock(address, pin.value).catch((error: unknown) => {
+    throw new PinnerError(toProblems(error, { name: address, requested: pin.value, ...placeAt(file, old.start) }));
   });
   const platforms = (text: string): number => text.split('"h1:').length;
   if (platforms(block) < platforms(file.text.slice(old.start, old.end))) {
-    staging.warn(
-      `${file.path} had h1 hashes of ${root.address} for more platforms: \`tofu providers lock -platform=…\` adds them again`,
+    context.warn(
+      `${file.path} had h1 hashes of ${address} for more platforms: \`tofu providers lock -platform=…\` adds them again`,
     );
   }
-  staging.edit([replace(file.path, old, withNewlinesOf(file, block, old.start))]);
+  context.edit([replace(file.path, old, withNewlinesOf(file, block, old.start))]);
 }

@@ -1,88 +1,50 @@
-// Applies `[sources]` and `[[attest]]` to a scan.
-import { uniqueBy } from '../../util/collections';
+// Applies `[sources]` and `[[attest]]` to a scan. Nothing in this folder contacts a host.
 import { type Problem, toProblems } from '../../model/error';
-import type { Finding, Report } from '../../model/report';
-import { BUNDLE_FILE_NAMES, storeFolder } from '../../attestation/store';
-import { refusedSources } from '../../policy/sources';
-import { type PolicyScan, scanForPolicy } from './policy-scans';
-import type { Draft } from '../write/draft';
-import { mergeReports, spotOf } from '../findings';
-import type { Network } from '../resolve/network';
-import type { PinOptions } from '../../model/options';
-import type { Scan } from '../scan/scanner';
-import { type Session, createSession } from '../scan/session';
-
-type Scanned = Pick<Scan, 'references' | 'sources'>;
+import type { Finding } from '../../model/report';
+import type { Violation } from '../../policy/rules';
+import { checkSources } from '../../policy/sources';
+import { uniqueBy } from '../../util/collections';
+import type { Session } from '../scan/session';
+import { type PolicyInput, type PolicyScan, scanForPolicy } from './policy-scans';
 
 export interface PolicyResult {
-  readonly findings: readonly Finding[];
+  readonly violations: readonly Violation[];
   readonly problems: readonly Problem[];
-  /** The spots of the references that `[[attest]]` covers. */
-  readonly covered?: readonly string[];
-  /** By spot, the digest that was attested for a pin that is a version. */
+  /** The ids of the references that `[[attest]]` covers and whose attestations verify. */
+  readonly attested?: ReadonlySet<string>;
+  /** For a pin that is a version, the digest that was attested, by the reference's id. */
   readonly digests?: ReadonlyMap<string, string>;
 }
 
-/** What both the working tree and the base refuse is told once. */
-const distinct = (findings: readonly Finding[]): Finding[] =>
-  uniqueBy(findings, (finding) => `${spotOf(finding)} ${finding.setting}`);
+/** A site that breaks both the working tree's rule and the base commit's is reported once. */
+export const policyFindings = ({ violations }: PolicyResult): Finding[] =>
+  uniqueBy(violations, ({ siteId, finding }) => `${siteId} ${finding.setting}`).map(({ finding }) => finding);
 
-const attests = ({ workspace, bases }: Session): boolean =>
+export const requiresAttestations = ({ workspace, bases }: Session): boolean =>
   [workspace, ...bases].some(({ settings }) => settings.config.attest.length > 0);
 
-const screened = (dockets: readonly PolicyScan[]): PolicyResult => ({
-  findings: distinct(dockets.flatMap(({ rules, sources }) => refusedSources(rules, sources))),
-  problems: dockets.flatMap(({ problems }) => problems),
+const checkAllSources = (scans: readonly PolicyScan[]): PolicyResult => ({
+  violations: scans.flatMap(({ rules, sources }) => checkSources(rules, sources)),
+  problems: scans.flatMap(({ problems }) => problems),
 });
 
-/** The sources in scope that are refused whatever their pin, and so must not be contacted. */
-export const screenSources = async (session: Session, scan: Scanned): Promise<PolicyResult> =>
-  screened(await scanForPolicy(session, scan));
+/** Finds the sources that are refused whatever their pin. `pin` calls it first, since they must not be contacted. */
+export const screenSources = async (session: Session, scan: PolicyInput): Promise<PolicyResult> =>
+  checkAllSources(await scanForPolicy(session, scan));
 
-/** All that policy says of a scan of some projects, or of all in scope. It asks no host. */
-export async function applyPolicy(session: Session, scan: Scanned, projects?: Iterable<string>): Promise<PolicyResult> {
-  const dockets = await scanForPolicy(session, scan, projects);
-  const ruling = screened(dockets);
-  if (!attests(session)) return ruling;
-  try {
-    const verified = (await import('./attestations')).verifyStored(session.workspace.files, dockets);
-    return { ...ruling, ...verified, findings: distinct([...ruling.findings, ...verified.findings]) };
-  } catch (error) {
-    return { ...ruling, problems: [...ruling.problems, ...toProblems(error)] };
-  }
-}
-
-/** Drafts the attestations that the planned tree needs, and the removal of those that it does not. */
-export async function draftAttestations(
+/** Checks the sources and the stored attestations. `scan` is of `projects`, which by default are all in scope. */
+export async function applyPolicy(
   session: Session,
-  { scan, draft }: { readonly scan: Scan; readonly draft: Draft },
-  network: Network,
-  options: PinOptions,
+  scan: PolicyInput,
+  projects?: Iterable<string>,
 ): Promise<PolicyResult> {
-  const { workspace, scope, scanner, bases } = session;
-  const planned = attests(session) && createSession(await workspace.withTexts(new Map(draft.texts)), options, bases);
-  const dockets = planned && (await scanForPolicy(planned, scan));
-  const renewed = dockets
-    ? await (await import('./attestations')).renewStored(workspace.files, dockets, draft, network, options)
-    : undefined;
-  const needed = new Set(renewed?.paths);
-  for (const project of [...scope.projects].filter((each) => scope.covers(each))) {
-    const stored = scanner.ecosystems.flatMap(({ name }) =>
-      workspace.files.list(storeFolder(project, name), BUNDLE_FILE_NAMES),
-    );
-    for (const path of stored) if (!needed.has(path)) draft.remove(path);
+  const scans = await scanForPolicy(session, scan, projects);
+  const { violations, problems } = checkAllSources(scans);
+  if (!requiresAttestations(session)) return { violations, problems };
+  try {
+    const verified = (await import('./stored-attestations')).verifyStored(session.workspace.files, scans);
+    return { ...verified, violations: [...violations, ...verified.violations], problems };
+  } catch (error) {
+    return { violations, problems: [...problems, ...toProblems(error)] };
   }
-  return { findings: distinct(renewed?.findings ?? []), problems: [], covered: renewed?.covered };
-}
-
-/** Adds a ruling's findings to a report, and marks what is attested. */
-export function withRuling(report: Report, { findings, covered }: PolicyResult): Report {
-  const attested = new Set(covered);
-  for (const finding of findings) if (finding.setting === 'attest') attested.delete(spotOf(finding));
-  const references = report.references.map((row) =>
-    attested.size > 0 && row.status === 'pinned' && attested.has(spotOf(row))
-      ? { ...row, status: 'attested' as const }
-      : row,
-  );
-  return mergeReports([{ ...report, references }, { findings }]);
 }

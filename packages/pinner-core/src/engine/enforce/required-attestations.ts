@@ -1,38 +1,42 @@
-// Which pins `[[attest]]` covers, and by which keys.
-import { groupBy, remember, unique } from '../../util/collections';
-import { PinnerError } from '../../model/error';
-import type { LocatedReference } from '../../model/located';
-import { joinPath } from '../../util/paths';
-import type { Source } from '../../model/reference';
-import type { Finding } from '../../model/report';
+// Which pins `[[attest]]` covers, and which keys must have signed them.
 import { bundleFileName, type Subject, type TrustedKey } from '../../attestation/bundle';
 import { parseKey } from '../../attestation/envelope';
 import { storeFolder } from '../../attestation/store';
-import { nameOfSetting, type Rules } from '../../policy/rules';
+import { PinnerError } from '../../model/error';
+import { createFinding, type FindingText, referenceFinding } from '../../model/finding';
+import type { LocatedReference } from '../../model/located';
+import { isFloating, type Reference, type Source } from '../../model/reference';
+import { nameOfSetting, type Rules, type Violation } from '../../policy/rules';
 import { matchingAttestRules } from '../../policy/sources';
+import { groupBy, remember, unique } from '../../util/collections';
+import { joinPath } from '../../util/paths';
 import type { PolicyScan } from './policy-scans';
-import { findingAt, spotOfFound } from '../findings';
 
 /** A pin that must be attested, with the references of one project that hold it. */
-export interface Demand {
-  /** Of its dossier. */
+export interface RequiredAttestation {
+  /** Where the project stores the pin's bundle. */
   readonly path: string;
   readonly subject: Subject;
   readonly keys: readonly TrustedKey[];
-  readonly holders: readonly [LocatedReference, ...LocatedReference[]];
+  readonly references: readonly [LocatedReference, ...LocatedReference[]];
 }
 
-export interface Attestation {
-  readonly findings: readonly Finding[];
-  /** The spots of the references that a rule covers. Those without a finding are attested. */
-  readonly covered: readonly string[];
+export interface AttestationRequirements {
+  readonly required: readonly RequiredAttestation[];
+  /** For the sources that a rule covers but that have no pin to attest. */
+  readonly violations: readonly Violation[];
 }
 
-export const POLICY = { kind: 'policy', setting: 'attest' } as const;
+const ATTEST = { kind: 'policy', setting: 'attest' } as const;
+
+export const attestViolation = (located: LocatedReference, text: Omit<FindingText, 'kind'>): Violation => ({
+  siteId: located.id,
+  finding: referenceFinding(located, { ...ATTEST, ...text }),
+});
 
 const parsedKeys = new WeakMap<Rules['settings'], TrustedKey[]>();
 
-function keysOf(rules: Rules): TrustedKey[] {
+function parseKeys(rules: Rules): TrustedKey[] {
   const { settings } = rules;
   return remember(parsedKeys, settings, () =>
     settings.config.attest.map(({ key: path }, index) => {
@@ -50,59 +54,64 @@ function keysOf(rules: Rules): TrustedKey[] {
   );
 }
 
-/** Why a covered reference has no pin to attest, where that is a fault. */
-function obstacleOf({ reference }: LocatedReference): string | undefined {
+function findRequiredKeys(rules: Rules, source: Source | undefined): TrustedKey[] {
+  if (source?.oci === undefined) return [];
+  return matchingAttestRules(rules, source).flatMap((index) => parseKeys(rules)[index] ?? []);
+}
+
+/** Why a covered reference has no pin to attest. Undefined if it has one, or needs none. */
+function explainMissingPin(reference: Reference): string | undefined {
   if (reference.state === 'pinnable') return reference.pin ? undefined : 'it floats';
   if (reference.state !== 'allowed') return 'it cannot be pinned';
-  // With witnesses, another file builds it or holds its pin.
+  // An allowed reference with witnesses needs no pin: another file builds the image, or holds its pin.
   return reference.witnesses?.length ? undefined : `pinner does not pin it (${reference.reason})`;
 }
 
-/** The first docket is the working tree's. */
-export function demandsIn(dockets: readonly PolicyScan[]): Attestation & { demands: Demand[] } {
-  const floating = dockets[0]?.references.filter(({ reference }) => reference.state === 'pinnable' && !reference.pin);
-  const toldAlready = new Set(floating?.map(spotOfFound));
-  const findings: Finding[] = [];
-  const held: (Omit<Demand, 'holders'> & { found: LocatedReference })[] = [];
-  for (const { rules, references, sources, discovers } of dockets) {
-    const keys = keysOf(rules);
-    const keysFor = (source?: Source): TrustedKey[] =>
-      source?.oci === undefined ? [] : matchingAttestRules(rules, source).flatMap((index) => keys[index] ?? []);
-    const unattestable = (source: Source, why: string): string =>
-      `${source.oci} must be attested (${nameOfSetting(rules, 'attest')}), and ${why}`;
-    for (const found of references) {
-      const { reference, project, ecosystem } = found;
-      const { source } = reference;
-      const wanted = keysFor(source);
-      if (source?.oci === undefined || wanted.length === 0) continue;
-      const obstacle = obstacleOf(found);
-      if (obstacle !== undefined && !toldAlready.has(spotOfFound(found))) {
-        const hint = 'only a pin can be attested: write the reference so that `pinner pin` pins it';
-        findings.push(findingAt(found, { ...POLICY, message: unattestable(source, obstacle), hint }));
-      }
-      if (reference.state !== 'pinnable' || !reference.pin) continue;
-      const { value } = reference.pin;
-      const digest = /(?:^|@)(sha\d+:[0-9a-f]+)$/.exec(value)?.[1];
-      const subject = { repository: source.oci, ...(digest === undefined ? { version: value } : { digest }) };
-      held.push({
-        path: joinPath(storeFolder(project, ecosystem), bundleFileName(subject)),
-        subject,
-        keys: wanted,
-        found,
-      });
-    }
-    // A local call can lead into a folder that is ignored or vendored, where no project answers for the pin.
-    for (const { source, path, origin = path, ecosystem, name, place } of sources) {
-      if (keysFor(source).length === 0 || discovers(origin)) continue;
-      const message = unattestable(source, 'it is named in a file that pinner does not pin');
-      findings.push({ ...POLICY, message, hint: 'move it out of that folder', ecosystem, name, ...place });
-    }
-  }
-  const demands = [...groupBy(held, ({ path }) => path).values()].flatMap(([first, ...rest]): Demand[] => {
+/** `reportedAsFloating` has the ids of the references that have a finding for floating, and so need no second one. */
+function findUnattestable(scan: PolicyScan, reportedAsFloating: ReadonlySet<string>): Violation[] {
+  const { rules, references, sources, isDiscovered } = scan;
+  const isCovered = (source?: Source): boolean => findRequiredKeys(rules, source).length > 0;
+  const describe = (source: Source | undefined, cause: string): string =>
+    `${source?.oci} must be attested (${nameOfSetting(rules, 'attest')}), and ${cause}`;
+  const unpinned = references.flatMap((located) => {
+    const { source } = located.reference;
+    const cause = explainMissingPin(located.reference);
+    if (cause === undefined || reportedAsFloating.has(located.id) || !isCovered(source)) return [];
+    const hint = 'only a pin can be attested: write the reference so that `pinner pin` pins it';
+    return attestViolation(located, { message: describe(source, cause), hint });
+  });
+  // A local call can lead into an ignored or vendored folder, whose pins are in no project's lock.
+  const undiscovered = sources
+    .filter(({ source, path, origin = path }) => isCovered(source) && !isDiscovered(origin))
+    .map((site) => {
+      const message = describe(site.source, 'it is named in a file that pinner does not pin');
+      const finding = createFinding(site, { ...ATTEST, message, hint: 'move it out of that folder' });
+      return { siteId: site.id, finding };
+    });
+  return [...unpinned, ...undiscovered];
+}
+
+function listCoveredPins({ rules, references }: PolicyScan): RequiredAttestation[] {
+  return references.flatMap((located) => {
+    const { reference, project, ecosystem } = located;
+    const [keys, repository] = [findRequiredKeys(rules, reference.source), reference.source?.oci];
+    if (reference.state !== 'pinnable' || !reference.pin || repository === undefined || keys.length === 0) return [];
+    const { digest, value: version } = reference.pin;
+    const subject = { repository, ...(digest === undefined ? { version } : { digest }) };
+    const path = joinPath(storeFolder(project, ecosystem), bundleFileName(subject));
+    return [{ path, subject, keys, references: [located] }];
+  });
+}
+
+/** The first scan is the working tree's. Throws if any rule's key is missing or invalid, even one that covers nothing. */
+export function findRequiredAttestations(scans: readonly PolicyScan[]): AttestationRequirements {
+  for (const { rules } of scans) parseKeys(rules);
+  const floating = new Set(scans[0]?.references.filter(({ reference }) => isFloating(reference)).map(({ id }) => id));
+  const byBundle = groupBy(scans.flatMap(listCoveredPins), ({ path }) => path);
+  const required = [...byBundle.values()].flatMap(([first, ...rest]): RequiredAttestation[] => {
     if (!first) return [];
     const keys = unique([first, ...rest].flatMap((each) => each.keys));
-    return [{ ...first, keys, holders: [first.found, ...rest.map(({ found }) => found)] }];
+    return [{ ...first, keys, references: [...first.references, ...rest.flatMap((each) => each.references)] }];
   });
-  const covered = held.map(({ found }) => spotOfFound(found));
-  return { findings, covered, demands };
+  return { required, violations: scans.flatMap((scan) => findUnattestable(scan, floating)) };
 }

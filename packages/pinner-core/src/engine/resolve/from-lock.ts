@@ -1,73 +1,70 @@
-import { hasAddress, type Match, pinOfEntry } from '../../lock/match';
+import { hasAddress, type Match, parseEntryPin } from '../../lock/match';
 import { placeOfEntry } from '../../lock/store';
-import { groupBy, once, remember } from '../../util/collections';
-import type { Files } from '../../model/ecosystem';
 import { PinnerError } from '../../model/error';
-import type { LocatedReference } from '../../model/located';
-import type { Evidence, LockEntry } from '../../model/lock';
+import type { Files } from '../../model/files';
+import { isPinnable, type LocatedPinnable } from '../../model/located';
+import type { LockEntry } from '../../model/lock';
+import { type Pin, siteKey } from '../../model/reference';
+import { groupBy, once, remember } from '../../util/collections';
 import { redact } from '../../util/redact';
-import type { Pin, PinnableReference } from '../../model/reference';
 import type { ScanWithLocks } from '../scan/scan-with-locks';
-
-type Asker = LocatedReference<PinnableReference>;
-
-export interface LockAnswer {
-  readonly pin: Pin;
-  readonly evidence: Evidence;
-  readonly entry?: LockEntry;
-}
+import { type Decision, readNativePin } from './decision';
 
 /** The answers that pinner's locks and the native ones give in place of a registry. */
 export class LockAnswers {
   private readonly byRequest = new Map<string, Map<string, LockEntry[]>>();
-  private readonly byText = once(() => groupBy(this.survey.matches.keys(), (found) => this.textOf(found)));
+  private readonly byRealSite = once(() =>
+    groupBy(this.scanned.scan.references.filter(isPinnable), (located) => this.realSiteKey(located)),
+  );
 
   constructor(
     private readonly files: Files,
-    private readonly survey: ScanWithLocks,
+    private readonly scanned: ScanWithLocks,
   ) {}
 
-  answer(found: Asker, requested: string, match: Match | undefined): LockAnswer | undefined {
-    const { target, pin: held } = found.reference;
-    const native = found.reference.native ?? this.nativeOfTwin(found);
+  answer(
+    located: LocatedPinnable,
+    requested: string,
+    match: Match | undefined,
+  ): Pick<Decision, 'pin' | 'evidence' | 'entry'> | undefined {
+    const { target, reference, project } = located;
+    const native = readNativePin(located) ?? this.readNativePinThroughLinks(located);
     const installed = native && target.satisfies(native, requested) ? native : undefined;
-    const entry = held ? undefined : (match?.entry ?? this.entryElsewhere(found));
-    const pin = entry && pinOfEntry(target, entry);
+    const entry = reference.pin ? undefined : (match?.entry ?? this.findEntryElsewhere(located));
+    const pin = entry && parseEntryPin(target, entry);
     if (entry && !pin) {
-      const place = placeOfEntry(this.files, found.project, entry);
+      const place = placeOfEntry(this.files, project, entry);
       const message = `pinned is ${entry.pinned}, which is not a pin for this kind of reference`;
       throw new PinnerError({ code: 'lock', message, hint: 'delete that entry', ...place });
     }
-    // An entry that the native lock has left behind is not valid: its pin would move what is installed.
+    // An entry that disagrees with the native lock is not used, since its pin would change what is installed.
     if (entry && pin && target.satisfies(pin, requested) && (!installed || installed.value === pin.value)) {
       return { pin, evidence: entry.evidence, entry };
     }
     return installed && { pin: installed, evidence: 'native_lock' };
   }
 
-  /** Other folders may read the same text through symbolic links, and one of them may have a native lock. */
-  private nativeOfTwin(found: Asker): Pin | undefined {
-    const twins = this.byText().get(this.textOf(found)) ?? [];
-    return twins
-      .map(({ reference }) =>
-        reference.state === 'pinnable' && reference.path !== found.reference.path ? reference.native : undefined,
-      )
+  /** Other folders may read the same file through symbolic links, and one of them may have a native lock. */
+  private readNativePinThroughLinks(located: LocatedPinnable): Pin | undefined {
+    return (this.byRealSite().get(this.realSiteKey(located)) ?? [])
+      .filter(({ reference }) => reference.path !== located.reference.path)
+      .map(readNativePin)
       .find(Boolean);
   }
 
-  private textOf({ reference: { name, path, offset } }: LocatedReference): string {
-    return `${name} ${offset} ${this.files.locate(path)}`;
+  private realSiteKey({ reference }: LocatedPinnable): string {
+    return siteKey({ ...reference, path: this.files.locate(reference.path) ?? reference.path });
   }
 
   /** The project's entry for the same source and request under another file or name, as after a move. */
-  private entryElsewhere({ project, ecosystem, reference: { target, written } }: Asker): LockEntry | undefined {
+  private findEntryElsewhere({ project, ecosystem, target, reference }: LocatedPinnable): LockEntry | undefined {
     if (target.dependsOnOtherReferences) return undefined;
-    const entries = this.survey.locks.get(project)?.entries ?? [];
+    const entries = this.scanned.locks.get(project)?.entries ?? [];
     const index = remember(this.byRequest, project, () =>
       groupBy(entries, (entry) => `${entry.ecosystem} ${entry.requested}`),
     );
     return index
-      .get(`${ecosystem} ${redact(written)}`)
-      ?.find((entry) => hasAddress(target, entry) && pinOfEntry(target, entry));
+      .get(`${ecosystem} ${redact(reference.written)}`)
+      ?.find((entry) => hasAddress(target, entry) && parseEntryPin(target, entry));
   }
 }

@@ -1,9 +1,9 @@
-import { once } from '../../util/collections';
-import type { Lookups } from '../../model/ports';
 import type { NetworkOptions } from '../../model/options';
+import type { Lookups } from '../../model/ports';
+import { once } from '../../util/collections';
 import { readBaseRef, type Session } from '../scan/session';
 
-/** The run's way to the registries. Nothing of it is loaded until a lookup is made. */
+/** Gives a run the registry clients, and reports its progress. No client is loaded until the first lookup. */
 export class Network {
   private opened = false;
   private progress = { done: 0, total: 0 };
@@ -29,7 +29,7 @@ export class Network {
     }
   }
 
-  /** Runs one step of progress. */
+  /** Counts as one step of progress. */
   async ask<T>(question: (lookups: Lookups) => Promise<T>): Promise<T> {
     this.advance(0, 1);
     try {

@@ -1,182 +1,149 @@
-// The resolution order, once for every ecosystem: lock, native lock, resolve map, registry.
-import { addressDifference, type Match, pinOfEntry } from '../../lock/match';
-import { remember } from '../../util/collections';
-import { PinnerError, type Problem, toProblems, resolveError, throwIfAny } from '../../model/error';
-import type { LocatedReference } from '../../model/located';
-import type { Evidence, LockEntry } from '../../model/lock';
-import type { Pin, PinnableReference, Reference, ResolveContext } from '../../model/reference';
-import { LockAnswers } from './from-lock';
-import type { Network } from './network';
+// The order in which a pin is found, for every ecosystem: pinner's lock, the native lock, a resolve map, the registry.
+import { PinnerError, type Problem, resolveError, toProblems } from '../../model/error';
+import { isPinnable, type LocatedPinnable, problemContext } from '../../model/located';
 import type { PinOptions } from '../../model/options';
-import { ResolveMaps, resolveMapVariable } from './from-resolve-map';
-import { problemContext } from '../scan/scanner';
-import type { Session } from '../scan/session';
+import { type Reference, siteKey } from '../../model/reference';
+import type { Resolution, ResolveContext } from '../../model/target';
+import { once, remember } from '../../util/collections';
 import type { ScanWithLocks } from '../scan/scan-with-locks';
+import type { Session } from '../scan/session';
+import { changesPin, type Decision, keepPin } from './decision';
+import { LockAnswers } from './from-lock';
+import { ResolveMaps, resolveMapVariable } from './from-resolve-map';
+import type { Network } from './network';
 import { isUpdated } from './update';
 
-export type Pinnable = LocatedReference<PinnableReference>;
-
-export interface Decision {
-  readonly found: Pinnable;
-  readonly requested: string;
-  readonly pin: Pin;
-  readonly evidence: Evidence;
-  /** The entry that the decision carries on, with whatever else its metadata holds. */
-  readonly entry?: LockEntry;
-  /** What the reference had to say before it was moved. */
-  readonly notes?: Readonly<Record<string, string | undefined>>;
-  /** For a move: the lock's entries of this name and file. */
-  readonly namesakes?: readonly LockEntry[];
+/** What resolving one reference came to. It has a `decision` unless it has `problems`. */
+export interface ResolveOutcome {
+  readonly located: LocatedPinnable;
+  readonly decision?: Decision;
+  readonly problems: readonly Problem[];
 }
 
-/** What no lock answers: the request to ask outside, and how its answer becomes the decision. */
-interface Question {
-  readonly asked: string;
-  settle(fresh: Decision): Decision;
+/** A request that no lock answers. `decide` turns the answer of a resolve map or a registry into the decision. */
+interface Lookup {
+  readonly request: string;
+  decide(answer: Decision): Decision;
 }
 
-export const isPinnable = (found: LocatedReference): found is Pinnable => found.reference.state === 'pinnable';
+const HOW_TO_EXEMPT = 'to let it float, add `# pinner:ignore` or an [[allow_floating]] rule';
 
-export const isMove = ({ found, pin }: Decision): boolean => found.reference.pin?.value !== pin.value;
-
-/** The decision for a reference that holds a pin: the source wins. */
-export function keep(found: Pinnable, held: Pin, match: Partial<Match> = {}): Decision {
-  const { target, written } = found.reference;
-  const { former, entry = former, previous } = match;
-  if (entry) {
-    const pin = { ...held, label: pinOfEntry(target, entry)?.label ?? held.label };
-    return { found, pin, requested: entry.requested, evidence: entry.evidence, entry };
-  }
-  const stands =
-    previous && addressDifference(target, previous) === undefined && target.satisfies(held, previous.requested);
-  const evidence = found.reference.native?.value === held.value ? 'native_lock' : 'lock';
-  return { found, pin: held, requested: stands ? previous.requested : written, evidence };
-}
-
-const EXEMPT = 'to let it float, add `# pinner:ignore` or an [[allow_floating]] rule';
-
-/** A failure that reaches one reference through another has the hint already. */
+/** A reference may fail because another one did. That one's problem has the hint already. */
 function withExemptionHint(problem: Problem): Problem {
   const { code, hint } = problem;
   if (code !== 'resolve' || hint?.includes('pinner:ignore')) return problem;
-  return { ...problem, hint: hint === undefined ? EXEMPT : `${hint}; ${EXEMPT}` };
+  return { ...problem, hint: hint === undefined ? HOW_TO_EXEMPT : `${hint}; ${HOW_TO_EXEMPT}` };
 }
 
 export class Resolver {
   private readonly locks: LockAnswers;
   private readonly maps: ResolveMaps;
-  private readonly byReference: ReadonlyMap<Reference, Pinnable>;
-  private readonly decisions = new Map<Pinnable, Promise<Decision>>();
+  private readonly references: readonly LocatedPinnable[];
+  private readonly bySite = once(
+    () => new Map(this.references.map((each) => [`${each.ecosystem} ${siteKey(each.reference)}`, each])),
+  );
+  /** Both are by the reference's id. */
+  private readonly steps = new Map<string, Decision | Lookup>();
+  private readonly decisions = new Map<string, Promise<Decision>>();
 
   constructor(
     session: Session,
-    private readonly survey: ScanWithLocks,
+    private readonly scanned: ScanWithLocks,
     private readonly network: Network,
     private readonly options: PinOptions,
   ) {
-    this.locks = new LockAnswers(session.workspace.files, survey);
+    this.locks = new LockAnswers(session.workspace.files, scanned);
     this.maps = new ResolveMaps(session.env);
-    this.byReference = new Map(survey.scan.references.filter(isPinnable).map((found) => [found.reference, found]));
+    this.references = scanned.scan.references.filter(isPinnable);
   }
 
-  /** Decides every reference, in parallel. If any fails, throws with all that failed. */
-  async decideAll(): Promise<Decision[]> {
-    const outcomes = await Promise.all(
-      [...this.byReference.values()].map((found) =>
-        this.decide(found).catch((error: unknown): Problem[] => toProblems(error)),
-      ),
-    );
-    throwIfAny(outcomes.filter((outcome) => Array.isArray(outcome)).flat());
-    const decisions = outcomes.flatMap((outcome) => (Array.isArray(outcome) ? [] : [outcome]));
-    if (this.options.update && !this.options.offline) {
-      const staying = decisions.filter((decision) => !isMove(decision));
-      throwIfAny((await Promise.all(staying.map((decision) => this.review(decision)))).flat());
+  /** Resolves every pinnable reference, in parallel. One that fails does not stop the others. */
+  resolveAll(): Promise<ResolveOutcome[]> {
+    return Promise.all(this.references.map((located) => this.resolve(located)));
+  }
+
+  private async resolve(located: LocatedPinnable): Promise<ResolveOutcome> {
+    try {
+      const decision = await this.decide(located);
+      const { target } = located;
+      if (target.assertCompatible && !changesPin(decision) && this.options.update && !this.options.offline) {
+        await this.ask(located, async (context) => target.assertCompatible?.(decision.pin, context));
+      }
+      return { located, decision, problems: [] };
+    } catch (error) {
+      return { located, problems: toProblems(error, problemContext(located)) };
     }
-    return decisions;
   }
 
-  /** Asks the registries on behalf of a reference. */
-  ask<T>(question: (context: ResolveContext) => Promise<T>): Promise<T> {
-    const pinOf: ResolveContext['pinOf'] = async (reference) => {
-      const found = this.byReference.get(reference);
-      if (found) return (await this.decide(found)).pin;
-      return reference.state === 'pinnable' ? reference.pin : undefined;
-    };
+  private decide(located: LocatedPinnable): Promise<Decision> {
+    return remember(this.decisions, located.id, async () => {
+      try {
+        const step = this.firstStep(located);
+        return 'request' in step ? step.decide(await this.lookUp(located, step.request)) : step;
+      } catch (error) {
+        const problems = toProblems(error, problemContext(located));
+        throw new PinnerError(located.reference.pin ? problems : problems.map(withExemptionHint));
+      }
+    });
+  }
+
+  /** The decision, if the file or a lock gives it, and otherwise the lookup to make. */
+  private firstStep(located: LocatedPinnable): Decision | Lookup {
+    return remember(this.steps, located.id, () => {
+      const { reference, reader, target } = located;
+      const match = this.scanned.matches.get(located.id);
+      const stale = reference.pin && reader.staleRequest?.(reference, match?.entriesWithSameName ?? []);
+      const kept = reference.pin && stale === undefined ? keepPin(located, reference.pin, match) : undefined;
+      const requested = kept?.requested ?? stale ?? reference.written;
+      if (!isUpdated(located, this.options)) {
+        const answer = kept ?? this.locks.answer(located, requested, match);
+        return answer ? { ...answer, located, requested } : { request: requested, decide: (fresh) => fresh };
+      }
+      const { to } = this.options;
+      return {
+        request: to === undefined ? requested : target.retarget(requested, to),
+        decide(fresh) {
+          if (kept && !changesPin(fresh)) return kept;
+          return target.satisfies(fresh.pin, requested) ? { ...fresh, requested } : fresh;
+        },
+      };
+    });
+  }
+
+  private async lookUp(located: LocatedPinnable, requested: string): Promise<Decision> {
+    const { target, ecosystem, reference } = located;
+    const mapped = this.maps.answer(located, requested);
+    if (mapped) return { located, requested, pin: mapped, evidence: 'registry' };
+    if (this.options.offline) {
+      const hint = `run without --offline, or set ${resolveMapVariable(ecosystem)}='${reference.name}@${requested}=…'`;
+      throw resolveError('no lock answers this request, and the run is offline', hint);
+    }
+    const pin = await this.ask(located, (context) => target.resolve(requested, context));
+    if (target.parsePin(pin.value, requested)) return { located, requested, pin, evidence: target.evidence };
+    throw resolveError(`the registry gives ${JSON.stringify(pin.value)}, which is not a valid pin`, 'pin it by hand');
+  }
+
+  private ask<T>({ ecosystem }: LocatedPinnable, question: (context: ResolveContext) => Promise<T>): Promise<T> {
     return this.network.ask((lookups) =>
-      question({ lookups, pinOf, openRequest: (reference) => this.openRequest(reference) }),
+      question({ lookups, resolution: (reference) => this.resolution(ecosystem, reference) }),
     );
   }
 
-  private decide(found: Pinnable): Promise<Decision> {
-    return remember(this.decisions, found, () =>
-      this.choose(found).catch((error: unknown) => {
-        const problems = toProblems(error, problemContext(found));
-        throw new PinnerError(found.reference.pin ? problems : problems.map(withExemptionHint));
-      }),
-    );
+  /** A reference that is exempt or out of scope stays as its file has it. */
+  private resolution(ecosystem: string, reference: Reference): Resolution {
+    const located = this.bySite().get(`${ecosystem} ${siteKey(reference)}`);
+    if (located) return { request: this.registryRequest(located), pin: async () => (await this.decide(located)).pin };
+    return { pin: () => Promise.resolve(reference.state === 'pinnable' ? reference.pin : undefined) };
   }
 
-  private async review({ found, pin }: Decision): Promise<Problem[]> {
-    const { reference } = found;
+  private registryRequest(located: LocatedPinnable): string | undefined {
     try {
-      if (reference.review) await this.ask(async (context) => reference.review?.(pin, context));
-      return [];
+      const step = this.firstStep(located);
+      return 'request' in step && !this.maps.answer(located, step.request) ? step.request : undefined;
     } catch (error) {
-      return toProblems(error, problemContext(found));
-    }
-  }
-
-  private openRequest(reference: Reference): string | undefined {
-    const found = this.byReference.get(reference);
-    try {
-      const step = found && this.stepOf(found);
-      return step && 'asked' in step && !this.maps.answer(found, step.asked) ? step.asked : undefined;
-    } catch (error) {
-      // That reference's own decision tells the failure.
+      // That reference's own outcome reports the failure.
       if (error instanceof PinnerError) return undefined;
       throw error;
     }
-  }
-
-  private async choose(found: Pinnable): Promise<Decision> {
-    const step = this.stepOf(found);
-    const decision = 'asked' in step ? step.settle(await this.fromOutside(found, step.asked)) : step;
-    if (!isMove(decision)) return decision;
-    const namesakes = this.survey.matches.get(found)?.entriesWithSameName ?? [];
-    return { ...decision, namesakes, notes: found.reference.notesOnMove?.(decision.pin, namesakes) };
-  }
-
-  private stepOf(found: Pinnable): Decision | Question {
-    const { reference } = found;
-    const match = this.survey.matches.get(found);
-    const superseding = reference.pin && reference.supersede?.(match?.entriesWithSameName ?? []);
-    const kept = reference.pin && superseding === undefined ? keep(found, reference.pin, match) : undefined;
-    const requested = kept?.requested ?? superseding ?? reference.written;
-    const { to } = this.options;
-    if (!isUpdated(reference, this.options)) {
-      const answer = kept ?? this.locks.answer(found, requested, match);
-      return answer ? { ...answer, found, requested } : { asked: requested, settle: (fresh) => fresh };
-    }
-    const { target } = reference;
-    return {
-      asked: to === undefined ? requested : target.retarget(requested, to),
-      settle(fresh) {
-        if (kept && !isMove(fresh)) return kept;
-        return target.satisfies(fresh.pin, requested) ? { ...fresh, requested } : fresh;
-      },
-    };
-  }
-
-  private async fromOutside(found: Pinnable, requested: string): Promise<Decision> {
-    const { target, name } = found.reference;
-    const mapped = this.maps.answer(found, requested);
-    if (mapped) return { found, requested, pin: mapped, evidence: 'registry' };
-    if (this.options.offline) {
-      const hint = `run without --offline, or set ${resolveMapVariable(found.ecosystem)}='${name}@${requested}=…'`;
-      throw resolveError('no lock answers this request, and the run is offline', hint);
-    }
-    const pin = await this.ask((context) => target.resolve(requested, context));
-    if (target.parsePin(pin.value, requested)) return { found, requested, pin, evidence: target.evidence };
-    throw resolveError(`the registry gives ${JSON.stringify(pin.value)}, which is not a valid pin`, 'pin it by hand');
   }
 }

@@ -1,37 +1,38 @@
 // Which references `--update` and `--to` move.
 import { PinnerError } from '../../model/error';
-import type { PinnableReference } from '../../model/reference';
+import { isPinnable, type LocatedPinnable } from '../../model/located';
+import type { PinOptions } from '../../model/options';
+import { matchesName } from '../../model/reference-name';
 import type { Warning } from '../../model/report';
 import { areVariants } from '../../versioning/tag-family';
-import { isNamed } from '../scan/reference-name';
-import type { PinOptions } from '../../model/options';
-import type { Scan } from '../scan/scanner';
+import type { Scan } from '../scan/result';
 
-/** One repository may hold several products or flavours, told apart by their tags. `--to` names one of them. */
-function otherFamily({ target, written }: PinnableReference, to: string | undefined): string | undefined {
-  const tag = target.followedTag?.(written);
+/** The tag that a reference follows, if `--to` names a tag of another product or flavour in the same repository. */
+function tagOfOtherFamily({ target, reference }: LocatedPinnable, to: string | undefined): string | undefined {
+  const tag = target.followedTag?.(reference.written);
   return tag !== undefined && to !== undefined && areVariants(tag, to) ? tag : undefined;
 }
 
-export function isUpdated(reference: PinnableReference, { update, to }: PinOptions): boolean {
+export function isUpdated(located: LocatedPinnable, { update, to }: PinOptions): boolean {
   if (typeof update !== 'string') return update === true;
-  return isNamed(reference, update) && otherFamily(reference, to) === undefined;
+  return matchesName(located.reference, update) && tagOfOtherFamily(located, to) === undefined;
 }
 
-/** An update of nothing is a mistake, unless a task runner is trying it on one project after another. */
+/** Throws if `--update NAME` moves nothing. Under a task runner that is only a warning: another project may have it. */
 export function updateWarnings(scan: Scan, { update, to, projects, projectOnly }: PinOptions): Warning[] {
   if (typeof update !== 'string') return [];
-  const named = scan.references.flatMap(({ reference, place }) =>
-    reference.state === 'pinnable' && isNamed(reference, update) ? [{ place, tag: otherFamily(reference, to) }] : [],
-  );
-  const left = named.flatMap(({ place, tag }) =>
+  const named = scan.references
+    .filter(isPinnable)
+    .filter(({ reference }) => matchesName(reference, update))
+    .map((located) => ({ place: located.place, tag: tagOfOtherFamily(located, to) }));
+  const skipped = named.flatMap(({ place, tag }) =>
     tag === undefined ? [] : [{ ...place, message: `${tag} stays, since ${to} is of another tag family` }],
   );
-  if (left.length < named.length) return left;
+  if (skipped.length < named.length) return skipped;
   const unknown = { message: `nothing to update: no pin here is named ${update}` };
-  const told = left.length > 0 ? left : [unknown];
-  if (projects || projectOnly) return told;
+  const warnings = skipped.length > 0 ? skipped : [unknown];
+  if (projects || projectOnly) return warnings;
   const hint =
-    left.length > 0 ? 'write the new tag into the file, then run `pinner pin`' : '`pinner audit` lists the names';
-  throw new PinnerError(told.map((warning) => ({ ...warning, code: 'usage', hint })));
+    skipped.length > 0 ? 'write the new tag into the file, then run `pinner pin`' : '`pinner audit` lists the names';
+  throw new PinnerError(warnings.map((warning) => ({ ...warning, code: 'usage', hint })));
 }

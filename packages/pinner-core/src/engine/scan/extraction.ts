@@ -1,20 +1,22 @@
-import { once, remember } from '../../util/collections';
-import type { Ecosystem, Files, Reader } from '../../model/ecosystem';
+import type { Ecosystem, Reader } from '../../model/ecosystem';
 import { PinnerError } from '../../model/error';
-import { nameOf } from '../../util/paths';
+import type { Files } from '../../model/files';
 import type { SourceFile } from '../../model/text';
+import { once, remember } from '../../util/collections';
 import { globMatcher, type Matcher } from '../../util/glob';
+import { nameOf } from '../../util/paths';
 import type { Workspace } from '../../workspace/workspace';
+import { loadBuilds } from './built-images';
 
-/** Matches `Ecosystem.patterns`. Most name only a file, and a repository has few distinct names. */
+/** Matches `Ecosystem.patterns`. The answer is cached by file name, since most patterns look at nothing else. */
 export function fileMatcher(patterns: readonly string[]): Matcher {
   const byName = globMatcher(patterns.map(nameOf));
   const byPath = globMatcher(patterns.map((pattern) => `**/${pattern}`));
   const anywhere = globMatcher(patterns.filter((pattern) => !pattern.includes('/')));
-  const verdicts = new Map<string, boolean | undefined>();
+  const byFileName = new Map<string, boolean | undefined>();
   return (path) => {
     const name = nameOf(path);
-    return remember(verdicts, name, () => (byName(name) ? anywhere(name) || undefined : false)) ?? byPath(path);
+    return remember(byFileName, name, () => (byName(name) ? anywhere(name) || undefined : false)) ?? byPath(path);
   };
 }
 
@@ -22,8 +24,9 @@ export function fileMatcher(patterns: readonly string[]): Matcher {
 export class Extraction {
   readonly matches: Matcher;
   readonly reader: () => Promise<Reader>;
+  readonly workspaceBuilds = once(() => loadBuilds(this.workspace.files, this.workspace.paths, this.matches));
   private readonly extractors = new WeakMap<Reader, (file: SourceFile) => unknown>();
-  private everything?: ReadonlyMap<string, unknown>;
+  private allFacts?: ReadonlyMap<string, unknown>;
 
   constructor(
     readonly ecosystem: Ecosystem,
@@ -33,31 +36,31 @@ export class Extraction {
     this.reader = once(() => ecosystem.load(workspace.files));
   }
 
-  concerns(path: string, files: Files): boolean {
+  mayHaveReferences(path: string, files: Files): boolean {
     const file = this.workspace.files.read(path);
     return file !== undefined && (this.ecosystem.mayHaveReferences?.(file, files) ?? true);
   }
 
   facts(reader: Reader, path: string, files: Files): unknown {
-    const extract = remember(this.extractors, reader, () => (file) => reader.extract(file));
-    return this.concerns(path, files) ? this.workspace.files.parse(path, extract) : undefined;
+    const extract = remember(this.extractors, reader, () => (file) => reader.extract(file, this.workspace.config));
+    return this.mayHaveReferences(path, files) ? this.workspace.files.parse(path, extract) : undefined;
   }
 
-  /** The facts of files that another task reports on. A fault in one of them is that task's to tell. */
-  background(reader: Reader, paths: readonly string[], files: Files): Map<string, unknown> {
-    const known = new Map<string, unknown>();
+  /** For files that this scan does not report on. The scan that does reports their errors. */
+  extractIgnoringErrors(reader: Reader, paths: readonly string[], files: Files): Map<string, unknown> {
+    const extracted = new Map<string, unknown>();
     for (const path of paths.filter(this.matches)) {
       try {
         const facts = this.facts(reader, path, files);
-        if (facts !== undefined) known.set(path, facts);
+        if (facts !== undefined) extracted.set(path, facts);
       } catch (error) {
         if (!(error instanceof PinnerError)) throw error;
       }
     }
-    return known;
+    return extracted;
   }
 
-  wholeWorkspace(reader: Reader): ReadonlyMap<string, unknown> {
-    return (this.everything ??= this.background(reader, this.workspace.paths, this.workspace.files));
+  workspaceFacts(reader: Reader): ReadonlyMap<string, unknown> {
+    return (this.allFacts ??= this.extractIgnoringErrors(reader, this.workspace.paths, this.workspace.files));
   }
 }

@@ -1,16 +1,16 @@
-import { matchEntries, type Matching, entryKey } from '../../lock/match';
+import { entryKey, matchEntries, type Matching } from '../../lock/match';
 import { readLock } from '../../lock/store';
-import { groupBy, unique } from '../../util/collections';
-import { type Problem, toProblems, throwIfAny } from '../../model/error';
+import { type Problem, throwIfAny, toProblems } from '../../model/error';
 import type { Lock, LockEntry } from '../../model/lock';
+import { groupBy, unique } from '../../util/collections';
 import { ancestry } from '../../util/paths';
-import { brokenReferences, type Scan } from './scanner';
+import { brokenReferences, type Scan } from './result';
 import type { Session } from './session';
 
-/** All that is in scope, seen with the whole workspace around it, beside the locks. */
+/** A scan of everything in scope, with referrers from the whole workspace, matched against the locks. */
 export interface ScanWithLocks extends Matching {
   readonly scan: Scan;
-  /** By project: the locks of those in scope, and of those around them. */
+  /** By project: the locks of those in scope, and of the projects that contain them. */
   readonly locks: ReadonlyMap<string, Lock>;
 }
 
@@ -22,8 +22,8 @@ function readLocks({ workspace, scope }: Session, problems: Problem[]): Map<stri
       const lock = readLock(workspace.files, project);
       if (lock) locks.set(project, lock);
     } catch (error) {
-      const faults = toProblems(error);
-      if (scope.projects.has(project)) problems.push(...faults);
+      const errors = toProblems(error);
+      if (scope.projects.has(project)) problems.push(...errors);
     }
   }
   return locks;
@@ -34,10 +34,12 @@ function entriesInScope({ workspace, scope, scanner }: Session, locks: ReadonlyM
   const placed = [...locks].flatMap(([project, { entries }]) =>
     entries
       .filter((entry) => scanner.selects(entry.ecosystem) && scope.has(entry.path))
-      .map((entry) => ({ entry, atHome: workspace.projects.of(entry.path) === project })),
+      .map((entry) => ({ entry, isInOwnLock: workspace.projects.of(entry.path) === project })),
   );
   return [...groupBy(placed, ({ entry }) => entryKey(entry.ecosystem, entry)).values()].flatMap((group) =>
-    group.filter(({ atHome }) => atHome || !group.some((other) => other.atHome)).map(({ entry }) => entry),
+    group
+      .filter(({ isInOwnLock }) => isInOwnLock || !group.some((other) => other.isInOwnLock))
+      .map(({ entry }) => entry),
   );
 }
 

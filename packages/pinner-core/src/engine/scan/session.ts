@@ -6,13 +6,13 @@ import { findRoot, type Location } from '../../host/root';
 import type { Config } from '../../model/config';
 import type { Ecosystem } from '../../model/ecosystem';
 import { PinnerError } from '../../model/error';
-import { joinPath } from '../../util/paths';
+import type { Options } from '../../model/options';
 import type { Warning } from '../../model/report';
 import type { BaseRules } from '../../policy/base';
-import { policyKey, discoveryKey, workingRules } from '../../policy/rules';
+import { discoveryKey, policyKey, workingRules } from '../../policy/rules';
+import { joinPath } from '../../util/paths';
 import { Scope } from '../../workspace/scope';
 import { Workspace } from '../../workspace/workspace';
-import type { Options } from '../../model/options';
 import { Scanner } from './scanner';
 
 /** What every command starts from. */

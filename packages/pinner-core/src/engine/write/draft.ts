@@ -1,9 +1,9 @@
 import { Overlay } from '../../host/overlay';
-import { compareText, groupBy } from '../../util/collections';
-import type { Files } from '../../model/ecosystem';
+import type { Files } from '../../model/files';
 import type { FileChange } from '../../model/report';
 import type { Edit } from '../../model/text';
 import { applyEdits } from '../../syntax/edits';
+import { compareText, groupBy } from '../../util/collections';
 import { BOM, FileStore, toSourceFile } from '../../workspace/files';
 import type { Workspace } from '../../workspace/workspace';
 

@@ -1,7 +1,7 @@
 import { exclusively } from '../../host/workspace-mutex';
 import { recover, writeAll } from '../../host/writer';
-import type { ChangeReport } from '../../model/report';
 import type { WriteOptions } from '../../model/options';
+import type { ChangeReport } from '../../model/report';
 import { locate, openSession, type Session } from '../scan/session';
 
 /**

@@ -1,23 +1,23 @@
 import { EMPTY_LOCK, sameLock, serializeLock } from '../../lock/format';
 import { lockPath } from '../../lock/store';
-import { groupBy, unique } from '../../util/collections';
 import type { Lock, LockEntry } from '../../model/lock';
+import { groupBy, unique } from '../../util/collections';
 import { isWithin } from '../../util/paths';
 import { redact } from '../../util/redact';
-import type { Draft } from './draft';
-import type { Decision } from '../resolve/resolver';
-import type { Witness } from '../scan/scanner';
+import type { Decision } from '../resolve/decision';
+import type { Witness } from '../scan/result';
 import type { Session } from '../scan/session';
+import type { Draft } from './draft';
 
 export function toLockEntry(decision: Decision): LockEntry {
-  const { found, requested, pin, evidence, entry } = decision;
-  const { ecosystem, reference } = found;
-  const { name, path, target, notes } = reference;
+  const { located, requested, pin, evidence, entry } = decision;
+  const { ecosystem, reference, target } = located;
+  const { name, path } = reference;
   const merged = {
     ...entry?.metadata,
-    ...decision.notes,
+    ...decision.metadata,
     ...target.address,
-    ...notes,
+    ...reference.metadata,
     ...(pin.label !== undefined && { ref: pin.label }),
   };
   const metadata = Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== undefined));
@@ -25,12 +25,12 @@ export function toLockEntry(decision: Decision): LockEntry {
   return { ecosystem, name, requested: redact(requested), pinned: pin.value, source, path, evidence, metadata };
 }
 
-/** The lock of a project: what the run decided, and from the old one all that the run did not look at. */
+/** A project's new lock: the run's decisions, and everything in the old lock that the run did not scan or does not know. */
 export function nextLock(
   { workspace, scope, scanner }: Session,
   project: string,
   old: Lock,
-  found: readonly Witness[],
+  foundWitnesses: readonly Witness[],
   decisions: readonly Decision[],
 ): Lock {
   const isSuperseded = ({ ecosystem, path }: LockEntry): boolean => {
@@ -41,14 +41,12 @@ export function nextLock(
   };
   const witnesses = { ...old.witnesses };
   for (const { name } of scanner.ecosystems) {
-    const seen = found.filter(({ ecosystem }) => ecosystem === name).map(({ path }) => path);
+    const seen = foundWitnesses.filter(({ ecosystem }) => ecosystem === name).map(({ path }) => path);
     const unseen = scope.covers(project) ? [] : (old.witnesses[name] ?? []);
     witnesses[name] = unique([...seen, ...unseen]).sort();
   }
-  return {
-    entries: [...old.entries.filter((entry) => !isSuperseded(entry)), ...decisions.map(toLockEntry)],
-    witnesses,
-  };
+  const entries = [...old.entries.filter((entry) => !isSuperseded(entry)), ...decisions.map(toLockEntry)];
+  return { ...old, entries, witnesses };
 }
 
 /** Drafts a lock if it differs from the old one, with the old one's line ends. */
@@ -67,11 +65,17 @@ export function draftLocks(
   decisions: readonly Decision[],
   draft: Draft,
 ): void {
-  const witnessesOf = groupBy(witnesses, ({ project }) => project);
-  const decisionsOf = groupBy(decisions, ({ found }) => found.project);
+  const witnessesByProject = groupBy(witnesses, ({ project }) => project);
+  const decisionsByProject = groupBy(decisions, ({ located }) => located.project);
   for (const project of session.scope.projects) {
     const old = locks.get(project) ?? EMPTY_LOCK;
-    const next = nextLock(session, project, old, witnessesOf.get(project) ?? [], decisionsOf.get(project) ?? []);
+    const next = nextLock(
+      session,
+      project,
+      old,
+      witnessesByProject.get(project) ?? [],
+      decisionsByProject.get(project) ?? [],
+    );
     draftLock(session, project, old, next, draft);
   }
 }

@@ -1,5 +1,7 @@
+import type { Release } from '../release';
+
 /** Helm's HTTP repositories. Charts in an OCI registry go through `OciLookup`. */
 export interface HelmLookup {
-  /** The versions that an index lists for a chart. `repository` is a URL, or an alias: `@name`, `alias:name`. */
-  versions(repository: string, chart: string): Promise<readonly string[]>;
+  /** The releases that an index lists for a chart. `repository` is a URL, or an alias: `@name`, `alias:name`. */
+  releases(repository: string, chart: string): Promise<readonly Release[]>;
 }

@@ -1,7 +1,7 @@
 import type { GitLookup } from './git';
 import type { HelmLookup } from './helm';
-import type { NpmLookup } from './npm';
 import type { MiseLookup } from './mise';
+import type { NpmLookup } from './npm';
 import type { OciLookup } from './oci';
 import type { PypiLookup } from './pypi';
 import type { TerraformLookup } from './terraform';

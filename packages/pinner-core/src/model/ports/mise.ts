@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import type { Release } from '../release';
 
 export const MISE_CONFIG = 'mise.toml';
 
@@ -25,5 +26,5 @@ export interface MiseLookup {
   /** What mise would install for a version, a prefix or an alias; undefined if nothing matches. */
   latest(tool: MiseTool, query: string): Promise<string | undefined>;
   /** Oldest first. */
-  versions(tool: MiseTool): Promise<readonly string[]>;
+  releases(tool: MiseTool): Promise<readonly Release[]>;
 }

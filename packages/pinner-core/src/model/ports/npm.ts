@@ -1,10 +1,9 @@
-export interface NpmRelease {
-  readonly version: string;
+import type { Release } from '../release';
+
+export interface NpmRelease extends Release {
   readonly deprecated: boolean;
   /** False if its `engines` rule out the Node that is running. */
   readonly fitsEngine: boolean;
-  /** True if npm's `before` or `min-release-age` setting holds it back. */
-  readonly tooNew: boolean;
 }
 
 export interface NpmPackage {
@@ -13,6 +12,8 @@ export interface NpmPackage {
   readonly tags: ReadonlyMap<string, string>;
   /** The tag whose version a range prefers: `latest`, unless npm's `tag` setting names another. */
   readonly defaultTag: string;
+  /** From npm's `before` or `min-release-age` setting: npm installs no release that was published later. */
+  readonly publishedBy?: Date;
 }
 
 export interface NpmLookup {

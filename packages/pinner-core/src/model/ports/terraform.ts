@@ -1,3 +1,5 @@
+import type { Release } from '../release';
+
 export interface ProviderConstraint {
   /** `namespace/type` or `host/namespace/type`, as the module wrote it. */
   readonly source: string;
@@ -11,8 +13,7 @@ export interface ModuleNeeds {
   readonly dependencies: readonly { readonly source: string; readonly constraint: string }[];
 }
 
-export interface ModuleRelease {
-  readonly version: string;
+export interface ModuleRelease extends Release {
   /** By folder, with `.` for the module's root. Empty where the registry does not tell. */
   readonly needs: ReadonlyMap<string, ModuleNeeds>;
 }
@@ -22,6 +23,6 @@ export interface TerraformLookup {
   moduleReleases(address: string): Promise<readonly ModuleRelease[]>;
   /** The source address from which a release is downloaded. */
   moduleLocation(address: string, version: string): Promise<string>;
-  providerVersions(address: string): Promise<readonly string[]>;
+  providerReleases(address: string): Promise<readonly Release[]>;
   download(url: string): Promise<Uint8Array>;
 }

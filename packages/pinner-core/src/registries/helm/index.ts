@@ -2,10 +2,11 @@ import { unescape } from 'node:querystring';
 import { gunzipSync } from 'node:zlib';
 import type { Environment } from '../../host/environment';
 import { basicAuth, expectOk, type Http, parseUrl } from '../../host/http';
-import { once, remember } from '../../util/collections';
 import { codeOf, messageOf, resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
 import type { HelmLookup } from '../../model/ports/helm';
+import type { Release } from '../../model/release';
+import { once, remember } from '../../util/collections';
 import { type ChartIndex, readIndex } from './chart-index';
 import { readRepositories, type Repository } from './repositories';
 
@@ -45,14 +46,14 @@ export class HelmClient implements HelmLookup {
     this.repositories = once(() => readRepositories(env));
   }
 
-  async versions(repository: string, chart: string): Promise<readonly string[]> {
+  async releases(repository: string, chart: string): Promise<readonly Release[]> {
     const address = parseUrl(this.expandAlias(repository));
     const url = indexUrl(address);
     const authorization = this.login(address);
     const key = `${url.href} ${authorization}`;
     const index = await remember(this.indexes, key, () => this.fetchIndex(url, authorization));
     const versions = remember(this.charts, `${key} ${chart}`, () => index(chart));
-    if (versions) return versions;
+    if (versions) return versions.map((version) => ({ version }));
     throw resolveError(`${url.host}${url.pathname} has no chart ${chart}`, 'check the name and the repository');
   }
 

@@ -4,8 +4,8 @@ import { parseDocument } from 'yaml';
 import { readText } from '../../host/disk';
 import type { Environment } from '../../host/environment';
 import { helmConfigHome } from '../../host/helm-home';
-import { asArray, asString, dig } from '../../util/collections';
 import { PinnerError } from '../../model/error';
+import { asArray, asString, dig } from '../../util/collections';
 
 export interface Repository {
   readonly name: string;

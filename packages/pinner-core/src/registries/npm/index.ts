@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import satisfies from 'semver/functions/satisfies';
 import type { Environment } from '../../host/environment';
 import { expectJson, type Http } from '../../host/http';
-import { asString, dig, isRecord, once, remember } from '../../util/collections';
 import { resolveError } from '../../model/error';
 import type { NpmLookup, NpmPackage } from '../../model/ports/npm';
+import { asString, dig, isRecord, once, remember } from '../../util/collections';
 import type { AssertSettingInBase } from '../trusted-settings';
 import { defaultRegistry } from './default-registry';
 import { NpmSettings } from './settings';
@@ -14,18 +14,22 @@ const ABBREVIATED = 'application/vnd.npm.install-v1+json; q=1.0, application/jso
 
 const entriesOf = (value: unknown): [string, unknown][] => (isRecord(value) ? Object.entries(value) : []);
 
+const toDate = (value: unknown): Date | undefined =>
+  typeof value === 'string' && !Number.isNaN(Date.parse(value)) ? new Date(value) : undefined;
+
 function toPackage(document: unknown, { cutoff, defaultTag }: NpmSettings): NpmPackage {
   const engines = new Map<string, boolean>();
   const fits = (range = '*'): boolean =>
     remember(engines, range, () => satisfies(process.version, range, { includePrerelease: true }));
   return {
     defaultTag,
+    publishedBy: cutoff === undefined ? undefined : new Date(cutoff),
     tags: new Map(entriesOf(dig(document, 'dist-tags')).map(([tag, version]) => [tag, asString(version) ?? ''])),
     releases: entriesOf(dig(document, 'versions')).map(([version, manifest]) => ({
       version,
       deprecated: Boolean(dig(manifest, 'deprecated')),
       fitsEngine: fits(asString(dig(manifest, 'engines', 'node'))),
-      tooNew: cutoff !== undefined && Date.parse(asString(dig(document, 'time', version)) ?? '') > cutoff,
+      publishedAt: toDate(dig(document, 'time', version)),
     })),
   };
 }

@@ -8,8 +8,8 @@ import {
   type HttpResponse,
   parseUrl,
 } from '../../host/http';
-import { asString, dig, once, remember } from '../../util/collections';
 import { resolveError } from '../../model/error';
+import { asString, dig, once, remember } from '../../util/collections';
 import { type Credentials, findCredentials, IDENTITY_TOKEN } from './credentials';
 
 const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])(:\d+)?$/;

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { Environment } from '../../host/environment';
 import { expectJson, expectOk, type Http, type HttpResponse, parseUrl } from '../../host/http';
-import { asArray, asString, dig, isRecord, remember, unique } from '../../util/collections';
 import { resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
 import type { OciLookup, OciManifest } from '../../model/ports/oci';
+import { asArray, asString, dig, isRecord, remember, unique } from '../../util/collections';
 import { Connection } from './connection';
 
 /** Without all four, a registry answers with one platform's manifest. */

@@ -1,8 +1,8 @@
 import type { Environment } from '../../host/environment';
 import { expectJson, expectOk, type Http } from '../../host/http';
-import { once, remember } from '../../util/collections';
 import { resolveError } from '../../model/error';
 import type { Distribution, IndexChoice, PackageIndex, PypiLookup } from '../../model/ports/pypi';
+import { once, remember } from '../../util/collections';
 import type { AssertSettingInBase } from '../trusted-settings';
 import { authorizationFor, loginNamed } from './credentials';
 import { htmlLinks, jsonLinks, versionIn } from './page';

@@ -2,10 +2,10 @@
 import { delimiter, join } from 'node:path';
 import { readText } from '../../host/disk';
 import { type Environment, homeFolder } from '../../host/environment';
-import { uniqueBy } from '../../util/collections';
 import { type IndexChoice, type PackageIndex, PYPI } from '../../model/ports/pypi';
 import { parseTomlData } from '../../syntax/toml-data';
 import { type Indexes, uvIndexes } from '../../syntax/uv-settings';
+import { uniqueBy } from '../../util/collections';
 
 export interface UserSettings {
   readonly pip: Indexes;

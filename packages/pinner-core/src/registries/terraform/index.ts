@@ -1,8 +1,9 @@
 import type { Environment } from '../../host/environment';
 import { type Expectation, expectJson, expectOk, type Http, type HttpResponse, parseUrl } from '../../host/http';
-import { asArray, asString, dig, remember } from '../../util/collections';
 import { resolveError } from '../../model/error';
 import type { ModuleNeeds, ModuleRelease, TerraformLookup } from '../../model/ports/terraform';
+import type { Release } from '../../model/release';
+import { asArray, asString, dig, remember } from '../../util/collections';
 import { CliSettings, tokenVariable } from './settings';
 
 type Kind = 'module' | 'provider';
@@ -44,8 +45,8 @@ const expecting = (host: string, subject: string): Expectation => ({
 export class TerraformClient implements TerraformLookup {
   private readonly settings: CliSettings;
   private readonly discoveries = new Map<string, Promise<{ services: unknown; base: URL }>>();
-  private readonly releases = new Map<string, Promise<ModuleRelease[]>>();
-  private readonly versions = new Map<string, Promise<string[]>>();
+  private readonly modules = new Map<string, Promise<ModuleRelease[]>>();
+  private readonly providers = new Map<string, Promise<Release[]>>();
   private readonly locations = new Map<string, Promise<string>>();
   private readonly downloads = new Map<string, Promise<Uint8Array>>();
 
@@ -57,16 +58,16 @@ export class TerraformClient implements TerraformLookup {
   }
 
   moduleReleases(address: string): Promise<readonly ModuleRelease[]> {
-    return remember(this.releases, address.toLowerCase(), async () => {
+    return remember(this.modules, address.toLowerCase(), async () => {
       const modules = dig(expectJson(...(await this.ask('module', address, 'versions'))), 'modules');
       return asArray(dig(asArray(modules)[0], 'versions')).map(releaseOf);
     });
   }
 
-  providerVersions(address: string): Promise<readonly string[]> {
-    return remember(this.versions, address.toLowerCase(), async () => {
+  providerReleases(address: string): Promise<readonly Release[]> {
+    return remember(this.providers, address.toLowerCase(), async () => {
       const versions = dig(expectJson(...(await this.ask('provider', address, 'versions'))), 'versions');
-      return asArray(versions).map((each) => text(each, 'version'));
+      return asArray(versions).map((each) => ({ version: text(each, 'version') }));
     });
   }
 

@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { readCredentialsJson } from '../../host/credentials-file';
 import { readText } from '../../host/disk';
 import { type Environment, homeFolder } from '../../host/environment';
-import { asString, dig, isRecord, once } from '../../util/collections';
 import { parseHcl } from '../../syntax/hcl/parser';
 import { blocksOf, type HclBlock, named } from '../../syntax/hcl/tree';
+import { asString, dig, isRecord, once } from '../../util/collections';
 
 export const tokenVariable = (host: string): string => `TF_TOKEN_${host.replaceAll('.', '_').replaceAll('-', '__')}`;
 

@@ -1,8 +1,8 @@
 // YAML to values with ranges. Edits splice the original text (see yaml-edit.ts); nothing is ever serialised anew.
 import type { SourceFile, Span } from '../../model/text';
-import { parseFully } from './library';
-import type { YamlNode, YamlScalar } from './node';
 import { parseQuickly } from './fast-path';
+import { parseFully } from './library';
+import { YamlNode, YamlScalar } from './node';
 
 export type { YamlEntry, YamlNode, YamlScalar } from './node';
 

@@ -19,6 +19,11 @@ export interface YamlEntry {
   readonly written?: Span;
 }
 
+/** From the entry's key to the end of its scalar value. Just the key, if the value is a collection or an alias. */
+export function entrySpan({ key, value: { scalar } }: YamlEntry): Span {
+  return { start: key.start, end: scalar && scalar.start >= key.end ? scalar.outer.end : key.outer.end };
+}
+
 export function scalarAt(
   value: string,
   style: YamlScalar['style'],

@@ -1,11 +1,11 @@
-import { checkSession, type ProjectReport, mergeProjectReports } from '../../commands/check';
-import type { Options } from '../../model/options';
+import { checkSession, mergeProjectReports, type ProjectReport } from '../../commands/check';
 import { openSession } from '../../engine/scan/session';
 import { PinnerError, throwIfAny } from '../../model/error';
+import type { Options } from '../../model/options';
 import type { Report } from '../../model/report';
-import { assignTasks } from './assign-tasks';
 import { Turborepo } from '../../workspace/turborepo/packages';
 import { SHARED } from '../../workspace/turborepo/tasks';
+import { assignTasks } from './assign-tasks';
 
 /** `check`, for one task of a Turborepo: that of the package in the current folder, or the shared one. */
 export async function checkTask(task: 'package' | 'shared', options: Options): Promise<Report> {

@@ -1,10 +1,10 @@
-import type { PinOptions } from '../../model/options';
 import { pin } from '../../commands/pin';
 import { locate } from '../../engine/scan/session';
+import type { PinOptions } from '../../model/options';
 import type { ChangeReport } from '../../model/report';
-import { Workspace } from '../../workspace/workspace';
 import { Turborepo } from '../../workspace/turborepo/packages';
 import { PIN } from '../../workspace/turborepo/tasks';
+import { Workspace } from '../../workspace/workspace';
 
 /** `pin`, for the package in the current folder. The root's task also takes each package that has no script. */
 export async function pinTask(options: PinOptions): Promise<ChangeReport> {

@@ -1,10 +1,10 @@
-import { asString, dig, remember } from '../../util/collections';
 import type { Problem } from '../../model/error';
-import { ancestry, folderOf, joinPath, nameOf } from '../../util/paths';
 import type { SourceFile } from '../../model/text';
 import { jsonAt, type JsonNode } from '../../syntax/json';
 import { placeAt } from '../../syntax/lines';
 import type { MemberGlobs } from '../../syntax/member-globs';
+import { asString, dig, remember } from '../../util/collections';
+import { ancestry, folderOf, joinPath, nameOf } from '../../util/paths';
 import { rootMembers } from '../members';
 import type { Workspace } from '../workspace';
 import { turboConfigIn } from './detect';

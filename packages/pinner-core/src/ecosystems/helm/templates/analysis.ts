@@ -1,9 +1,9 @@
 // What the templates of one chart do with its values.
-import { once, remember } from '../../../util/collections';
-import type { Files } from '../../../model/ecosystem';
 import { PinnerError } from '../../../model/error';
-import { joinPath, nameOf } from '../../../util/paths';
+import type { Files } from '../../../model/files';
 import type { SourceFile } from '../../../model/text';
+import { once, remember } from '../../../util/collections';
+import { joinPath, nameOf } from '../../../util/paths';
 import { Evaluator } from './evaluate';
 import { type Body, parseTemplate, type Template, Unreadable } from './syntax';
 import { ANY, type Path, type Term } from './terms';

@@ -1,10 +1,10 @@
 // The charts that read a value: the one that a values file belongs to, and the subcharts that it passes values to.
-import { once, remember, unique } from '../../../util/collections';
-import type { Files } from '../../../model/ecosystem';
 import { PinnerError } from '../../../model/error';
-import { folderOf, joinPath } from '../../../util/paths';
+import type { Files } from '../../../model/files';
 import type { SourceFile } from '../../../model/text';
 import type { YamlNode } from '../../../syntax/yaml';
+import { once, remember, unique } from '../../../util/collections';
+import { folderOf, joinPath } from '../../../util/paths';
 import { chartFilesIn, localFolder } from '../chart';
 import { CHART, IMAGE_KEY, VALUES } from '../files';
 import { analyse, type Analysis } from '../templates/analysis';

@@ -1,8 +1,8 @@
 // A tree of values, and the maps in it that may describe an image.
-import { remember } from '../../../util/collections';
 import type { SourceFile, Span } from '../../../model/text';
 import type { YamlNode } from '../../../syntax/yaml';
 import { parseUnlessTemplate } from '../../../syntax/yaml/template';
+import { remember } from '../../../util/collections';
 import type { Path } from '../templates/terms';
 
 /** Aliases lead to one map by several paths. */

@@ -1,7 +1,7 @@
 // One image in a tree of values: what it stands for once the files are merged and the templates have joined its parts.
-import { remember, uniqueBy } from '../../../util/collections';
 import type { YamlEntry } from '../../../syntax/yaml';
 import { type Image, parseImage } from '../../../targets/image-name';
+import { remember, uniqueBy } from '../../../util/collections';
 import type { Path } from '../templates/terms';
 import type { Consumer } from './charts';
 import type { Values, ValuesMap } from './document';

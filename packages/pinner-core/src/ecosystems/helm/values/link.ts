@@ -1,9 +1,9 @@
 // The images of a values file, or of a release's inline values.
-import { once } from '../../../util/collections';
 import type { Config } from '../../../model/config';
-import type { Files } from '../../../model/ecosystem';
-import { folderOf, joinPath } from '../../../util/paths';
+import type { Files } from '../../../model/files';
 import type { Reference } from '../../../model/reference';
+import { once } from '../../../util/collections';
+import { folderOf, joinPath } from '../../../util/paths';
 import { oncePerPlace } from '../../shared/yaml-image';
 import { chartAbove } from '../chart';
 import { VALUES } from '../files';
@@ -13,6 +13,7 @@ import type { Values, ValuesMap } from './document';
 import { type Setting, ValuesImage } from './image';
 import type { Surroundings } from './placement';
 import { valuesReference } from './reference';
+import type { ValuesImageData } from './rewrite';
 import { type Merged, shapesOf } from './shape';
 
 /** What a tree of values is merged with. */
@@ -47,7 +48,7 @@ export class ValuesLinker {
   }
 
   /** A values file belongs to the nearest chart above it, and overrides the values.yaml beside it. */
-  inFile(values: Values): Reference[] {
+  inFile(values: Values): Reference<ValuesImageData>[] {
     const { path } = values.file;
     const [folder, chart] = [folderOf(path), chartAbove(this.files, path)];
     const beside = folder === chart || path === joinPath(folder, VALUES) ? undefined : this.charts.defaults(folder);
@@ -61,11 +62,11 @@ export class ValuesLinker {
   }
 
   /** `bases` are the values of the releases that this one patches. */
-  inline(values: Values, bases: readonly Values[]): Reference[] {
+  inline(values: Values, bases: readonly Values[]): Reference<ValuesImageData>[] {
     return this.images(values, { bases, isDefaults: false, siblings: () => [] });
   }
 
-  private images(values: Values, home: Home): Reference[] {
+  private images(values: Values, home: Home): Reference<ValuesImageData>[] {
     const references = values.maps.flatMap((map) => {
       const keys = map.node.entries.map(({ key }) => key.value);
       const setting = this.settingOf(values, map, home);

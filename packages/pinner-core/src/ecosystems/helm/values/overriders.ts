@@ -1,7 +1,6 @@
 // A digest in a chart's defaults also reaches each values file that overrides the image. Such a file gets a digest of
 // its own, unless it is exempt, ignored or unpinnable. Then it must be kept from inheriting one for another image.
 import type { EditContext } from '../../../model/ecosystem';
-import type { PinnableReference } from '../../../model/reference';
 import { addEntry } from '../../../syntax/yaml/edit';
 import type { Path } from '../templates/terms';
 import { nodeAt, parseValuesFile } from './document';
@@ -19,10 +18,6 @@ export interface Overriders {
   readonly naming: ReadonlyMap<string, string | undefined>;
 }
 
-export interface ValuesReference extends PinnableReference {
-  readonly overriders?: Overriders;
-}
-
 export function overridersOf(image: ValuesImage, placement: Writable, { overriding }: Surroundings): Overriders {
   const { carrier, shape, setting, undigested } = image;
   const key = placement.kind === 'key' ? placement.key : carrier;
@@ -35,23 +30,19 @@ export function overridersOf(image: ValuesImage, placement: Writable, { overridi
   };
 }
 
-export function shieldOverriders(staging: EditContext): void {
-  for (const { reference } of staging.changes) {
-    const { overriders }: ValuesReference = reference;
-    if (!overriders) continue;
-    const { places, key, undigested, naming } = overriders;
-    for (const { file, path } of places) {
-      const values = staging.after.parse(file, parseValuesFile)?.[0];
-      const map = nodeAt(values?.root, path);
-      const overriding = map?.entries.findLast(
-        ({ key: { value: name }, value: { scalar } }) =>
-          scalar && naming.has(name) && naming.get(name) !== scalar.value,
-      );
-      if (!values || !map || !overriding || map.entry(key)) continue;
-      staging.edit([addEntry(values.file, map, overriding, key, undigested)]);
-      staging.warn(
-        `${file} overrides ${reference.name} and stays unpinned: \`${key}\` is set there, so that it inherits no digest`,
-      );
-    }
+/** `image` is the name of the image that has just been given a digest. */
+export function shieldOverriders(context: EditContext, image: string, overriders: Overriders): void {
+  const { places, key, undigested, naming } = overriders;
+  for (const { file, path } of places) {
+    const values = context.after.parse(file, parseValuesFile)?.[0];
+    const map = nodeAt(values?.root, path);
+    const overriding = map?.entries.findLast(
+      ({ key: { value: name }, value: { scalar } }) => scalar && naming.has(name) && naming.get(name) !== scalar.value,
+    );
+    if (!values || !map || !overriding || map.entry(key)) continue;
+    context.edit([addEntry(values.file, map, overriding, key, undigested)]);
+    context.warn(
+      `${file} overrides ${image} and stays unpinned: \`${key}\` is set there, so that it inherits no digest`,
+    );
   }
 }

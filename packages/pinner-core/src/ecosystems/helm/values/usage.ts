@@ -1,6 +1,6 @@
 // What one chart's templates do with one image of its values.
-import { dig, once } from '../../../util/collections';
 import type { YamlNode } from '../../../syntax/yaml';
+import { dig, once } from '../../../util/collections';
 import { ANY, type Path, truthBy } from '../templates/terms';
 import { guardsOf, type Part, type Word } from '../templates/words';
 import type { Consumer } from './charts';

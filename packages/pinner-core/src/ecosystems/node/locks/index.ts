@@ -1,7 +1,7 @@
-import type { Files } from '../../../model/ecosystem';
 import { PinnerError, toProblems } from '../../../model/error';
-import { nameOf } from '../../../util/paths';
+import type { Files } from '../../../model/files';
 import type { SourceFile } from '../../../model/text';
+import { nameOf } from '../../../util/paths';
 import type { Manager } from '../manifest';
 import type { NativeLock } from './lock';
 import { NpmLock } from './npm';

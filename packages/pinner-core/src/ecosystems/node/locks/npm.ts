@@ -1,11 +1,11 @@
 // package-lock.json and npm-shrinkwrap.json. Version 1 has the tree under `dependencies`, 3 has `packages`, 2 has both.
-import { asString, dig, isRecord, remember } from '../../../util/collections';
-import { ancestry, joinPath } from '../../../util/paths';
+import { jsonData, setString } from '../package-json';
 import type { Edit, SourceFile } from '../../../model/text';
 import { applyEdits } from '../../../syntax/edits';
 import { jsonMembers, type JsonNode, jsonString, parseJson } from '../../../syntax/json';
+import { asString, dig, isRecord, remember } from '../../../util/collections';
+import { ancestry, joinPath } from '../../../util/paths';
 import { isRange } from '../../../versioning/npm';
-import { jsonData, setString } from '../package-json';
 import { splitDescriptor } from '../specifier';
 import type { Installed, NativeLock, Renewal, Request, Restatement } from './lock';
 

@@ -1,8 +1,8 @@
 // The yarn.lock of yarn 2 and later. Each workspace has an entry that repeats its manifest's ranges.
-import { once, remember } from '../../../util/collections';
 import type { Edit, SourceFile } from '../../../model/text';
 import { replace } from '../../../syntax/edits';
 import { Outline } from '../../../syntax/yaml/lockfile-outline';
+import { once, remember } from '../../../util/collections';
 import { isRange } from '../../../versioning/npm';
 import { overrideFor } from '../overrides';
 import { splitDescriptor } from '../specifier';

@@ -1,10 +1,10 @@
 // In a yarn.lock an entry's header lists every descriptor, `name@range`, that resolves to it. Yarn keeps exactly those
 // that something asks for, sorted, and sorts the entries by header. A frozen install fails on anything else.
-import { compareText, unique } from '../../../util/collections';
 import type { Edit, SourceFile } from '../../../model/text';
 import { applyEdits, replace } from '../../../syntax/edits';
 import { newlineAt } from '../../../syntax/lines';
 import { childrenOf, type Outline } from '../../../syntax/yaml/lockfile-outline';
+import { compareText, unique } from '../../../util/collections';
 
 export interface HeaderStyle {
   split(key: string): string[];

@@ -1,9 +1,9 @@
 // Poetry and PDM record a hash of the parts of pyproject.toml that a lock depends on.
 import { createHash } from 'node:crypto';
-import { asArray, asString, compareText, dig, isRecord } from '../../../util/collections';
+import { normalizePypiName } from '../../../model/coordinates';
 import type { Edit } from '../../../model/text';
 import { replace } from '../../../syntax/edits';
-import { normalize } from '../manifest';
+import { asArray, asString, compareText, dig, isRecord } from '../../../util/collections';
 import type { NativeLock } from './native-lock';
 import { staleLock } from './stale';
 
@@ -44,7 +44,7 @@ function pdmContents(data: unknown): unknown[] {
     ...entriesOf(dig(data, 'dependency-groups')),
     ...entriesOf(dig(pdm, 'dev-dependencies')),
   ]) {
-    groups.set(normalize(name), [...(groups.get(normalize(name)) ?? []), ...asArray(list)]);
+    groups.set(normalizePypiName(name), [...(groups.get(normalizePypiName(name)) ?? []), ...asArray(list)]);
   }
   const common = {
     sources: dig(pdm, 'source') ?? [],

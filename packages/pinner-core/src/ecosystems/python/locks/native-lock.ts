@@ -1,11 +1,12 @@
 // uv.lock, poetry.lock and pdm.lock. Each is a list of `[[package]]` tables.
-import { asArray, asString, dig, groupBy, once, unique } from '../../../util/collections';
-import { nameOf } from '../../../util/paths';
+import { normalizePypiName } from '../../../model/coordinates';
 import type { SourceFile } from '../../../model/text';
 import { parseTomlData } from '../../../syntax/toml-data';
+import { asArray, asString, dig, groupBy, once, unique } from '../../../util/collections';
+import { nameOf } from '../../../util/paths';
 import { contains, PEP440 } from '../../../versioning/pep440';
 import { ownCondition } from '../layout';
-import { beside, normalize, rangeOf, type Requirement } from '../manifest';
+import { beside, rangeOf, type Requirement } from '../manifest';
 import { both, isPossible, parseMarker } from '../markers';
 
 export const LOCK_NAMES = ['uv.lock', 'poetry.lock', 'pdm.lock'];
@@ -34,9 +35,11 @@ export class NativeLock {
   readonly folders = once(() =>
     [...this.file.text.matchAll(LOCAL_SOURCE[this.tool])].map(([, path = '']) => beside(this.file.path, path)),
   );
-  private readonly names = once(() => groupBy(this.file.text.matchAll(NAME_LINE), ([, name = '']) => normalize(name)));
+  private readonly names = once(() =>
+    groupBy(this.file.text.matchAll(NAME_LINE), ([, name = '']) => normalizePypiName(name)),
+  );
   private readonly packages = once(() =>
-    groupBy(asArray(dig(this.data(), 'package')), (table) => normalize(String(dig(table, 'name')))),
+    groupBy(asArray(dig(this.data(), 'package')), (table) => normalizePypiName(String(dig(table, 'name')))),
   );
 
   constructor(readonly file: SourceFile) {

@@ -1,10 +1,10 @@
 // When a locked version moves, only the tool can find the new hashes and dependencies.
-import { unique } from '../../../util/collections';
 import type { EditContext } from '../../../model/ecosystem';
 import { PinnerError } from '../../../model/error';
-import { folderOf, joinPath } from '../../../util/paths';
 import type { ToolRun } from '../../../model/ports/tools';
 import { withNewlinesOf } from '../../../syntax/lines';
+import { unique } from '../../../util/collections';
+import { folderOf, joinPath } from '../../../util/paths';
 import { contains, PEP440 } from '../../../versioning/pep440';
 import type { Layout } from '../layout';
 import { PYPROJECT, type Requirement } from '../manifest';
@@ -32,7 +32,7 @@ function stagedFiles({ after }: EditContext, lock: NativeLock, folders: readonly
 
 /** `pins` has the new version or commit of each line that moves. */
 export async function renew(
-  staging: EditContext,
+  editContext: EditContext,
   layout: Layout,
   lock: NativeLock,
   pins: ReadonlyMap<Requirement, string>,
@@ -40,12 +40,12 @@ export async function renew(
   const { file, tool } = lock;
   const folders = unique([folderOf(file.path), ...lock.folders()]);
   const { args, env } = RUNS[tool];
-  const results = await staging.tools.run({
+  const results = await editContext.tools.run({
     commands: [tool],
     // Without this flag Poetry 1 moves everything. Poetry 2 refuses it, and so does not change the lock's format.
     args: /^# .* by Poetry 1\./.test(file.text) ? [...args, '--no-update'] : args,
     env,
-    files: stagedFiles(staging, lock, folders),
+    files: stagedFiles(editContext, lock, folders),
     folder: folderOf(file.path),
     collect: [file.path],
   });
@@ -68,5 +68,5 @@ export async function renew(
     const hint = `nothing was written; update ${requirement.name} too, or change pyproject.toml and run \`${tool} lock\` yourself`;
     throw new PinnerError({ code: 'lock', path: file.path, message, hint });
   }
-  staging.write(file.path, text);
+  editContext.write(file.path, text);
 }

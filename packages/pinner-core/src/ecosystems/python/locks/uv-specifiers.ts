@@ -1,10 +1,10 @@
 // uv.lock repeats each local project's requirements, and is out of date when they differ.
-import { dig, groupBy, remember, unique } from '../../../util/collections';
 import { PinnerError } from '../../../model/error';
-import { folderOf } from '../../../util/paths';
 import type { Edit, SourceFile } from '../../../model/text';
 import { insert, replace } from '../../../syntax/edits';
 import { parseToml, type TomlItem, tomlString } from '../../../syntax/toml';
+import { dig, groupBy, remember, unique } from '../../../util/collections';
+import { folderOf } from '../../../util/paths';
 import { canonical } from '../../../versioning/pep440';
 import type { Layout } from '../layout';
 import { type Manifest, rangeOf, type Requirement } from '../manifest';

@@ -1,19 +1,19 @@
-// What remote modules demand of providers. A root's pin has to satisfy them too, or `init` fails.
-import { asArray, asString, dig, remember } from '../../util/collections';
+// Reads the provider constraints of remote modules. A root's pin has to satisfy them too, or `init` fails.
 import { PinnerError, resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
-import { folderOf, joinPath } from '../../util/paths';
 import type { ModuleNeeds, ProviderConstraint } from '../../model/ports/terraform';
-import type { ResolveContext } from '../../model/reference';
+import type { ResolveContext } from '../../model/target';
+import { asArray, asString, dig, remember } from '../../util/collections';
 import { globMatcher } from '../../util/glob';
-import { highest } from '../../versioning/dialect';
+import { folderOf, joinPath } from '../../util/paths';
+import { highestEligible } from '../../versioning/releases';
 import { MODULE_DIALECT } from '../../versioning/terraform';
 import { type ModuleAddress, parameter, parseModuleAddress, withParameters } from './address';
 import { extract } from './extract';
 import { CONFIGURATION_PATH } from './files';
 import { constraintOf, readFolder } from './folder';
 import { calledFolder } from './graph';
-import { gitModuleTarget, ociModuleTarget, withRef } from './module-targets';
+import { gitModuleTarget, ociModuleTarget, withOciSelector, withRef } from './module-targets';
 import type { Call } from './modules';
 
 type Package = ReadonlyMap<string, string>;
@@ -86,11 +86,7 @@ class RemoteModules {
       `${address.host ?? this.defaultHost}/${address.name}`,
     ];
     const releases = await registry.moduleReleases(name);
-    const version = highest(
-      MODULE_DIALECT,
-      releases.map((release) => release.version),
-      constraint,
-    );
+    const version = highestEligible(MODULE_DIALECT, releases, constraint);
     const release = releases.find((each) => each.version === version);
     if (!release) throw resolveError(`no version matches ${constraint}`);
     const [listed, ofRoot] = [release.needs.get(joinPath(address.folder)), release.needs.get('.')];
@@ -116,8 +112,8 @@ class RemoteModules {
     }
     if (address.kind === 'oci') {
       const oci = await context.lookups.oci();
-      const { value } = await ociModuleTarget(source, address.repository).resolve(source, context);
-      const layers = asArray((await oci.manifest(address.repository, value.split('@')[1] ?? ''))?.data.layers);
+      const pin = await ociModuleTarget(source, address.repository).resolve(source, context);
+      const layers = asArray((await oci.manifest(address.repository, pin.digest ?? ''))?.data.layers);
       const digest = asString(
         dig(
           layers.find((layer) => dig(layer, 'mediaType') === 'archive/zip'),
@@ -140,6 +136,7 @@ function explained({ source }: Dependency): (error: unknown) => never {
     throw resolveError(
       `the pin must suit the module ${source}, whose constraints cannot be read: ${error.message}`,
       'run `tofu init` or `terraform init` in this folder: pinner then takes the version from .terraform.lock.hcl',
+      error.cause,
     );
   };
 }
@@ -149,10 +146,9 @@ async function asPinned(
   { text = 'a computed source', address, reference }: Call,
   context: ResolveContext,
 ): Promise<Dependency> {
-  const pin = reference && (await context.pinOf(reference));
+  const pin = reference && (await context.resolution(reference).pin());
   if (pin && address?.kind === 'git') return { source: withRef(text, pin.value), constraint: '' };
-  if (pin && address?.kind === 'oci')
-    return { source: withParameters(text, ['tag', 'digest'], `digest=${pin.value.split('@')[1]}`), constraint: '' };
+  if (pin && address?.kind === 'oci') return { source: withOciSelector(text, `digest=${pin.digest}`), constraint: '' };
   return { source: text, constraint: pin?.value ?? parameter(text, 'version') ?? reference?.written ?? '' };
 }
 

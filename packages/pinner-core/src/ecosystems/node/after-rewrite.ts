@@ -1,14 +1,14 @@
 // Keeps each native lock valid for the rewritten manifests: by edits where the installed version stays, and by the
 // package manager where it moves.
-import { groupBy } from '../../util/collections';
-import type { PinChange, EditContext } from '../../model/ecosystem';
-import { PinnerError, type Problem, toProblems, throwIfAny } from '../../model/error';
-import { folderOf, joinPath } from '../../util/paths';
+import type { EditContext, PinChange } from '../../model/ecosystem';
+import { PinnerError, type Problem, throwIfAny, toProblems } from '../../model/error';
 import { placeAt } from '../../syntax/lines';
+import { groupBy } from '../../util/collections';
+import { folderOf, joinPath } from '../../util/paths';
 import { accepts } from '../../versioning/npm';
 import { type Dependency, type Holder, staleLock } from './dependency';
 import type { Layout } from './layout';
-import { dependencies } from './link';
+import type { Data } from './link';
 import { readLock } from './locks';
 import type { NativeLock, Restatement, Surroundings } from './locks/lock';
 import { type Override, overridesOf } from './overrides';
@@ -22,15 +22,12 @@ export interface Change {
   readonly to: string;
 }
 
-function changeOf({ reference, pin: { value } }: PinChange): Change[] {
-  const dependency = dependencies.get(reference);
-  const specifier = dependency?.specifier;
-  if (!dependency || (specifier?.kind !== 'registry' && specifier?.kind !== 'git')) return [];
-  return [{ dependency, value, to: pinnedSpec(specifier, value) }];
+function toChange({ reference: { data }, pin: { value } }: PinChange<Data>): Change {
+  return { dependency: data.dependency, value, to: pinnedSpec(data.specifier, value) };
 }
 
 function about({ dependency: { manifest, declaration } }: Change): Partial<Problem> {
-  return { name: declaration.name, requested: declaration.spec, ...placeAt(manifest.file, declaration.offset) };
+  return { name: declaration.name, requested: declaration.spec, ...placeAt(manifest.file, declaration.span.start) };
 }
 
 /** npm refuses to install unless an override of one of the root's dependencies repeats its specifier. */
@@ -87,12 +84,12 @@ async function addedDependencies({ after }: EditContext, lock: NativeLock): Prom
 }
 
 async function keepValid(
-  staging: EditContext,
+  context: EditContext,
   layout: Layout,
   holder: Holder,
   changes: readonly Change[],
 ): Promise<void> {
-  const lock = readLock(staging.before, holder);
+  const lock = readLock(context.before, holder);
   if (!lock) {
     const refusal = (change: Change): Problem[] =>
       toProblems(staleLock(holder, change.dependency.declaration), about(change));
@@ -117,25 +114,25 @@ async function keepValid(
   }
   const packages: Surroundings['packages'] = () => [...layout.settings(root), ...layout.members(root)];
   if (restated.length > 0) {
-    staging.write(
+    context.write(
       lock.path,
-      lock.restate(restated, { overrides, packages, added: await addedDependencies(staging, lock) }),
+      lock.restate(restated, { overrides, packages, added: await addedDependencies(context, lock) }),
     );
   }
-  if (moved.length > 0) await renewLock(staging, layout, holder, moved);
+  if (moved.length > 0) await renewLock(context, layout, holder, moved);
 }
 
 /** `layout` sees the planned tree. */
-export async function finish(staging: EditContext, layout: Layout): Promise<void> {
-  const changes = staging.changes.flatMap(changeOf);
-  staging.edit(changes.flatMap((change) => mirrorsOf(layout, change).map((mirror) => mirror.write(change.to))));
+export async function afterRewrite(context: EditContext<Data>, layout: Layout): Promise<void> {
+  const changes = context.changes.map(toChange);
+  context.edit(changes.flatMap((change) => mirrorsOf(layout, change).map((mirror) => mirror.write(change.to))));
   const held = changes.flatMap((change) => change.dependency.holders().map((holder) => ({ holder, change })));
   const problems: Problem[] = [];
   for (const group of groupBy(held, ({ holder }) => holder.path).values()) {
     const [first] = group;
     if (!first) continue;
     await keepValid(
-      staging,
+      context,
       layout,
       first.holder,
       group.map(({ change }) => change),

@@ -1,10 +1,11 @@
 // What follows a pin: its agreement with other lines, and the native locks.
-import { remember, unique } from '../../util/collections';
 import type { EditContext } from '../../model/ecosystem';
-import { type Problem, toProblems, resolveError, throwIfAny } from '../../model/error';
-import { folderOf } from '../../util/paths';
+import { type Problem, resolveError, throwIfAny, toProblems } from '../../model/error';
+import type { PinnableReference } from '../../model/reference';
 import type { Edit } from '../../model/text';
 import { parseToml } from '../../syntax/toml';
+import { remember, unique } from '../../util/collections';
+import { folderOf } from '../../util/paths';
 import { contains, PEP440 } from '../../versioning/pep440';
 import { changeContext } from '../shared/change-context';
 import type { Layout } from './layout';
@@ -13,13 +14,13 @@ import type { NativeLock } from './locks/native-lock';
 import { renew } from './locks/renew';
 import { staleLock } from './locks/stale';
 import { specifierEdits } from './locks/uv-specifiers';
-import { rangeOf, type Requirement } from './manifest';
-import type { PythonReference } from './references';
+import { type Manifest, rangeOf, type Requirement } from './manifest';
+import { type Data, installedVersion } from './references';
 
 type Pins = ReadonlyMap<Requirement, string>;
 
 /** A pin from a lock or a resolve map has not been through the solver. */
-function proveAgreement({ context: { installations }, requirement }: PythonReference, pins: Pins): void {
+function proveAgreement({ context: { installations }, requirement }: Data, pins: Pins): void {
   const { name, origin } = requirement;
   if (origin.kind !== 'index') return;
   const version = pins.get(requirement) ?? '';
@@ -41,13 +42,9 @@ function proveAgreement({ context: { installations }, requirement }: PythonRefer
 }
 
 /** Whether the tool must renew a lock for this move. Throws if the lock did not fit the line before. */
-function movesLock(lock: NativeLock, reference: PythonReference, version: string): boolean {
-  const {
-    context: { locks },
-    manifest,
-    requirement,
-    pin: held,
-  } = reference;
+function movesLock(lock: NativeLock, { pin: held, data }: PinnableReference<Data>, version: string): boolean {
+  const { manifest, requirement } = data;
+  const { locks } = data.context;
   if (!locks.holding(manifest, requirement).includes(lock)) return false;
   if (requirement.origin.kind === 'git') {
     if (held) return true;
@@ -63,7 +60,7 @@ function movesLock(lock: NativeLock, reference: PythonReference, version: string
     throw staleLock(lock, `it has ${requirement.name} ${others.join(' and ')}`);
   }
   if (locked.every((each) => contains(PEP440.only(version), each))) return false;
-  if (held || reference.native?.value !== version) return true;
+  if (held || installedVersion(data) !== version) return true;
   const hint = `bring the locks to one version, or run \`pinner pin --update ${requirement.name}\``;
   throw resolveError(`${lock.file.path} installs ${locked.join(' and ')}, and another lock installs ${version}`, hint);
 }
@@ -72,44 +69,42 @@ function editsInStep(
   { after }: EditContext,
   layout: Layout,
   lock: NativeLock,
-  references: readonly PythonReference[],
+  manifests: readonly Manifest[],
   pins: Pins,
 ): Edit[] {
-  return unique(references.map(({ manifest }) => manifest)).flatMap((manifest) => {
+  return unique(manifests).flatMap((manifest) => {
     if (lock.tool === 'uv') return specifierEdits(layout, lock, manifest, pins);
     if (folderOf(manifest.path) !== folderOf(lock.file.path)) return [];
     return rehash(lock, manifest.project?.data, after.parse(manifest.path, parseToml)?.data);
   });
 }
 
-export async function finish(staging: EditContext): Promise<void> {
-  const references = staging.changes.map(({ reference }) => reference as PythonReference);
-  const { layout } = references[0]?.context ?? {};
+export async function afterRewrite(editContext: EditContext<Data>): Promise<void> {
+  const { changes } = editContext;
+  const layout = changes[0]?.reference.data.context.layout;
   if (!layout) return;
-  const pins: Pins = new Map(
-    staging.changes.map(({ reference, pin }) => [(reference as PythonReference).requirement, pin.value]),
-  );
+  const pins: Pins = new Map(changes.map(({ reference, pin }) => [reference.data.requirement, pin.value]));
   const problems: Problem[] = [];
   const renewals = new Set<NativeLock>();
-  const byLock = new Map<NativeLock, PythonReference[]>();
-  for (const reference of references) {
-    const { context, manifest, requirement } = reference;
+  const byLock = new Map<NativeLock, Manifest[]>();
+  for (const { reference, pin } of changes) {
+    const { context, manifest } = reference.data;
     try {
-      proveAgreement(reference, pins);
+      proveAgreement(reference.data, pins);
       for (const lock of context.locks.touching(manifest)) {
-        remember(byLock, lock, () => []).push(reference);
-        if (movesLock(lock, reference, pins.get(requirement) ?? '')) renewals.add(lock);
+        remember(byLock, lock, () => []).push(manifest);
+        if (movesLock(lock, reference, pin.value)) renewals.add(lock);
       }
     } catch (error) {
-      problems.push(...toProblems(error, changeContext(staging, reference)));
+      problems.push(...toProblems(error, changeContext(editContext, reference)));
     }
   }
   throwIfAny(problems);
 
   for (const [lock, own] of byLock) {
     try {
-      if (renewals.has(lock)) await renew(staging, layout, lock, pins);
-      else staging.edit(editsInStep(staging, layout, lock, own, pins));
+      if (renewals.has(lock)) await renew(editContext, layout, lock, pins);
+      else editContext.edit(editsInStep(editContext, layout, lock, own, pins));
     } catch (error) {
       problems.push(...toProblems(error, { path: lock.file.path }));
     }

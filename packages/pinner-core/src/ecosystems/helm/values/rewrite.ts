@@ -1,0 +1,96 @@
+// Writes an image's digest into Helm values.
+//
+// A tag that was empty or left out has to be written down to carry the digest. The lock then records what the tag
+// followed (`metadata.follows`), so that pinner notices a new `appVersion`, or a new tag in the overridden values.
+import type { PinEdits } from '../../../model/ecosystem';
+import type { LockEntry } from '../../../model/lock';
+import type { Edit } from '../../../model/text';
+import { setEntry } from '../../../syntax/yaml/edit';
+import { formatImage, parseImage } from '../../../targets/image-name';
+import { asString } from '../../../util/collections';
+import type { ImageFields, PinnedImage } from '../../shared/image-reference';
+import { type ValuesImage, withoutDigest } from './image';
+import type { Overriders } from './overriders';
+import type { Writable } from './placement';
+
+export interface ValuesImageData extends ImageFields {
+  readonly kind: 'values-image';
+  readonly valuesImage: ValuesImage;
+  readonly placement: Writable;
+  readonly overriders: Overriders;
+}
+
+function writeImage({ image, valuesImage, placement }: ValuesImageData, { tag, digest }: PinnedImage): Edit[] {
+  const { carrier, shape, setting } = valuesImage;
+  const { values, map } = setting;
+  const after =
+    valuesImage.own(carrier) ?? valuesImage.own(shape.repository) ?? map.node.entries.find(({ value }) => value.scalar);
+  if (!after) return [];
+  const set = (key: string, value: string): Edit => setEntry(values.file, map.node, after, key, value);
+  if (placement.kind === 'tag') return [set(carrier, `${valuesImage.carrying(tag)}@${digest}`)];
+  const newTag = tag === image.tag ? [] : [set(carrier, valuesImage.carrying(tag))];
+  return [...newTag, set(placement.key, placement.spell(digest))];
+}
+
+/** The dotted path of the key that holds the tag. It tells apart the lock entries of one image name in one file. */
+const tagKeyPath = ({ setting, carrier }: ValuesImage): string => [...setting.path, carrier].join('.');
+
+const readFollows = (valuesImage: ValuesImage, entries: readonly LockEntry[]): string | undefined =>
+  asString(entries.find(({ metadata }) => metadata.key === tagKeyPath(valuesImage))?.metadata.follows);
+
+/** The tag that the image would have now if it still followed `appVersion` or the overridden `values`. */
+function readFollowedTag(valuesImage: ValuesImage, follows: string | undefined): string | undefined {
+  const { carrier, setting } = valuesImage;
+  if (follows === 'values') {
+    return valuesImage.read({ [carrier]: withoutDigest(setting.inherited(carrier) ?? '') }).image?.tag;
+  }
+  const withoutTag = follows === 'appVersion' ? valuesImage.read({ [carrier]: '' }) : undefined;
+  return withoutTag?.usesAppVersion ? withoutTag.image?.tag : undefined;
+}
+
+/** If the tag that the image followed has changed since it was pinned: the request for the new tag. */
+export function findFollowedRequest(data: ValuesImageData, entries: readonly LockEntry[]): string | undefined {
+  const { image, valuesImage, placement } = data;
+  if (placement.kind !== 'tag') return undefined;
+  const withThisTag = entries.filter(({ pinned }) => parseImage(pinned)?.tag === image.tag);
+  const tag = readFollowedTag(valuesImage, readFollows(valuesImage, withThisTag));
+  return tag !== undefined && tag !== image.tag ? formatImage({ name: image.name, tag }) : undefined;
+}
+
+/** The image goes on following only if the new pin has the tag that it follows. */
+function followsMetadata(
+  { image, valuesImage }: ValuesImageData,
+  pinned: PinnedImage,
+  entries: readonly LockEntry[],
+): PinEdits['metadata'] {
+  const ifEmpty = valuesImage.read().usesAppVersion ? 'appVersion' : 'values';
+  const isEmpty = valuesImage.ownText(valuesImage.carrier) === '';
+  const follows = isEmpty ? ifEmpty : image.digest && readFollows(valuesImage, entries);
+  const tag = readFollowedTag(valuesImage, follows);
+  return tag !== undefined && tag === pinned.tag
+    ? { follows, key: tagKeyPath(valuesImage) }
+    : { follows: undefined, key: undefined };
+}
+
+function findWarning({ valuesImage, placement }: ValuesImageData): string | undefined {
+  if (placement.kind === 'key') {
+    const { key, why } = placement;
+    return `the digest goes into \`${key}\`, since ${why}: whoever overrides the tag must now override \`${key}\` too`;
+  }
+  const { style, value = '' } = valuesImage.own(valuesImage.carrier)?.value.scalar ?? {};
+  return style === 'plain' && /^\d+\.\d*0$/.test(value)
+    ? `Helm read the unquoted tag ${value} as the number ${Number(value)}; it is pinned as written`
+    : undefined;
+}
+
+export function rewriteValuesImage(
+  data: ValuesImageData,
+  pinned: PinnedImage,
+  entries: readonly LockEntry[],
+): PinEdits {
+  return {
+    edits: writeImage(data, pinned),
+    metadata: data.placement.kind === 'tag' ? followsMetadata(data, pinned, entries) : undefined,
+    warning: findWarning(data),
+  };
+}

@@ -1,0 +1,64 @@
+// What a pinnable reference of this ecosystem carries.
+import type { Reference } from '../../model/reference';
+import type { Located } from '../../model/text';
+import type { HclExpression } from '../../syntax/hcl/tree';
+import type { SourcedCall } from './extract';
+import type { ProviderNeed } from './folder';
+import type { RemoteConstraints } from './remote-constraints';
+
+interface ModuleBase {
+  readonly call: SourcedCall;
+  /** The value of the call's `source`. */
+  readonly source: string;
+}
+
+export interface GitModuleData extends ModuleBase {
+  readonly kind: 'git';
+  readonly url: string;
+  /** The comment that names the tag or branch of the commit. */
+  readonly label?: Located;
+}
+
+export interface OciModuleData extends ModuleBase {
+  readonly kind: 'oci';
+  readonly repository: string;
+  /** The comment that names the tag of the digest. */
+  readonly label?: Located;
+}
+
+export interface RegistryModuleData extends ModuleBase {
+  /** `tfr` is Terragrunt's form, which has the version in the source's query. */
+  readonly kind: 'registry' | 'tfr';
+  /** `host/namespace/name/system`. */
+  readonly address: string;
+  /** The value of `version`, if it is there. An override file may have it, and the reference is then in that file. */
+  readonly version?: HclExpression;
+}
+
+/** The constraints that the rest of a configuration puts on a provider. */
+export interface ProviderConstraints {
+  /** Those in the repository. */
+  readonly local?: readonly string[];
+  /** Those of the remote modules, which only a lookup can tell. */
+  readonly remote?: RemoteConstraints;
+  /** If the root requires the provider in several places: the first one, whose pin the others take. */
+  readonly first?: { readonly reference: Reference; readonly constraints: readonly string[] };
+}
+
+export interface ProviderData {
+  readonly kind: 'provider';
+  readonly need: ProviderNeed;
+  /** `host/namespace/type`. */
+  readonly address: string;
+  /** The version in .terraform.lock.hcl. */
+  readonly locked?: string;
+  readonly constraints: ProviderConstraints;
+  /** True for the reference that decides a root's version of the provider. The native lock follows its pin. */
+  readonly decidesRoot?: boolean;
+  /** Set if `required_providers` has no entry yet: the name that the new entry gets. */
+  readonly addAs?: string;
+}
+
+export type ModuleData = GitModuleData | OciModuleData | RegistryModuleData;
+
+export type Data = ModuleData | ProviderData;

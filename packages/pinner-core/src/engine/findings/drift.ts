@@ -1,0 +1,44 @@
+// Drift: where the sources and a lock disagree.
+import { addressDifference, type Match, type Matching } from '../../lock/match';
+import { placeOfEntry } from '../../lock/store';
+import type { Files } from '../../model/files';
+import { createFinding, FIXED_BY_PIN, referenceFinding } from '../../model/finding';
+import { isPinnable, type LocatedPinnable, siteId } from '../../model/located';
+import type { LockEntry } from '../../model/lock';
+import type { Finding } from '../../model/report';
+import { relativePath } from '../../util/paths';
+import type { Scan } from '../scan/result';
+
+function describeDrift(
+  { reference, reader, target }: LocatedPinnable,
+  pinned: string,
+  match: Match,
+): string | undefined {
+  const { entry, previous, entriesWithSameName } = match;
+  const request = reader.staleRequest?.(reference, entriesWithSameName);
+  if (request !== undefined) return `${pinned} was left behind: the reference now stands for ${request}`;
+  if (entry) return undefined;
+  if (!previous) return `${pinned} is not in the lock`;
+  const key = previous.pinned === pinned ? addressDifference(target, previous) : undefined;
+  if (key === undefined) return `the source has ${pinned}, and the lock has ${previous.pinned}`;
+  return `${key} is ${target.address[key]}, and the lock has ${JSON.stringify(previous.metadata[key])}`;
+}
+
+/** A finding for each pin that its lock lacks or contradicts. */
+export function driftFindings({ references }: Scan, matches: Matching['matches']): Finding[] {
+  return references.filter(isPinnable).flatMap((located) => {
+    const [{ pin }, match] = [located.reference, matches.get(located.id)];
+    const message = pin && match && describeDrift(located, pin.value, match);
+    return message ? [referenceFinding(located, { kind: 'drift', message, ...FIXED_BY_PIN })] : [];
+  });
+}
+
+/** The finding for an entry of a project's lock that belongs to no reference. */
+export function orphanFinding(files: Files, project: string, entry: LockEntry): Finding {
+  const { ecosystem, name, path, pinned } = entry;
+  const place = placeOfEntry(files, project, entry);
+  // The ordinal 0 belongs to no reference, and the pin tells two such entries apart.
+  const id = `${siteId(ecosystem, path, name, 0)}:${pinned}`;
+  const message = `the lock has ${pinned} for ${relativePath(project, path)}, which holds no such pin`;
+  return createFinding({ id, ecosystem, name, place }, { kind: 'drift', message, ...FIXED_BY_PIN });
+}

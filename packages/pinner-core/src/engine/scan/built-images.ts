@@ -1,0 +1,52 @@
+// The step of a scan that allows the images which the repository itself builds, so that they are never looked up.
+import type { FindBuildFiles } from '../../image-builds/builders';
+import { hasBuildFileName, isCompose, isSkaffold, isYaml } from '../../image-builds/files';
+import { PinnerError } from '../../model/error';
+import type { Files } from '../../model/files';
+import { isFloating, type Reference, skip } from '../../model/reference';
+import type { SourceFile } from '../../model/text';
+import type { Matcher } from '../../util/glob';
+
+/** The repository of an image that has no digest; undefined for any other reference. */
+export function unpinnedRepository(reference: Reference): string | undefined {
+  const { state, source } = reference;
+  return (state === 'unpinnable' || isFloating(reference)) && source?.kind === 'images' ? source.oci : undefined;
+}
+
+/** A file that cannot be read builds nothing. The ecosystem that it belongs to reports it. */
+function tryRead(files: Files, path: string): SourceFile | undefined {
+  try {
+    return files.read(path);
+  } catch (error) {
+    if (error instanceof PinnerError) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Reads the compose and skaffold files among `paths`. A skaffold file may have any name, but to save time one that is
+ * not named like it is found only among the files that the ecosystem reads anyway.
+ */
+export async function loadBuilds(
+  files: Files,
+  paths: readonly string[],
+  isReadAnyway: Matcher,
+): Promise<FindBuildFiles> {
+  const buildFiles = paths
+    .filter((path) => isYaml(path) && (hasBuildFileName(path) || isReadAnyway(path)))
+    .flatMap((path) => tryRead(files, path) ?? [])
+    .filter((file) => isCompose(file) || isSkaffold(file));
+  if (buildFiles.length === 0) return () => [];
+  const { parseBuilds } = await import('../../image-builds/parse');
+  const { indexBuilds } = await import('../../image-builds/builders');
+  return indexBuilds(buildFiles.flatMap(({ path }) => files.parse(path, parseBuilds) ?? []));
+}
+
+export function allowIfBuilt(reference: Reference, findBuildFiles: FindBuildFiles | undefined): Reference {
+  const repository = unpinnedRepository(reference);
+  const witnesses = repository === undefined ? [] : (findBuildFiles?.(repository, reference.path) ?? []);
+  if (witnesses.length === 0) return reference;
+  const allowed = skip(reference, 'allowed', `built by this repository, in ${witnesses[0]}`, witnesses);
+  // `[sources]` still checks a name that anyone could publish. Nobody can publish a bare one.
+  return repository?.startsWith('docker.io/library/') ? { ...allowed, source: undefined } : allowed;
+}

@@ -1,0 +1,107 @@
+// Adds what one ecosystem has linked to a scan. Built images and exemptions are applied here, for every ecosystem.
+import type { FindBuildFiles } from '../../image-builds/builders';
+import type { Linked, Reader } from '../../model/ecosystem';
+import type { SiteLocation } from '../../model/located';
+import { isPinned, type Reference, siteKey, skip, type SourceSite } from '../../model/reference';
+import { findExemption } from '../../policy/exemptions';
+import { uniqueBy } from '../../util/collections';
+import type { Workspace } from '../../workspace/workspace';
+import { allowIfBuilt } from './built-images';
+import { SiteLocator } from './locate';
+import type { Scan } from './result';
+
+export interface CollectorOptions {
+  readonly workspace: Workspace;
+  readonly ecosystem: string;
+  readonly reader: Reader;
+  readonly today: string;
+  /** Absent if no linked image lacks a digest. */
+  readonly findBuildFiles?: FindBuildFiles;
+}
+
+export class Collector {
+  private readonly locator: SiteLocator;
+  /** The references and sources that have been added, by `siteKey`. */
+  private readonly locations = new Map<string, SiteLocation>();
+
+  constructor(
+    private readonly scan: Scan,
+    private readonly options: CollectorOptions,
+  ) {
+    this.locator = new SiteLocator(options.ecosystem, options.workspace.files);
+  }
+
+  /** References come first, so that their ids do not depend on the sources and notices around them. */
+  add(linked: Linked): void {
+    this.addReferences(linked);
+    const reported = new Set(this.locations.keys());
+    this.addSources([...(linked.sources ?? []), ...this.addInherited(linked, reported)]);
+    this.addNotices(linked, reported);
+    for (const { path, witnesses } of linked.witnesses ?? []) this.addWitnesses(path, witnesses);
+    for (const call of linked.calls ?? []) this.scan.calls.push(call);
+    for (const stack of linked.stacks ?? []) this.scan.stacks.push(stack);
+  }
+
+  private addReferences({ references }: Linked): void {
+    const { reader, workspace } = this.options;
+    for (const [reference, location] of this.locator.locate(references.map((each) => this.applyAllowances(each)))) {
+      const { name, path, span, source } = reference;
+      const base = { ...location, project: workspace.projects.of(path) };
+      this.scan.references.push(
+        reference.state === 'pinnable'
+          ? { ...base, reference, reader, target: reader.target(reference) }
+          : { ...base, reference },
+      );
+      if (source) this.scan.sources.push({ ...location, name, path, span, source });
+      this.locations.set(siteKey(reference), location);
+      this.addWitnesses(path, reference.witnesses);
+    }
+  }
+
+  /** Records the witnesses of the inherited references, and returns the sources of those that are not reported. */
+  private addInherited({ inherited = [] }: Linked, reported: ReadonlySet<string>): SourceSite[] {
+    return inherited.flatMap(({ path, span, reference: linked }) => {
+      const reference = allowIfBuilt(linked, this.options.findBuildFiles);
+      if (!isPinned(reference)) this.addWitnesses(path, reference.witnesses);
+      const { name, source } = reference;
+      return source && !reported.has(siteKey(reference)) ? [{ name, path, span, source, origin: reference.path }] : [];
+    });
+  }
+
+  /** Sources at one site share its id, so that policy reports the site once. */
+  private addSources(sources: readonly SourceSite[]): void {
+    const unlocated = uniqueBy(sources, siteKey).filter((site) => !this.locations.has(siteKey(site)));
+    for (const [site, location] of this.locator.locate(unlocated)) this.locations.set(siteKey(site), location);
+    for (const site of sources) {
+      const location = this.locations.get(siteKey(site));
+      if (location) this.scan.sources.push({ ...site, ...location });
+    }
+  }
+
+  private addNotices({ notices = [] }: Linked, reported: ReadonlySet<string>): void {
+    const needsNotice = (about: Reference): boolean =>
+      this.options.workspace.has(about.path) &&
+      !reported.has(siteKey(about)) &&
+      this.applyAllowances(about).state !== 'allowed';
+    const needed = notices.filter(({ about }) => !about || needsNotice(about));
+    for (const [notice, location] of this.locator.locate(needed)) this.scan.notices.push({ ...notice, ...location });
+  }
+
+  private addWitnesses(path: string, witnesses: readonly string[] = []): void {
+    const { ecosystem, workspace } = this.options;
+    const project = workspace.projects.of(path);
+    for (const witness of witnesses) {
+      if (workspace.projects.of(witness) !== project) this.scan.witnesses.push({ ecosystem, project, path: witness });
+    }
+  }
+
+  /** Allows a built or exempt reference. An exemption does not apply to a pin, which is still locked and attested. */
+  private applyAllowances(linked: Reference): Reference {
+    const { ecosystem, workspace, today, findBuildFiles } = this.options;
+    const reference = allowIfBuilt(linked, findBuildFiles);
+    if (reference.state === 'allowed' || isPinned(reference)) return reference;
+    const file = workspace.files.read(reference.path) ?? { path: reference.path, text: '' };
+    const reason = findExemption(ecosystem, reference, file, workspace.config, today);
+    return reason === undefined ? reference : skip(reference, 'allowed', reason);
+  }
+}

@@ -1,0 +1,133 @@
+// One ecosystem's part of one scan: extract, link, and collect.
+import { Disk } from '../../host/disk';
+import type { FindBuildFiles } from '../../image-builds/builders';
+import { entryKey } from '../../lock/match';
+import { readLock } from '../../lock/store';
+import type { Linked, Reader, View } from '../../model/ecosystem';
+import { toProblems } from '../../model/error';
+import type { Lock } from '../../model/lock';
+import type { Site } from '../../model/reference';
+import { once, unique } from '../../util/collections';
+import { RecordingFiles } from '../../workspace/files';
+import type { Workspace } from '../../workspace/workspace';
+import { loadBuilds, unpinnedRepository } from './built-images';
+import { Collector } from './collect';
+import type { Extraction } from './extraction';
+import type { Scan } from './result';
+
+/** Where to look for files that refer to the scanned ones: everywhere, or in one project and its lock's witnesses. */
+export type ReferrerScope = 'workspace' | { readonly project: string; readonly witnesses: Lock['witnesses'] };
+
+/** Whether the lock that the current run is about to write will record this pin for the site. */
+export type WillLock = (ecosystem: string, site: Site, pinned: string) => boolean;
+
+export interface ScanRequest {
+  readonly workspace: Workspace;
+  readonly today: string;
+  readonly paths: readonly string[];
+  readonly referrers: ReferrerScope;
+  readonly willLock?: WillLock;
+}
+
+export class EcosystemScan {
+  private readonly ecosystem: string;
+  private readonly files: RecordingFiles;
+
+  constructor(
+    private readonly extraction: Extraction,
+    private readonly request: ScanRequest,
+    private readonly scan: Scan,
+  ) {
+    this.ecosystem = extraction.ecosystem.name;
+    this.files = new RecordingFiles(request.workspace.files, scan.reads);
+  }
+
+  async run(): Promise<void> {
+    const { extraction, files, ecosystem } = this;
+    const { workspace, paths, today } = this.request;
+    const candidates = paths.filter(
+      (path) =>
+        extraction.matches(path) &&
+        this.attempt(() => this.exists(files.note(path)) && extraction.mayHaveReferences(path, files)),
+    );
+    if (candidates.length === 0) return;
+
+    const reader = await extraction.reader();
+    const own = new Map<string, unknown>();
+    for (const path of candidates) {
+      const facts = this.attempt(() => extraction.facts(reader, path, files));
+      if (facts !== undefined) own.set(path, facts);
+    }
+    const linked = this.attempt(() => reader.link(this.createView(reader, own)));
+    if (!linked) return;
+    const findBuildFiles = await this.loadBuildsIfNeeded(linked);
+    this.attempt(() => new Collector(this.scan, { workspace, ecosystem, reader, today, findBuildFiles }).add(linked));
+  }
+
+  /** Records a failure as a problem of the scan, so that the other files are still scanned. */
+  private attempt<T>(action: () => T): T | undefined {
+    try {
+      return action();
+    } catch (error) {
+      this.scan.problems.push(...toProblems(error, { ecosystem: this.ecosystem }));
+      return undefined;
+    }
+  }
+
+  /** Warns about a symbolic link that cannot be followed. */
+  private exists(path: string): boolean {
+    const { files, location } = this.request.workspace;
+    if (files.tree.locate(path) !== undefined) return true;
+    if (new Disk(location.root).isLink(path)) {
+      this.scan.warnings.push({ path, message: 'not read: this symbolic link leads out of the workspace, or nowhere' });
+    }
+    return false;
+  }
+
+  /** The files that may refer to the scanned ones; undefined for the whole workspace. */
+  private listReferrers(): string[] | undefined {
+    const { workspace, referrers } = this.request;
+    this.scan.usedReferrers = true;
+    if (referrers === 'workspace') return undefined;
+    const witnesses = (referrers.witnesses[this.ecosystem] ?? []).map((path) => this.files.note(path));
+    return unique([...workspace.pathsOf(referrers.project), ...witnesses.filter((path) => workspace.has(path))]).sort();
+  }
+
+  private async loadBuildsIfNeeded({ references, inherited = [] }: Linked): Promise<FindBuildFiles | undefined> {
+    const all = [...references, ...inherited.map(({ reference }) => reference)];
+    if (all.every((reference) => unpinnedRepository(reference) === undefined)) return undefined;
+    const paths = this.listReferrers();
+    return paths ? loadBuilds(this.files, paths, this.extraction.matches) : this.extraction.workspaceBuilds();
+  }
+
+  private isLocked(site: Site, pinned: string): boolean {
+    const { workspace, willLock } = this.request;
+    const key = entryKey(this.ecosystem, site);
+    const { entries = [] } = readLock(workspace.files, workspace.projects.of(site.path)) ?? {};
+    const isRecorded = entries.some((entry) => entry.pinned === pinned && entryKey(entry.ecosystem, entry) === key);
+    return isRecorded || (willLock?.(this.ecosystem, site, pinned) ?? false);
+  }
+
+  private createView(reader: Reader, own: ReadonlyMap<string, unknown>): View<unknown> {
+    const { extraction, files } = this;
+    const { config, projects } = this.request.workspace;
+    const scanned = once(() => new Set(this.request.paths));
+    return {
+      config,
+      own,
+      withReferrers: once(() => {
+        const paths = this.listReferrers();
+        return paths ? extraction.extractIgnoringErrors(reader, paths, files) : extraction.workspaceFacts(reader);
+      }),
+      facts: (path) => extraction.facts(reader, files.note(path), files),
+      canReportOn: (path, includer) => scanned().has(path) && projects.of(path) === projects.of(includer),
+      isLocked: (site, pinned) => this.isLocked(site, pinned),
+      read: (path) => files.read(path),
+      parse: (path, parser) => files.parse(path, parser),
+      list: (folder, names) => files.list(folder, names),
+      locate: (path) => files.locate(path),
+      below: (folder) => files.below(folder),
+      glob: (patterns, options) => files.glob(patterns, options),
+    };
+  }
+}

@@ -1,0 +1,52 @@
+import type { LocalDependency } from '../../model/ecosystem';
+import type { Problem } from '../../model/error';
+import { type LocatedNotice, type LocatedReference, type LocatedSource, problemContext } from '../../model/located';
+import type { Warning } from '../../model/report';
+import type { Place } from '../../model/text';
+import { compareText } from '../../util/collections';
+
+/** A file of another project that decides a status in `project`. */
+export interface Witness {
+  readonly ecosystem: string;
+  readonly project: string;
+  readonly path: string;
+}
+
+/** What a scan found. */
+export interface Scan {
+  /** In the order of their places. */
+  readonly references: LocatedReference[];
+  readonly sources: LocatedSource[];
+  readonly notices: LocatedNotice[];
+  readonly calls: LocalDependency[];
+  readonly stacks: string[];
+  readonly witnesses: Witness[];
+  readonly problems: Problem[];
+  readonly warnings: Warning[];
+  /** Globs of every file that the result depends on. */
+  readonly reads: Set<string>;
+  /** True if the scan looked for files that refer to the scanned ones. A wider `ReferrerScope` may then change it. */
+  usedReferrers: boolean;
+}
+
+export const emptyScan = (): Scan => ({
+  references: [],
+  sources: [],
+  notices: [],
+  calls: [],
+  stacks: [],
+  witnesses: [],
+  problems: [],
+  warnings: [],
+  reads: new Set(),
+  usedReferrers: false,
+});
+
+export const byPlace = (a: Place, b: Place): number =>
+  compareText(a.path, b.path) || a.line - b.line || a.column - b.column;
+
+export function brokenReferences(references: readonly LocatedReference[]): Problem[] {
+  return references.flatMap((located) =>
+    located.reference.state === 'broken' ? [{ ...problemContext(located), ...located.reference.problem }] : [],
+  );
+}

@@ -1,0 +1,42 @@
+import { BUNDLE_FILE_NAMES, storeFolder } from '../../attestation/store';
+import type { PinOptions } from '../../model/options';
+import { type PolicyResult, requiresAttestations } from '../enforce';
+import { scanForPolicy } from '../enforce/policy-scans';
+import type { Network } from '../resolve/network';
+import { createSession, type Session } from '../scan/session';
+import type { Draft } from './draft';
+import type { Plan } from './plan';
+
+function removeUnusedBundles({ workspace, scope, scanner }: Session, used: ReadonlySet<string>, draft: Draft): void {
+  for (const project of [...scope.projects].filter((each) => scope.covers(each))) {
+    const stored = scanner.ecosystems.flatMap(({ name }) =>
+      workspace.files.list(storeFolder(project, name), BUNDLE_FILE_NAMES),
+    );
+    for (const path of stored) if (!used.has(path)) draft.remove(path);
+  }
+}
+
+/** Drafts the attestation bundles that the planned tree needs, and the removal of those that it does not. */
+export async function draftAttestations(
+  session: Session,
+  { scan, draft }: Plan,
+  network: Network,
+  options: PinOptions,
+): Promise<PolicyResult> {
+  if (!requiresAttestations(session)) {
+    removeUnusedBundles(session, new Set(), draft);
+    return { violations: [], problems: [] };
+  }
+  const { workspace, bases } = session;
+  const planned = createSession(await workspace.withTexts(new Map(draft.texts)), options, bases);
+  const { draftBundles } = await import('./attestation-bundles');
+  const { result, paths } = await draftBundles(
+    workspace.files,
+    await scanForPolicy(planned, scan),
+    draft,
+    network,
+    options,
+  );
+  removeUnusedBundles(session, new Set(paths), draft);
+  return result;
+}

@@ -1,0 +1,43 @@
+// Joins the builds of several files into the image names that the repository produces.
+import { groupBy, unique } from '../util/collections';
+import type { Build } from './parse';
+
+/** One way in which the repository provides an image name. */
+interface Builder {
+  readonly repository: string;
+  /** The files that together say so. */
+  readonly witnesses: readonly string[];
+  /** Whether a reference in this file gets the built image rather than one from a registry. */
+  appliesTo(path: string): boolean;
+}
+
+function listBuilders(builds: readonly Build[]): Builder[] {
+  const services = groupBy(builds, ({ service }) => service);
+  const named = (service: string | undefined): Build[] => (service ? (services.get(service) ?? []) : []);
+  return builds.flatMap((build) => {
+    // The service itself, then those that it extends.
+    const lineage = new Set([build]);
+    for (const { extending } of lineage) for (const parent of named(extending)) lineage.add(parent);
+    const withDockerfile = [...lineage].find(({ dockerfile }) => dockerfile !== undefined);
+    if (!withDockerfile) return [];
+    const withName = [...lineage].find(({ repository }) => repository !== undefined);
+    const names = (withName ? [withName] : named(build.service)).flatMap(({ repository, path }): Builder[] => {
+      const witnesses = [withDockerfile.path, build.path, path];
+      // A Dockerfile whose `FROM` is the name that it builds still pulls that image.
+      return repository ? [{ repository, witnesses, appliesTo: (file) => file !== withDockerfile.dockerfile }] : [];
+    });
+    const contexts = (build.contexts ?? []).map((repository): Builder => {
+      return { repository, witnesses: [build.path], appliesTo: (file) => file === build.dockerfile };
+    });
+    return [...names, ...contexts];
+  });
+}
+
+/** Gives the files that build the image `repository` for a reference in the file `path`; none if it is pulled. */
+export type FindBuildFiles = (repository: string, path: string) => string[];
+
+export function indexBuilds(builds: readonly Build[]): FindBuildFiles {
+  const builders = groupBy(listBuilders(builds), ({ repository }) => repository);
+  return (repository, path) =>
+    unique((builders.get(repository) ?? []).filter((each) => each.appliesTo(path)).flatMap((each) => each.witnesses));
+}

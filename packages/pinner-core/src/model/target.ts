@@ -1,0 +1,39 @@
+import type { Lookups } from './ports';
+import type { Pin, Reference } from './reference';
+
+/** How the current run resolves one reference. */
+export interface Resolution {
+  /** The request that the run will pass to the reference's `Target.resolve`. Absent if it needs no lookup. */
+  readonly request?: string;
+  /** The pin that the reference has or gets; undefined if it is exempt. With a `request`, this waits for that lookup. */
+  pin(): Promise<Pin | undefined>;
+}
+
+export interface ResolveContext {
+  readonly lookups: Lookups;
+  /** For a target that depends on other references of its ecosystem, as a provider does on the modules that need it. */
+  resolution(reference: Reference): Resolution;
+}
+
+/** What a reference points at, and how to ask for it. `targets/` has those that several ecosystems use. */
+export interface Target {
+  /** Identifies the source in the lock's `metadata`. A change to it is drift. It never holds a secret. */
+  readonly address: Readonly<Record<string, string>>;
+  readonly evidence: 'registry' | 'tool';
+  /** True if other references limit the pin. Another file's lock entry for the same request is then not reused. */
+  readonly dependsOnOtherReferences?: boolean;
+  /** Reads an untrusted value, from a lock, a resolve map or a registry, as a pin for `requested`. */
+  parsePin(value: string, requested: string): Pin | undefined;
+  satisfies(pin: Pin, requested: string): boolean;
+  resolve(requested: string, context: ResolveContext): Promise<Pin>;
+  /** Rejects if `pin` no longer works with the references that this run changes. An online update calls it. */
+  assertCompatible?(pin: Pin, context: ResolveContext): Promise<void>;
+  /** The request that names exactly `version`: a version, a tag or a ref. */
+  retarget(requested: string, version: string): string;
+  /** For a target whose versions are tags or refs: the one that a request follows. */
+  followedTag?(requested: string): string | undefined;
+  /** The newest version or tag of the request's family, even if it is outside the request's range. */
+  newest(requested: string, context: ResolveContext): Promise<string | undefined>;
+  /** Says what is wrong if the pin is gone, or its tag has moved. */
+  verify(pin: Pin, requested: string, context: ResolveContext): Promise<string | undefined>;
+}
