@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { AuditOptions, PinOptions } from '../model/options';
 import { type Format, FORMATS } from '../report/render';
-import { showProgress } from './terminal';
+import { showProgress, type Terminal } from './terminal';
 
 export interface Flags {
   readonly path?: string;
@@ -42,11 +42,18 @@ export function addCommonFlags(program: Command): Command {
     .addOption(new Option('--format <format>', 'how to print the result').choices(FORMATS).default('text'));
 }
 
-export function optionsOf({ ecosystem, config, format, fix, turbo, ...rest }: Flags): PinOptions & AuditOptions {
+/** The absolute path of the folder that the command acts on. */
+export const targetFolder = ({ path = '.' }: Flags, { cwd }: Terminal): string => resolve(cwd, path);
+
+export function optionsOf(flags: Flags, terminal: Terminal): PinOptions & AuditOptions {
+  const { ecosystem, config, format, fix, turbo, ...rest } = flags;
+  const path = targetFolder(flags, terminal);
   return {
     ...rest,
-    config: config && resolve(rest.path ?? '.', config),
+    path,
+    config: config && resolve(path, config),
     ecosystems: ecosystem,
-    onProgress: showProgress,
+    env: terminal.env,
+    onProgress: (progress) => showProgress(progress, terminal),
   };
 }

@@ -1,20 +1,33 @@
+import type { Environment } from '../host/environment';
 import type { Progress } from '../model/options';
 import type { Rendered } from '../report/render';
 
 const CLEAR_LINE = '\r\x1b[K';
 
-export const wantsColor = (): boolean =>
-  !process.env.NO_COLOR && process.env.TERM !== 'dumb' && process.stdout.isTTY && process.stderr.isTTY;
-
-/** Keeps one line of progress on a terminal, and clears it when the lookups have ended. */
-export function showProgress({ done, total }: Progress): void {
-  if (!process.stderr.isTTY || process.env.TERM === 'dumb') return;
-  process.stderr.write(CLEAR_LINE + (done < total ? `Resolving: ${done} of ${total}` : ''));
+export interface OutputStream {
+  readonly isTTY?: boolean;
+  readonly columns?: number;
+  write(text: string): unknown;
 }
 
-export function print({ stdout, stderr, exitCode }: Rendered): void {
-  process.exitCode = exitCode;
-  if (stderr !== '') process.stderr.write(stderr);
-  // A reader such as `head` may leave before the end; the exit code stands.
-  if (stdout !== '') process.stdout.on('error', () => undefined).write(stdout);
+/** What the command line uses of a process. `main` passes the real one's, and a test passes its own. */
+export interface Terminal {
+  readonly cwd: string;
+  readonly env: Environment;
+  readonly stdout: OutputStream;
+  readonly stderr: OutputStream;
+}
+
+export const wantsColor = ({ env, stdout, stderr }: Terminal): boolean =>
+  !env.NO_COLOR && env.TERM !== 'dumb' && stdout.isTTY === true && stderr.isTTY === true;
+
+/** Keeps one line of progress on a terminal, and clears it when the lookups have ended. */
+export function showProgress({ done, total }: Progress, { env, stderr }: Terminal): void {
+  if (!stderr.isTTY || env.TERM === 'dumb') return;
+  stderr.write(CLEAR_LINE + (done < total ? `Resolving: ${done} of ${total}` : ''));
+}
+
+export function print({ stdout, stderr }: Rendered, terminal: Terminal): void {
+  if (stderr !== '') terminal.stderr.write(stderr);
+  if (stdout !== '') terminal.stdout.write(stdout);
 }

@@ -3,31 +3,31 @@ import { PinnerError, problemsOf } from '../model/error';
 import { render, type Rendered } from '../report/render';
 import { painter } from '../report/style';
 import { type Flags, optionsOf } from './flags';
-import { print, wantsColor } from './terminal';
+import { type Terminal, wantsColor } from './terminal';
 
-async function toolchain(command: 'status' | 'ensure', flags: Flags): Promise<Rendered> {
+async function toolchain(command: 'status' | 'ensure', flags: Flags, terminal: Terminal): Promise<Rendered> {
   const { format } = flags;
   if (format !== 'text' && format !== 'json') {
     throw new PinnerError({ code: 'usage', message: `toolchain has no ${format} format`, hint: 'choose text or json' });
   }
-  const options = optionsOf(flags);
+  const options = optionsOf(flags, terminal);
   const session = await (await import('../engine/scan/session')).openSession(options);
   const tools =
     command === 'status'
       ? (await import('../commands/toolchain/status')).toolStatuses(session)
       : await (await import('../commands/toolchain/ensure')).ensureTools(session, options);
-  return (await import('./toolchain-report')).renderTools(tools, format, painter(wantsColor()));
+  return (await import('./toolchain-report')).renderTools(tools, format, painter(wantsColor(terminal)));
 }
 
-export function addToolchainCommands(program: Command): void {
+export function addToolchainCommands(program: Command, terminal: Terminal, finish: (result: Rendered) => void): void {
   const parent = program.command('toolchain').description('list or install the programs that `pin` needs');
   const add = (name: 'status' | 'ensure', description: string): void => {
     const command = parent.command(name).description(description);
     command.action(async () => {
       const flags = command.optsWithGlobals<Flags>();
       const failure = (error: unknown): Promise<Rendered> =>
-        render({ problems: problemsOf(error) }, { format: flags.format, color: wantsColor() });
-      print(await toolchain(name, flags).catch(failure));
+        render({ problems: problemsOf(error) }, { format: flags.format, color: wantsColor(terminal) });
+      finish(await toolchain(name, flags, terminal).catch(failure));
     });
   };
   add('status', 'list the programs that this repository needs');

@@ -1,5 +1,5 @@
-import { onCleanup } from '../../../testing/jest.mjs';
-import { NxScratch } from '../../../testing/nx.mjs';
+import { onCleanup } from '../../testing/jest.mjs';
+import { NxScratch } from '../../testing/nx.mjs';
 
 export const NET = 'module registry.terraform.io/fernlab/net/aws 5.1.4 5.9.0 5.10.0 6.0.0';
 

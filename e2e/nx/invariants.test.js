@@ -1,8 +1,8 @@
 // PINNER_ROUNDS and PINNER_SEED give a longer or another run.
 import * as core from 'pinner-core';
-import { apply, plan, revert, rounds, SEED, settle, START } from '../../../testing/churn.mjs';
-import { nxJson } from '../../../testing/nx.mjs';
-import { workspace } from './support.js';
+import { apply, plan, revert, rounds, SEED, settle, START } from '../../testing/churn.mjs';
+import { nxJson } from '../../testing/nx.mjs';
+import { workspace } from '../support/nx-workspace.js';
 
 const ROUNDS = rounds(10);
 

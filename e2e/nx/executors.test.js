@@ -1,6 +1,6 @@
-import { upstream } from '../../../testing/jest.mjs';
-import { projectJson } from '../../../testing/nx.mjs';
-import { net, NET, workspace } from './support.js';
+import { upstream } from '../../testing/jest.mjs';
+import { projectJson } from '../../testing/nx.mjs';
+import { net, NET, workspace } from '../support/nx-workspace.js';
 
 async function twoProjects(a, b, ...offers) {
   const registry = await upstream(NET, ...offers);

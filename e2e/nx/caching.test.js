@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { onCleanup } from '../../../testing/jest.mjs';
-import { projectJson } from '../../../testing/nx.mjs';
-import { locked, net } from './support.js';
+import { onCleanup } from '../../testing/jest.mjs';
+import { projectJson } from '../../testing/nx.mjs';
+import { locked, net } from '../support/nx-workspace.js';
 
 const PROJECTS = {
   'a/project.json': projectJson('a'),

@@ -1,6 +1,6 @@
-import { upstream } from '../../../testing/jest.mjs';
-import { nxJson, projectJson } from '../../../testing/nx.mjs';
-import { net, NET, workspace } from './support.js';
+import { upstream } from '../../testing/jest.mjs';
+import { nxJson, projectJson } from '../../testing/nx.mjs';
+import { net, NET, workspace } from '../support/nx-workspace.js';
 
 test('init, a failing check, pin, a pass, a cache hit, and only what a change reaches', async () => {
   const registry = await upstream(NET);

@@ -1,5 +1,5 @@
-import { nxJson, projectJson } from '../../../testing/nx.mjs';
-import { call, net, workspace } from './support.js';
+import { nxJson, projectJson } from '../../testing/nx.mjs';
+import { call, net, workspace } from '../support/nx-workspace.js';
 
 const RANGE =
   'terraform {\n  required_providers {\n    aws = { source = "hashicorp/aws", version = ">= 5.0" }\n  }\n}\n';

@@ -1,5 +1,5 @@
-import { nxJson, projectJson } from '../../../testing/nx.mjs';
-import { call, locked, net, workspace } from './support.js';
+import { nxJson, projectJson } from '../../testing/nx.mjs';
+import { call, locked, net, workspace } from '../support/nx-workspace.js';
 
 const CALLS = {
   'app/project.json': projectJson('app'),
