@@ -1,0 +1,100 @@
+// Most tests run the source. These run the built command, on just enough input to load every chunk of the bundle.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { zipSync } from 'fflate';
+import { readCases } from '../../../testing/case-file.mjs';
+import { scratch, upstream } from '../../../testing/jest.mjs';
+import { runCase } from '../../../testing/steps.mjs';
+import { PINNER } from '../../../testing/workspace.mjs';
+import { HOST, keyPair, SignedRegistry } from './policy/signed-registry';
+import { serve } from './support/http';
+
+const CHUNKS = join(__dirname, '../dist/chunks');
+const RECORDER = join(__dirname, 'support/record-modules.js');
+
+const CASE_NAMES = [
+  'actions/composite-action-anywhere',
+  'docker/one-lookup-for-one-image-and-no-tag-listing',
+  'helm/chart-dependencies',
+  'k8s/workloads',
+  'mise/without-mise-nothing-is-written',
+  'node/pnpm-catalogs',
+  'policy/change-cannot-widen-its-own-list',
+  'python/requirements-skip-yanked-and-prerelease',
+  'terraform/same-module-twice-asks-once',
+  'toolchain/a-missing-tool-says-how-to-get-it',
+  'upgrading/branch-stays-that-branch',
+];
+
+const cases = readCases(join(__dirname, 'cases'));
+const logs = scratch({ modules: '' });
+
+const runBundle = (repo, args, { env } = {}) =>
+  repo.run(process.execPath, ['-r', RECORDER, PINNER, ...args], { env: { ...env, MODULE_LOG: logs.path('modules') } });
+
+async function expectSuccess(repo, line, text, env) {
+  const result = await runBundle(repo, line.split(' '), { env });
+  expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining(text) });
+}
+
+function runNamedCase(name) {
+  const found = cases.find((each) => each.name === name);
+  if (!found) throw new Error(`there is no case named ${name}`);
+  return runCase(found, runBundle);
+}
+
+const SCENARIOS = {
+  ...Object.fromEntries(CASE_NAMES.map((name) => [name, () => runNamedCase(name)])),
+
+  async 'an attested image'() {
+    const [registry, key] = [await SignedRegistry.start(), keyPair()];
+    const digest = registry.release('1', [key]);
+    const files = {
+      'pinner.toml': `[[attest]]\nsources = ["${HOST}/**"]\nkey = "cosign.pub"\n`,
+      'cosign.pub': key.pem,
+      Dockerfile: `FROM ${HOST}/app:1\n`,
+    };
+    const repo = scratch(files, registry.env);
+    await expectSuccess(repo, 'pin', digest.slice(0, 15));
+    await expectSuccess(repo, 'explain Dockerfile', 'attested');
+  },
+
+  async 'a provider that a module in a zip archive constrains'() {
+    const requires = (range) => `terraform {\n  required_providers {\n    aws = "${range}"\n  }\n}\n`;
+    const archive = zipSync({ 'main.tf': Buffer.from(requires('< 6.0')) });
+    const { url } = await serve((_, response) => response.end(archive));
+    const { env } = await upstream('provider registry.terraform.io/hashicorp/aws 5.31.0 6.0.0');
+    const repo = scratch({ 'main.tf': `${requires('>= 5.0')}module "net" {\n  source = "${url}/net.zip"\n}\n` }, env);
+    await expectSuccess(repo, 'pin --dry-run', '+    aws = "5.31.0"');
+  },
+
+  async 'the tasks of a Turborepo'() {
+    const files = {
+      'package.json': '{ "workspaces": ["packages/*"] }\n',
+      'turbo.json': '{}\n',
+      'packages/web/package.json': '{}\n',
+      'main.tf.json': '{ "module": { "net": { "source": "fernlab/net/aws", "version": "~> 5.1" } } }\n',
+    };
+    const repo = scratch(files, { PINNER_TERRAFORM_RESOLVE_MAP: '~> 5.1=5.2.0' });
+    await expectSuccess(repo, 'init', 'turbo.json');
+    await expectSuccess(repo, 'pin --turbo', '5.2.0', { TURBO_HASH: '1' });
+    await expectSuccess(repo, 'check --turbo shared', '1 pinned', { TURBO_HASH: '1' });
+  },
+};
+
+const started = new Map();
+
+/** Runs a scenario once, however many tests wait for it. */
+function runScenario(name) {
+  if (!started.has(name)) started.set(name, SCENARIOS[name]());
+  return started.get(name);
+}
+
+test.each(Object.keys(SCENARIOS))('the built command passes: %s', (name) => runScenario(name));
+
+test('these scenarios load every chunk of the bundle', async () => {
+  await Promise.allSettled(Object.keys(SCENARIOS).map(runScenario));
+  const loaded = logs.read('modules').split('\n');
+  // If this fails, add a case that reaches the chunk to CASE_NAMES.
+  expect(readdirSync(CHUNKS).filter((name) => !loaded.includes(join(CHUNKS, name)))).toEqual([]);
+});
