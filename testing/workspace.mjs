@@ -30,6 +30,8 @@ function filesIn(folder) {
   return Object.fromEntries(kept.map((name) => [name, readFileSync(join(folder, name), 'utf8')]));
 }
 
+let emptyGitFolder;
+
 /** A git repository in a temporary folder, with a home folder of its own. */
 export class Scratch {
   constructor(files = {}, env = {}) {
@@ -39,7 +41,17 @@ export class Scratch {
     this.env = { PATH: process.env.PATH, HOME: this.home, NO_COLOR: '1', ...env };
     for (const folder of [this.root, this.home]) mkdirSync(folder);
     this.write(files);
-    this.git('init', '-q', '-b', 'main');
+    this.#initGit();
+  }
+
+  /** Runs `git init` for the first repository only, and copies the result to later ones: starting git is much slower. */
+  #initGit() {
+    if (!emptyGitFolder) {
+      this.git('init', '-q', '-b', 'main', '--template=');
+      emptyGitFolder = { '.git/HEAD': this.read('.git/HEAD'), '.git/config': this.read('.git/config') };
+    }
+    for (const folder of ['objects', 'refs']) mkdirSync(this.path(`.git/${folder}`), { recursive: true });
+    this.write(emptyGitFolder);
   }
 
   /** A name that starts with `~/` lies in the home folder. */

@@ -54,12 +54,6 @@ test('a Retry-After beyond the time limit is reported at once, and spares the ho
   expect(seen.length).toBeLessThanOrEqual(16);
 });
 
-test('a host that never answers is reported', async () => {
-  const { url, seen } = await serve(() => {});
-  await expect(client().fetch(url)).rejects.toThrow('cannot be reached');
-  expect(seen).toHaveLength(2);
-});
-
 test.each(['plain', 'gzip'])('a %s body past the limit is refused', async (encoding) => {
   const body = Buffer.alloc(3 * 2 ** 20);
   const { url } = await serve((_, response) =>

@@ -1,7 +1,8 @@
 import { cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { runInProcess } from '../../../testing/in-process.mjs';
 import { scratch } from '../../../testing/jest.mjs';
-import { CHECKOUT, PINNER } from '../../../testing/workspace.mjs';
+import { CHECKOUT } from '../../../testing/workspace.mjs';
 import { withSettings } from '../src/workspace/turborepo/required-settings';
 
 const ROOT = '{\n  "workspaces": ["packages/*"],\n  "devDependencies": { "pinner-core": "file:../core.tgz" }\n}\n';
@@ -9,8 +10,10 @@ const stack = (name, more = '') => `module "${name}" {\n  source  = "fernlab/net
 const repository = (files) =>
   scratch({ 'package.json': ROOT, 'turbo.json': '{}\n', 'packages/web/package.json': '{}\n', ...files });
 
+const init = (repo) => runInProcess(repo, ['init']);
+
 function task(repo, name, cwd = '.', env = { TURBO_HASH: '1' }) {
-  return repo.run(process.execPath, [PINNER, 'check', '--turbo', name, '--format', 'json'], { cwd, env });
+  return runInProcess(repo, ['check', '--turbo', name, '--format', 'json'], { cwd, env });
 }
 
 const namesIn = ({ stdout }) => JSON.parse(stdout).references.map(({ name }) => name);
@@ -47,7 +50,7 @@ describe('init', () => {
       'fixtures/package.json': '{}\n',
       'pinner.toml': 'ignore = ["packages/old"]\n',
     });
-    expect(await repo.pinner('init')).toMatchObject({ code: 0, stderr: '' });
+    expect(await init(repo)).toMatchObject({ code: 0, stderr: '' });
     expect(repo.read('turbo.jsonc')).toMatch(
       /^\ufeff\{\n {2}"globalDependencies": \[".env", "pinner.toml"\], \/\/ secrets\n/,
     );
@@ -56,12 +59,12 @@ describe('init', () => {
       pin: 'pinner pin --turbo',
     });
     expect([repo.read('packages/old/package.json'), repo.read('fixtures/package.json')]).toEqual(['{}\n', '{}\n']);
-    expect((await repo.pinner('init')).stdout).toContain('Already set up.');
+    expect((await init(repo)).stdout).toContain('Already set up.');
   });
 
   test("leaves a script of the user's, and says so", async () => {
     const repo = repository({ 'packages/web/package.json': '{ "scripts": { "pin": "ipfs pin" } }' });
-    expect((await repo.pinner('init')).stderr).toContain('packages/web/package.json: the script pin is taken');
+    expect((await init(repo)).stderr).toContain('packages/web/package.json: the script pin is taken');
     expect(JSON.parse(repo.read('packages/web/package.json')).scripts.pin).toBe('ipfs pin');
   });
 
@@ -72,13 +75,13 @@ describe('init', () => {
   ])('writes nothing where %s is %j', async (path, text, message) => {
     const repo = repository({ [path]: text });
     const before = repo.snapshot();
-    expect(await repo.pinner('init')).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+    expect(await init(repo)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
     expect(repo.snapshot()).toEqual(before);
   });
 
   test('adds no tasks to Turborepo 1', async () => {
     const repo = repository({ 'turbo.json': '{ "pipeline": {} }' });
-    expect((await repo.pinner('init')).stderr).toContain('they need Turborepo 2');
+    expect((await init(repo)).stderr).toContain('they need Turborepo 2');
     expect(repo.read('package.json')).toBe(ROOT);
   });
 });
@@ -96,7 +99,7 @@ describe('check --turbo', () => {
       'lib/linked.txt': stack('linked'),
     });
     symlinkSync('../../../lib/linked.txt', repo.path('packages/web/link/main.tf'));
-    await repo.pinner('init');
+    await init(repo);
     repo.write({ 'packages/new/package.json': '{}', 'packages/new/main.tf': stack('new') });
 
     expect(namesIn(await task(repo, 'package', 'packages/web')).sort()).toEqual(['nested', 'web']);
@@ -121,12 +124,12 @@ describe('check --turbo', () => {
     });
     for (const folder of ['apps', 'infra', '.github'])
       cpSync(join(CHECKOUT, 'fixtures/demo-monorepo', folder), repo.path(folder), { recursive: true });
-    await repo.pinner('init');
+    await init(repo);
 
     const tasks = [['shared'], ['package'], ['package', 'apps/api'], ['package', 'apps/shop']];
     const shares = [];
     for (const [name, cwd] of tasks) shares.push(namesIn(await task(repo, name, cwd)));
-    expect(shares.flat().sort()).toEqual(namesIn(await repo.pinner('check', '--format', 'json')).sort());
+    expect(shares.flat().sort()).toEqual(namesIn(await runInProcess(repo, ['check', '--format', 'json'])).sort());
     expect(shares[0]).toContain('left-pad');
     expect(shares[2]).toContain('redis');
     expect(shares[3]).toEqual(['beacon']);
@@ -138,10 +141,10 @@ describe('check --turbo', () => {
     ['package.json', (text) => text.replace('"pin-check:shared"', '"other"'), 'the script "pin-check:shared"'],
   ])('fails until init mends a %s that would let it miss a change', async (path, edit, message) => {
     const repo = repository();
-    await repo.pinner('init');
+    await init(repo);
     repo.write({ [path]: edit(repo.read(path)) });
     expect(await task(repo, 'package')).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
-    await repo.pinner('init');
+    await init(repo);
     expect(await task(repo, 'package')).toMatchObject({ code: 0 });
   });
 
@@ -150,7 +153,7 @@ describe('check --turbo', () => {
     ['["$TURBO_EXTENDS$", "src/**"]', 0],
   ])("with %s as the inputs in a package's turbo.json exits %d", async (inputs, code) => {
     const repo = repository({ 'packages/web/turbo.json': `{ "tasks": { "pin-check": { "inputs": ${inputs} } } }` });
-    await repo.pinner('init');
+    await init(repo);
     expect(await task(repo, 'shared')).toMatchObject({ code });
   });
 });

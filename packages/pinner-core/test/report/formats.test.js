@@ -1,6 +1,7 @@
 import sarifSchema from '@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json';
 import Ajv from 'ajv';
 import reportSchema from '../../../../schemas/pinner.report.schema.json';
+import { runInProcess } from '../../../../testing/in-process.mjs';
 import { scratch, upstream } from '../../../../testing/jest.mjs';
 import { render } from '../../src';
 
@@ -50,7 +51,8 @@ async function outputs(format) {
   );
   const repo = scratch(FILES, registries.env);
   const results = [];
-  const run = async (line) => results.push({ line, ...(await repo.pinner(...line.split(' '), '--format', format)) });
+  const run = async (line) =>
+    results.push({ line, ...(await runInProcess(repo, [...line.split(' '), '--format', format])) });
   for (const line of ['check', 'pin', 'audit', 'explain net', 'audit --outdated']) await run(line);
   repo.write({ 'dev/Dockerfile': 'FROM stranger/app:1\n' });
   await run('pin');
@@ -92,7 +94,8 @@ test('SARIF output is valid SARIF 2.1.0, and a run that failed claims no result'
 
 test('a code host gets paths from the top of the repository', async () => {
   const repo = scratch({ 'my infra/pinner.toml': '', 'my infra/main.tf': net('~> 5.1') });
-  const check = async (format) => (await repo.pinner('check', '--path', 'my infra', '--format', format)).stdout;
+  const check = async (format) =>
+    (await runInProcess(repo, ['check', '--path', 'my infra', '--format', format])).stdout;
   expect(await check('github')).toMatch(/^::error file=my infra\/main.tf,line=3,/);
   expect(await check('sarif')).toContain('"uri": "my%20infra/main.tf"');
   expect(await check('json')).toContain('"path": "main.tf"');
