@@ -1,6 +1,7 @@
 // pip installs what `pin` chose from an index, and pinner reads versions as pip does.
 import fc from 'fast-check';
 import { contains } from '../packages/pinner-core/src/versioning/pep440';
+import { seeded } from '../testing/seeded.mjs';
 import { PINNER } from '../testing/workspace.mjs';
 import { pythonIndex, pythonRepository } from './support/python.js';
 
@@ -73,10 +74,7 @@ test("specifiers mean what they mean to Python's packaging", async () => {
     join(fc.constantFrom('==', '!='), release, fc.constant('.*')),
     join(fc.constant('~=1.'), version),
   );
-  const pairs = fc.sample(fc.tuple(clause, join(version, fc.constantFrom('', '', '+cpu'))), {
-    seed: 1,
-    numRuns: 20_000,
-  });
+  const pairs = fc.sample(fc.tuple(clause, join(version, fc.constantFrom('', '', '+cpu'))), seeded(20_000));
   const script = `import json, sys
 from packaging.specifiers import SpecifierSet
 print(json.dumps([SpecifierSet(s).contains(v, prereleases=True) for s, v in json.load(sys.stdin)]))`;

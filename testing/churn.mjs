@@ -2,9 +2,7 @@
 import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, posix } from 'node:path';
 import fc from 'fast-check';
-
-export const SEED = Number(process.env.PINNER_SEED ?? 1);
-export const rounds = (byDefault) => Number(process.env.PINNER_ROUNDS ?? byDefault);
+import { SEED } from './seeded.mjs';
 
 /** Some are nested, and some have characters that mean something in a glob. */
 const FOLDERS = [

@@ -1,7 +1,8 @@
-// PINNER_ROUNDS and PINNER_SEED give a longer or another run.
+// Makes random changes to an Nx workspace, and compares what the Nx tasks report with `pinner check`.
 import * as core from 'pinner-core';
-import { apply, plan, revert, rounds, SEED, settle, START } from '../../testing/churn.mjs';
+import { apply, plan, revert, settle, START } from '../../testing/churn.mjs';
 import { nxJson } from '../../testing/nx.mjs';
+import { rounds, SEED } from '../../testing/seeded.mjs';
 import { workspace } from '../support/nx-workspace.js';
 
 const ROUNDS = rounds(10);

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import picomatch from 'picomatch';
-import { apply, changedPaths, plan, rounds, SEED, settle, START } from '../../../testing/churn.mjs';
+import { apply, changedPaths, plan, settle, START } from '../../../testing/churn.mjs';
 import { scratch } from '../../../testing/jest.mjs';
+import { rounds, SEED } from '../../../testing/seeded.mjs';
 import * as core from '../src';
 import { ECOSYSTEMS } from '../src/ecosystems';
 import { examine } from '../src/commands/check';

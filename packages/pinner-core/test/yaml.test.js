@@ -1,11 +1,12 @@
 // The quick parser may give up on any text. Where it does not, it must agree with the library in every value and range.
 import fc from 'fast-check';
 import { stringify } from 'yaml';
+import { seeded } from '../../../testing/seeded.mjs';
 import { parseYaml } from '../src/syntax/yaml';
 import { parseFully } from '../src/syntax/yaml/library';
 import { parseQuickly } from '../src/syntax/yaml/fast-path';
 
-const RUNS = Number(process.env.FUZZ_RUNS ?? 3000);
+const SETTINGS = seeded(3000);
 
 const shapeOf = ({ scalar, isMap, flowEnd, items, entries }) => ({
   scalar,
@@ -110,6 +111,6 @@ test('agrees with the library on generated documents, whole and damaged', () => 
     }, whole);
     taken += Number(agrees(text));
   });
-  fc.assert(property, { seed: 20260301, numRuns: RUNS });
-  expect(taken).toBeGreaterThan(RUNS / 4);
+  fc.assert(property, SETTINGS);
+  expect(taken).toBeGreaterThan(SETTINGS.numRuns / 4);
 });

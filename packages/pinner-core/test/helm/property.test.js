@@ -1,6 +1,7 @@
 // For generated charts and releases: pin changes only the pins, check passes, and a second pin changes nothing.
 import fc from 'fast-check';
 import { scratch, upstream } from '../../../../testing/jest.mjs';
+import { seeded } from '../../../../testing/seeded.mjs';
 import { digestOf } from '../../../../testing/upstream.mjs';
 import { check } from '../../src/commands/check';
 import { pin } from '../../src/commands/pin';
@@ -93,5 +94,5 @@ test('pin changes only the pins, once', async () => {
     expect((await check(options)).findings).toEqual([]);
     expect((await pin({ ...options, offline: true })).changes).toEqual([]);
   });
-  await fc.assert(property, { seed: 20260301, numRuns: 40 });
+  await fc.assert(property, seeded(40));
 });

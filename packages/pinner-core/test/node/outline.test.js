@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { parse, stringify } from 'yaml';
-import { seeded } from '../../../../testing/seeded.mjs';
+import { rounds, seeded } from '../../../../testing/seeded.mjs';
 import { parseLock } from '../../src/ecosystems/node/locks';
 import { parseSpecifier } from '../../src/ecosystems/node/specifier';
 import { PinnerError } from '../../src/model/error';
@@ -78,7 +78,7 @@ test.each(Object.entries(SAMPLES))('a damaged %s is refused, or restated to the 
     }),
     seeded(1500),
   );
-  expect(restated).toBeGreaterThan(100);
+  expect(restated).toBeGreaterThan(rounds(1500) / 15);
 });
 
 test('any text is some kind of specifier, and a git one takes a commit', () => {
