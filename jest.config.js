@@ -7,12 +7,13 @@ const shared = {
 };
 
 module.exports = {
+  globalSetup: '<rootDir>/testing/global-setup.mjs',
   testTimeout: 300_000,
   maxWorkers: '100%',
   projects: [
     // Needs only Node and git.
     { ...shared, displayName: 'unit', testMatch: ['<rootDir>/packages/*/test/**/*.test.js'] },
-    // Needs the real tools: see e2e/support/tools.js.
+    // Starts Nx, Turborepo and the real tools: see e2e/support/tools.js.
     { ...shared, displayName: 'real', testMatch: ['<rootDir>/e2e/**/*.test.js'] },
     // Asks the public registries.
     ...(process.env.PINNER_NETWORK === '1'

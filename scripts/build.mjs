@@ -1,9 +1,12 @@
-// Builds the packages. `--no-types` leaves out the declarations, which take most of the time.
+// Builds the packages.
+//   --no-types  leaves out the type declarations, which take most of the time
+//   --if-stale  does nothing if the last build is still up to date
 import { execFileSync } from 'node:child_process';
 import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { build } from 'rolldown';
+import { hashInputs, isUpToDate, writeStamp } from './build-stamp.mjs';
 import { compileSchemas } from './compile-schemas.mjs';
 import { writeNotices } from './notices.mjs';
 
@@ -15,6 +18,9 @@ function tsc(...args) {
     stdio: 'inherit',
   });
 }
+
+const stamp = { inputs: hashInputs(), types: !process.argv.includes('--no-types') };
+if (process.argv.includes('--if-stale') && isUpToDate(stamp)) process.exit(0);
 
 compileSchemas(join(root, 'schemas'), join(core, 'src/generated'));
 rmSync(join(core, 'dist'), { recursive: true, force: true });
@@ -69,8 +75,10 @@ await build({
   },
 });
 
-if (!process.argv.includes('--no-types')) {
+if (stamp.types) {
   for (const folder of [core, plugin]) {
     tsc('-p', folder, '--noCheck', '--declaration', '--emitDeclarationOnly', '--outDir', join(folder, 'dist/types'));
   }
 }
+
+writeStamp(stamp);
