@@ -10,6 +10,8 @@ module.exports = {
   globalSetup: '<rootDir>/testing/global-setup.mjs',
   testTimeout: 300_000,
   maxWorkers: '100%',
+  // pinner starts git thousands of times in these tests, and a large process forks slowly. This keeps the workers small.
+  workerIdleMemoryLimit: '60MB',
   projects: [
     // Needs only Node and git.
     { ...shared, displayName: 'unit', testMatch: ['<rootDir>/packages/*/test/**/*.test.js'] },
