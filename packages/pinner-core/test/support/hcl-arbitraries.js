@@ -109,3 +109,20 @@ export const terraformFile = (versions) =>
         versions: blocks.map(({ version }) => version),
       };
     });
+
+const INSERTIONS = ['', ...'"{}()[]\n\r\\=,.# é', '${', '%{', '<<EOT\n', '/*', '*/'];
+
+/** The text of one of `files` after one to three edits, each of which deletes up to three characters and inserts some. */
+export const damagedFile = (files) =>
+  fc
+    .tuple(
+      files,
+      fc.array(fc.tuple(fc.nat(), fc.nat(3), fc.constantFrom(...INSERTIONS)), { minLength: 1, maxLength: 3 }),
+    )
+    .map(([file, edits]) =>
+      edits.reduce((text, [position, deleted, inserted]) => {
+        const at = position % text.length;
+        return text.slice(0, at) + inserted + text.slice(at + deleted);
+      }, file.text),
+    )
+    .filter((text) => text.isWellFormed());

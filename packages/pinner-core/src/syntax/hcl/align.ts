@@ -34,7 +34,7 @@ function linesOf(file: SourceFile): Line[] {
     else if (token === 'comment') line.comment = gap();
     else if (token === 'string' && lexer.value.includes('\n')) open = NaN;
     else if (token === 'newline' || token === 'end') {
-      // A value that goes on in the next line takes no part.
+      // An attribute whose value continues on the next line is not aligned.
       lines.push(open === 0 ? line : { comment: line.comment });
       line = {};
     }
@@ -65,7 +65,7 @@ function aligned(path: string, text: string): string {
   return align(align({ path, text }, 'equals'), 'comment').text;
 }
 
-/** Aligns each top-level block that was edited and had been aligned. One that the author laid out by hand stays. */
+/** Realigns each edited top-level block that was aligned before the edit. Other blocks keep their layout. */
 export function realign(before: SourceFile, after: SourceFile): Edit[] {
   const old = parseHcl(before).blocks.map(({ start, end }) => before.text.slice(start, end));
   return parseHcl(after).blocks.flatMap((block, index) => {

@@ -1,4 +1,4 @@
-// Additions to HCL, in the layout of what is around them. align.ts then restores the columns.
+// Inserts HCL with the indentation and line endings of the surrounding text. align.ts then realigns the columns.
 import type { Edit, SourceFile } from '../../model/text';
 import { insert, replace } from '../edits';
 import { indentAt, lineEnd, lineStart, newlineAt } from '../lines';
@@ -10,7 +10,7 @@ export const isJson = ({ path }: SourceFile): boolean => path.endsWith('.json');
 const startsItsLine = (text: string, offset: number): boolean =>
   text.slice(lineStart(text, offset), offset).trim() === '';
 
-/** Gives a block that is written on one line a line for its content, and one for its closing brace. */
+/** Expands a one-line block, so that its content and its closing brace each have a line. */
 function unfold({ path, text }: SourceFile, block: HclBlock, added: readonly string[]): Edit[] {
   const [newline, indent] = [newlineAt(text, block.open), indentAt(text, block.start)];
   const inner = `${newline}${indent}  `;
@@ -70,7 +70,7 @@ export function appendToBlock(file: SourceFile, block: HclBlock, lines: readonly
   return [insert(path, lineStart(text, block.end - 1), indented.map((line) => line + newline).join(''))];
 }
 
-/** Adds lines at the end of a file, after a blank one. A file without a last line break stays so. */
+/** Appends lines to a file, after a blank line. If the file had no final line break, it gets none. */
 export function appendToFile({ path, text }: SourceFile, lines: readonly string[]): Edit {
   const newline = newlineAt(text, text.length);
   const body = lines.join(newline);

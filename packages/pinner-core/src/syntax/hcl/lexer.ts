@@ -11,9 +11,17 @@ const ASCII_WORD = /[A-Za-z_][\w-]*/y;
 const NUMBER = /\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const OPERATOR = /==|!=|<=|>=|=>|&&|\|\||\.\.\.|::|[-+*/%<>!?:.,~]/y;
 const HEREDOC = /<<-?([\p{ID_Start}_][\p{ID_Continue}-]*)\r?\n/uy;
-const IN_STRING = /["\\\n]|\$\$\{|%%\{|[$%]\{/g;
-const IN_HEREDOC = /\n|\$\$\{|%%\{|[$%]\{/g;
+const IN_STRING = /["\\\r\n]|\$\$\{|%%\{|[$%]\{/g;
+const IN_HEREDOC = /\n|\r(?!\n)|\$\$\{|%%\{|[$%]\{/g;
+const ESCAPE = /[nrt"\\]|u[\da-fA-F]{4}|U[\da-fA-F]{8}/y;
+/** The only words that may stand next to a value with no operator between them. */
+const KEYWORD = /(?:for|in|if)(?![\w-])/y;
 const CLOSERS: Readonly<Record<string, string>> = { '{': '}', '[': ']', '(': ')' };
+
+/** The CLI configuration, such as .terraformrc, can have any other name. It is HCL 1, whose grammar is looser. */
+const HCL2_FILE = /\.(?:tf|tofu|hcl)$/;
+
+const LONE_CARRIAGE_RETURN = 'a carriage return without a line feed';
 
 /** Steps through HCL's native syntax. The current token is `token`, from `start` to `end`. */
 export class Lexer {
@@ -39,11 +47,17 @@ export class Lexer {
     throw parseError(this.file, offset, `not valid HCL: ${message}`);
   }
 
+  /** Like `fail`, for a rule that HCL 1 does not have. */
+  failInHcl2(message: string, offset = this.start): void {
+    if (HCL2_FILE.test(this.file.path)) this.fail(message, offset);
+  }
+
   next(): Token {
     const { text } = this;
     let at = this.end;
     for (;;) {
       const code = text.charCodeAt(at);
+      if (code === 13 && text[at + 1] !== '\n') this.failInHcl2(LONE_CARRIAGE_RETURN, at);
       if (code === 32 || code === 9 || code === 13) at += 1;
       else if (code === 47 && text[at + 1] === '*')
         at = (text.indexOf('*/', at + 2) + 1 || this.fail('a comment is not closed', at)) + 1;
@@ -63,17 +77,50 @@ export class Lexer {
     return result;
   }
 
-  /** From an opening bracket to the one that closes it. */
-  skipBrackets(): void {
-    const start = this.start;
-    const closer = CLOSERS[this.text[start] ?? ''];
-    this.nested(() => {
-      for (let token = this.next(); token !== 'close'; token = this.next()) {
+  /** Moves from an opening bracket to the one that closes it. */
+  skipBrackets(isObject = this.text[this.start] === '{'): void {
+    const { text, start } = this;
+    const closer = CLOSERS[text[start] ?? ''];
+    const misplaced = this.nested(() => this.skipToCloser(isObject));
+    // An unbalanced bracket is reported first, because it is the likely cause of a misplaced token.
+    if (this.token === 'end') this.fail(`this ${text[start]} is not closed`, start);
+    if (text[this.start] !== closer) this.fail(`expected ${closer} and found ${this.value}`);
+    if (misplaced !== undefined) {
+      this.failInHcl2(`a separator is missing, or a ${text[start]} above is closed too late`, misplaced);
+    }
+  }
+
+  /**
+   * Skips to the next closing bracket at this depth. Returns the offset of the first token on the way that only an
+   * argument or a block could hold: an `=` outside an object, or a value that directly follows another. Skipping
+   * such a token could hide a whole `module` block.
+   */
+  private skipToCloser(isObject: boolean): number | undefined {
+    let misplaced: number | undefined;
+    let previousValue: number | undefined;
+    for (let token = this.next(); token !== 'close' && token !== 'end'; token = this.next()) {
+      const { start } = this;
+      if (token === 'newline' || token === 'comment') {
+        // A line break separates the members of an object, and is white space in other brackets.
+        if (isObject) previousValue = undefined;
+      } else if (token === 'operator' || token === 'equals') {
+        if (token === 'equals' && !isObject) misplaced ??= start;
+        previousValue = undefined;
+      } else {
+        const isCallOrIndex = token === 'open' && this.text[start] !== '{';
+        if (previousValue !== undefined && !isCallOrIndex && !this.isKeyword(previousValue) && !this.isKeyword(start)) {
+          misplaced ??= start;
+        }
         if (token === 'open') this.skipBrackets();
-        else if (token === 'end') this.fail(`this ${this.text[start]} is not closed`, start);
+        previousValue = start;
       }
-    });
-    if (this.text[this.start] !== closer) this.fail(`expected ${closer} and found ${this.value}`);
+    }
+    return misplaced;
+  }
+
+  private isKeyword(at: number): boolean {
+    KEYWORD.lastIndex = at;
+    return KEYWORD.test(this.text);
   }
 
   private read(at: number): Token {
@@ -96,13 +143,15 @@ export class Lexer {
       case ']':
       case ')':
         return 'close';
+      case ',':
+        return 'operator';
     }
     if (character === '=' && text[at + 1] !== '=' && text[at + 1] !== '>') return 'equals';
     if (character === '#' || (character === '/' && text[at + 1] === '/')) {
       this.end = lineEnd(text, at);
       return 'comment';
     }
-    if ((this.take(ASCII_WORD, at) && !(text.charCodeAt(this.end) > 127)) || this.take(WORD, at)) return 'word';
+    if (this.takeWord(at)) return 'word';
     if (character === '<' && this.skipHeredoc(at)) return 'heredoc';
     if (this.take(OPERATOR, at)) return 'operator';
     return this.take(NUMBER, at) ? 'number' : this.fail(`unexpected character ${JSON.stringify(character)}`, at);
@@ -115,7 +164,13 @@ export class Lexer {
     return true;
   }
 
-  /** Moves past the next stop in a template, and past the whole of an interpolation that starts there. */
+  /** The Unicode pattern is slow, so it is tried only at a character outside ASCII. */
+  private takeWord(at: number): boolean {
+    const isAsciiWord = this.take(ASCII_WORD, at);
+    return this.text.charCodeAt(isAsciiWord ? this.end : at) > 127 ? this.take(WORD, at) : isAsciiWord;
+  }
+
+  /** Moves past the next match of `pattern` in a string or heredoc. If that is `${` or `%{`, moves past its `}` too. */
   private nextStop(pattern: RegExp): string | undefined {
     pattern.lastIndex = this.end;
     const stop = pattern.exec(this.text)?.[0];
@@ -123,7 +178,9 @@ export class Lexer {
     this.end = pattern.lastIndex;
     if (stop.length === 2) {
       this.start = this.end - 1;
-      this.skipBrackets();
+      this.skipBrackets(false);
+    } else if (stop === '\r' && this.text[this.end] !== '\n') {
+      this.failInHcl2(LONE_CARRIAGE_RETURN, this.end - 1);
     }
     return stop;
   }
@@ -131,7 +188,9 @@ export class Lexer {
   private skipString(start: number): void {
     for (let stop = this.nextStop(IN_STRING); stop !== '"'; stop = this.nextStop(IN_STRING)) {
       if (stop === undefined || stop === '\n') this.fail('a string is not closed', start);
-      if (stop === '\\' && this.text[this.end] !== '\n') this.end += 1;
+      if (stop !== '\\' || this.take(ESCAPE, this.end)) continue;
+      this.failInHcl2('not an escape sequence; write a backslash as \\\\', this.end - 1);
+      if (this.text[this.end] !== '\n') this.end += 1;
     }
   }
 

@@ -1,5 +1,5 @@
-// Finds blocks and attributes, and only skips over expressions. That is enough to place an edit, and many times
-// faster than a full parser; proof.ts has the real one confirm each edit.
+// Finds blocks and attributes, and skips over expressions without checking their grammar. That is enough to place an
+// edit, and many times faster than a full parser. `pin` confirms each edit with HashiCorp's parser before it writes.
 import type { SourceFile } from '../../model/text';
 import { Lexer, type Token } from './lexer';
 import type { HclAttribute, HclBlock, HclBody, HclExpression } from './tree';
@@ -25,7 +25,7 @@ class Expression implements HclExpression {
     private readonly file: SourceFile,
     readonly start: number,
     readonly end: number,
-    /** The kind of its only token or bracket, if it has just one. */
+    /** The kind of token, if the expression is a single token or a single pair of brackets. */
     private readonly only: Token | undefined,
   ) {}
 
@@ -54,12 +54,16 @@ class Expression implements HclExpression {
 
   private inParentheses(): HclExpression | undefined {
     if (!/^\([ \t]*"[^\n]*\)$/.test(this.file.text.slice(this.start, this.end))) return undefined;
-    return readExpression(new Lexer(this.file, this.start + 1));
+    const lexer = new Lexer(this.file, this.start + 1);
+    const inner = readExpression(lexer);
+    return lexer.token === 'close' ? inner : undefined;
   }
 }
 
 const nameAt = (lexer: Lexer): string | undefined =>
   lexer.token === 'word' ? lexer.value : lexer.token === 'string' ? unquote(lexer.value) : undefined;
+
+const endsLine = (token: Token): boolean => token === 'newline' || token === 'comment' || token === 'end';
 
 /** Reads up to the line end, comma or closing bracket that ends an expression, and stops on it. */
 function readExpression(lexer: Lexer): HclExpression {
@@ -71,6 +75,7 @@ function readExpression(lexer: Lexer): HclExpression {
     if (token === 'equals' || (complete && token !== 'operator' && token !== 'open')) {
       lexer.fail(`unexpected ${lexer.value.split('\n')[0]}`);
     }
+    if (complete && token === 'open' && lexer.file.text[lexer.start] === '{') lexer.failInHcl2('unexpected {');
     // `a.*` is complete, and `a *` is not.
     complete = token !== 'operator' || (lexer.value === '*' && lexer.file.text[end - 1] === '.');
     if (token === 'open') lexer.skipBrackets();
@@ -85,17 +90,19 @@ function readBlock(lexer: Lexer, type: string, start: number): HclBlock {
   const labels: string[] = [];
   for (; lexer.value !== '{'; lexer.next()) labels.push(nameAt(lexer) ?? lexer.fail(`expected = or { after ${type}`));
   const open = lexer.start;
-  const body = lexer.nested(() => readBody(lexer));
+  const body = lexer.nested(() => readBody(lexer, true));
   if (lexer.token === 'end') lexer.fail(`the ${type} block is not closed`, start);
   if (lexer.file.text[lexer.start] !== '}') lexer.fail(`expected } and found ${lexer.value}`);
   return { type, labels, start, open, end: lexer.end, attributes: body.attributes, blocks: body.blocks };
 }
 
 /** Reads up to a closing bracket or the end of the file, and stops on it. */
-function readBody(lexer: Lexer): HclBody {
+function readBody(lexer: Lexer, inBlock: boolean): HclBody {
   const attributes = new Map<string, HclAttribute>();
   const blocks: HclBlock[] = [];
-  for (let token = lexer.next(); token !== 'close' && token !== 'end';) {
+  let token = lexer.next();
+  const isOneLine = inBlock && !endsLine(token);
+  while (token !== 'close' && token !== 'end') {
     if (token === 'newline' || token === 'comment') {
       token = lexer.next();
       continue;
@@ -107,15 +114,20 @@ function readBody(lexer: Lexer): HclBody {
       attributes.set(name, { name, start, value: readExpression(lexer) });
       token = lexer.token;
     } else {
+      if (isOneLine) lexer.failInHcl2('a nested block must start on a new line', start);
       blocks.push(readBlock(lexer, name, start));
       token = lexer.next();
     }
+    // A closing bracket outside any block is left to parseHcl, which names it.
+    if (token === 'end' || (token === 'close' && !inBlock)) break;
+    if (isOneLine && token !== 'close') lexer.failInHcl2(`expected } after ${name}, which is on the line of the {`);
+    if (!isOneLine && !endsLine(token)) lexer.failInHcl2(`expected a line break before ${lexer.value.split('\n')[0]}`);
   }
   return { attributes: [...attributes.values()], blocks };
 }
 
 export function parseHcl(file: SourceFile): HclBody {
   const lexer = new Lexer(file);
-  const body = readBody(lexer);
+  const body = readBody(lexer, false);
   return lexer.token === 'end' ? body : lexer.fail(`unexpected ${lexer.value}`);
 }
