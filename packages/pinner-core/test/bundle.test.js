@@ -16,6 +16,7 @@ const CASE_NAMES = [
   'actions/composite-action-anywhere',
   'docker/one-lookup-for-one-image-and-no-tag-listing',
   'helm/chart-dependencies',
+  'model/every-ecosystem-allows-a-built-image',
   'k8s/workloads',
   'mise/without-mise-nothing-is-written',
   'node/pnpm-catalogs',

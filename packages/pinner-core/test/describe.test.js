@@ -5,7 +5,7 @@ import { scratch } from '../../../testing/jest.mjs';
 import { rounds, SEED } from '../../../testing/seeded.mjs';
 import * as core from '../src';
 import { ECOSYSTEMS } from '../src/ecosystems';
-import { examine } from '../src/commands/check';
+import { scanProject } from '../src/commands/check';
 import { openSession } from '../src/engine/scan/session';
 
 const optionsOf = (repo) => ({ path: repo.root, env: repo.env });
@@ -24,7 +24,7 @@ const verdictsOf = (repo) =>
 /** The files that a project's real check reads, and that exist. */
 async function filesRead(repo, project) {
   const session = await openSession(optionsOf(repo));
-  const { reads } = (await examine(session, project)).scan;
+  const { reads } = (await scanProject(session, project)).scan;
   return reads.size === 0 ? [] : session.workspace.listed.filter(picomatch([...reads], { dot: true }));
 }
 

@@ -83,7 +83,9 @@ describe('the Terraform registry client', () => {
       );
     });
     const all = { ...scratch(files).env, ...env, PINNER_MIRRORS: `my-tf.example.test=${registry.url}` };
-    expect(await new TerraformClient(client(all), all).providerVersions('my-tf.example.test/a/b')).toEqual(['1.0.0']);
+    expect(await new TerraformClient(client(all), all).providerReleases('my-tf.example.test/a/b')).toEqual([
+      { version: '1.0.0' },
+    ]);
     return registry.seen.at(-1);
   }
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { scratch, upstream } from '../../../testing/jest.mjs';
 import { seeded } from '../../../testing/seeded.mjs';
 import { check, pin, PinnerError } from '../src';
-import { readMiseToml, readToolVersions } from '../src/ecosystems/mise/config';
+import { readMiseToml, readToolVersions, writeToolVersion } from '../src/ecosystems/mise/config';
 import { isPossible, oldestPython, parseMarker } from '../src/ecosystems/python/markers';
 import { readPyproject } from '../src/ecosystems/python/pyproject';
 import { readRequirementsFile } from '../src/ecosystems/python/requirements-file';
@@ -152,7 +152,7 @@ function readAll(text) {
   ]) {
     rewrite(
       source,
-      read(source).map((tool) => () => tool.write('1')),
+      read(source).map((tool) => () => writeToolVersion(tool, '1')),
     );
   }
   const marker = parseMarker(text);

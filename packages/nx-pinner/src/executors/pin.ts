@@ -22,7 +22,7 @@ function versionOf({ to, __unparsed__: args = [] }: PinOptions): string | undefi
 const HELD_BACK: Problem = {
   code: 'write',
   message: 'nothing was written, since another project of this run cannot be pinned',
-  hint: "mend what that project's task reports, or leave it out with --exclude",
+  hint: "fix what that project's task reports, or leave it out with --exclude",
 };
 
 const failed = (problems: readonly Problem[]): Verdict => ({

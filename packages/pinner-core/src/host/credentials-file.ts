@@ -7,6 +7,6 @@ export function readCredentialsJson(path: string): unknown {
   try {
     return text?.trim() ? JSON.parse(text) : undefined;
   } catch {
-    throw new PinnerError({ code: 'config', message: `${path} is not valid JSON`, hint: 'mend it, or log in again' });
+    throw new PinnerError({ code: 'config', message: `${path} is not valid JSON`, hint: 'fix it, or log in again' });
   }
 }

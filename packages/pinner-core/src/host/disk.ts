@@ -28,17 +28,20 @@ function unlessAbsent<T>(path: string, action: () => T): T | undefined {
   } catch (error) {
     if (error instanceof PinnerError) throw error;
     if (ABSENT.has(codeOf(error) ?? '')) return undefined;
-    throw unreadable(path, `cannot be read: ${messageOf(error)}`, 'check its permissions');
+    throw unreadable(path, `cannot be read: ${messageOf(error)}`, 'check its permissions', error);
   }
 }
 
-function unreadable(path: string, message: string, remedy: string): PinnerError {
-  return new PinnerError({
-    code: 'parse',
-    path,
-    message,
-    hint: `${remedy}, or list it under \`ignore\` in pinner.toml`,
-  });
+function unreadable(path: string, message: string, remedy: string, cause?: unknown): PinnerError {
+  return new PinnerError(
+    {
+      code: 'parse',
+      path,
+      message,
+      hint: `${remedy}, or list it under \`ignore\` in pinner.toml`,
+    },
+    { cause },
+  );
 }
 
 /** Text that is not UTF-8 is refused by name, since writing it back would garble it. */

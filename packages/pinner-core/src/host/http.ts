@@ -126,14 +126,16 @@ export class Http {
       const lastStart = Date.now() + RETRY_WINDOW_MS;
       for (let attempt = 1; !host.failure; attempt++) {
         let response: HttpResponse | undefined;
-        let cause: string;
+        let cause: unknown;
+        let message: string;
         try {
           response = await this.send(url, options);
           if (response.status !== 429 && (response.status < 500 || response.status === 501)) return response;
-          cause = `answered ${response.status}`;
+          message = `answered ${response.status}`;
         } catch (error) {
           if (error instanceof PinnerError) throw error;
-          cause = `cannot be reached: ${messageOf(error) || codeOf(error)}`;
+          cause = error;
+          message = `cannot be reached: ${messageOf(error) || codeOf(error)}`;
         }
         const delay = retryDelay(response, attempt);
         if (attempt < ATTEMPTS && Date.now() + delay <= lastStart) {
@@ -141,7 +143,7 @@ export class Http {
           continue;
         }
         const hint = 'try again later, check the proxy variables, or name a mirror in PINNER_MIRRORS';
-        const failure = resolveError(`${url.host} ${cause}`, hint);
+        const failure = resolveError(`${url.host} ${message}`, hint, cause);
         // A 500 may be about this one path; anything else is about the host.
         if (response?.status === 500) throw failure;
         host.failure = failure;

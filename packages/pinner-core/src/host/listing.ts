@@ -46,7 +46,10 @@ async function listByWalking(root: string): Promise<string[]> {
     walk('');
   } catch (error) {
     if (error instanceof PinnerError) throw error;
-    throw new PinnerError({ code: 'parse', message: messageOf(error), hint: 'check the permissions of that folder' });
+    throw new PinnerError(
+      { code: 'parse', message: messageOf(error), hint: 'check the permissions of that folder' },
+      { cause: error },
+    );
   }
   return files;
 }

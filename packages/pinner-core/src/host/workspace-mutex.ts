@@ -47,7 +47,10 @@ function tryToEnter(folder: string, marker: string): boolean {
     if (codeOf(error) === 'ENOENT') return false; // A run that was leaving took the folder away.
     leave(folder, marker);
     const message = `cannot be written: ${messageOf(error)}`;
-    throw new PinnerError({ code: 'write', path: RUN_FOLDER, message, hint: 'check the disk and its permissions' });
+    throw new PinnerError(
+      { code: 'write', path: RUN_FOLDER, message, hint: 'check the disk and its permissions' },
+      { cause: error },
+    );
   }
   const others = readdirSync(folder).filter((name) => name !== marker && MARKER.test(name));
   const free = !others.some((other) => isAlive(folder, other));

@@ -53,7 +53,10 @@ function journalText(root: string, name: string): string {
     return status?.isFile() && status.size <= LIMITS.fileBytes ? fs.readFileSync(join(root, name), 'utf8') : '';
   } catch (error) {
     const message = `cannot be read: ${messageOf(error)}`;
-    throw new PinnerError({ code: 'write', path: name, message, hint: 'check the disk and its permissions' });
+    throw new PinnerError(
+      { code: 'write', path: name, message, hint: 'check the disk and its permissions' },
+      { cause: error },
+    );
   }
 }
 
@@ -146,7 +149,10 @@ function commit(root: string, changes: readonly FileChange[]): void {
   } catch (error) {
     const hint = tryToRecover(root) ? 'nothing was changed' : 'the next `pinner pin` puts the files back';
     if (error instanceof PinnerError) throw error;
-    throw new PinnerError({ code: 'write', path: current, message: `cannot be written: ${messageOf(error)}`, hint });
+    throw new PinnerError(
+      { code: 'write', path: current, message: `cannot be written: ${messageOf(error)}`, hint },
+      { cause: error },
+    );
   }
   tryToRecover(root);
 }

@@ -1,6 +1,8 @@
 // Joins the builds of several files into the image names that the repository produces.
+import type { Files } from '../model/files';
+import type { SourceFile } from '../model/text';
 import { groupBy, unique } from '../util/collections';
-import type { Build } from './parse';
+import { type Build, parseBuilds } from './parse';
 
 /** One way in which the repository provides an image name. */
 interface Builder {
@@ -36,7 +38,8 @@ function listBuilders(builds: readonly Build[]): Builder[] {
 /** Gives the files that build the image `repository` for a reference in the file `path`; none if it is pulled. */
 export type FindBuildFiles = (repository: string, path: string) => string[];
 
-export function indexBuilds(builds: readonly Build[]): FindBuildFiles {
+export function indexBuilds(files: Files, buildFiles: readonly SourceFile[]): FindBuildFiles {
+  const builds = buildFiles.flatMap(({ path }) => files.parse(path, parseBuilds) ?? []);
   const builders = groupBy(listBuilders(builds), ({ repository }) => repository);
   return (repository, path) =>
     unique((builders.get(repository) ?? []).filter((each) => each.appliesTo(path)).flatMap((each) => each.witnesses));

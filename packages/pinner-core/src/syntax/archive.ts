@@ -42,6 +42,6 @@ export function unpack(bytes: Uint8Array, wanted: RegExp): Map<string, string> {
   try {
     return new Map(entriesOf(bytes, wanted).map(([name, data]) => [joinPath(name), new TextDecoder().decode(data)]));
   } catch (error) {
-    throw resolveError(`the archive cannot be read: ${messageOf(error)}`, 'check the address');
+    throw resolveError(`the archive cannot be read: ${messageOf(error)}`, 'check the address', error);
   }
 }

@@ -84,8 +84,8 @@ describe('the client', () => {
 
   test.each([[{}], [{ 'content-encoding': 'gzip' }]])('fetches a compressed index once, with %j', async (headers) => {
     const { url, seen, client } = await serve(headers);
-    const asked = [`${url}/private`, '@fern', 'alias:fern'].map((each) => client.versions(each, 'beacon-relay'));
-    expect(await Promise.all(asked)).toEqual([['3.0.0'], ['3.0.0'], ['3.0.0']]);
+    const asked = [`${url}/private`, '@fern', 'alias:fern'].map((each) => client.releases(each, 'beacon-relay'));
+    expect(await Promise.all(asked)).toEqual(Array(3).fill([{ version: '3.0.0' }]));
     expect(seen).toEqual(['/private/index.yaml me:0123']);
   });
 
@@ -94,19 +94,19 @@ describe('the client', () => {
     ['unexpected end of file', () => gzipSync(stringify(INDEX)).subarray(0, 40)],
   ])('says why an index cannot be unpacked: %s', async (cause, body) => {
     const { url, client } = await serve({}, body());
-    await expect(client.versions(url, 'beacon')).rejects.toThrow(cause);
+    await expect(client.releases(url, 'beacon')).rejects.toThrow(cause);
   });
 
   test("sends a repository's login to no other", async () => {
     const { url, seen, client } = await serve();
-    await client.versions(`${url}/public`, 'beacon');
-    await client.versions(`${url.replace('//', '//you:a%40b@')}/own`, 'beacon');
+    await client.releases(`${url}/public`, 'beacon');
+    await client.releases(`${url.replace('//', '//you:a%40b@')}/own`, 'beacon');
     expect(seen).toEqual(['/public/index.yaml', '/own/index.yaml you:a@b']);
   });
 
   test('names an unknown alias and an unknown chart', async () => {
     const { client } = await serve();
-    await expect(client.versions('@moss', 'beacon')).rejects.toThrow('no repository named moss');
-    await expect(client.versions('@fern', 'moss')).rejects.toThrow('has no chart moss');
+    await expect(client.releases('@moss', 'beacon')).rejects.toThrow('no repository named moss');
+    await expect(client.releases('@fern', 'moss')).rejects.toThrow('has no chart moss');
   });
 });

@@ -5,6 +5,7 @@ import { PinnerError, toProblems } from '../../model/error';
 import type { SourceFile } from '../../model/text';
 import { isJson } from '../../syntax/hcl/edit';
 import { parseWithHashiCorp } from '../../syntax/hcl/reference-parser';
+import { parseJson } from '../../syntax/json';
 import { asArray, dig, isRecord } from '../../util/collections';
 import type { Data } from './data';
 import { isTestFile } from './files';
@@ -46,8 +47,11 @@ function explains({ reference, pin }: PinChange<Data>, { keys, value }: Differen
   return sources.includes(path) && value.includes(pin.digest ?? pin.value);
 }
 
-const parse = (file: SourceFile): Promise<unknown> =>
-  isJson(file) ? Promise.resolve(file.text).then<unknown>(JSON.parse) : parseWithHashiCorp(file);
+async function parse(file: SourceFile): Promise<unknown> {
+  if (!isJson(file)) return parseWithHashiCorp(file);
+  parseJson(file); // Unlike `JSON.parse`, it throws a `PinnerError` with the place of a syntax error.
+  return JSON.parse(file.text);
+}
 
 /** Throws unless the file still parses, and differs in nothing but the pins of `changes`. */
 export async function proveEdit(

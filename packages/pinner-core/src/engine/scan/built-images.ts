@@ -37,9 +37,8 @@ export async function loadBuilds(
     .flatMap((path) => tryRead(files, path) ?? [])
     .filter((file) => isCompose(file) || isSkaffold(file));
   if (buildFiles.length === 0) return () => [];
-  const { parseBuilds } = await import('../../image-builds/parse');
   const { indexBuilds } = await import('../../image-builds/builders');
-  return indexBuilds(buildFiles.flatMap(({ path }) => files.parse(path, parseBuilds) ?? []));
+  return indexBuilds(files, buildFiles);
 }
 
 export function allowIfBuilt(reference: Reference, findBuildFiles: FindBuildFiles | undefined): Reference {

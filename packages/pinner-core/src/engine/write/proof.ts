@@ -2,9 +2,9 @@
 import { entryKey } from '../../lock/match';
 import { type Problem, throwIfAny } from '../../model/error';
 import { isPinnable, type LocatedPinnable, problemContext } from '../../model/located';
-import type { Site } from '../../model/reference';
+import type { Pin, Site } from '../../model/reference';
 import { groupBy } from '../../util/collections';
-import { changesPin, type Decision, keepPin } from '../resolve/decision';
+import { type Decision, keepPin } from '../resolve/decision';
 import { brokenReferences, type Scan } from '../scan/result';
 import { createSession, type Session } from '../scan/session';
 import type { Draft } from './draft';
@@ -13,7 +13,9 @@ const HINT = 'nothing was written; pin it by hand, or exempt it with `# pinner:i
 
 const pinKey = (ecosystem: string, site: Site, pinned: string): string => `${entryKey(ecosystem, site)}\0${pinned}`;
 
-const decisionKey = ({ located, pin }: Decision): string => pinKey(located.ecosystem, located.reference, pin.value);
+/** Equal only for the same pin of the same package, under the same name in the same file. */
+const packagePinKey = ({ ecosystem, reference }: LocatedPinnable, { value }: Pin): string =>
+  pinKey(ecosystem, reference, value) + JSON.stringify(reference.coordinates);
 
 const unproven = (located: LocatedPinnable, message: string): Problem => ({
   ...problemContext(located),
@@ -22,20 +24,20 @@ const unproven = (located: LocatedPinnable, message: string): Problem => ({
   hint: HINT,
 });
 
-/** Pairs each decision with the reference that now holds its pin. Throws for what is left over on either side. */
+/** Pairs each decision with the reference that now holds its pin. Throws for a pin that is missing, even an old one. */
 function pairWithDecisions(after: Scan, decisions: readonly Decision[]): Decision[] {
-  const unpaired = groupBy(decisions, decisionKey);
+  const unpaired = groupBy(decisions, ({ located, pin }) => packagePinKey(located, pin));
   const [paired, problems]: [Decision[], Problem[]] = [[], []];
   for (const located of after.references.filter(isPinnable)) {
-    const { ecosystem, reference } = located;
+    const { reference } = located;
     if (reference.pin) {
-      const decision = unpaired.get(pinKey(ecosystem, reference, reference.pin.value))?.shift();
+      const decision = unpaired.get(packagePinKey(located, reference.pin))?.shift();
       paired.push({ ...(decision ?? keepPin(located, reference.pin)), located });
     } else {
       problems.push(unproven(located, 'it would still float after pinning'));
     }
   }
-  for (const { located, pin } of [...unpaired.values()].flat().filter(changesPin)) {
+  for (const { located, pin } of [...unpaired.values()].flat()) {
     problems.push(unproven(located, `the edited file would not hold ${pin.value}`));
   }
   throwIfAny(problems);
@@ -49,7 +51,7 @@ export async function proveDraft(
   decisions: readonly Decision[],
 ): Promise<{ scan: Scan; decisions: Decision[] }> {
   const { scanner, scope } = createSession(await session.workspace.withTexts(draft.texts), session.options);
-  const decided = new Set(decisions.map(decisionKey));
+  const decided = new Set(decisions.map(({ located, pin }) => pinKey(located.ecosystem, located.reference, pin.value)));
   const scan = await scanner.scan(scope.paths(), 'workspace', (...pin) => decided.has(pinKey(...pin)));
   throwIfAny(
     [...scan.problems, ...brokenReferences(scan.references)].map((problem) => ({

@@ -30,7 +30,7 @@ function decode(body: Buffer, url: URL): string {
   } catch (error) {
     const tooLarge = codeOf(error) === 'ERR_BUFFER_TOO_LARGE';
     const cause = tooLarge ? `it is larger than ${LIMITS.responseBytes >> 20} MB` : messageOf(error);
-    throw resolveError(`${url.host}${url.pathname} cannot be unpacked: ${cause}`, 'check the address');
+    throw resolveError(`${url.host}${url.pathname} cannot be unpacked: ${cause}`, 'check the address', error);
   }
 }
 

@@ -20,7 +20,7 @@ export function readRepositories(env: Environment): Repository[] {
   const document = parseDocument(readText(path) ?? '', { schema: 'failsafe', uniqueKeys: false });
   // The parser's own message would quote a line, and that may hold a password.
   if (document.errors.length > 0) {
-    throw new PinnerError({ code: 'config', message: `${path} is not valid YAML`, hint: 'mend it, or remove it' });
+    throw new PinnerError({ code: 'config', message: `${path} is not valid YAML`, hint: 'fix it, or remove it' });
   }
   return asArray(dig(document.toJS(), 'repositories')).map((entry) => {
     const field = (key: string): string => asString(dig(entry, key)) ?? '';

@@ -84,7 +84,7 @@ export class NpmSettings {
     const address = (key && this.get(key)) ?? (await byDefault());
     const base = address.endsWith('/') ? address : `${address}/`;
     if (/^https?:/i.test(base) && URL.canParse(base) && !base.includes('${')) return new URL(base);
-    const hint = 'mend it in .npmrc, or set the variable that it names';
+    const hint = 'fix it in .npmrc, or set the variable that it names';
     throw new PinnerError({
       code: 'config',
       message: `npm's ${key ?? 'registry'} setting is not an HTTP address`,

@@ -104,7 +104,7 @@ export class Connection {
     const realm = parseUrl(challenge.get('realm') ?? '');
     const overTls = (url: URL): boolean => this.http.mirror(url).protocol === 'https:';
     if (credentials && overTls(new URL(await this.origin())) && !overTls(realm)) {
-      throw resolveError(`${this.host} asks for a login over plain HTTP`, "mend the registry's token realm");
+      throw resolveError(`${this.host} asks for a login over plain HTTP`, "fix the registry's token realm");
     }
     const query = new URLSearchParams({
       service: challenge.get('service') ?? this.host,

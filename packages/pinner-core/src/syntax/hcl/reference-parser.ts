@@ -11,11 +11,14 @@ export async function parseWithHashiCorp({ path, text }: SourceFile): Promise<Re
     const [, line, column, cause = messageOf(error)] =
       /file:(\d+),(\d+)[\d,-]*: ([^\n]*?)\]?$/m.exec(messageOf(error)) ?? [];
     const place = line === undefined ? { path } : { path, line: Number(line), column: Number(column) };
-    throw new PinnerError({
-      code: 'parse',
-      message: `not valid HCL: ${cause}`,
-      hint: 'mend the file; `tofu validate` tells more',
-      ...place,
-    });
+    throw new PinnerError(
+      {
+        code: 'parse',
+        message: `not valid HCL: ${cause}`,
+        hint: 'fix the file; `tofu validate` tells more',
+        ...place,
+      },
+      { cause: error },
+    );
   }
 }

@@ -32,7 +32,7 @@ function editsFor(file: SourceFile, root: JsonNode, setting: Setting): Edit[] {
     return appendMember(file, node, key, nested);
   }
   const message = `${found.join('.') || 'the file'} must be ${key === undefined ? 'a list' : 'an object'}`;
-  throw parseError(file, node.offset, message, 'mend the file, and run `pinner init` again');
+  throw parseError(file, node.offset, message, 'fix the file, and run `pinner init` again');
 }
 
 /** The file's text with each setting that it lacks. */
