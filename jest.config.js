@@ -10,7 +10,7 @@ module.exports = {
   globalSetup: '<rootDir>/testing/global-setup.mjs',
   testTimeout: 300_000,
   maxWorkers: '100%',
-  // pinner starts git thousands of times in these tests, and a large process forks slowly. This keeps the workers small.
+  // The tests start git thousands of times, and a large process forks slowly. This limit keeps the workers small.
   workerIdleMemoryLimit: '60MB',
   projects: [
     // Needs only Node and git.

@@ -1,4 +1,4 @@
-// `[[attest]]` against what the real cosign, helm and crane put into the real docker-registry.
+// Tests `[[attest]]` on artifacts that the real cosign, helm and crane push to the real docker-registry.
 import { generateKeyPairSync } from 'node:crypto';
 import { scratch } from '../testing/jest.mjs';
 import { signer } from './support/cosign';
@@ -8,12 +8,12 @@ import { tool } from './support/tools';
 const KINDS = ['image', 'chart', 'module'];
 const REPOSITORIES = { image: 'images/app', chart: 'charts/web', module: 'modules/net' };
 
-let registry, publisher, stranger, workshop, good;
+let registry, publisher, stranger, buildFolder, good;
 
-const crane = async (...args) => (await workshop.succeed(tool('crane'), args)).stdout.trim();
+const crane = async (...args) => (await buildFolder.succeed(tool('crane'), args)).stdout.trim();
 const tagOf = (kind, version) => `${registry.host}/${REPOSITORIES[kind]}:${version.replace('+', '_')}`;
 
-/** OpenTofu's layout: one zip layer, under an artifact type. The zip is empty, since nothing here unpacks it. */
+/** Pushes a module in OpenTofu's format, with one zip layer. The zip is empty, since nothing here unpacks it. */
 async function pushModule(version) {
   const base = `http://${registry.host}/v2/${REPOSITORIES.module}`;
   const upload = async (mediaType, body) => {
@@ -35,14 +35,21 @@ async function pushModule(version) {
 }
 
 async function pushChart(version, description = 'a chart') {
-  workshop.write({ 'web/Chart.yaml': `apiVersion: v2\nname: web\nversion: ${version}\ndescription: ${description}\n` });
-  await workshop.succeed(tool('helm'), ['package', 'web']);
-  await workshop.succeed(tool('helm'), ['push', `web-${version}.tgz`, `oci://${registry.host}/charts`, '--plain-http']);
+  buildFolder.write({
+    'web/Chart.yaml': `apiVersion: v2\nname: web\nversion: ${version}\ndescription: ${description}\n`,
+  });
+  await buildFolder.succeed(tool('helm'), ['package', 'web']);
+  await buildFolder.succeed(tool('helm'), [
+    'push',
+    `web-${version}.tgz`,
+    `oci://${registry.host}/charts`,
+    '--plain-http',
+  ]);
 }
 
 async function pushImage(version) {
-  workshop.write({ version });
-  await workshop.succeed('tar', ['-cf', 'layer.tar', 'version']);
+  buildFolder.write({ version });
+  await buildFolder.succeed('tar', ['-cf', 'layer.tar', 'version']);
   await crane('append', '-f', 'layer.tar', '-t', tagOf('image', version));
 }
 
@@ -57,7 +64,7 @@ async function release(version, finish) {
   return Object.fromEntries(await Promise.all(digests));
 }
 
-const inFull = (by, options) => async (artifact) => {
+const signAndAttest = (by, options) => async (artifact) => {
   await by.sign(artifact, options);
   await by.attest(artifact, options);
 };
@@ -85,7 +92,7 @@ async function expectAttested(repo, ...args) {
   expect(await run(repo, ...args)).toMatchObject({ code: 0, findings: [], references });
 }
 
-/** The command refuses the image, the chart and the module for one cause, and writes nothing. */
+/** Asserts that the command refuses the image, the chart and the module with `cause`, and writes nothing. */
 async function expectRefused(repo, args, cause) {
   const before = repo.snapshot();
   const { code, findings } = await run(repo, ...args);
@@ -97,15 +104,15 @@ async function expectRefused(repo, args, cause) {
 
 beforeAll(async () => {
   [registry, publisher, stranger] = await Promise.all([startRegistry(), signer(), signer()]);
-  workshop = scratch();
-  good = { digests: await release('1.0.0', inFull(publisher)), repo: consumer('1.0.0') };
+  buildFolder = scratch();
+  good = { digests: await release('1.0.0', signAndAttest(publisher)), repo: consumer('1.0.0') };
   await good.repo.pinner('pin');
 });
 
 test('cosign 3 bundles', () => expectAttested(consumer('1.0.0'), 'pin'));
 
 test('the older .sig and .att tags', async () => {
-  await release('1.1.0', inFull(publisher, { legacy: true }));
+  await release('1.1.0', signAndAttest(publisher, { legacy: true }));
   await expectAttested(consumer('1.1.0'), 'pin');
 });
 
@@ -131,7 +138,7 @@ test('a bundle for another digest', async () => {
 });
 
 test('another key, also when a change under --base swaps it in', async () => {
-  await release('2.3.0', inFull(stranger));
+  await release('2.3.0', signAndAttest(stranger));
   const repo = consumer('2.3.0');
   await expectRefused(repo, ['pin'], /its signature is not by keys\/cosign.pub/);
 
@@ -170,7 +177,7 @@ test.each([
 ])('image %s, signed with an imported %s key', async (version, type, options) => {
   const by = await signer(generateKeyPairSync(type, options).privateKey.export({ type: 'pkcs8', format: 'pem' }));
   await pushImage(version);
-  await inFull(by)(await crane('digest', '--full-ref', tagOf('image', version)));
+  await signAndAttest(by)(await crane('digest', '--full-ref', tagOf('image', version)));
   const report = await run(consumer(version, by), 'pin', '--ecosystem', 'docker');
   expect(report).toMatchObject({ code: 0, references: [{ status: 'attested' }] });
 });
@@ -179,7 +186,7 @@ test('a chart with build metadata, and one that is pushed again', async () => {
   const version = '4.0.0+build.1';
   const digest = async () => crane('digest', '--full-ref', tagOf('chart', version));
   await pushChart(version);
-  await inFull(publisher)(await digest());
+  await signAndAttest(publisher)(await digest());
   const repo = consumer('4.0.0');
   const helm = (...args) => run(repo, ...args, '--ecosystem', 'helm');
   expect(await helm('pin')).toMatchObject({ code: 0, references: [{ status: 'attested', pinned: version }] });
@@ -188,7 +195,7 @@ test('a chart with build metadata, and one that is pushed again', async () => {
   await pushChart(version, 'other bytes');
   expect(await helm('audit', '--verify')).toMatchObject({ code: 1, findings: [{ kind: 'moved' }] });
   expect(await helm('pin', '--update', 'web')).toMatchObject({ code: 1, findings: [{ setting: 'attest' }] });
-  await inFull(publisher)(await digest());
+  await signAndAttest(publisher)(await digest());
   expect(await helm('pin', '--update', 'web')).toMatchObject({ code: 0 });
   expect(await helm('audit', '--verify')).toMatchObject({ code: 0 });
 });

@@ -1,4 +1,4 @@
-// The examples of docs/ci.md, as they stand there.
+// Runs the examples in docs/ci.md, read from that file.
 import { chmodSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';

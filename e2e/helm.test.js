@@ -46,7 +46,7 @@ async function chartRepository() {
   return { url, store, publish };
 }
 
-/** Builds from nothing but Chart.yaml and Chart.lock. */
+/** Builds the chart's dependencies from Chart.yaml and Chart.lock alone. */
 async function built(repo) {
   rmSync(repo.path('shop/charts'), { recursive: true, force: true });
   await helm(repo, 'dependency', 'build', 'shop', '--plain-http');

@@ -1,4 +1,4 @@
-// pinner beside the real docker-registry, crane, kustomize and actionlint.
+// Tests pinner against the real docker-registry, crane, kustomize and actionlint.
 import { scratch, upstream } from '../testing/jest.mjs';
 import { digestOf } from '../testing/upstream.mjs';
 import { fixture } from '../testing/workspace.mjs';

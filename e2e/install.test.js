@@ -1,4 +1,5 @@
-// The product as users get it. Each Nx meets each Node, package manager and kind of install once.
+// Installs the packages as a user does. The four setups pair each Nx version with each Node version, package manager
+// and install source.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -13,7 +14,7 @@ const NET = 'module registry.terraform.io/fernlab/net/aws 5.1.0 5.2.0';
 const LOCKFILES = { npm: 'package-lock.json', pnpm: 'pnpm-lock.yaml' };
 const AFFECTED = 'affected -t pin-check --base=HEAD';
 
-/** Throws with what the command printed. */
+/** Asserts exit code 0. A failure shows the command's output. */
 function expectSuccess({ code, output }) {
   expect(code === 0 ? 'success' : output).toBe('success');
 }

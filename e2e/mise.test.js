@@ -1,4 +1,4 @@
-// The real mise answers `pin`, and reads what it wrote. Its tools come from loopback and from a local plugin.
+// `pin` resolves versions with the real mise, which then reads the pinned files. Tools come from loopback or a plugin.
 import { chmodSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { findProgram } from '../packages/pinner-core/src/host/path-lookup';

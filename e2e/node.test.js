@@ -10,13 +10,13 @@ function firstReleases(publish) {
   publish('@fernlab/kit', '1.4.0');
   publish('fern-math', '1.0.0');
   publish('fern-tool', '0.5.0', { peerDependencies: { 'fern-math': '*' } });
-  // It shares a range with the project, and needs a second copy of fern-log.
+  // This package shares a range with the project, and needs a second copy of fern-log.
   publish('fern-web', '1.2.0', { dependencies: { 'fern-math': '^1.0.0', 'fern-log': '3.0.0' } });
   // Yarn berry patches a package of this name.
   publish('resolve', '1.5.0');
 }
 
-/** What the registry would choose from now on is not what the locks hold. */
+/** Publishes newer versions, so that a pin taken from the registry would differ from the one in the lock. */
 function laterReleases({ registry: { publish }, repo }) {
   publish('fern-log', '2.9.0', { scripts: { postinstall: `touch ${repo.path('~/ran')}` } });
   publish('@fernlab/kit', '1.9.2');
@@ -91,7 +91,7 @@ describe.each(PACKAGE_MANAGERS)('%s', (manager) => {
       ...member('a', { 'fern-b': sibling, 'fern-log': '^2.1.0', 'fern-web': '^1.0.0' }),
       ...member('b', { '@fernlab/kit': '^1.0.0', 'fern-log': '^2.1.0' }),
       ...member('c', { 'fern-log': '^3.0.0', 'fern-math': '1.x' }),
-      // What pinner ignores is still in the lock, with a range that it shares.
+      // pinner ignores this member, but the lock still holds it, and it shares a range with another member.
       ...member('example', { '@fernlab/kit': '^1.0.0' }),
     });
     const folders = ['.', 'libs/a', 'libs/b', 'libs/c'];

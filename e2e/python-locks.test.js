@@ -146,7 +146,7 @@ test.each(Object.keys(TOOLS))('%s runs no build and no script while it renews a 
   expect(repository.snapshot()).toEqual(before);
   expect(existsSync(trace)).toBe(false);
 
-  // Left to itself, the tool does run it.
+  // As a control: without pinner, the tool does run the build script.
   repository.write(single(tool, index.url, ['fern-math==2.0']));
   await repository.run(tool, ['lock']);
   expect(existsSync(trace)).toBe(true);

@@ -1,4 +1,4 @@
-// pinner beside the real tofu, on one loopback registry.
+// Tests pinner against the real tofu. Both use the same registry on loopback.
 import { scratch } from '../testing/jest.mjs';
 import { fixture, PINNER } from '../testing/workspace.mjs';
 import { terraformRegistry } from './support/terraform-registry';

@@ -8,7 +8,7 @@ import { call, manifest, stack, turbo, turborepo } from './support/turborepo';
 const SETTINGS = seeded(16);
 
 const FOLDERS = ['packages/a', 'packages/b', 'packages/b/nested', 'packages/c', 'infra'];
-/** Each module's own provider, so that a caller that has pinned one still lacks the others. */
+/** Each module uses a different provider, so that pinning one module's provider does not satisfy the others. */
 const PROVIDERS = { 'packages/a/lib': 'tls', 'packages/b/lib': 'time', 'shared/lib': 'null' };
 const MODULES = Object.keys(PROVIDERS);
 const CONFIGS = ['', 'ignore = ["packages/b"]\n', '[sources]\nproviders = []\n', '[pinning]\nstrict = true\n'];
@@ -51,7 +51,7 @@ const CHANGES = {
 };
 
 const change = fc.record({
-  // A resource in a module implies a provider: that fails the packages that call it, and not its own.
+  // A new resource in a module implies a provider. That fails the calling packages, and not the module's own package.
   kind: fc.oneof(
     { arbitrary: fc.constant('addResource'), weight: 1 },
     { arbitrary: fc.constantFrom(...Object.keys(CHANGES)), weight: 4 },
@@ -83,7 +83,7 @@ test(`the tasks give the verdict of \`pinner check\`, cached or affected (seed $
   const history = [];
   const seen = { pass: 0, fail: 0, cached: 0 };
 
-  /** Each reference is counted by exactly one task, and no cached pass hides a failure. */
+  /** Asserts that exactly one task counts each reference, and that no cached result hides a failure. */
   async function expectSameVerdict(check) {
     const all = await turbo(repo, ['run', 'pin-check']);
     const verdictOf = ({ code, output }) => ({ history, verdict: code === 0 ? countOf(output) : 'fails' });
@@ -107,9 +107,9 @@ test(`the tasks give the verdict of \`pinner check\`, cached or affected (seed $
 
       // The next change starts from a commit that passes, with the cache warm.
       await repo.pinner('pin', '--offline');
-      const mended = await repo.pinner('check');
-      if (mended.code === 0) {
-        await expectSameVerdict(mended);
+      const fixed = await repo.pinner('check');
+      if (fixed.code === 0) {
+        await expectSameVerdict(fixed);
       } else {
         repo.git('reset', '-q', '--hard');
         repo.git('clean', '-qfd');

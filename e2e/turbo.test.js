@@ -178,7 +178,7 @@ test.each([
 test('`turbo gen pinner` does what `pinner init` does', async () => {
   const files = { ...FILES, 'turbo/generators/config.js': "module.exports = require('pinner-core/turbo');\n" };
   const repo = turborepo(files);
-  // `turbo gen` has npx fetch this very program.
+  // `turbo gen` would download @turbo/gen with npx, so the test runs the installed copy.
   await repo.succeed(join(CHECKOUT, 'node_modules/.bin/gen'), ['run', 'pinner']);
   const wanted = await initialised(files);
   for (const path of ['turbo.json', 'pinner.toml', 'packages/web/package.json'])

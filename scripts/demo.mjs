@@ -1,5 +1,5 @@
-// Runs the main job on a copy of fixtures/demo-monorepo, with the real nx and registries on loopback.
-// It stops with an error at the first step that does not do what it says. `--keep` leaves the copy in place.
+// Demonstrates init, pin and check on a copy of fixtures/demo-monorepo, with the real Nx and mock registries.
+// The demo fails at the first step with an unexpected result. `--keep` leaves the copy in place.
 import assert from 'node:assert/strict';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
@@ -17,12 +17,12 @@ const PUBLISHED = [
   'image docker.io/library/redis 7',
   'chart charts.example.test/stable/beacon 1.6.2 1.10.0 2.0.0',
 ];
-/** The last is the files of no project: here, the workflow. */
+/** `workspace-pins` covers the files that belong to no other project: here, the GitHub workflow. */
 const PROJECTS = ['api', 'network', 'shop', 'workspace-pins'];
 const MANIFESTS = ['*.tf', '*.yaml', '*.yml', '*Dockerfile'];
 
 const paint = (style, text) => (process.stdout.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text);
-const all = (fate) => Object.fromEntries(PROJECTS.map((project) => [project, fate]));
+const all = (outcome) => Object.fromEntries(PROJECTS.map((project) => [project, outcome]));
 
 function step(title) {
   console.log(`\n${paint(['bold', 'cyan'], `== ${title}`)}`);

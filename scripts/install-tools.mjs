@@ -1,4 +1,4 @@
-// Installs the real tools that the e2e tests drive into .tools/. A step runs again only when its list changes.
+// Installs the real tools that the e2e tests drive into .tools/. A step reruns only if its packages change.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -62,7 +62,7 @@ function fromNpm(folder, packages) {
   run('npm', ['install', '--prefix', folder, '--ignore-scripts', '--no-audit', '--no-fund', ...packages]);
 }
 
-/** Unpacks the packages with package lists of its own, so it needs no root and changes nothing on the system. */
+/** Downloads and unpacks Debian packages. It uses private apt lists, so it needs no root and installs nothing. */
 function fromDebian(folder, packages) {
   const state = join(folder, 'apt');
   mkdirSync(join(state, 'lists/partial'), { recursive: true });

@@ -1,4 +1,4 @@
-// The licence of each library that a bundle includes, to ship beside it.
+// Collects the licences of the bundled libraries into a file that ships with the bundle.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 

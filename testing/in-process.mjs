@@ -1,4 +1,5 @@
 // Runs the command line from its TypeScript source, inside the test process. Only jest can load this file.
+/* global beforeAll */
 import { runCli } from '../packages/pinner-core/src/cli/run';
 import { upstream } from './jest.mjs';
 

@@ -1,4 +1,4 @@
-// Set-up for jest tests that is undone when the test file ends.
+// Scratch repositories and mock registries for jest tests. They are removed when the test file ends.
 import { Upstream } from './upstream.mjs';
 import { Scratch } from './workspace.mjs';
 
@@ -18,7 +18,7 @@ export function scratch(files, env) {
   return made;
 }
 
-/** Stand-in registries that offer these lines (see README.md). `env` sends a client to them, and nowhere else. */
+/** Starts mock registries from upstream lines (see README.md). The result's `env` sends a client only to them. */
 export async function upstream(...lines) {
   const made = new Upstream();
   onCleanup(() => made.close());

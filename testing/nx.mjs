@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHECKOUT, Scratch } from './workspace.mjs';
 
-/** A folder that holds another `node_modules/nx`, to try that version. */
+/** To test another version of Nx, set PINNER_TEST_NX to a folder that has it in `node_modules/nx`. */
 const NX_HOME = process.env.PINNER_TEST_NX ?? CHECKOUT;
 
 export const NX_ENV = {
@@ -43,20 +43,21 @@ export class NxScratch extends Scratch {
     return join(folder, JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')).bin.nx);
   }
 
-  /** `line` is split at spaces. */
+  /** Runs Nx. `line` holds its arguments, separated by spaces. */
   nx(line, options) {
     return this.run(process.execPath, [this.nxBin, ...line.split(' ')], options);
   }
 
-  /** Runs tasks, and adds what became of each, by project: `passed`, `cached` or `failed`. */
+  /** Like `nx`, and also returns each project's task outcome (`passed`, `cached` or `failed`) and task hash. */
   async tasks(line, options) {
     const record = this.path(`${options?.cwd ?? '.'}/.nx/cache/run.json`);
     this.write({ [`${options?.cwd ?? '.'}/.nx/cache/run.json`]: '{"tasks":[]}' });
     const result = await this.nx(line, options);
     const ran = JSON.parse(readFileSync(record, 'utf8')).tasks;
-    const fate = ({ status, cacheStatus }) => (status ? 'failed' : cacheStatus === 'cache-miss' ? 'passed' : 'cached');
+    const outcome = ({ status, cacheStatus }) =>
+      status ? 'failed' : cacheStatus === 'cache-miss' ? 'passed' : 'cached';
     const byProject = (value) => Object.fromEntries(ran.map((task) => [task.projectName, value(task)]));
-    return { ...result, tasks: byProject(fate), hashes: byProject(({ hash }) => hash) };
+    return { ...result, tasks: byProject(outcome), hashes: byProject(({ hash }) => hash) };
   }
 
   async graph(options) {

@@ -1,10 +1,11 @@
-// Seeded random changes to a small monorepo, for the tests that a task runner never passes what `pinner check` fails.
+// Seeded random changes to a small monorepo. Tests use them to show that a task runner fails whenever
+// `pinner check` does.
 import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, posix } from 'node:path';
 import fc from 'fast-check';
 import { SEED } from './seeded.mjs';
 
-/** Some are nested, and some have characters that mean something in a glob. */
+/** The folders that a change may touch. Some are nested, and some names contain glob characters. */
 const FOLDERS = [
   'apps/a',
   'apps/a/infra',
@@ -19,7 +20,7 @@ const FOLDERS = [
 ];
 const DIGEST = `sha256:${'a'.repeat(64)}`;
 
-/** What `pin --offline` needs to mend any floating reference that a change makes. */
+/** What `pin --offline` needs to fix any floating reference that a change makes. */
 export const RESOLVE_MAPS = {
   PINNER_TERRAFORM_RESOLVE_MAP: '~> 5.1=5.9.0,>= 5.0=5.31.0',
   PINNER_DOCKER_RESOLVE_MAP: `alpine:3.20=alpine:3.20@${DIGEST}`,
@@ -38,7 +39,7 @@ const pod = (image) =>
   `apiVersion: batch/v1\nkind: Job\nspec:\n  template:\n    spec:\n      containers:\n        - image: ${image}\n`;
 const toml = (text) => `${text}\n[ecosystems]\nk8s = true\n`;
 
-/** Each gives a file's name and text, for a folder and another one to point at. */
+/** Each function returns a file's name and text. It is given the file's folder, and another folder to refer to. */
 const MANIFESTS = [
   () => ['main.tf', moduleCall('fernlab/net/aws', '5.9.0')],
   () => ['main.tf', moduleCall('fernlab/net/aws', '~> 5.1')],
@@ -74,7 +75,7 @@ const SETTINGS = [
 const pick = (items, number) => items[number % items.length];
 const rootManifest = (workspaces) => json({ name: 'repo', private: true, workspaces });
 
-export const START = {
+export const INITIAL_FILES = {
   'pinner.toml': toml(''),
   'package.json': rootManifest([]),
   'apps/a/project.json': json({ name: 'a' }),
@@ -100,14 +101,14 @@ function write(repo, files) {
 }
 
 const remove = (repo, path) => rmSync(repo.path(path), { recursive: true, force: true });
-/** The files that a change may move or delete, which are not those that Nx needs. */
+/** The files that a change may move or delete: all except those that Nx needs to start. */
 const filesOf = (repo) =>
   repo
     .git('ls-files', '-z')
     .split('\0')
     .filter((path) => path && !/^(nx\.json|package\.json|\.gitignore|foreign\.js)$/.test(path));
 
-/** `folder` may be the root, and `below` is not. `number` is for any other choice, and for names. */
+/** The kinds of change. `folder` may be the root, and `below` never is. `number` drives any other random choice. */
 const CHANGES = {
   writeManifest(repo, { folder, other, number }) {
     const [name, text] = pick(MANIFESTS, number)(folder, other);
@@ -122,7 +123,7 @@ const CHANGES = {
   },
   addProject: (repo, { folder, number }) =>
     write(repo, { [posix.join(folder, 'project.json')]: json({ name: `p${number}` }) }),
-  // Another plugin makes an Nx project of a folder with this file. To pinner it is none.
+  // Another Nx plugin turns a folder with this file into an Nx project. pinner does not treat it as a project.
   addForeignProject: (repo, { below }) => write(repo, { [`${below}/foreign.txt`]: '' }),
   addPackage: (repo, { below, number }) =>
     write(repo, { [`${below}/package.json`]: json({ name: `m${number}`, dependencies: { fern: '^1.0.0' } }) }),
@@ -148,10 +149,10 @@ const CHANGES = {
   },
 };
 
-const OFTEN = { writeManifest: 8, deleteFile: 3, addProject: 2, writeSettings: 2, moveFolder: 2 };
+const WEIGHTS = { writeManifest: 8, deleteFile: 3, addProject: 2, writeSettings: 2, moveFolder: 2 };
 
 const change = fc.record({
-  kind: fc.constantFrom(...Object.keys(CHANGES).flatMap((kind) => Array(OFTEN[kind] ?? 1).fill(kind))),
+  kind: fc.constantFrom(...Object.keys(CHANGES).flatMap((kind) => Array(WEIGHTS[kind] ?? 1).fill(kind))),
   folder: fc.constantFrom(...FOLDERS),
   below: fc.constantFrom(...FOLDERS.slice(0, -1)),
   other: fc.constantFrom(...FOLDERS),
@@ -159,15 +160,15 @@ const change = fc.record({
 });
 
 /** For each round, the one or two changes that it makes. */
-export const plan = (count) =>
+export const sampleChanges = (count) =>
   fc.sample(fc.array(change, { minLength: 1, maxLength: 2 }), { seed: SEED, numRuns: count, unbiased: true });
 
-export function apply(repo, changes) {
+export function applyChanges(repo, changes) {
   for (const each of changes) CHANGES[each.kind](repo, each);
   stage(repo);
 }
 
-/** Tracks every file, also one that a .gitignore hides: only what git has can be part of a change. */
+/** Stages every file, even one that a .gitignore lists, because `git diff` reports only tracked files. */
 const stage = (repo) => repo.git('add', '-Af', '--', '.', ':!node_modules', ':!.nx');
 
 export function revert(repo) {
@@ -176,11 +177,11 @@ export function revert(repo) {
 }
 
 /** Commits the tree if `pin` can make it pass, and otherwise goes back to the last commit. `core` is pinner's API. */
-export async function settle(repo, core) {
+export async function commitIfFixable(repo, core) {
   const options = { path: repo.root, env: { ...repo.env, ...RESOLVE_MAPS }, offline: true };
   const passes = async () => (await core.pin(options), (await core.check(options)).findings.length === 0);
-  const mended = await passes().catch((error) => (error instanceof core.PinnerError ? false : Promise.reject(error)));
-  if (mended) {
+  const fixed = await passes().catch((error) => (error instanceof core.PinnerError ? false : Promise.reject(error)));
+  if (fixed) {
     stage(repo);
     repo.commit();
   }

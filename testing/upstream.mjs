@@ -1,5 +1,5 @@
-// Loopback stand-ins for the services that pinner asks: one HTTP server per upstream host.
-// Each speaks the public protocol, including the parts that careless clients get wrong.
+// Mocks of the registries and git hosts that pinner queries: one HTTP server on loopback for each host.
+// Each server follows the public protocol, including token authentication, pagination and service discovery.
 import { createHash } from 'node:crypto';
 import { createServer } from 'node:http';
 
@@ -30,7 +30,7 @@ function manifestOf(address, content) {
 export const digestOf = (address, content) => `sha256:${hash('sha256', JSON.stringify(manifestOf(address, content)))}`;
 export const commitOf = (address, content) => hash('sha1', `${address} ${content}`);
 
-/** `name`, `name=content` (an alias, or a moved tag) and a trailing `!` (annotated, or yanked). */
+/** Parses `name` or `name=content` (an alias or a moved tag). A trailing `!` marks it as annotated or yanked. */
 function parseItem(word) {
   const marked = word.endsWith('!');
   const [name, content = name] = word.replace(/!$/, '').split('=');

@@ -1,10 +1,10 @@
-// Scratch repositories, and the built command run in them.
+// Creates temporary git repositories, and runs the built command and other programs in them.
 import { execFileSync, spawn } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 
-/** The checkout. npm starts every test, demo and benchmark there. */
+/** The root of this repository. npm starts every test, demo and benchmark there. */
 export const CHECKOUT = resolve('.');
 export const PINNER = join(CHECKOUT, 'packages/pinner-core/bin/pinner.js');
 
@@ -44,7 +44,7 @@ export class Scratch {
     this.#initGit();
   }
 
-  /** Runs `git init` for the first repository only, and copies the result to later ones: starting git is much slower. */
+  /** Runs `git init` for the first repository only, and copies the result to later ones, which is much faster. */
   #initGit() {
     if (!emptyGitFolder) {
       this.git('init', '-q', '-b', 'main', '--template=');
@@ -54,7 +54,7 @@ export class Scratch {
     this.write(emptyGitFolder);
   }
 
-  /** A name that starts with `~/` lies in the home folder. */
+  /** The absolute path of a file in the repository, or in the home folder if `name` starts with `~/`. */
   path(name) {
     return name.startsWith('~/') ? join(this.home, name.slice(2)) : join(this.root, name);
   }

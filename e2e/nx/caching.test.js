@@ -12,7 +12,7 @@ const PROJECTS = {
   'b/main.tf': '',
 };
 
-/** Nx's self-hosted remote cache protocol. */
+/** Starts a server that implements Nx's self-hosted remote cache protocol. */
 async function cacheServer() {
   const stored = new Map();
   const server = createServer(async (request, response) => {
@@ -83,7 +83,7 @@ test('an exemption fails on the day after it expires, though no file has changed
     ...PROJECTS,
     'a/main.tf': net('~> 5.1'),
     'pinner.toml': '[[allow_floating]]\necosystem = "terraform"\nname = "net"\nexpires = 2999-01-01\n',
-    // Moves the day as pinner reads it, and no clock of Nx's.
+    // This script changes the date that pinner reads, and leaves Nx's timers alone.
     '~/later.js': `const { toISOString } = Date.prototype;
       Date.prototype.toISOString = function () { return toISOString.call(this).replace(/^[^T]+/, '2999-01-02'); };`,
   });

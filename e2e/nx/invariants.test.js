@@ -1,6 +1,6 @@
 // Makes random changes to an Nx workspace, and compares what the Nx tasks report with `pinner check`.
 import * as core from 'pinner-core';
-import { apply, plan, revert, settle, START } from '../../testing/churn.mjs';
+import { applyChanges, sampleChanges, revert, commitIfFixable, INITIAL_FILES } from '../../testing/random-changes.mjs';
 import { nxJson } from '../../testing/nx.mjs';
 import { rounds, SEED } from '../../testing/seeded.mjs';
 import { workspace } from '../support/nx-workspace.js';
@@ -12,10 +12,10 @@ const FOREIGN_PLUGIN = `exports.createNodesV2 = ['**/foreign.txt', (files) => fi
   return [file, { projects: { [root]: { name: 'foreign-' + Buffer.from(root).toString('hex') } } }];
 })];`;
 
-const spots = (items) => items.map(({ path, line, column, name }) => `${path}:${line}:${column} ${name}`).sort();
+const locations = (items) => items.map(({ path, line, column, name }) => `${path}:${line}:${column} ${name}`).sort();
 
-/** What `pinner check` says. Broken settings give no verdicts. */
-async function truthOf(repo) {
+/** The result of `pinner check` without Nx. An invalid pinner.toml gives no per-project results. */
+async function directCheck(repo) {
   const verdicts = await core.checkProjects({ path: repo.root, env: repo.env }).catch((error) => {
     if (!(error instanceof core.PinnerError)) throw error;
   });
@@ -24,40 +24,40 @@ async function truthOf(repo) {
   return {
     broken,
     fails: broken || all('findings').length > 0,
-    references: spots(all('references')),
-    findings: spots(all('findings')),
+    references: locations(all('references')),
+    findings: locations(all('findings')),
   };
 }
 
-/** What the tasks printed, cached or not. */
+/** The references and findings that the tasks printed, whether they ran or came from the cache. */
 function printed(repo, { hashes }) {
   const reports = Object.values(hashes).map((hash) =>
     JSON.parse(/^\{.*^\}/ms.exec(repo.read(`.nx/cache/terminalOutputs/${hash}`))[0]),
   );
   return {
-    references: spots(reports.flatMap(({ references }) => references)),
-    findings: spots(reports.flatMap(({ findings }) => findings)),
+    references: locations(reports.flatMap(({ references }) => references)),
+    findings: locations(reports.flatMap(({ findings }) => findings)),
   };
 }
 
 test(`the tasks give the verdict of pinner check, and affected misses no failure (seed ${SEED})`, async () => {
   const repo = workspace({
-    ...START,
+    ...INITIAL_FILES,
     'foreign.js': FOREIGN_PLUGIN,
     'nx.json': nxJson({ plugins: ['nx-pinner', './foreign.js'] }),
   });
-  await settle(repo, core);
+  await commitIfFixable(repo, core);
   let [failures, hits] = [0, 0];
 
-  // Nx is slow to start, so it gets only the changes that fail the check. The others shape the workspace.
-  for (const [step, changes] of plan(ROUNDS * 20).entries()) {
-    apply(repo, changes);
-    const { fails, broken, ...truth } = await truthOf(repo);
+  // Nx is slow to start, so it runs only for changes that fail the check. The other changes are just committed.
+  for (const [step, changes] of sampleChanges(ROUNDS * 20).entries()) {
+    applyChanges(repo, changes);
+    const { fails, broken, ...expected } = await directCheck(repo);
     if (fails) {
-      // Fill the cache with the passes of the tree before the change.
+      // Run the tasks without the change first, so that the cache holds passing results.
       revert(repo);
       expect({ step, ...(await repo.tasks('run-many -t pin-check --format=json')) }).toMatchObject({ step, code: 0 });
-      apply(repo, changes);
+      applyChanges(repo, changes);
 
       const place = { step, changes };
       expect({ ...place, ...(await repo.nx('affected -t pin-check --base=HEAD --format=json')) }).toMatchObject({
@@ -67,11 +67,11 @@ test(`the tasks give the verdict of pinner check, and affected misses no failure
       });
       const all = await repo.tasks('run-many -t pin-check --format=json');
       expect({ ...place, failed: Object.values(all.tasks).includes('failed') }).toEqual({ ...place, failed: true });
-      if (!broken) expect({ ...place, ...printed(repo, all) }).toEqual({ ...place, ...truth });
-      hits += Object.values(all.tasks).filter((fate) => fate === 'cached').length;
+      if (!broken) expect({ ...place, ...printed(repo, all) }).toEqual({ ...place, ...expected });
+      hits += Object.values(all.tasks).filter((outcome) => outcome === 'cached').length;
       if (++failures === ROUNDS) break;
     }
-    await settle(repo, core);
+    await commitIfFixable(repo, core);
   }
   expect(failures).toBe(ROUNDS);
   expect(hits).toBeGreaterThan(0);

@@ -10,7 +10,7 @@ import { tool } from './tools';
 
 const inCheckout = (command, ...args) => execFileSync(command, args, { cwd: CHECKOUT, encoding: 'utf8' }).trim();
 
-/** The user's way to the npm registry: proxies and certificates, and npm's own settings and cache. */
+/** The variables that let npm reach the developer's registry: proxies, certificates, npm's settings and its cache. */
 function registryAccess() {
   const inherited = Object.entries(process.env).filter(([name]) =>
     /proxy$|CERT|^npm_config_(registry|\/\/)/i.test(name),
@@ -41,7 +41,7 @@ export function sourceRepository() {
 export class Consumer extends NxScratch {
   constructor(files, { manager, node }) {
     const { command, env } = packageManager(manager);
-    // `npm run` puts the checkout's commands on the PATH, where they would stand in for any that the install lacks.
+    // `npm run` puts this repository's commands on the PATH, where they would hide a command that the install lacks.
     const folders = env.PATH.split(delimiter).filter((folder) => !folder.startsWith(join(CHECKOUT, 'node_modules')));
     const PATH = [dirname(tool(`node${node}/bin/node`)), ...folders].join(delimiter);
     super(files, { ...env, PATH, ...registryAccess() });

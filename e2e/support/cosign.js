@@ -9,13 +9,13 @@ const PROVENANCE = {
 
 /** A key pair, made by cosign or imported from the PEM text of a private key. */
 export async function signer(privateKey) {
-  // Behind this proxy, a request for any host but the registry fails and is seen.
-  const fence = await upstream();
+  // Behind this proxy, a request to any host but the registry fails and is recorded.
+  const proxy = await upstream();
   const files = { 'predicate.json': JSON.stringify(PROVENANCE), 'private.pem': privateKey ?? '' };
-  const home = scratch(files, { ...fence.env, PATH: TOOLS_PATH, COSIGN_PASSWORD: '' });
+  const home = scratch(files, { ...proxy.env, PATH: TOOLS_PATH, COSIGN_PASSWORD: '' });
   const cosign = async (...args) => {
     await home.succeed(tool('cosign'), args);
-    expect(fence.requests).toEqual([]);
+    expect(proxy.requests).toEqual([]);
   };
   await (privateKey ? cosign('import-key-pair', '-k', 'private.pem', '-o', 'cosign') : cosign('generate-key-pair'));
   await cosign('signing-config', 'create', '--out', 'config.json');

@@ -29,12 +29,12 @@ function settingsFor(manager, { url }) {
 export class NodeProject {
   /** `publish` fills the registry. Every other host is refused. */
   static async start(manager, publish) {
-    const [registry, { env: sealed }] = [await startNpmRegistry(), await upstream()];
+    const [registry, { env: proxyEnv }] = [await startNpmRegistry(), await upstream()];
     publish(registry.publish);
     const { command, env } = packageManager(manager);
     const repo = scratch(
       { '.gitignore': 'node_modules\n.yarn/\n' },
-      { ...sealed, ...env, npm_config_registry: registry.url, ...settingsFor(manager, registry) },
+      { ...proxyEnv, ...env, npm_config_registry: registry.url, ...settingsFor(manager, registry) },
     );
     return Object.assign(new NodeProject(), { manager, command, registry, repo, ...MANAGERS[manager] });
   }
@@ -64,7 +64,7 @@ export class NodeProject {
     return Object.fromEntries(paths.map((path) => [path, versionAt(path)]));
   }
 
-  /** A frozen install from nothing passes, a plain one then changes no file, and so does `check`. */
+  /** Asserts that a clean frozen install passes, that a plain install then changes no file, and that `check` passes. */
   async expectValid() {
     this.repo.commit();
     this.repo.git('clean', '-dfqX');
@@ -77,7 +77,7 @@ export class NodeProject {
     expect(await this.repo.pinner('check')).toMatchObject({ code: 0 });
   }
 
-  /** Stricter than `expectValid`, for managers that leave a lock alone while it is good enough. */
+  /** Forces pnpm and yarn classic to rewrite the lock, unlike a plain install, and asserts that it is unchanged. */
   async expectCanonical() {
     if (this.manager === 'yarn-classic') await this.repo.succeed('yarn', ['install', '--force']);
     if (this.manager === 'pnpm') await this.repo.succeed('pnpm', ['install', '--resolution-only']);

@@ -4,7 +4,7 @@ import { onCleanup, scratch, upstream } from '../../testing/jest.mjs';
 import { PythonIndex } from './python-index.js';
 import { tool, TOOLS_PATH } from './tools.js';
 
-/** An index with `name version` of each of these packages and versions. */
+/** Starts an index that offers each of `names` in each of `versions`. */
 export async function pythonIndex(names, versions, options) {
   const index = await PythonIndex.start(options);
   onCleanup(() => index.close());

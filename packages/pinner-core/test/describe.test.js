@@ -1,6 +1,12 @@
 import { join } from 'node:path';
 import picomatch from 'picomatch';
-import { apply, changedPaths, plan, settle, START } from '../../../testing/churn.mjs';
+import {
+  applyChanges,
+  changedPaths,
+  sampleChanges,
+  commitIfFixable,
+  INITIAL_FILES,
+} from '../../../testing/random-changes.mjs';
 import { scratch } from '../../../testing/jest.mjs';
 import { rounds, SEED } from '../../../testing/seeded.mjs';
 import * as core from '../src';
@@ -15,13 +21,13 @@ const describeOne = async (repo, folder) =>
 
 afterEach(() => jest.restoreAllMocks());
 
-/** Undefined if the settings are broken, which fails every project. */
+/** Each project's check result. Returns undefined if pinner.toml is invalid, which fails every project. */
 const verdictsOf = (repo) =>
   core
     .checkProjects(optionsOf(repo))
     .catch((error) => (error instanceof core.PinnerError ? undefined : Promise.reject(error)));
 
-/** The files that a project's real check reads, and that exist. */
+/** The existing files that `check` reads for a project. */
 async function filesRead(repo, project) {
   const session = await openSession(optionsOf(repo));
   const { reads } = (await examine(session, project)).scan;
@@ -29,16 +35,16 @@ async function filesRead(repo, project) {
 }
 
 test(`a change that fails a project touches its inputs (seed ${SEED})`, async () => {
-  const repo = scratch(START);
-  await settle(repo, core);
-  // Files that have just been written are not kept in the cache file.
+  const repo = scratch(INITIAL_FILES);
+  await commitIfFixable(repo, core);
+  // The cache skips files that were written in the last seconds, so the test moves the clock forward.
   const later = Date.now() + 3_600_000;
   jest.spyOn(Date, 'now').mockReturnValue(later);
   const cacheFile = join(repo.folder, 'cache.json');
   let failures = 0;
 
-  for (const [round, changes] of plan(rounds(60)).entries()) {
-    apply(repo, changes);
+  for (const [round, changes] of sampleChanges(rounds(60)).entries()) {
+    applyChanges(repo, changes);
     const { projects } = await core.describeProjects(optionsOf(repo));
     expect((await core.describeProjects({ ...optionsOf(repo), cacheFile })).projects).toEqual(projects);
     const [verdicts, changed] = [await verdictsOf(repo), changedPaths(repo)];
@@ -52,14 +58,14 @@ test(`a change that fails a project touches its inputs (seed ${SEED})`, async ()
       const reached = !skippable || changed.some((path) => covers(inputs, path));
       expect({ ...place, reached }).toEqual({ ...place, reached: true });
     }
-    await settle(repo, core);
+    await commitIfFixable(repo, core);
   }
   expect(failures).toBeGreaterThan(rounds(60) / 5);
 }, 3_600_000);
 
 test("an edit in one project is among no other's inputs", async () => {
-  const repo = scratch({ ...START, 'apps/b/project.json': '{}', 'apps/b/main.tf': '' });
-  await settle(repo, core);
+  const repo = scratch({ ...INITIAL_FILES, 'apps/b/project.json': '{}', 'apps/b/main.tf': '' });
+  await commitIfFixable(repo, core);
   const { projects } = await core.describeProjects(optionsOf(repo));
   const reached = (path) => projects.filter(({ inputs }) => covers(inputs, path)).map(({ folder }) => folder);
   expect(reached('apps/b/main.tf')).toEqual(['apps/b']);
@@ -68,7 +74,7 @@ test("an edit in one project is among no other's inputs", async () => {
   expect(reached('apps/b/.pinner/attestations/docker/a.json')).toEqual(['apps/b']);
   expect(reached('envs/dev/other.tf')).toEqual(['.']);
   expect(reached('libs/net/new.tf')).toEqual(['apps/a', 'libs/net']);
-  // The lock of libs/net names this caller as its witness.
+  // The lock of libs/net records this file as its caller, so the check of libs/net reads it too.
   expect(reached('apps/a/call.tf')).toEqual(['apps/a', 'libs/net']);
   expect(reached('pinner.toml')).toHaveLength(projects.length);
   expect(reached('.gitignore')).toHaveLength(projects.length);

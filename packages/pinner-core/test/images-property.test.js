@@ -10,7 +10,7 @@ test.each(Object.keys(FILES))('%s: pin changes only the pins, a second pin nothi
   const options = { path: repo.root, env: repo.env };
   await fc.assert(
     fc.asyncProperty(FILES[kind], async ({ path, before, after, count }) => {
-      // The lock of the round before stays, so that some pins come from it.
+      // The previous round's lock is kept, so that some pins come from the lock and not from the registry.
       repo.write({ [path]: before });
       await pin(options);
 

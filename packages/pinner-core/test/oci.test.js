@@ -20,7 +20,7 @@ const manifest = (response) =>
   response.writeHead(200, { 'content-type': INDEX, 'docker-content-digest': DIGEST }).end(MANIFEST);
 const refuse = (response, challenge) => response.writeHead(401, { 'www-authenticate': challenge }).end();
 
-/** A client that finds these servers under their names, with a Docker config and programs in its home. */
+/** An OCI client that reaches each of `servers` by its host name, with a Docker config, and `programs` on its PATH. */
 function oci(servers, config, programs = {}) {
   const home = scratch({ ...programs, ...(config && { '~/.docker/config.json': JSON.stringify(config) }) });
   for (const name of Object.keys(programs)) chmodSync(home.path(name), 0o755);
@@ -34,7 +34,7 @@ const withPassword = () =>
     request.headers.authorization === LOGIN ? manifest(response) : refuse(response, 'Basic realm="test"'),
   );
 
-/** A registry that takes the token `t<n>` of the n-th grant, and its token server. */
+/** A token server that issues `t1`, `t2` and so on, and a registry that accepts only the latest token. */
 async function withTokens(grants = () => true) {
   const state = { issued: 0, valid: (token) => token === `Bearer t${state.issued}` };
   const auth = await serve(async (request, response) => {

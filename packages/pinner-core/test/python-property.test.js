@@ -13,7 +13,7 @@ import { canonical, contains, overlap } from '../src/versioning/pep440';
 const pick = fc.constantFrom;
 const NAMES = ['fern-a', 'Fern_B', 'fern.c', 'FERN-D'];
 
-/** Text before and after `pin`: a string stays, and a pair changes. */
+/** Joins parts into [text before `pin`, text after]. A part is a string, or a [before, after] pair. */
 const sides = (...parts) =>
   [0, 1].map((side) => parts.map((part) => (Array.isArray(part) ? part[side] : part)).join(''));
 
@@ -124,7 +124,7 @@ const PIECES = [
 ];
 const noise = fc.array(pick(...PIECES), { maxLength: 30, size: 'max' }).map((pieces) => pieces.join(''));
 
-/** Each reader, and what its edits would do: they must lie in the text, and not overlap. */
+/** Passes the text to every parser and applies the resulting edits, which throws if they overlap. */
 function readAll(text) {
   const quoted = JSON.stringify(text);
   const rewrite = (source, writers) =>
@@ -219,7 +219,7 @@ test('any shape of TOML is read, or refused with its place', () => {
   );
 });
 
-// A pattern that backtracks would not get through these within the time limit of a test.
+// A regular expression with catastrophic backtracking would make this test time out.
 test('no long run of one piece hangs a parser', () => {
   for (const lead of ['', 'fern', 'a @ ', './a', '-r', '<a ']) {
     for (const piece of PIECES) expect(readAll(`${lead}${piece.repeat(20_000 / piece.length)}!`)).toHaveLength(6);

@@ -1,4 +1,5 @@
-// What a release wrote must open in every later one. Never edit fixtures/released/: add a folder for a new format.
+// Every later version must read the files that a release wrote.
+// Never edit fixtures/released/: add a folder for a new format.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratch } from '../../../testing/jest.mjs';

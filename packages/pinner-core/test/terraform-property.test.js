@@ -6,7 +6,7 @@ import { terraformFile } from './support/hcl-arbitraries';
 
 const PINS = { undefined: '6.0.0', '~> 5.1': '5.10.0', '>= 5.0, < 5.9': '5.1.4', '= 5.1.4': '= 5.1.4' };
 
-/** All of a file but the modules' versions, and the spaces that `fmt` moves around them. */
+/** A file's lines without the `version` lines, and without the alignment spaces that a new version may change. */
 const besidesPins = (text) =>
   text
     .split('\n')

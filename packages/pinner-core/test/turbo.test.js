@@ -139,7 +139,7 @@ describe('check --turbo', () => {
     ['turbo.json', (text) => text.replace('["//#pin-check:shared"]', '[]'), 'tasks.pin-check.dependsOn to list'],
     ['turbo.json', (text) => text.replace('"tasks": {', '"tasks": { "web#pin-check": {},'), 'web#pin-check.dependsOn'],
     ['package.json', (text) => text.replace('"pin-check:shared"', '"other"'), 'the script "pin-check:shared"'],
-  ])('fails until init mends a %s that would let it miss a change', async (path, edit, message) => {
+  ])('fails until init fixes a %s that would let it miss a change', async (path, edit, message) => {
     const repo = repository();
     await init(repo);
     repo.write({ [path]: edit(repo.read(path)) });

@@ -1,4 +1,4 @@
-// The all-or-nothing write, through the built command.
+// `pin` writes all files or none. The tests that inject faults or signals run the built command.
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
@@ -9,9 +9,13 @@ import { PINNER } from '../../../testing/workspace.mjs';
 import { check, pin } from '../src';
 import { serve } from './support/http';
 
-const asking = (version, padding = '') =>
+const moduleJson = (version, padding = '') =>
   `{"//": "${padding}", "module": {"net": {"source": "fernlab/net/aws", "version": "${version}"}}}\n`;
-const BEFORE = { 'main.tf.json': asking('~> 5.1'), 'app/project.json': '{}', 'app/main.tf.json': asking('~> 5.1') };
+const BEFORE = {
+  'main.tf.json': moduleJson('~> 5.1'),
+  'app/project.json': '{}',
+  'app/main.tf.json': moduleJson('~> 5.1'),
+};
 const MAP = { PINNER_TERRAFORM_RESOLVE_MAP: '~> 5.1=5.2.0' };
 
 const optionsOf = (repo) => ({ path: repo.root, env: repo.env });
@@ -23,12 +27,12 @@ const passes = (repo) =>
 
 async function expectPinned(repo) {
   const lock = expect.stringContaining('"requested": "~> 5.1"');
-  const pinned = { 'main.tf.json': asking('5.2.0'), 'app/main.tf.json': asking('5.2.0') };
+  const pinned = { 'main.tf.json': moduleJson('5.2.0'), 'app/main.tf.json': moduleJson('5.2.0') };
   expect(repo.snapshot()).toEqual({ ...BEFORE, ...pinned, 'pinner.lock.json': lock, 'app/pinner.lock.json': lock });
   expect(await passes(repo)).toBe(true);
 }
 
-/** Runs `pin` with a fault at each change to the disk in turn, until one run meets none. */
+/** Runs `pin` with a fault at its first disk write, then at its second, and so on until a run ends before the fault. */
 async function atEveryStep(how, verify) {
   for (let step = 1; ; step++) {
     const repo = scratch(BEFORE, MAP);
@@ -38,7 +42,7 @@ async function atEveryStep(how, verify) {
     });
     if (!existsSync(env.FAULT_LOG)) return expect(step).toBeGreaterThan(20);
     for (const name of ['main.tf.json', 'app/main.tf.json'])
-      expect([asking('~> 5.1'), asking('5.2.0')]).toContain(repo.read(name));
+      expect([moduleJson('~> 5.1'), moduleJson('5.2.0')]).toContain(repo.read(name));
     await verify(repo, result);
     await pin(optionsOf(repo));
     await expectPinned(repo);
@@ -52,7 +56,7 @@ test.concurrent('a full disk leaves the tree as it was', () =>
   }),
 );
 
-test.concurrent.each(['broken', 'SIGKILL'])('after %s no project passes, and the next run mends the tree', (how) =>
+test.concurrent.each(['broken', 'SIGKILL'])('after %s no project passes, and the next run fixes the tree', (how) =>
   atEveryStep(how, async (repo, { code }) => {
     expect(code).toBe(how === 'broken' ? 2 : how);
     for (const project of ['.', 'app']) {
@@ -69,7 +73,7 @@ test.concurrent('SIGINT ends the run with the tree wholly old or wholly new', ()
   atEveryStep('SIGINT', async (repo, { code }) => {
     expect(code).toBe('SIGINT');
     expect(repo.read('main.tf.json')).toBe(repo.read('app/main.tf.json'));
-    expect(await passes(repo)).toBe(repo.read('main.tf.json') === asking('5.2.0'));
+    expect(await passes(repo)).toBe(repo.read('main.tf.json') === moduleJson('5.2.0'));
   }),
 );
 
@@ -87,7 +91,7 @@ test('SIGINT during a lookup ends git too, and leaves no marker', async () => {
 });
 
 test('a write that the system cuts off leaves the tree as it was', async () => {
-  const files = { ...BEFORE, 'main.tf.json': asking('~> 5.1', 'x'.repeat(20_000)) };
+  const files = { ...BEFORE, 'main.tf.json': moduleJson('~> 5.1', 'x'.repeat(20_000)) };
   const repo = scratch(files, MAP);
   const result = await repo.run('sh', ['-c', 'ulimit -f 8; exec "$0" "$1" pin', process.execPath, PINNER]);
   expect(result).toMatchObject({ code: 2, stderr: expect.stringMatching(/main\.tf\.json.*EFBIG/) });
@@ -96,10 +100,10 @@ test('a write that the system cuts off leaves the tree as it was', async () => {
 
 test('a journal that cannot be read is kept, and one that is cut off is dropped', async () => {
   const journal = '.pinner-run/journal.json';
-  const hash = createHash('sha256').update(asking('5.2.0')).digest('hex');
+  const hash = createHash('sha256').update(moduleJson('5.2.0')).digest('hex');
   const halfWritten = {
-    'main.tf.json': asking('5.2.0'),
-    'main.tf.json.pinner-old': asking('~> 5.1'),
+    'main.tf.json': moduleJson('5.2.0'),
+    'main.tf.json.pinner-old': moduleJson('~> 5.1'),
     [journal]: JSON.stringify([{ path: 'main.tf.json', hash }]),
   };
   const repo = scratch({ ...BEFORE, ...halfWritten }, MAP);
@@ -134,7 +138,7 @@ test('a read-only file stops the whole write, and any other mode is kept', async
 
 test('a file that is edited during the lookups is not overwritten', async () => {
   const repo = scratch(BEFORE, (await upstream('module registry.terraform.io/fernlab/net/aws 5.2.0')).env);
-  const edit = { 'app/main.tf.json': asking('~> 5.1', 'edited') };
+  const edit = { 'app/main.tf.json': moduleJson('~> 5.1', 'edited') };
   const failure = { path: 'app/main.tf.json', message: expect.stringContaining('was changed') };
   await expect(pin({ ...optionsOf(repo), onProgress: () => repo.write(edit) })).rejects.toMatchObject({
     problems: [failure],
@@ -152,11 +156,11 @@ test('runs at once take turns', async () => {
 });
 
 test('a file that two roots share by a link is edited once, and the link stays', async () => {
-  const repo = scratch({ 'a/main.tf.json': asking('~> 5.1'), 'b/project.json': '{}' }, MAP);
+  const repo = scratch({ 'a/main.tf.json': moduleJson('~> 5.1'), 'b/project.json': '{}' }, MAP);
   symlinkSync('../a/main.tf.json', repo.path('b/main.tf.json'));
   await pin(optionsOf(repo));
   expect(lstatSync(repo.path('b/main.tf.json')).isSymbolicLink()).toBe(true);
-  expect(repo.read('b/main.tf.json')).toBe(asking('5.2.0'));
+  expect(repo.read('b/main.tf.json')).toBe(moduleJson('5.2.0'));
   expect(await passes(repo)).toBe(true);
 });
 

@@ -1,4 +1,4 @@
-// The quick parser may give up on any text. Where it does not, it must agree with the library in every value and range.
+// The fast YAML parser may decline any text. If it accepts a text, every value and range must match the library's.
 import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { seeded } from '../../../testing/seeded.mjs';
@@ -16,7 +16,7 @@ const shapeOf = ({ scalar, isMap, flowEnd, items, entries }) => ({
   entries: entries.map(({ key, value }) => [key, shapeOf(value)]),
 });
 
-/** Whether the quick parser took the text. */
+/** Returns whether the fast parser accepts the text, and if it does, asserts that the library reads the same. */
 function agrees(text, start = 0) {
   const [file, span] = [
     { path: 'a.yaml', text },
@@ -100,11 +100,11 @@ const style = fc.record({
   collectionStyle: fc.constantFrom('any', 'any', 'flow'),
 });
 const written = fc.tuple(tree, style).map(([data, options]) => stringify({ top: data, next: 1 }, options));
-const slips = fc.array(fc.tuple(fc.nat(), fc.nat(2), mark), { maxLength: 3 });
+const typos = fc.array(fc.tuple(fc.nat(), fc.nat(2), mark), { maxLength: 3 });
 
 test('agrees with the library on generated documents, whole and damaged', () => {
   let taken = 0;
-  const property = fc.property(fc.oneof(written, fc.constant(SAMPLE)), slips, (whole, changes) => {
+  const property = fc.property(fc.oneof(written, fc.constant(SAMPLE)), typos, (whole, changes) => {
     const text = changes.reduce((now, [place, length, inserted]) => {
       const at = place % (now.length + 1);
       return now.slice(0, at) + inserted + now.slice(at + length);

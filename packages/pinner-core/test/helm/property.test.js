@@ -39,7 +39,7 @@ const workspace = fc.record({
   last: fc.boolean(),
 });
 
-/** A map, to follow a key or a dash on a line that is indented less than `indent`. */
+/** Renders a YAML map, in flow style or as a block at `indent`, to be appended to a `key:` or a `-`. */
 function map({ quote, comment, flow, reversed }, indent, fields) {
   const pairs = Object.entries(fields).map(([key, value]) =>
     /^[{"]/.test(value) ? `${key}: ${value}` : `${key}: ${quote}${value}${quote}`,

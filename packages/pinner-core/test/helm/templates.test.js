@@ -1,4 +1,4 @@
-// What pin makes of one image map, by what the chart's templates do with it.
+// Where `pin` writes an image's digest in values.yaml depends on how the chart's templates use the image's fields.
 import { parse } from 'yaml';
 import { scratch, upstream } from '../../../../testing/jest.mjs';
 import { digestOf } from '../../../../testing/upstream.mjs';

@@ -1,4 +1,4 @@
-// Every workspace has a package.json, so what a check reads for one decides how often caches are lost.
+// The check of a package.json must read few files: a change to any of them invalidates its cached result.
 import { scratch } from '../../../../testing/jest.mjs';
 import { PINNER } from '../../../../testing/workspace.mjs';
 import { describeProjects } from '../../src';

@@ -20,8 +20,8 @@ async function registry(document = { versions: { '1.0.0': {} } }) {
 }
 
 async function pinned(dependencies, files, env) {
-  const sealed = { ...(await upstream()).env, npm_config_registry: undefined, npm_config_globalconfig: '~/global' };
-  const repo = scratch({ 'package.json': JSON.stringify({ dependencies }), ...files }, sealed);
+  const proxyEnv = { ...(await upstream()).env, npm_config_registry: undefined, npm_config_globalconfig: '~/global' };
+  const repo = scratch({ 'package.json': JSON.stringify({ dependencies }), ...files }, proxyEnv);
   const { rewrites } = await pin({ path: repo.root, env: { ...repo.env, ...env } });
   return rewrites.map(({ to }) => to);
 }

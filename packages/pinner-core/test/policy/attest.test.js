@@ -101,29 +101,29 @@ test.each([
   await expect(check(options)).rejects.toMatchObject({ problems: [{ message, path: 'pinner.toml', line: 3 }] });
 });
 
-test('what is edited by hand proves nothing, and pin mends a damaged file', async () => {
+test('what is edited by hand proves nothing, and pin fixes a damaged file', async () => {
   const { registry, repo, stored, options } = await setUp();
   const [good, bad] = [registry.release('1', [KEY]), registry.release('2', [OTHER])];
   await pin(options);
   const [path] = stored();
-  const honest = repo.snapshot();
-  const dossier = JSON.parse(honest[path]);
+  const original = repo.snapshot();
+  const document = JSON.parse(original[path]);
   const forged = [SIGNATURE, PROVENANCE].map((type) => envelope(OTHER, type, good));
-  for (const text of ['', '[]', '<<<<<<< ours', JSON.stringify({ ...dossier, envelopes: forged })]) {
+  for (const text of ['', '[]', '<<<<<<< ours', JSON.stringify({ ...document, envelopes: forged })]) {
     repo.write({ [path]: text });
     expect(await check(options)).toMatchObject({
       findings: [{ setting: 'attest' }],
       references: [{ status: 'pinned' }],
     });
     await pin(options);
-    expect(repo.snapshot()).toEqual(honest);
+    expect(repo.snapshot()).toEqual(original);
   }
 
-  for (const name of ['Dockerfile', 'pinner.lock.json']) repo.write({ [name]: honest[name].replaceAll(good, bad) });
+  for (const name of ['Dockerfile', 'pinner.lock.json']) repo.write({ [name]: original[name].replaceAll(good, bad) });
   const [, wanted] = /: (\S+) is missing/.exec(messages(await check(options))[0]);
-  repo.write({ [wanted]: honest[path] });
+  repo.write({ [wanted]: original[path] });
   expect(messages(await check(options))).toEqual([expect.stringContaining(`${good} is another digest`)]);
-  repo.write({ [wanted]: honest[path].replaceAll(good, bad) });
+  repo.write({ [wanted]: original[path].replaceAll(good, bad) });
   expect(messages(await check(options))).toEqual([expect.stringContaining('its signature is for another digest')]);
 });
 

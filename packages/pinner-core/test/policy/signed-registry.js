@@ -1,4 +1,4 @@
-// A stand-in OCI registry that holds what cosign would attach. Unlike docker-registry 2, it has the referrers API.
+// A mock OCI registry that holds what cosign would attach. Unlike docker-registry 2, it has the referrers API.
 import { createHash, generateKeyPairSync, sign } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
@@ -26,7 +26,10 @@ export function envelope(key, predicateType, digest) {
   return { payloadType: IN_TOTO, payload: Buffer.from(statement).toString('base64'), signatures: [{ sig }] };
 }
 
-/** All repositories share one content. `route` is where bundles go: `referrers`, the `fallback` tag, or `legacy` tags. */
+/**
+ * Every repository name serves the same content. `route` says how signatures are published: through the `referrers`
+ * API, under the `fallback` tag, or under cosign's `legacy` tags.
+ */
 export class SignedRegistry {
   requests = [];
   #content = new Map();
@@ -48,7 +51,7 @@ export class SignedRegistry {
     return this.#put({ schemaVersion: 2, config: { digest: this.#put(config) }, layers: [], ...more }, tag);
   }
 
-  /** Attaches to `digest` a statement of a type, signed by a key, about the digest `about`. */
+  /** Attaches a signed statement to `digest`. The statement's subject is `about`, which may be another digest. */
   attach(digest, key, type, about = digest) {
     const tag = digest.replace(':', '-');
     if (this.route === 'legacy') return this.#attachLegacy(tag, key, type, about);
@@ -64,7 +67,7 @@ export class SignedRegistry {
     if (this.route === 'fallback') this.#put({ schemaVersion: 2, manifests }, tag);
   }
 
-  /** Pushes, and has each key sign and attest. */
+  /** Pushes an artifact, and attaches a signature and a provenance statement from each key. */
   release(tag, keys, config) {
     const digest = this.push(tag, config);
     for (const key of keys) for (const type of [SIGNATURE, PROVENANCE]) this.attach(digest, key, type);

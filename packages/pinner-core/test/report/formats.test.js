@@ -16,7 +16,7 @@ function validator(schema) {
   return (data) => (validate(data) ? [] : validate.errors);
 }
 
-/** The schema lets later releases add keys. Here a key that it does not describe is a fault. */
+/** A copy of the schema that forbids unknown keys. The published one allows them, for later releases. */
 function closed(node) {
   if (typeof node !== 'object' || Array.isArray(node)) return node;
   const copy = Object.fromEntries(Object.entries(node).map(([key, value]) => [key, closed(value)]));
@@ -25,9 +25,9 @@ function closed(node) {
   return { ...copy, properties: { ...place, ...copy.properties }, additionalProperties: false };
 }
 
-// The published schema is of draft 4. Only its header tells it from one of draft 7, which Ajv reads.
-const sarifFaults = validator({ ...sarifSchema, $schema: undefined, id: undefined });
-const reportFaults = validator(closed(reportSchema));
+// The SARIF schema declares draft 4, which Ajv does not support. Without that header it is valid draft 7.
+const sarifErrors = validator({ ...sarifSchema, $schema: undefined, id: undefined });
+const reportErrors = validator(closed(reportSchema));
 
 const net = (version) => `module "net" {\n  source  = "fernlab/net/aws"\n  version = "${version}"\n}\n`;
 
@@ -43,7 +43,7 @@ const FILES = {
     'FROM reg.example.test/app:1.0\nFROM reg.example.test/app:${TAG}\nFROM reg.example.test/app:2.0 # pinner:ignore trial\n',
 };
 
-/** Every command's output in one format, through a repository's life: floating, pinned, outdated, refused, broken. */
+/** The commands' output in one format, for references that float, are pinned, outdated, refused and unresolvable. */
 async function outputs(format) {
   const registries = await upstream(
     'module registry.terraform.io/fernlab/net/aws 5.1.0 5.2.0 6.0.0',
@@ -70,15 +70,15 @@ test.each(['text', 'github'])('%s output', async (format) => {
 
 test('JSON output is what the report schema describes', async () => {
   const reports = (await outputs('json')).map(({ stdout }) => JSON.parse(stdout));
-  expect(reports.flatMap(reportFaults)).toEqual([]);
-  expect(reportFaults({ ...reports[0], findings: [{ ...reports[0].findings[0], novel: 1 }] })).not.toEqual([]);
+  expect(reports.flatMap(reportErrors)).toEqual([]);
+  expect(reportErrors({ ...reports[0], findings: [{ ...reports[0].findings[0], novel: 1 }] })).not.toEqual([]);
   expect(reports[4].findings).toContainEqual(expect.objectContaining({ wanted: '5.2.0', newest: '6.0.0' }));
 });
 
 test('SARIF output is valid SARIF 2.1.0, and a run that failed claims no result', async () => {
   const logs = (await outputs('sarif')).map(({ stdout }) => JSON.parse(stdout));
-  expect(logs.flatMap(sarifFaults)).toEqual([]);
-  expect(sarifFaults({ ...logs[0], runs: [{ ...logs[0].runs[0], results: [{}] }] })).not.toEqual([]);
+  expect(logs.flatMap(sarifErrors)).toEqual([]);
+  expect(sarifErrors({ ...logs[0], runs: [{ ...logs[0].runs[0], results: [{}] }] })).not.toEqual([]);
 
   const [{ results, tool }] = logs[0].runs;
   expect(results[0]).toMatchObject({
@@ -129,7 +129,7 @@ describe('names and values stay text', () => {
     expect(await printed('github')).toMatch(/^::error file=a%2Cb%3A 100%25%0A%3A%3Awarning%3A%3Ax%0D[^,:]*,line=1,/);
     const log = JSON.parse(await printed('sarif'));
     const [{ locations, message }] = log.runs[0].results;
-    expect(sarifFaults(log)).toEqual([]);
+    expect(sarifErrors(log)).toEqual([]);
     expect(decodeURIComponent(locations[0].physicalLocation.artifactLocation.uri)).toBe(place.path);
     expect(message.text).toContain('\\[link\\](https://***@example.test) {{0}}');
   });

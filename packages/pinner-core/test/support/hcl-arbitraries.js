@@ -1,4 +1,4 @@
-// Generators of valid HCL that is hard on a scanner.
+// fast-check generators of HCL, with brackets and quotes in places that could mislead a scanner.
 import fc from 'fast-check';
 
 const DECOYS = [
@@ -76,7 +76,7 @@ const filler = (name) =>
     expression.map((text) => `${name} "a" {\n version = ${text}\n}`),
   );
 
-/** A `module` block as lines, with `version` undefined where it has none. */
+/** The parts and layout of a `module` block. `version` is undefined if the block has none. */
 const moduleBlock = (versions) =>
   fc.record({
     fillers: fc.tuple(filler('a'), filler('b'), filler('c')),
@@ -112,7 +112,7 @@ export const terraformFile = (versions) =>
 
 const INSERTIONS = ['', ...'"{}()[]\n\r\\=,.# é', '${', '%{', '<<EOT\n', '/*', '*/'];
 
-/** The text of one of `files` after one to three edits, each of which deletes up to three characters and inserts some. */
+/** The text of one of `files` after one to three edits. Each deletes up to three characters and may insert some. */
 export const damagedFile = (files) =>
   fc
     .tuple(

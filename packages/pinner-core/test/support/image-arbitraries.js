@@ -116,7 +116,7 @@ const workflow = build([container, items(step)], (lines, steps) =>
   nest(['jobs', 'test'], [...nest(['container'], lines), 'steps:', ...steps]),
 );
 
-/** The lines as people save them, before and after `pin`, and how many references they hold. */
+/** Joins lines into a file with random line endings. Gives its text before and after `pin`, and its reference count. */
 function saved(path, lines) {
   const endings = fc.oneof(pick(['\n'], ['\r\n']), fc.array(pick('\n', '\r\n'), { minLength: 2, maxLength: 5 }));
   return build([lines, endings, pick('', '\ufeff'), fc.boolean()], (all, ends, mark, isClosed) => {

@@ -7,7 +7,7 @@ import { lineStart } from '../lines';
 import { Lexer } from './lexer';
 import { parseHcl } from './parser';
 
-/** The white space before a line's `=`, and before its comment. */
+/** The spans of white space before a line's `=` and before its comment. */
 interface Line {
   equals?: Span;
   comment?: Span;

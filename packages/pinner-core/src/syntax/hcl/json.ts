@@ -18,7 +18,7 @@ function expression(node: JsonNode): HclExpression {
   };
 }
 
-/** At each level, one object or an array of them. */
+/** Reads the blocks under `node`. Each label is a level of nesting, which holds one object or an array of objects. */
 function blocks(
   node: JsonNode,
   head: Pick<HclBlock, 'type' | 'labels' | 'start'>,
