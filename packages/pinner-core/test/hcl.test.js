@@ -10,7 +10,7 @@ import { scratch } from '../../../testing/jest.mjs';
 import { seeded } from '../../../testing/seeded.mjs';
 import { PinnerError } from '../src/model/error';
 import { parseHcl } from '../src/syntax/hcl/parser';
-import { named } from '../src/syntax/hcl/tree';
+import { findAttribute } from '../src/syntax/hcl/tree';
 import { damagedFile, terraformFile } from './support/hcl-arbitraries';
 import { CLI_CONFIGURATION, MALFORMED, WELL_FORMED } from './support/hcl-samples';
 
@@ -66,7 +66,9 @@ test('finds what the oracle finds in generated files', async () => {
     fc.asyncProperty(files, async ({ text, versions }) => {
       const body = scan(text);
       expect(await parseWithHashiCorp(text)).toEqual(asJson(body));
-      expect(body.blocks.map(({ attributes }) => named(attributes, 'version')?.value.literal())).toEqual(versions);
+      expect(body.blocks.map(({ attributes }) => findAttribute(attributes, 'version')?.value.literal())).toEqual(
+        versions,
+      );
     }),
     seeded(300),
   );

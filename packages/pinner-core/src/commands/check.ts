@@ -40,7 +40,7 @@ export async function scanProject({ workspace, scope, scanner }: Session, projec
   } catch (error) {
     problems.push(...toProblems(error));
   }
-  const scan = await scanner.scan(scope.pathsOf(project), { project, witnesses: lock.witnesses });
+  const scan = await scanner.scan(scope.listProjectFiles(project), { project, witnesses: lock.witnesses });
   scan.problems.push(...problems);
   return { project, lock, scan };
 }
@@ -54,7 +54,7 @@ export async function checkProject(session: Session, { project, lock, scan }: Pr
   // If an entry's file now belongs to a nested project, that project reports the drift.
   const entries = lock.entries.filter(
     ({ ecosystem, path }) =>
-      scanner.selects(ecosystem) && isWithin(scope.folder, path) && workspace.projects.of(path) === project,
+      scanner.selects(ecosystem) && isWithin(scope.folder, path) && workspace.projects.forFile(path) === project,
   );
   const { matches, orphans } = matchEntries(scan.references, entries);
   const findings = [
@@ -71,10 +71,10 @@ export async function checkProject(session: Session, { project, lock, scan }: Pr
  * the message name the real cause. A failure is never cached, so these reads need not be inputs of the task.
  */
 async function recheckWithWholeWorkspace(session: Session, failing: readonly ProjectScan[]): Promise<ProjectReport[]> {
-  const paths = failing.flatMap(({ project }) => session.scope.pathsOf(project)).sort();
+  const paths = failing.flatMap(({ project }) => session.scope.listProjectFiles(project)).sort();
   const wide = await session.scanner.scan(paths, 'workspace');
   const referencesByProject = groupBy(wide.references, ({ project }) => project);
-  const noticesByProject = groupBy(wide.notices, ({ path }) => session.workspace.projects.of(path));
+  const noticesByProject = groupBy(wide.notices, ({ path }) => session.workspace.projects.forFile(path));
   const witnessesByProject = groupBy(wide.witnesses, ({ project }) => project);
   const reports = failing.map(async ({ project, lock, scan }): Promise<ProjectReport> => {
     const [references, notices] = [referencesByProject.get(project) ?? [], noticesByProject.get(project) ?? []];

@@ -17,7 +17,7 @@ export function readLabel(file: SourceFile, valueEnd: number): Located | undefin
 }
 
 /** The label of an earlier pin, left behind where the user wrote a new ref over it. Any other comment is the user's. */
-export function staleLabel(file: SourceFile, valueEnd: number, entries: readonly LockEntry[]): Located | undefined {
+export function findStaleLabel(file: SourceFile, valueEnd: number, entries: readonly LockEntry[]): Located | undefined {
   const label = readLabel(file, valueEnd);
   return entries.some(({ metadata }) => metadata.ref === label?.value) ? label : undefined;
 }

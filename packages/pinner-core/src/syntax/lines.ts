@@ -42,7 +42,7 @@ export function newlineAt(text: string, offset: number): string {
 }
 
 /** A tool's output, with the line ends that the file has where it is to stand. */
-export const withNewlinesOf = ({ text }: SourceFile, output: string, offset = 0): string =>
+export const matchNewlines = ({ text }: SourceFile, output: string, offset = 0): string =>
   output.replace(/\r?\n/g, newlineAt(text, offset));
 
 export function parseError(

@@ -5,7 +5,7 @@ import type { Target } from '../model/target';
 import { unique } from '../util/collections';
 import { redact } from '../util/redact';
 import type { Dialect } from '../versioning/dialect';
-import { inFull } from '../versioning/helm';
+import { toFullVersion } from '../versioning/helm';
 import { ociCoordinates } from './image';
 import { parseImage, repositoryNames } from './image-name';
 import { versionTarget } from './version-list';
@@ -59,7 +59,7 @@ export function chartTarget({ chart, repository }: Chart, dialect: Dialect): Tar
       if (oci !== undefined)
         return (await (await lookups.oci()).tags(oci)).map((tag) => ({ version: tagToVersion(tag) }));
       const releases = await (await lookups.helm()).releases(repository, chart);
-      return releases.map((release) => ({ ...release, version: inFull(release.version) }));
+      return releases.map((release) => ({ ...release, version: toFullVersion(release.version) }));
     },
   });
 }

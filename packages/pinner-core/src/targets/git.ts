@@ -5,7 +5,7 @@ import type { Pin } from '../model/reference';
 import type { ResolveContext, Target } from '../model/target';
 import { nameOf } from '../util/paths';
 import { redact } from '../util/redact';
-import { mostExact, newestInFamily } from '../versioning/tag-family';
+import { mostExactTag, newestInFamily } from '../versioning/tag-family';
 
 export interface GitSource {
   readonly address: Target['address'];
@@ -81,7 +81,7 @@ export function gitTarget(source: GitSource): Target {
         ref === undefined ||
         label === undefined ||
         label === ref ||
-        (!!source.exactLabel && /\d/.test(ref) && mostExact(ref, [label]) === label)
+        (!!source.exactLabel && /\d/.test(ref) && mostExactTag(ref, [label]) === label)
       );
     },
     async resolve(requested, context) {
@@ -102,7 +102,7 @@ export function gitTarget(source: GitSource): Target {
         source.exactLabel && refs.tags.has(ref ?? '')
           ? [...refs.tags].filter(([, commit]) => commit === value).map(([tag]) => tag)
           : [];
-      return labelled(value, ref === undefined ? refs.head?.branch : (mostExact(ref, siblings) ?? ref));
+      return labelled(value, ref === undefined ? refs.head?.branch : (mostExactTag(ref, siblings) ?? ref));
     },
     followedTag(requested) {
       const ref = source.parseRef(requested);

@@ -73,7 +73,7 @@ export class ExternalInputFinder {
     const { scan, lost } = this.projectGlobs.hasNested(project)
       ? await this.ofParent(project)
       : await this.ofLeaf(project);
-    const files = [...this.workspace.pathsOf(project).filter(this.isManifest), lockPath(project), ...settings];
+    const files = [...this.workspace.listProjectFiles(project).filter(this.isManifest), lockPath(project), ...settings];
     const behindLinks = files.flatMap((path) => this.locate(path) ?? []);
     const reads = unique([...scan.reads, ...unique([...files, ...behindLinks]).map(escapeGlob)]);
     const outside = reads.filter((glob) => !this.isCoveredByProjectGlobs(project, glob));
@@ -98,7 +98,7 @@ export class ExternalInputFinder {
     const { scanner, scope } = this.tracing;
     const scan = this.mayHaveWitnesses(project)
       ? (await scanProject(this.tracing, project)).scan
-      : await scanner.scan(scope.pathsOf(project), { project, witnesses: {} });
+      : await scanner.scan(scope.listProjectFiles(project), { project, witnesses: {} });
     return { scan, lost: [] };
   }
 
@@ -126,7 +126,7 @@ export class ExternalInputFinder {
   private isCoveredByProjectGlobs(project: string, glob: string): boolean {
     const folder = literalPath(folderOf(glob));
     if (folder === undefined || !this.projectGlobs.hasName(glob)) return false;
-    if (this.workspace.projects.around(folder) !== project) return false;
+    if (this.workspace.projects.forFolder(folder) !== project) return false;
     return folder === project || !this.projectGlobs.hasNested(project) || this.projectGlobs.isOccupied(folder);
   }
 

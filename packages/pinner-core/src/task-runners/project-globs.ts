@@ -27,7 +27,7 @@ export class ProjectGlobs {
     // Ignored files count: the base commit's settings may not ignore them.
     const relevant = workspace.listed.filter((path) => this.hasName(path));
     this.occupied = new Set(relevant.map(folderOf));
-    this.files = groupBy(relevant, (path) => workspace.projects.of(path));
+    this.files = groupBy(relevant, (path) => workspace.projects.forFile(path));
   }
 
   /** Whether a path, or all that a glob matches, ends in one of the names. */

@@ -134,7 +134,7 @@ export const TAG_DIALECT: HelmDialect = {
 };
 
 /** An index may list `0.10`, which as a constraint would be a range. `0.10.0` names that same release. */
-export function inFull(version: string): string {
+export function toFullVersion(version: string): string {
   const precision = parseVersion(version)?.precision ?? 3;
   return version.replace(/^[^+-]*/, (numbers) => numbers + '.0'.repeat(3 - precision));
 }

@@ -94,7 +94,7 @@ export const isPrerelease = (version: string): boolean => explain(version)?.is_p
 export const withoutLocal = (version: string): string => version.replace(/\+.*/, '');
 
 /** The versions that a constraint names in any clause but `!=`. */
-export const boundsOf = (constraint: string): string[] =>
+export const listBounds = (constraint: string): string[] =>
   (parse(constraint) ?? []).flat().flatMap(({ operator, version }) => (operator === '!=' ? [] : [version]));
 
 /** One text for the spellings of a specifier that differ in order, spaces, case or trailing zeros. */

@@ -39,7 +39,7 @@ export function newestInFamily(tag: string, tags: Iterable<string>): string | un
 }
 
 /** The tag that spells out `tag` most exactly: `v3.4.1` for `v3`, and any plain version for a tag such as `latest`. */
-export function mostExact(tag: string, tags: readonly string[]): string | undefined {
+export function mostExactTag(tag: string, tags: readonly string[]): string | undefined {
   const own = shapeOf(tag);
   const candidates = own ? tags : tags.filter((each) => /^v?\d+(\.\d+)*$/.test(each));
   const refines = ({ family, numbers }: Shape): boolean =>

@@ -97,5 +97,5 @@ export const MODULE_DIALECT = dialect(0);
 export const PROVIDER_DIALECT = dialect(1);
 
 /** One constraint that holds where all of them do. */
-export const allOf = (constraints: readonly string[]): string =>
+export const joinConstraints = (constraints: readonly string[]): string =>
   [...new Set(constraints)].filter((each) => each.trim() !== '').join(', ');

@@ -16,14 +16,14 @@ export class Projects {
   ) {}
 
   /** The project that a folder is, or lies in. */
-  around(folder: string): string {
+  forFolder(folder: string): string {
     if (folder === '.' || this.folders.has(folder)) return folder;
-    return remember(this.nearest, folder, () => this.around(folderOf(folder)));
+    return remember(this.nearest, folder, () => this.forFolder(folderOf(folder)));
   }
 
   /** The project that a file belongs to. */
-  of(path: string): string {
-    return this.around(folderOf(path));
+  forFile(path: string): string {
+    return this.forFolder(folderOf(path));
   }
 }
 

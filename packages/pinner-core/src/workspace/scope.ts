@@ -19,11 +19,11 @@ export class Scope {
   /** A folder, with or without the projects nested in it. */
   static at(workspace: Workspace, folder: string, projectOnly: boolean): Scope {
     const nested = projectOnly ? [] : [...workspace.projects.folders].filter((project) => isWithin(folder, project));
-    return new Scope(workspace, folder, unique([workspace.projects.around(folder), ...nested]));
+    return new Scope(workspace, folder, unique([workspace.projects.forFolder(folder), ...nested]));
   }
 
   has(path: string): boolean {
-    return isWithin(this.folder, path) && this.projects.has(this.workspace.projects.of(path));
+    return isWithin(this.folder, path) && this.projects.has(this.workspace.projects.forFile(path));
   }
 
   /** Whether all of a project lies in the scope's folder. */
@@ -31,22 +31,24 @@ export class Scope {
     return isWithin(this.folder, project);
   }
 
-  pathsOf(project: string): readonly string[] {
-    const paths = this.workspace.pathsOf(project);
+  listProjectFiles(project: string): readonly string[] {
+    const paths = this.workspace.listProjectFiles(project);
     return this.covers(project) ? paths : paths.filter((path) => isWithin(this.folder, path));
   }
 
   paths(): string[] {
-    return [...this.projects].flatMap((project) => this.pathsOf(project)).sort();
+    return [...this.projects].flatMap((project) => this.listProjectFiles(project)).sort();
   }
 
   /** A second pinner.toml would look as if it set the rules for its folder, and would set none. */
   nestedConfigs(project: string): Problem[] {
     const { workspace, folder } = this;
-    const above = folder !== '.' && project === workspace.projects.around(folder);
-    return (above ? workspace.paths : workspace.pathsOf(project))
+    const above = folder !== '.' && project === workspace.projects.forFolder(folder);
+    return (above ? workspace.paths : workspace.listProjectFiles(project))
       .filter((path) => path !== CONFIG_FILE && nameOf(path) === CONFIG_FILE)
-      .filter((path) => isWithin(folderOf(path), folder) || (this.has(path) && workspace.projects.of(path) === project))
+      .filter(
+        (path) => isWithin(folderOf(path), folder) || (this.has(path) && workspace.projects.forFile(path) === project),
+      )
       .filter((path) => workspace.files.tree.locate(path) !== undefined)
       .map((path) => ({
         code: 'config',

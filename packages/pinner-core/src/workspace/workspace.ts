@@ -28,7 +28,7 @@ export async function readSettings(
 
 /** One reading of a repository: its settings, its files and its projects. */
 export class Workspace {
-  private readonly byProject = once(() => groupBy(this.paths, (path) => this.projects.of(path)));
+  private readonly byProject = once(() => groupBy(this.paths, (path) => this.projects.forFile(path)));
   private readonly discovered = once(() => new Set(this.paths));
 
   private constructor(
@@ -74,7 +74,7 @@ export class Workspace {
     return this.discovered().has(path);
   }
 
-  pathsOf(project: string): readonly string[] {
+  listProjectFiles(project: string): readonly string[] {
     return this.byProject().get(project) ?? [];
   }
 

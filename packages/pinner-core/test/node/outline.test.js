@@ -4,11 +4,11 @@ import { rounds, seeded } from '../../../../testing/seeded.mjs';
 import { parseLock } from '../../src/ecosystems/node/locks';
 import { parseSpecifier } from '../../src/ecosystems/node/specifier';
 import { PinnerError } from '../../src/model/error';
-import { childrenOf, Outline } from '../../src/syntax/yaml/lockfile-outline';
+import { listChildren, Outline } from '../../src/syntax/yaml/lockfile-outline';
 
 const dataOf = (node) =>
-  node.value?.value ?? Object.fromEntries(childrenOf(node).map((child) => [child.key.value, dataOf(child)]));
-const read = (text, separator) => dataOf(Outline.of({ path: 'lock', text }, separator));
+  node.value?.value ?? Object.fromEntries(listChildren(node).map((child) => [child.key.value, dataOf(child)]));
+const read = (text, separator) => dataOf(Outline.parse({ path: 'lock', text }, separator));
 
 const word = fc.string({ unit: fc.constantFrom(...'ab1.@/^~<>=|*:#,-_()\'"\\ é'), minLength: 1, maxLength: 12 });
 const { map } = fc.letrec((tie) => ({

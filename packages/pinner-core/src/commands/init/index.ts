@@ -65,7 +65,7 @@ function draftHandover(
   for (const [project, old] of locks) {
     if (!session.scope.projects.has(project)) continue;
     const entries = old.entries.filter(({ ecosystem, path }) => {
-      const owner = session.workspace.projects.of(path);
+      const owner = session.workspace.projects.forFile(path);
       return owner === project || !added.has(owner) || !session.scanner.selects(ecosystem);
     });
     const { witnesses } = nextLock(session, project, old, witnessesByProject.get(project) ?? [], []);

@@ -4,7 +4,7 @@ import type { LockEntry } from '../../model/lock';
 import { type Pin, type Reference, skip, type SkippedReference, type Source } from '../../model/reference';
 import type { Target } from '../../model/target';
 import type { Edit, Located, SourceFile, Span } from '../../model/text';
-import { readLabel, staleLabel, writeLabel } from '../../syntax/label-comment';
+import { findStaleLabel, readLabel, writeLabel } from '../../syntax/label-comment';
 import { lineEnd } from '../../syntax/lines';
 import type { YamlNode, YamlScalar } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml/edit';
@@ -121,6 +121,6 @@ export function actionTarget(name: string, { action, label }: ActionData): Targe
 export function writeAction(data: ActionData, pin: Pin, entries: readonly LockEntry[]): Edit[] {
   const { file, scalar, action, labelAt, label } = data;
   const comment =
-    labelAt === undefined ? [] : writeLabel(file, labelAt, pin.label, label ?? staleLabel(file, labelAt, entries));
+    labelAt === undefined ? [] : writeLabel(file, labelAt, pin.label, label ?? findStaleLabel(file, labelAt, entries));
   return [setScalar(file, scalar, `${action}@${pin.value}`), ...comment];
 }

@@ -8,7 +8,7 @@ import type { YamlNode } from '../../syntax/yaml';
 import { setEntry, setScalar } from '../../syntax/yaml/edit';
 import { compareText, unique } from '../../util/collections';
 import { folderOf, joinPath, nameOf } from '../../util/paths';
-import { CHART_DIALECT, inFull } from '../../versioning/helm';
+import { CHART_DIALECT, toFullVersion } from '../../versioning/helm';
 import { type ChartFile, type Dependency, isAlias, isLocal, parseChartFile } from './chart';
 import { LOCK_OF } from './files';
 
@@ -114,7 +114,7 @@ function updateLock(context: EditContext, path: string): void {
   const versions = pairs.flatMap(({ wanted, locked }) => {
     const exact = isLocal(wanted) ? undefined : CHART_DIALECT.exact(wanted.version);
     const name = locked?.node.entry('name');
-    if (exact === undefined || !locked || !name || inFull(locked.version) === exact) return [];
+    if (exact === undefined || !locked || !name || toFullVersion(locked.version) === exact) return [];
     return [setEntry(lock.file, locked.node, name, 'version', exact)];
   });
   context.edit(versions);

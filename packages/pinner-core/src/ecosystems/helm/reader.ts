@@ -1,7 +1,7 @@
 import type { Reader } from '../../model/ecosystem';
 import { chartTarget, isOci } from '../../targets/chart';
 import { findRetaggedRequest, imageTarget } from '../../targets/image';
-import { inFull } from '../../versioning/helm';
+import { toFullVersion } from '../../versioning/helm';
 import { splitImagePin } from '../shared/image-reference';
 import { updateChartLocks } from './chart-lock';
 import { writeVersion } from './chart-version';
@@ -23,7 +23,7 @@ export const reader: Reader<Facts, Data> = {
   },
   nativeVersion({ data }) {
     if (data.kind !== 'chart' || data.locked === undefined) return undefined;
-    return isOci(data.repository) ? data.locked : inFull(data.locked);
+    return isOci(data.repository) ? data.locked : toFullVersion(data.locked);
   },
   rewrite({ reference: { data }, pin }, entries) {
     if (data.kind === 'chart') return { edits: [writeVersion(data.versionKey, pin.value)] };

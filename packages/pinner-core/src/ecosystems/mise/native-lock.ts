@@ -5,7 +5,7 @@ import type { Files } from '../../model/files';
 import { MISE_CONFIG, miseIsolation } from '../../model/ports/mise';
 import type { SourceFile, Span } from '../../model/text';
 import { replace } from '../../syntax/edits';
-import { withNewlinesOf } from '../../syntax/lines';
+import { matchNewlines } from '../../syntax/lines';
 import { parseToml, type TomlItem, tomlString } from '../../syntax/toml';
 import { parseTomlData } from '../../syntax/toml-data';
 import { asString, dig, isRecord, unique } from '../../util/collections';
@@ -123,6 +123,6 @@ export async function moveEntries(context: EditContext, tool: ToolRequest, from:
   }
   const text = await lockedEntry(context, tool, to, unique(entries.flatMap(({ platforms }) => platforms)));
   context.edit(
-    entries.map((entry, index) => replace(file.path, entry, index > 0 ? '' : withNewlinesOf(file, text, entry.start))),
+    entries.map((entry, index) => replace(file.path, entry, index > 0 ? '' : matchNewlines(file, text, entry.start))),
   );
 }

@@ -1,7 +1,7 @@
 // Lets the package manager renew its lock on a copy, and takes the result only if just what was asked for has moved.
 import type { EditContext } from '../../model/ecosystem';
 import { PinnerError, resolveError } from '../../model/error';
-import { withNewlinesOf } from '../../syntax/lines';
+import { matchNewlines } from '../../syntax/lines';
 import { unique } from '../../util/collections';
 import { escapeGlob } from '../../util/glob';
 import { folderOf, isWithin, joinPath, leavesWorkspace, nameOf } from '../../util/paths';
@@ -53,7 +53,7 @@ async function runManager(
     }),
   );
   const results = await tools.run({ commands: [lock.manager], args, env, files, folder, collect: [lock.path] });
-  return withNewlinesOf({ path: lock.path, text: files.get(lock.path) ?? '' }, results.get(lock.path) ?? '');
+  return matchNewlines({ path: lock.path, text: files.get(lock.path) ?? '' }, results.get(lock.path) ?? '');
 }
 
 /** What a lock installs for a dependency, in words that differ when it moves. */

@@ -4,7 +4,7 @@ import type { Lookups } from '../../model/ports';
 import type { Distribution } from '../../model/ports/pypi';
 import type { Release } from '../../model/release';
 import { groupBy, remember, unique } from '../../util/collections';
-import { boundsOf, contains, isPrerelease, isSpecifier, PEP440 } from '../../versioning/pep440';
+import { contains, isPrerelease, isSpecifier, listBounds, PEP440 } from '../../versioning/pep440';
 import { isEligible } from '../../versioning/releases';
 import type { Context } from './context';
 import { indexesOf } from './indexes';
@@ -54,7 +54,7 @@ export function candidatesOf(
   const held = PEP440.exact(rangeOf(requirement));
   const ranges = [requested, ...bounds.map(rangeOf)];
   const wantsPrerelease =
-    ranges.flatMap(boundsOf).some(isPrerelease) || releases.every(({ version }) => isPrerelease(version));
+    ranges.flatMap(listBounds).some(isPrerelease) || releases.every(({ version }) => isPrerelease(version));
   const isHeldElsewhere = bounds.some((bound) => PEP440.exact(rangeOf(bound)) !== undefined);
   const fits = new Map<string | undefined, boolean>();
   const newest = releases.find((release) => isEligible(release) && !isPrerelease(release.version)) ?? releases[0];

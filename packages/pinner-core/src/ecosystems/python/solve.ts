@@ -3,7 +3,7 @@
 import { normalizePypiName } from '../../model/coordinates';
 import { type PinnerError, resolveError } from '../../model/error';
 import { groupBy, remember } from '../../util/collections';
-import { boundsOf, contains, isSpecifier, overlap, PEP440 } from '../../versioning/pep440';
+import { contains, isSpecifier, listBounds, overlap, PEP440 } from '../../versioning/pep440';
 import type { PypiRelease } from './candidates';
 import type { Context } from './context';
 import type { Requirement } from './manifest';
@@ -131,7 +131,7 @@ class Search {
 /** Whether a claim wants less than another allows. Older releases would want less still, so the other must give way. */
 function lags(claim: Claim, other: Claim): boolean {
   if (claim.name === claim.by.name || agree(claim, other)) return false;
-  return boundsOf(other.range).every((bound) => !overlap(claim.range, `>=${bound.replace(/\.\*$|\+.*/, '')}`));
+  return listBounds(other.range).every((bound) => !overlap(claim.range, `>=${bound.replace(/\.\*$|\+.*/, '')}`));
 }
 
 /** Those that lag choose first, or they would be pushed back to a release too old to state its limits. */

@@ -1,6 +1,6 @@
 import type { Edit, SourceFile } from '../../model/text';
 import { appendToBlock, appendToFile, isJson, prependJsonMember } from '../../syntax/hcl/edit';
-import { blocksOf, quote } from '../../syntax/hcl/tree';
+import { findBlocks, quote } from '../../syntax/hcl/tree';
 import { parseConfiguration } from './extract';
 
 const within = (type: string, lines: readonly string[]): string[] => [
@@ -11,8 +11,8 @@ const within = (type: string, lines: readonly string[]): string[] => [
 
 /** Adds an entry to a file's `required_providers`, with the blocks around it where they are missing. */
 export function declareProvider(file: SourceFile, name: string, source: string, version: string): Edit[] {
-  const settings = blocksOf(parseConfiguration(file), 'terraform');
-  const [providers] = settings.flatMap((block) => blocksOf(block, 'required_providers'));
+  const settings = findBlocks(parseConfiguration(file), 'terraform');
+  const [providers] = settings.flatMap((block) => findBlocks(block, 'required_providers'));
   const [terraform] = settings;
   if (isJson(file)) {
     const required_providers = { [name]: { source, version } };

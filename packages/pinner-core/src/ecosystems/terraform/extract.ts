@@ -2,7 +2,7 @@ import type { SourceFile, Span } from '../../model/text';
 import { isJson } from '../../syntax/hcl/edit';
 import { type BlockSchema, parseHclJson } from '../../syntax/hcl/json';
 import { parseHcl } from '../../syntax/hcl/parser';
-import { blocksOf, type HclAttribute, type HclBlock, type HclBody, named } from '../../syntax/hcl/tree';
+import { findAttribute, findBlocks, type HclAttribute, type HclBlock, type HclBody } from '../../syntax/hcl/tree';
 import { folderOf, nameOf } from '../../util/paths';
 import { isConfigurationFile, isOverride, isTestFile } from './files';
 
@@ -65,16 +65,23 @@ export const parseConfiguration = (file: SourceFile): HclBody =>
   isJson(file) ? parseHclJson(file, SCHEMA) : parseHcl(file);
 
 function callOf(file: SourceFile, block: HclBlock, name: string): ModuleCall {
-  return { file, name, block, source: named(block.attributes, 'source'), version: named(block.attributes, 'version') };
+  return {
+    file,
+    name,
+    block,
+    source: findAttribute(block.attributes, 'source'),
+    version: findAttribute(block.attributes, 'version'),
+  };
 }
 
 function usesOf(file: SourceFile, block: HclBlock): ProviderUse[] {
   const { type, labels, attributes } = block;
   const span = headerSpan(block);
   if (type === 'check') return block.blocks.flatMap((inner) => usesOf(file, inner));
-  if (type === 'provider') return [{ file, localName: labels[0] ?? '', span, version: named(attributes, 'version') }];
+  if (type === 'provider')
+    return [{ file, localName: labels[0] ?? '', span, version: findAttribute(attributes, 'version') }];
   if (!RESOURCES.includes(type)) return [];
-  const chosen = named(attributes, 'provider')?.value;
+  const chosen = findAttribute(attributes, 'provider')?.value;
   const localName = chosen ? /[\w-]+/.exec(file.text.slice(chosen.start, chosen.end))?.[0] : labels[0]?.split('_')[0];
   return localName ? [{ file, localName, span }] : [];
 }
@@ -87,16 +94,16 @@ function terragruntCalls(file: SourceFile, body: HclBody): ModuleCall[] {
 
 /** An override file merges with the module's own block, so one that is generated does no harm. */
 function generatesRequirements({ text }: SourceFile, body: HclBody): boolean {
-  const blocks = blocksOf(body, 'generate').filter(
-    ({ attributes }) => !isOverride(named(attributes, 'path')?.value.literal() ?? ''),
+  const blocks = findBlocks(body, 'generate').filter(
+    ({ attributes }) => !isOverride(findAttribute(attributes, 'path')?.value.literal() ?? ''),
   );
-  const attribute = named(body.attributes, 'generate')?.value ?? [];
+  const attribute = findAttribute(body.attributes, 'generate')?.value ?? [];
   return [blocks, attribute].flat().some(({ start, end }) => text.slice(start, end).includes('required_providers'));
 }
 
 const testCalls = (file: SourceFile, body: HclBody): ModuleCall[] =>
-  blocksOf(body, 'run').flatMap((run) =>
-    blocksOf(run, 'module').map((block) => callOf(file, block, run.labels[0] ?? '')),
+  findBlocks(body, 'run').flatMap((run) =>
+    findBlocks(run, 'module').map((block) => callOf(file, block, run.labels[0] ?? '')),
   );
 
 export function extract(file: SourceFile): Facts {
@@ -106,17 +113,17 @@ export function extract(file: SourceFile): Facts {
     const none = { requirements: [], uses: [], settings: [], configures: false };
     return { file, calls, ...none, generatesRequirements: generatesRequirements(file, body) };
   }
-  const settings = blocksOf(body, 'terraform');
+  const settings = findBlocks(body, 'terraform');
   const inner = settings.flatMap((block) => block.blocks);
   return {
     file,
     settings,
-    calls: blocksOf(body, 'module').map((block) => callOf(file, block, block.labels[0] ?? '')),
+    calls: findBlocks(body, 'module').map((block) => callOf(file, block, block.labels[0] ?? '')),
     requirements: inner
       .flatMap(({ type, attributes }) => (type === 'required_providers' ? attributes : []))
       .map((entry) => ({ file, entry, members: entry.value.members() })),
     uses: body.blocks.flatMap((block) => usesOf(file, block)),
     configures:
-      blocksOf(body, 'provider').length > 0 || inner.some(({ type }) => type === 'backend' || type === 'cloud'),
+      findBlocks(body, 'provider').length > 0 || inner.some(({ type }) => type === 'backend' || type === 'cloud'),
   };
 }

@@ -1,5 +1,5 @@
 import type { SourceFile, Span } from '../../model/text';
-import { type HclAttribute, type HclExpression, named } from '../../syntax/hcl/tree';
+import { findAttribute, type HclAttribute, type HclExpression } from '../../syntax/hcl/tree';
 import { unique } from '../../util/collections';
 import { parseProviderAddress, type RegistryAddress } from './address';
 import { attributeSpan, type Facts, type Requirement } from './extract';
@@ -34,12 +34,13 @@ export interface Folder {
 export const constraintOf = ({ version }: ProviderNeed): string => version?.literal() ?? '';
 
 const isBuiltIn = ({ localName, address, requirement }: ProviderNeed): boolean =>
-  address?.name === 'builtin/terraform' || (localName === 'terraform' && !named(requirement?.members, 'source'));
+  address?.name === 'builtin/terraform' ||
+  (localName === 'terraform' && !findAttribute(requirement?.members, 'source'));
 
 function declared(requirement: Requirement, standing: ProviderNeed['standing']): ProviderNeed {
   const { file, entry, members } = requirement;
-  const version: HclAttribute | undefined = members ? named(members, 'version') : entry;
-  const source = named(members, 'source');
+  const version: HclAttribute | undefined = members ? findAttribute(members, 'version') : entry;
+  const source = findAttribute(members, 'source');
   const text = source ? source.value.literal() : entry.name;
   const address = text === undefined ? undefined : parseProviderAddress(text);
   return {

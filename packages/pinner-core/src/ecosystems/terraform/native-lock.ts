@@ -1,7 +1,7 @@
 import type { Files } from '../../model/files';
 import type { SourceFile, Span } from '../../model/text';
 import { parseHcl } from '../../syntax/hcl/parser';
-import { blocksOf, named } from '../../syntax/hcl/tree';
+import { findAttribute, findBlocks } from '../../syntax/hcl/tree';
 import { parseError } from '../../syntax/lines';
 import { joinPath } from '../../util/paths';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
@@ -16,8 +16,8 @@ export interface LockedProvider extends Span {
 export type NativeLock = ReadonlyMap<string, LockedProvider>;
 
 export function parseNativeLock(file: SourceFile): NativeLock {
-  const providers = blocksOf(parseHcl(file), 'provider').map(({ labels, attributes, start, end }) => {
-    const version = named(attributes, 'version')?.value.literal() ?? '';
+  const providers = findBlocks(parseHcl(file), 'provider').map(({ labels, attributes, start, end }) => {
+    const version = findAttribute(attributes, 'version')?.value.literal() ?? '';
     if (PROVIDER_DIALECT.isVersion(version)) return [labels.join().toLowerCase(), { version, start, end }] as const;
     throw parseError(
       file,

@@ -1,7 +1,7 @@
 import type { ResolveContext, Target } from '../../model/target';
 import { noMatchingVersion, type VersionSource, versionTarget } from '../../targets/version-list';
 import { highestEligible } from '../../versioning/releases';
-import { allOf, PROVIDER_DIALECT } from '../../versioning/terraform';
+import { joinConstraints, PROVIDER_DIALECT } from '../../versioning/terraform';
 import type { ProviderData } from './data';
 
 /** The constraints on a provider that are known only once other references are resolved. */
@@ -25,12 +25,12 @@ export function providerTarget(name: string, provider: ProviderData): Target {
   };
   return {
     ...versionTarget(source),
-    satisfies: (pin, requested) => PROVIDER_DIALECT.satisfies(pin.value, allOf([requested, ...local])),
+    satisfies: (pin, requested) => PROVIDER_DIALECT.satisfies(pin.value, joinConstraints([requested, ...local])),
     async resolve(requested, context) {
       const [releases, others] = await Promise.all([source.releases(context), lookUpConstraints(provider, context)]);
-      const value = highestEligible(PROVIDER_DIALECT, releases, allOf([requested, ...local, ...others]));
+      const value = highestEligible(PROVIDER_DIALECT, releases, joinConstraints([requested, ...local, ...others]));
       if (value !== undefined) return { value };
-      const rest = allOf([...local, ...others].filter((each) => each !== requested));
+      const rest = joinConstraints([...local, ...others].filter((each) => each !== requested));
       const wanted = [requested, rest && `${rest} (from the rest of the configuration)`].filter(Boolean).join(' and ');
       throw noMatchingVersion(source, wanted, releases);
     },

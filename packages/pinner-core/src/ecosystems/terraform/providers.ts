@@ -1,6 +1,6 @@
 // From a folder's provider needs to references.
 import { isFloating, type Reference, type Site, type SkippedReference, type Source } from '../../model/reference';
-import { named } from '../../syntax/hcl/tree';
+import { findAttribute } from '../../syntax/hcl/tree';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
 import { type RegistryAddress, registryCoordinates, registryNames, TERRAFORM_REGISTRY } from './address';
 import { constraintReference } from './constraint';
@@ -56,7 +56,7 @@ export function providerReference(
       ...site,
       source,
       coordinates: registryCoordinates(need.address, address.slice(0, address.indexOf('/'))),
-      ignoreCommentOffsets: [entry, named(members, 'source')].flatMap((attribute) => attribute?.start ?? []),
+      ignoreCommentOffsets: [entry, findAttribute(members, 'source')].flatMap((attribute) => attribute?.start ?? []),
       metadata: { source_type: 'provider' },
       data: { ...inRoot, kind: 'provider', need, address, locked: lock.get(address)?.version },
     },

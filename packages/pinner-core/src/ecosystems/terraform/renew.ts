@@ -3,7 +3,7 @@ import { PinnerError, resolveError, toProblems } from '../../model/error';
 import type { Pin } from '../../model/reference';
 import { replace } from '../../syntax/edits';
 import { quote } from '../../syntax/hcl/tree';
-import { placeAt, withNewlinesOf } from '../../syntax/lines';
+import { matchNewlines, placeAt } from '../../syntax/lines';
 import { joinPath } from '../../util/paths';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
 import { TERRAFORM_REGISTRY } from './address';
@@ -47,5 +47,5 @@ export async function renewNativeLock(
       `${file.path} had h1 hashes of ${address} for more platforms: \`tofu providers lock -platform=…\` adds them again`,
     );
   }
-  context.edit([replace(file.path, old, withNewlinesOf(file, block, old.start))]);
+  context.edit([replace(file.path, old, matchNewlines(file, block, old.start))]);
 }

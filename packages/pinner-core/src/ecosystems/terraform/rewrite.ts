@@ -4,8 +4,8 @@ import type { LockEntry } from '../../model/lock';
 import type { Edit } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import { addAfter, isJson } from '../../syntax/hcl/edit';
-import { named, quote } from '../../syntax/hcl/tree';
-import { staleLabel, writeLabel } from '../../syntax/label-comment';
+import { findAttribute, quote } from '../../syntax/hcl/tree';
+import { findStaleLabel, writeLabel } from '../../syntax/label-comment';
 import { withParameters } from './address';
 import type { Data, ModuleData, ProviderData } from './data';
 import { withOciSelector, withRef } from './module-targets';
@@ -15,14 +15,14 @@ function writeSource(data: ModuleData, source: string, label?: string, entries: 
   const { file, source: attribute } = data.call;
   const { end } = attribute.value;
   const old = data.kind === 'git' || data.kind === 'oci' ? data.label : undefined;
-  const comment = isJson(file) ? [] : writeLabel(file, end, label, old ?? staleLabel(file, end, entries));
+  const comment = isJson(file) ? [] : writeLabel(file, end, label, old ?? findStaleLabel(file, end, entries));
   return [replace(file.path, attribute.value, quote(source)), ...comment];
 }
 
 /** A provider without an entry gets none here: `afterRewrite` adds the entries of a file one by one. */
 function writeProviderVersion({ need: { file, version, requirement } }: ProviderData, value: string): Edit[] {
   if (version) return [replace(file.path, version, quote(value))];
-  const after = named(requirement?.members, 'source') ?? requirement?.members?.[0];
+  const after = findAttribute(requirement?.members, 'source') ?? requirement?.members?.[0];
   if (after) return addAfter(file, after, 'version', value);
   const object = isJson(file) ? `{"version": ${quote(value)}}` : `{ version = ${quote(value)} }`;
   return requirement ? [replace(file.path, requirement.entry.value, object)] : [];

@@ -2,10 +2,10 @@
 import type { View } from '../../model/ecosystem';
 import { type Reference, type Site, skip } from '../../model/reference';
 import { NO_SPAN } from '../../model/text';
-import { blocksOf } from '../../syntax/hcl/tree';
+import { findBlocks } from '../../syntax/hcl/tree';
 import { groupBy } from '../../util/collections';
 import { nameOf } from '../../util/paths';
-import { allOf, PROVIDER_DIALECT } from '../../versioning/terraform';
+import { joinConstraints, PROVIDER_DIALECT } from '../../versioning/terraform';
 import type { ProviderConstraints, ProviderData } from './data';
 import { type Facts, headerSpan } from './extract';
 import { isOverride } from './files';
@@ -90,7 +90,7 @@ export class RootProviders {
     const at = (site: Omit<Site, 'name'>, addAs?: string): ProviderReference => {
       const undeclared = { ...need, version: undefined, requirement: undefined };
       const reference = providerReference(undeclared, this.root, this.lock, { constraints, decidesRoot: true, addAs });
-      return { ...reference, path: site.path, span: site.span, written: allOf(constraints.local ?? []) };
+      return { ...reference, path: site.path, span: site.span, written: joinConstraints(constraints.local ?? []) };
     };
     const unpinnable = (where: string, witnesses?: string[]): ProviderReference[] => [
       skip(at(cause), 'unpinnable', `required_providers is ${where}; declare the provider there`, witnesses),
@@ -116,7 +116,7 @@ export class RootProviders {
       .filter(({ file }) => !isOverride(file.path))
       .flatMap(({ file, settings: blocks }) => blocks.map((block) => ({ path: file.path, block })));
     const declared = settings.flatMap(({ path, block }) =>
-      blocksOf(block, 'required_providers').map((inner) => ({ path, block: inner })),
+      findBlocks(block, 'required_providers').map((inner) => ({ path, block: inner })),
     );
     const home =
       declared[0] ?? settings.find(({ path }) => this.view.own.has(path) && !/(^|\/)backend\.[^/]*$/.test(path));

@@ -47,13 +47,13 @@ async function openRescan({ workspace, scope, env, options }: Session, base: Bas
   const inScope = underBase.paths.filter(
     (path) => !leavesWorkspace(toWorkingPath(path)) && isWithin(scope.folder, toWorkingPath(path)),
   );
-  const byProject = groupBy(inScope, (path) => projects.of(toWorkingPath(path)));
+  const byProject = groupBy(inScope, (path) => projects.forFile(toWorkingPath(path)));
   return async (wanted) => {
     const paths = [...wanted].flatMap((project) => byProject.get(project) ?? []).sort();
     const { references, sources, problems } = await scanner.scan(paths, 'workspace');
     return {
       rules: base,
-      references: references.map(relocate).map((each) => ({ ...each, project: projects.of(each.place.path) })),
+      references: references.map(relocate).map((each) => ({ ...each, project: projects.forFile(each.place.path) })),
       sources: sources.map(relocate),
       problems: problems.map((problem) => ({ ...problem, path: problem.path && toWorkingPath(problem.path) })),
       isDiscovered: (path) => underBase.has(path) && !leavesWorkspace(toWorkingPath(path)),

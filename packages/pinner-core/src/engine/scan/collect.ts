@@ -46,7 +46,7 @@ export class Collector {
     const { reader, workspace } = this.options;
     for (const [reference, location] of this.locator.locate(references.map((each) => this.applyAllowances(each)))) {
       const { name, path, span, source } = reference;
-      const base = { ...location, project: workspace.projects.of(path) };
+      const base = { ...location, project: workspace.projects.forFile(path) };
       this.scan.references.push(
         reference.state === 'pinnable'
           ? { ...base, reference, reader, target: reader.target(reference) }
@@ -89,9 +89,10 @@ export class Collector {
 
   private addWitnesses(path: string, witnesses: readonly string[] = []): void {
     const { ecosystem, workspace } = this.options;
-    const project = workspace.projects.of(path);
+    const project = workspace.projects.forFile(path);
     for (const witness of witnesses) {
-      if (workspace.projects.of(witness) !== project) this.scan.witnesses.push({ ecosystem, project, path: witness });
+      if (workspace.projects.forFile(witness) !== project)
+        this.scan.witnesses.push({ ecosystem, project, path: witness });
     }
   }
 

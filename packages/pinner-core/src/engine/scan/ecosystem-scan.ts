@@ -90,7 +90,10 @@ export class EcosystemScan {
     this.scan.usedReferrers = true;
     if (referrers === 'workspace') return undefined;
     const witnesses = (referrers.witnesses[this.ecosystem] ?? []).map((path) => this.files.note(path));
-    return unique([...workspace.pathsOf(referrers.project), ...witnesses.filter((path) => workspace.has(path))]).sort();
+    return unique([
+      ...workspace.listProjectFiles(referrers.project),
+      ...witnesses.filter((path) => workspace.has(path)),
+    ]).sort();
   }
 
   private async loadBuildsIfNeeded({ references, inherited = [] }: Linked): Promise<FindBuildFiles | undefined> {
@@ -103,7 +106,7 @@ export class EcosystemScan {
   private isLocked(site: Site, pinned: string): boolean {
     const { workspace, willLock } = this.request;
     const key = entryKey(this.ecosystem, site);
-    const { entries = [] } = readLock(workspace.files, workspace.projects.of(site.path)) ?? {};
+    const { entries = [] } = readLock(workspace.files, workspace.projects.forFile(site.path)) ?? {};
     const isRecorded = entries.some((entry) => entry.pinned === pinned && entryKey(entry.ecosystem, entry) === key);
     return isRecorded || (willLock?.(this.ecosystem, site, pinned) ?? false);
   }
@@ -120,7 +123,7 @@ export class EcosystemScan {
         return paths ? extraction.extractIgnoringErrors(reader, paths, files) : extraction.workspaceFacts(reader);
       }),
       facts: (path) => extraction.facts(reader, files.note(path), files),
-      canReportOn: (path, includer) => scanned().has(path) && projects.of(path) === projects.of(includer),
+      canReportOn: (path, includer) => scanned().has(path) && projects.forFile(path) === projects.forFile(includer),
       isLocked: (site, pinned) => this.isLocked(site, pinned),
       read: (path) => files.read(path),
       parse: (path, parser) => files.parse(path, parser),

@@ -34,7 +34,7 @@ function entriesInScope({ workspace, scope, scanner }: Session, locks: ReadonlyM
   const placed = [...locks].flatMap(([project, { entries }]) =>
     entries
       .filter((entry) => scanner.selects(entry.ecosystem) && scope.has(entry.path))
-      .map((entry) => ({ entry, isInOwnLock: workspace.projects.of(entry.path) === project })),
+      .map((entry) => ({ entry, isInOwnLock: workspace.projects.forFile(entry.path) === project })),
   );
   return [...groupBy(placed, ({ entry }) => entryKey(entry.ecosystem, entry)).values()].flatMap((group) =>
     group

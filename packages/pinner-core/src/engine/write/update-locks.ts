@@ -36,7 +36,7 @@ export function nextLock(
   const isSuperseded = ({ ecosystem, path }: LockEntry): boolean => {
     if (!scanner.selects(ecosystem) || !isWithin(scope.folder, path)) return false;
     // An entry of a nested project stays until that project has taken it over.
-    const owner = workspace.projects.of(path);
+    const owner = workspace.projects.forFile(path);
     return scope.projects.has(owner) || workspace.has(lockPath(owner));
   };
   const witnesses = { ...old.witnesses };

@@ -3,7 +3,7 @@ import { readCredentialsJson } from '../../host/credentials-file';
 import { readText } from '../../host/disk';
 import { type Environment, homeFolder } from '../../host/environment';
 import { parseHcl } from '../../syntax/hcl/parser';
-import { blocksOf, type HclBlock, named } from '../../syntax/hcl/tree';
+import { findAttribute, findBlocks, type HclBlock } from '../../syntax/hcl/tree';
 import { asString, dig, isRecord, once } from '../../util/collections';
 
 export const tokenVariable = (host: string): string => `TF_TOKEN_${host.replaceAll('.', '_').replaceAll('-', '__')}`;
@@ -36,19 +36,19 @@ export class CliSettings {
       name.slice('TF_TOKEN_'.length).replaceAll('__', '-').replaceAll('_', '.').toLowerCase();
     return (
       Object.entries(this.env).find(([name]) => name.startsWith('TF_TOKEN_') && hostOf(name) === host)?.[1] ||
-      named(this.block('credentials', host)?.attributes, 'token')?.value.literal() ||
+      findAttribute(this.block('credentials', host)?.attributes, 'token')?.value.literal() ||
       asString(dig(this.logins().find(([name]) => name.toLowerCase() === host)?.[1], 'token'))
     );
   }
 
   services(host: string): Record<string, unknown> | undefined {
-    const members = named(this.block('host', host)?.attributes, 'services')?.value.members();
+    const members = findAttribute(this.block('host', host)?.attributes, 'services')?.value.members();
     return members && Object.fromEntries(members.map(({ name, value }) => [name, value.literal()]));
   }
 
   private block(type: string, host: string): HclBlock | undefined {
     return this.configuration()
-      .flatMap((body) => blocksOf(body, type))
+      .flatMap((body) => findBlocks(body, type))
       .find(({ labels }) => labels[0]?.toLowerCase() === host);
   }
 }

@@ -28,10 +28,13 @@ export interface HclBlock extends HclBody, Span {
   readonly open: number;
 }
 
-export const named = (attributes: readonly HclAttribute[] | undefined, name: string): HclAttribute | undefined =>
-  attributes?.find((attribute) => attribute.name === name);
+export const findAttribute = (
+  attributes: readonly HclAttribute[] | undefined,
+  name: string,
+): HclAttribute | undefined => attributes?.find((attribute) => attribute.name === name);
 
-export const blocksOf = (body: HclBody, type: string): HclBlock[] => body.blocks.filter((block) => block.type === type);
+export const findBlocks = (body: HclBody, type: string): HclBlock[] =>
+  body.blocks.filter((block) => block.type === type);
 
 /** A string literal, which reads the same in both syntaxes. */
 export const quote = (value: string): string => JSON.stringify(value).replace(/[$%](?=\{)/g, '$&$&');

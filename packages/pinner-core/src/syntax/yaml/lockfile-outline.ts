@@ -61,7 +61,7 @@ export class Outline implements Span {
   ) {}
 
   /** The last document of a file: pnpm puts the project's lock after one for its own dependencies. */
-  static of(file: SourceFile, separator: Separator = ':'): Outline {
+  static parse(file: SourceFile, separator: Separator = ':'): Outline {
     const conflict = file.text.search(/^(<{7}|={7}|>{7})/m);
     if (conflict >= 0) throw parseError(file, conflict, 'the lock has merge conflict markers', HINT);
     const marker = [...file.text.matchAll(/^---[ \t]*$/gm)].at(-1);
@@ -145,4 +145,4 @@ export class Outline implements Span {
   }
 }
 
-export const childrenOf = (node: Outline | undefined): Outline[] => [...(node?.children.values() ?? [])];
+export const listChildren = (node: Outline | undefined): Outline[] => [...(node?.children.values() ?? [])];

@@ -2,7 +2,7 @@
 import type { Edit, SourceFile } from '../../../model/text';
 import { applyEdits, replace } from '../../../syntax/edits';
 import { parseError } from '../../../syntax/lines';
-import { childrenOf, Outline, type Word } from '../../../syntax/yaml/lockfile-outline';
+import { listChildren, Outline, type Word } from '../../../syntax/yaml/lockfile-outline';
 import { highest } from '../../../versioning/dialect';
 import { NPM_DIALECT } from '../../../versioning/npm';
 import { SECTIONS } from '../manifest';
@@ -33,7 +33,7 @@ export class PnpmLock implements NativeLock {
 
   constructor(private readonly file: SourceFile) {
     this.path = file.path;
-    this.root = Outline.of(file);
+    this.root = Outline.parse(file);
     const version = this.root.text('lockfileVersion');
     if (version === undefined) throw parseError(file, 0, 'the lock has no lockfileVersion', 'run `pnpm install`');
     this.format = `lockfileVersion ${parseInt(version)}`;
@@ -52,7 +52,7 @@ export class PnpmLock implements NativeLock {
   }
 
   versionsOf(name: string): string[] {
-    return childrenOf(this.root.get('packages'))
+    return listChildren(this.root.get('packages'))
       .map(({ key }) => key.value)
       .filter((key) => [`${name}@`, `/${name}@`, `/${name}/`].some((start) => key.startsWith(start)))
       .flatMap((key) => VERSION.exec(key)?.[1] ?? []);
@@ -74,7 +74,7 @@ export class PnpmLock implements NativeLock {
 
   /** A catalog entry that only an override uses is recorded as that override's value. */
   private installedByOverride({ name, spec }: Request): Installed | undefined {
-    const overrides = childrenOf(this.root.get('overrides'));
+    const overrides = listChildren(this.root.get('overrides'));
     if (!overrides.some(({ key, value }) => key.value.includes(name) && value?.value === spec)) return undefined;
     return { version: highest(NPM_DIALECT, this.versionsOf(name), spec) };
   }

@@ -54,7 +54,7 @@ export class YarnBerryLock implements NativeLock {
   );
 
   constructor(file: SourceFile) {
-    const root = Outline.of(file);
+    const root = Outline.parse(file);
     this.path = file.path;
     this.format = `yarn berry, version ${root.text('__metadata', 'version')}`;
     this.entries = new YarnEntries(file, root, HEADERS);

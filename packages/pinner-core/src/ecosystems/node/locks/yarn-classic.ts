@@ -27,7 +27,7 @@ export class YarnClassicLock implements NativeLock {
 
   constructor(file: SourceFile) {
     this.path = file.path;
-    this.entries = new YarnEntries(file, Outline.of(file, ' '), HEADERS);
+    this.entries = new YarnEntries(file, Outline.parse(file, ' '), HEADERS);
   }
 
   installed({ name, spec }: Request): Installed | undefined {

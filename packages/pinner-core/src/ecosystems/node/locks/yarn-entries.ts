@@ -3,7 +3,7 @@
 import type { Edit, SourceFile } from '../../../model/text';
 import { applyEdits, replace } from '../../../syntax/edits';
 import { newlineAt } from '../../../syntax/lines';
-import { childrenOf, type Outline } from '../../../syntax/yaml/lockfile-outline';
+import { listChildren, type Outline } from '../../../syntax/yaml/lockfile-outline';
 import { compareText, unique } from '../../../util/collections';
 
 export interface HeaderStyle {
@@ -22,7 +22,7 @@ export interface Rename {
 
 /** The name and range of each dependency of an entry. */
 export const dependenciesOf = (entry: Outline): Outline[] =>
-  ['dependencies', 'optionalDependencies'].flatMap((section) => childrenOf(entry.get(section)));
+  ['dependencies', 'optionalDependencies'].flatMap((section) => listChildren(entry.get(section)));
 
 export class YarnEntries {
   readonly all: readonly Outline[];
@@ -33,7 +33,7 @@ export class YarnEntries {
     root: Outline,
     private readonly style: HeaderStyle,
   ) {
-    this.all = childrenOf(root).filter(({ key }) => key.value !== '__metadata');
+    this.all = listChildren(root).filter(({ key }) => key.value !== '__metadata');
     for (const entry of this.all) {
       // Berry binds a descriptor with a relative path to the package that wrote it.
       for (const descriptor of this.descriptors(entry)) this.byDescriptor.set(descriptor.split('::')[0] ?? '', entry);

@@ -2,7 +2,7 @@
 import type { EditContext } from '../../../model/ecosystem';
 import { PinnerError } from '../../../model/error';
 import type { ToolRun } from '../../../model/ports/tools';
-import { withNewlinesOf } from '../../../syntax/lines';
+import { matchNewlines } from '../../../syntax/lines';
 import { unique } from '../../../util/collections';
 import { folderOf, joinPath } from '../../../util/paths';
 import { contains, PEP440 } from '../../../versioning/pep440';
@@ -49,7 +49,7 @@ export async function renew(
     folder: folderOf(file.path),
     collect: [file.path],
   });
-  const text = withNewlinesOf(file, results.get(file.path) ?? '');
+  const text = matchNewlines(file, results.get(file.path) ?? '');
   const renewed = new NativeLock({ path: file.path, text });
 
   const moved = new Set([...pins.keys()].map(({ name }) => name));
