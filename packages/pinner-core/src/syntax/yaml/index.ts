@@ -2,7 +2,7 @@
 import type { SourceFile, Span } from '../../model/text';
 import { parseQuickly } from './fast-path';
 import { parseFully } from './library';
-import { YamlNode, YamlScalar } from './node';
+import { type YamlNode, type YamlScalar } from './node';
 
 export type { YamlEntry, YamlNode, YamlScalar } from './node';
 
