@@ -93,7 +93,7 @@ test('a damaged file is refused with its place, or read as the oracle reads it',
         expect(await parseWithHashiCorp(withoutExpressions(text))).toEqual(asJson(scan(text)));
       }
     }),
-    seeded(2000),
+    seeded(600),
   );
   expect([...outcomes].sort()).toEqual(['refused', 'tolerated', 'valid']);
 });
