@@ -15,15 +15,16 @@ interface Builder {
 
 function listBuilders(builds: readonly Build[]): Builder[] {
   const services = groupBy(builds, ({ service }) => service);
-  const named = (service: string | undefined): Build[] => (service ? (services.get(service) ?? []) : []);
+  const findService = (service: string | undefined): Build[] => (service ? (services.get(service) ?? []) : []);
   return builds.flatMap((build) => {
     // The service itself, then those that it extends.
-    const lineage = new Set([build]);
-    for (const { extending } of lineage) for (const parent of named(extending)) lineage.add(parent);
-    const withDockerfile = [...lineage].find(({ dockerfile }) => dockerfile !== undefined);
+    const extendsChain = new Set([build]);
+    for (const { parentService } of extendsChain)
+      for (const parent of findService(parentService)) extendsChain.add(parent);
+    const withDockerfile = [...extendsChain].find(({ dockerfile }) => dockerfile !== undefined);
     if (!withDockerfile) return [];
-    const withName = [...lineage].find(({ repository }) => repository !== undefined);
-    const names = (withName ? [withName] : named(build.service)).flatMap(({ repository, path }): Builder[] => {
+    const withName = [...extendsChain].find(({ repository }) => repository !== undefined);
+    const names = (withName ? [withName] : findService(build.service)).flatMap(({ repository, path }): Builder[] => {
       const witnesses = [withDockerfile.path, build.path, path];
       // A Dockerfile whose `FROM` is the name that it builds still pulls that image.
       return repository ? [{ repository, witnesses, appliesTo: (file) => file !== withDockerfile.dockerfile }] : [];

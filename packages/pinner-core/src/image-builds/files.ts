@@ -8,12 +8,13 @@ export const BUILD_FILES = [...COMPOSE_FILES, '*skaffold*.yaml', '*skaffold*.yml
 
 export const isYaml = (path: string): boolean => /\.ya?ml$/.test(path);
 
-const isNamed = (path: string, word: string): boolean => isYaml(path) && nameOf(path).includes(word);
+const isYamlNamed = (path: string, word: string): boolean => isYaml(path) && nameOf(path).includes(word);
 
-export const hasBuildFileName = (path: string): boolean => isNamed(path, 'compose') || isNamed(path, 'skaffold');
+export const hasBuildFileName = (path: string): boolean =>
+  isYamlNamed(path, 'compose') || isYamlNamed(path, 'skaffold');
 
 export const isCompose = ({ path, text }: SourceFile): boolean =>
-  isNamed(path, 'compose') && /\b(services|include)["']?[ \t]*:/.test(text);
+  isYamlNamed(path, 'compose') && /\b(services|include)["']?[ \t]*:/.test(text);
 
 export const isSkaffold = ({ path, text }: SourceFile): boolean =>
-  text.includes('artifacts') && (isNamed(path, 'skaffold') || /^apiVersion: *["']?skaffold\//m.test(text));
+  text.includes('artifacts') && (isYamlNamed(path, 'skaffold') || /^apiVersion: *["']?skaffold\//m.test(text));

@@ -3,7 +3,7 @@ import { PinnerError } from '../model/error';
 import type { SourceFile } from '../model/text';
 import { parseYaml } from '../syntax/yaml';
 import type { YamlNode } from '../syntax/yaml/node';
-import { imageNamedIn } from '../targets/image-name';
+import { parseImageLoosely } from '../targets/image-name';
 import { folderOf, joinPath } from '../util/paths';
 import { isCompose } from './files';
 
@@ -13,7 +13,7 @@ export interface Build {
   /** The service's folder and name. Compose merges the services of one name across the files that it is given. */
   readonly service?: string;
   /** The service that this one extends, in the same form. */
-  readonly extending?: string;
+  readonly parentService?: string;
   readonly repository?: string;
   /** Set if this file says how to build the image. */
   readonly dockerfile?: string;
@@ -21,7 +21,7 @@ export interface Build {
   readonly contexts?: readonly string[];
 }
 
-const parseRepository = (text = ''): string | undefined => imageNamedIn(text)?.repository;
+const parseRepository = (text = ''): string | undefined => parseImageLoosely(text)?.repository;
 
 const dockerfilePath = (path: string, context = '.', name = 'Dockerfile'): string =>
   joinPath(folderOf(path), context, name);
@@ -33,8 +33,8 @@ export function findDockerfile(path: string, service: YamlNode): string | undefi
   return dockerfilePath(path, build.scalar?.value ?? build.text('context'), build.text('dockerfile'));
 }
 
-function composeBuilds(path: string, root: YamlNode): Build[] {
-  const serviceAt = (name: string, file = 'compose.yaml'): string =>
+function readComposeBuilds(path: string, root: YamlNode): Build[] {
+  const toServiceKey = (name: string, file = 'compose.yaml'): string =>
     `${folderOf(joinPath(folderOf(path), file))}\0${name}`;
   return (root.get('services')?.entries ?? []).flatMap(({ key, value }) => {
     const extended = value.text('extends') ?? value.text('extends', 'service');
@@ -43,8 +43,8 @@ function composeBuilds(path: string, root: YamlNode): Build[] {
     const tags = value.get('build', 'tags')?.items ?? [];
     const build = {
       path,
-      service: serviceAt(key.value),
-      extending: extended && serviceAt(extended, value.text('extends', 'file')),
+      service: toServiceKey(key.value),
+      parentService: extended && toServiceKey(extended, value.text('extends', 'file')),
       repository: parseRepository(value.text('image')),
       dockerfile,
       contexts: [
@@ -56,7 +56,7 @@ function composeBuilds(path: string, root: YamlNode): Build[] {
   });
 }
 
-function skaffoldBuilds(path: string, root: YamlNode): Build[] {
+function readSkaffoldBuilds(path: string, root: YamlNode): Build[] {
   return [root, ...(root.get('profiles')?.items ?? [])]
     .flatMap((config) => config.get('build', 'artifacts')?.items ?? [])
     .map((artifact) => ({
@@ -68,7 +68,7 @@ function skaffoldBuilds(path: string, root: YamlNode): Build[] {
 
 /** A file that does not parse builds nothing, so the images that it names are looked up. */
 export function parseBuilds(file: SourceFile): Build[] {
-  const read = isCompose(file) ? composeBuilds : skaffoldBuilds;
+  const read = isCompose(file) ? readComposeBuilds : readSkaffoldBuilds;
   try {
     return parseYaml(file).flatMap((root) => read(file.path, root));
   } catch (error) {

@@ -33,7 +33,7 @@ function chartAddress({ repository, chart }: Chart): string {
   return [...segments.filter(Boolean), chart].join('/');
 }
 
-export function chartSource(chart: Chart): Source {
+export function toChartSource(chart: Chart): Source {
   if (hasVariables(chart.repository + chart.chart)) return UNKNOWN_SOURCE;
   const address = chartAddress(chart);
   if (!isOci(chart.repository)) return { kind: 'charts', names: [address] };
@@ -42,8 +42,8 @@ export function chartSource(chart: Chart): Source {
 }
 
 /** Undefined if the chart's address is built from variables. */
-export function chartCoordinates(chart: Chart): Coordinates | undefined {
-  const { names, oci } = chartSource(chart);
+export function toChartCoordinates(chart: Chart): Coordinates | undefined {
+  const { names, oci } = toChartSource(chart);
   if (names[0] === undefined) return undefined;
   if (oci !== undefined) return ociCoordinates(oci);
   return { type: 'helm', name: chart.chart, qualifiers: { repository_url: redact(chart.repository) } };
@@ -55,7 +55,7 @@ export function chartTarget({ chart, repository }: Chart, dialect: Dialect): Tar
     dialect,
     subject: chartAddress({ chart, repository }),
     async releases({ lookups }) {
-      const { oci } = chartSource({ chart, repository });
+      const { oci } = toChartSource({ chart, repository });
       if (oci !== undefined)
         return (await (await lookups.oci()).tags(oci)).map((tag) => ({ version: tagToVersion(tag) }));
       const releases = await (await lookups.helm()).releases(repository, chart);

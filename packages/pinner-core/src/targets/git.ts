@@ -58,13 +58,13 @@ function findCommit({ tags, branches, head }: GitRefs, ref: string | undefined):
 /** A target whose pin is the commit of a tag or a branch. */
 export function gitTarget(source: GitSource): Target {
   const name = gitSourceName(source.url);
-  const list = async ({ lookups }: ResolveContext): Promise<GitRefs> => (await lookups.git()).refs(source.url);
+  const listRefs = async ({ lookups }: ResolveContext): Promise<GitRefs> => (await lookups.git()).refs(source.url);
   /** The ref that a request stands for, now that it may be a commit. */
-  const followed = (requested: string, refs: GitRefs): string | undefined => {
+  const findFollowedRef = (requested: string, refs: GitRefs): string | undefined => {
     const ref = source.parseRef(requested);
     return isCommit(ref) && source.label !== undefined && findCommit(refs, source.label) ? source.label : ref;
   };
-  const labelled = (value: string, label: string | undefined): Pin =>
+  const toPin = (value: string, label: string | undefined): Pin =>
     label !== undefined && /^\w[\w./+@-]*$/.test(label) && !isCommit(label) ? { value, label } : { value };
 
   return {
@@ -72,7 +72,7 @@ export function gitTarget(source: GitSource): Target {
     evidence: 'registry',
     parsePin(text, requested) {
       const value = /(?:^|[@#]|[?&]ref=)([0-9a-f]{40}|[0-9a-f]{64})(?:$|&)/i.exec(text)?.[1];
-      return value === undefined ? undefined : labelled(value, source.parseRef(requested));
+      return value === undefined ? undefined : toPin(value, source.parseRef(requested));
     },
     satisfies({ value, label }, requested) {
       const ref = source.parseRef(requested);
@@ -85,8 +85,8 @@ export function gitTarget(source: GitSource): Target {
       );
     },
     async resolve(requested, context) {
-      const refs = await list(context);
-      const ref = followed(requested, refs);
+      const refs = await listRefs(context);
+      const ref = findFollowedRef(requested, refs);
       if (ref !== undefined && isCommit(ref)) return { value: ref };
       const value = findCommit(refs, ref);
       if (value === undefined) {
@@ -98,11 +98,11 @@ export function gitTarget(source: GitSource): Target {
             : 'check the ref';
         throw resolveError(`${name} has no ${ref === undefined ? 'default branch' : `tag or branch ${ref}`}`, hint);
       }
-      const siblings =
+      const tagsOnCommit =
         source.exactLabel && refs.tags.has(ref ?? '')
           ? [...refs.tags].filter(([, commit]) => commit === value).map(([tag]) => tag)
           : [];
-      return labelled(value, ref === undefined ? refs.head?.branch : (mostExactTag(ref, siblings) ?? ref));
+      return toPin(value, ref === undefined ? refs.head?.branch : (mostExactTag(ref, tagsOnCommit) ?? ref));
     },
     followedTag(requested) {
       const ref = source.parseRef(requested);
@@ -113,17 +113,18 @@ export function gitTarget(source: GitSource): Target {
       throw resolveError(`${ref} is not the name of a tag or a branch`, 'check --to');
     },
     async newest(requested, context) {
-      const refs = await list(context);
-      const ref = followed(requested, refs);
+      const refs = await listRefs(context);
+      const ref = findFollowedRef(requested, refs);
       return ref !== undefined && refs.tags.has(ref) ? newestInFamily(ref, refs.tags.keys()) : undefined;
     },
     async verify({ value, label }, requested, context) {
-      const refs = await list(context);
-      const asked = followed(requested, refs);
-      const tag = [label, asked].find((ref) => ref !== undefined && refs.tags.has(ref));
+      const refs = await listRefs(context);
+      const followedRef = findFollowedRef(requested, refs);
+      const tag = [label, followedRef].find((ref) => ref !== undefined && refs.tags.has(ref));
       const now = tag === undefined ? undefined : refs.tags.get(tag);
       if (now !== undefined) return now === value ? undefined : `the tag ${tag} now points at ${now}, not at ${value}`;
-      if (asked !== undefined && !isCommit(asked) && !findCommit(refs, asked)) return `${name} no longer has ${asked}`;
+      if (followedRef !== undefined && !isCommit(followedRef) && !findCommit(refs, followedRef))
+        return `${name} no longer has ${followedRef}`;
       const isGone = await (await context.lookups.git()).lacksCommit(source.url, value);
       return isGone ? `${name} no longer has ${value}` : undefined;
     },

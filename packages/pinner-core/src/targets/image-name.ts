@@ -30,7 +30,7 @@ export function parseImage(text: string): Image | undefined {
 }
 
 /** The image that a text names. A variable in the tag or the digest alone leaves the repository known. */
-export function imageNamedIn(text: string): Image | undefined {
+export function parseImageLoosely(text: string): Image | undefined {
   const masked = text.slice(0, 600).replace(/\$\{[^}]*\}/g, '$$');
   // After `host.example:`, a variable may hold a port and a path.
   const name = /^([^$%{<@]+?)(?::[^/@]*)?(?:@[^/]*)?$/.exec(masked)?.[1] ?? '';

@@ -14,7 +14,7 @@ export const ociCoordinates = (repository: string): Coordinates => ({
   qualifiers: { repository_url: repository },
 });
 
-export const imageSource = (image: Image | undefined): Source =>
+export const toImageSource = (image: Image | undefined): Source =>
   image
     ? { kind: 'images', names: repositoryNames(image.repository), oci: image.repository }
     : { kind: 'images', names: [] };
@@ -22,7 +22,7 @@ export const imageSource = (image: Image | undefined): Source =>
 /** A target whose pin is `name:tag@digest`, with the name as `image` has it. Requests are whole references. */
 export function imageTarget(image: Image): Target {
   const { name, repository } = image;
-  const asked = (requested: string): Pick<Image, 'tag' | 'digest'> => parseImage(requested) ?? image;
+  const parseRequest = (requested: string): Pick<Image, 'tag' | 'digest'> => parseImage(requested) ?? image;
   const toPin = (tag: string | undefined, digest: string): Pin => ({
     value: formatImage({ name, tag, digest }),
     digest,
@@ -33,25 +33,25 @@ export function imageTarget(image: Image): Target {
     parsePin(text, requested) {
       const given = isDigest(text) ? { repository, tag: undefined, digest: text } : parseImage(text);
       return given?.digest !== undefined && given.repository === repository
-        ? toPin(given.tag ?? asked(requested).tag, given.digest)
+        ? toPin(given.tag ?? parseRequest(requested).tag, given.digest)
         : undefined;
     },
     satisfies(pin, requested) {
-      const [held, wanted] = [parseImage(pin.value), asked(requested)];
-      return held?.tag === wanted.tag && (wanted.digest === undefined || wanted.digest === held?.digest);
+      const [pinnedImage, wanted] = [parseImage(pin.value), parseRequest(requested)];
+      return pinnedImage?.tag === wanted.tag && (wanted.digest === undefined || wanted.digest === pinnedImage?.digest);
     },
     async resolve(requested, { lookups }) {
-      const { tag, digest } = asked(requested);
+      const { tag, digest } = parseRequest(requested);
       if (tag === undefined && digest !== undefined) return toPin(tag, digest);
       return toPin(tag, await (await lookups.oci()).digest(repository, tag ?? 'latest'));
     },
-    followedTag: (requested) => asked(requested).tag,
+    followedTag: (requested) => parseRequest(requested).tag,
     retarget(_, tag) {
       if (isTag(tag)) return formatImage({ name, tag });
       throw resolveError(`${tag} is not an image tag`, 'check --to');
     },
     async newest(requested, { lookups }) {
-      const { tag } = asked(requested);
+      const { tag } = parseRequest(requested);
       return tag !== undefined && /\d/.test(tag)
         ? newestInFamily(tag, await (await lookups.oci()).tags(repository))
         : undefined;
@@ -60,7 +60,7 @@ export function imageTarget(image: Image): Target {
       const oci = await lookups.oci();
       const { tag, digest = '' } = parseImage(pin.value) ?? {};
       if (!(await oci.has(repository, digest))) return `${repository} no longer has ${digest}`;
-      const followed = tag ?? (asked(requested).digest === undefined ? 'latest' : undefined);
+      const followed = tag ?? (parseRequest(requested).digest === undefined ? 'latest' : undefined);
       if (followed !== undefined && !(await oci.has(repository, followed))) return `the tag ${followed} is gone`;
       const now = followed === undefined ? digest : await oci.digest(repository, followed);
       return now === digest ? undefined : `the tag ${followed} now points at ${now}, not at ${digest}`;

@@ -9,10 +9,10 @@ import { lineEnd } from '../../syntax/lines';
 import type { YamlNode, YamlScalar } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml/edit';
 import { gitCoordinates, gitTarget, isCommit } from '../../targets/git';
-import { ownedByTool } from '../shared/owned-by-tool';
-import { yamlImage, type YamlImageData } from '../shared/yaml-image';
+import { findOwnerReason } from '../shared/owned-by-tool';
+import { toYamlImage, type YamlImageData } from '../shared/yaml-image';
 
-export const DOCKER = 'docker://';
+export const DOCKER_PREFIX = 'docker://';
 
 const HOST = 'github.com';
 const USES = /^(\w[\w-]*\/(?!\.\.?[/@])[\w.-]+)(\/[^@\s${}]*)?@(.*)$/;
@@ -42,7 +42,12 @@ const actionCoordinates = (name: string, folder = ''): Coordinates =>
   gitCoordinates(repositoryUrl(name), folder.slice(1) || undefined);
 
 /** A `uses` that no edit can make exact. */
-export function unpinnableUses({ path }: SourceFile, span: Span, written: string, reason: string): SkippedReference[] {
+export function toUnpinnableUses(
+  { path }: SourceFile,
+  span: Span,
+  written: string,
+  reason: string,
+): SkippedReference[] {
   if (LOCAL.test(written)) return [];
   const [, name, folder] = USES.exec(written) ?? [];
   const coordinates = name === undefined ? undefined : actionCoordinates(name, folder);
@@ -61,7 +66,7 @@ export function unpinnableUses({ path }: SourceFile, span: Span, written: string
 }
 
 /** Where a comment may follow: after the value, or after a step that is a flow map on the value's line. */
-function labelOffset({ text }: SourceFile, step: YamlNode, { style, outer }: YamlScalar): number | undefined {
+function findLabelOffset({ text }: SourceFile, step: YamlNode, { style, outer }: YamlScalar): number | undefined {
   if (style === 'block') return undefined;
   const { flowEnd = 0 } = step;
   const end = outer.end < flowEnd && flowEnd <= lineEnd(text, outer.end) ? flowEnd : outer.end;
@@ -69,25 +74,26 @@ function labelOffset({ text }: SourceFile, step: YamlNode, { style, outer }: Yam
 }
 
 /** The reference of a step or a job. */
-export function usesOf(file: SourceFile, step: YamlNode): Reference<ActionData | YamlImageData>[] {
+export function readUses(file: SourceFile, step: YamlNode): Reference<ActionData | YamlImageData>[] {
   const entry = step.entry('uses');
   const scalar = entry?.value.scalar;
   const written = scalar?.value.trim() ?? '';
   if (!entry || !scalar || written === '' || LOCAL.test(written)) return [];
   const ignoreCommentOffsets = [entry.key.start];
-  if (written.startsWith(DOCKER)) return [yamlImage(file, scalar, { prefix: DOCKER, ignoreCommentOffsets })];
+  if (written.startsWith(DOCKER_PREFIX))
+    return [toYamlImage(file, scalar, { prefix: DOCKER_PREFIX, ignoreCommentOffsets })];
 
   const [, name, folder = '', ref = ''] = USES.exec(written) ?? [];
   if (name === undefined || !/^[^\s${}]+$/.test(ref)) {
     const reason = /[${]/.test(written) ? 'it is built from variables' : 'it is not a valid reference';
-    return unpinnableUses(file, scalar, written, `${reason}; write it out as owner/repo@ref`);
+    return toUnpinnableUses(file, scalar, written, `${reason}; write it out as owner/repo@ref`);
   }
   if (NEEDS_TAG.test(written) && !isCommit(ref)) {
     const reason = 'the SLSA generator refuses to run unless it is called by a tag; keep an exact one, and exempt it';
-    return unpinnableUses(file, scalar, written, reason);
+    return toUnpinnableUses(file, scalar, written, reason);
   }
 
-  const labelAt = labelOffset(file, step, scalar);
+  const labelAt = findLabelOffset(file, step, scalar);
   const label = isCommit(ref) && labelAt !== undefined ? readLabel(file, labelAt) : undefined;
   const reference: Reference<ActionData> = {
     state: 'pinnable',
@@ -101,8 +107,8 @@ export function usesOf(file: SourceFile, step: YamlNode): Reference<ActionData |
     pin: isCommit(ref) ? { value: ref, label: label?.value } : undefined,
     data: { kind: 'action', file, scalar, action: name + folder, labelAt, label },
   };
-  const owner = ownedByTool(file, scalar);
-  return [owner === undefined ? reference : skip(reference, 'allowed', owner)];
+  const ownerReason = findOwnerReason(file, scalar);
+  return [ownerReason === undefined ? reference : skip(reference, 'allowed', ownerReason)];
 }
 
 /** `name` is `owner/repo`. */

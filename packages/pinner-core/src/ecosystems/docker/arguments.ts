@@ -14,14 +14,14 @@ export interface Argument {
 
 const VARIABLE = /\$(?:\{(\w+)[^}]{0,200}\}|(\w+))/g;
 const PLAIN_VARIABLE = /\$(?:\{(\w+)\}|(\w+))/g;
-const LONGEST_VALUE = 1000;
+const MAX_VALUE_LENGTH = 1000;
 
 /** The arguments that are visible at some point of a Dockerfile. */
-export class Arguments {
+export class ArgumentScope {
   private readonly visible = new Map<string, Argument>();
 
   /** `global` holds those before the first `FROM`, which a stage takes over by naming them. */
-  constructor(private readonly global?: Arguments) {}
+  constructor(private readonly global?: ArgumentScope) {}
 
   declare(instruction: Instruction): Argument[] {
     return instruction.args().flatMap((declaration) => {
@@ -32,7 +32,13 @@ export class Arguments {
         if (inherited) this.visible.set(name, inherited);
         return [];
       }
-      const argument = { name, instruction, word, expanded: this.expand(word.value), origin: this.whole(word.value) };
+      const argument = {
+        name,
+        instruction,
+        word,
+        expanded: this.expand(word.value),
+        origin: this.findWholeArgument(word.value),
+      };
       this.visible.set(name, argument);
       return [argument];
     });
@@ -41,24 +47,26 @@ export class Arguments {
   /** Fills in the defaults that are known, and leaves the other variables. */
   expand(text: string): string {
     return text
-      .slice(0, LONGEST_VALUE)
+      .slice(0, MAX_VALUE_LENGTH)
       .replace(
         PLAIN_VARIABLE,
         (variable, a?: string, b?: string) => this.visible.get(a ?? b ?? '')?.expanded ?? variable,
       )
-      .slice(0, LONGEST_VALUE);
+      .slice(0, MAX_VALUE_LENGTH);
   }
 
   /** For a text that is one variable and no more: the argument in whose default the value is written. */
-  whole(text: string): Argument | undefined {
+  findWholeArgument(text: string): Argument | undefined {
     const [, braced, bare] = /^\$(?:\{(\w+)\}|(\w+))$/.exec(text) ?? [];
     const argument = this.visible.get(braced ?? bare ?? '');
     return argument?.origin ?? argument;
   }
 
   /** The arguments that make up only a part of a text. */
-  parts(text: string): Argument[] {
-    if (this.whole(text)) return [];
-    return [...text.matchAll(VARIABLE)].flatMap(([, braced, bare]) => this.whole(`$${braced ?? bare}`) ?? []);
+  findEmbeddedArguments(text: string): Argument[] {
+    if (this.findWholeArgument(text)) return [];
+    return [...text.matchAll(VARIABLE)].flatMap(
+      ([, braced, bare]) => this.findWholeArgument(`$${braced ?? bare}`) ?? [],
+    );
   }
 }

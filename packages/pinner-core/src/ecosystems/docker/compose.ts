@@ -9,17 +9,23 @@ import { entrySpan } from '../../syntax/yaml/node';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
 import { folderOf, joinPath } from '../../util/paths';
 import { describeImage, hasDigest, type ImageSite } from '../shared/image-reference';
-import { unreadReference } from '../shared/unread';
-import { imageEntry, oncePerPlace, templateImages, yamlImage, type YamlImageData } from '../shared/yaml-image';
-import { type DockerfileImageData, dockerfileImages } from './dockerfile';
+import { toUnreadReference } from '../shared/unread';
+import {
+  readImageEntry,
+  dedupeByPosition,
+  findTemplatedImages,
+  toYamlImage,
+  type YamlImageData,
+} from '../shared/yaml-image';
+import { type DockerfileImageData, findDockerfileImages } from './dockerfile';
 
 export type Data = YamlImageData | DockerfileImageData;
 
 const IMAGE_CONTEXT = 'docker-image://';
 
-function serviceImage(file: SourceFile, service: YamlNode): Reference<Data>[] {
+function readServiceImage(file: SourceFile, service: YamlNode): Reference<Data>[] {
   if (service.get('image')?.scalar?.tag === '!reset') return [];
-  const references = imageEntry(file, service.entry('image'));
+  const references = readImageEntry(file, service.entry('image'));
   if (findDockerfile(file.path, service) !== undefined) {
     // The scan allows a built image by its name, which it cannot do for a name with a variable in it.
     const reason = `built by this repository, in ${file.path}`;
@@ -32,12 +38,14 @@ function serviceImage(file: SourceFile, service: YamlNode): Reference<Data>[] {
   return references.map((each) => (isFloating(each) ? skip(each, 'unpinnable', reason) : each));
 }
 
-function buildImages(file: SourceFile, build: YamlNode | undefined): Reference<Data>[] {
+function findBuildImages(file: SourceFile, build: YamlNode | undefined): Reference<Data>[] {
   const contexts = build?.get('additional_contexts');
   const fromContexts = [...(contexts?.items ?? []), ...(contexts?.entries ?? []).map(({ value }) => value)].flatMap(
     ({ scalar }) => {
       const at = scalar?.value.indexOf(IMAGE_CONTEXT) ?? -1;
-      return scalar && at >= 0 ? [yamlImage(file, scalar, { prefix: scalar.value.slice(0, at) + IMAGE_CONTEXT })] : [];
+      return scalar && at >= 0
+        ? [toYamlImage(file, scalar, { prefix: scalar.value.slice(0, at) + IMAGE_CONTEXT })]
+        : [];
     },
   );
   const inline = build?.get('dockerfile_inline')?.scalar;
@@ -46,14 +54,14 @@ function buildImages(file: SourceFile, build: YamlNode | undefined): Reference<D
   if (!body)
     return [
       ...fromContexts,
-      unreadReference(file, inline, 'write dockerfile_inline as a `|` block', 'dockerfile_inline'),
+      toUnreadReference(file, inline, 'write dockerfile_inline as a `|` block', 'dockerfile_inline'),
     ];
   const dockerfile = parseDockerfile(file.text, body, indentAt(file.text, body.start).length);
-  return [...fromContexts, ...dockerfileImages(file, dockerfile).references];
+  return [...fromContexts, ...findDockerfileImages(file, dockerfile).references];
 }
 
 /** A compose file or a Dockerfile that a compose file names. */
-export interface Mention {
+export interface LinkedFile {
   readonly kind: 'compose' | 'dockerfile';
   readonly path: string;
 }
@@ -66,7 +74,7 @@ export interface BuildArgument {
   readonly site: ImageSite;
 }
 
-function buildArguments({ path }: SourceFile, service: YamlNode): BuildArgument[] {
+function readBuildArguments({ path }: SourceFile, service: YamlNode): BuildArgument[] {
   const [dockerfile, args] = [findDockerfile(path, service), service.get('build', 'args')];
   if (dockerfile === undefined || !args) return [];
   const given = [
@@ -83,20 +91,20 @@ function buildArguments({ path }: SourceFile, service: YamlNode): BuildArgument[
 }
 
 /** The reference for an argument that the Dockerfile uses as an image. */
-export function buildArgumentImage({ dockerfile, name, value, site }: BuildArgument): SkippedReference {
-  const lead = `it replaces the default of ${name} in ${dockerfile}`;
+export function toBuildArgumentImage({ dockerfile, name, value, site }: BuildArgument): SkippedReference {
+  const cause = `it replaces the default of ${name} in ${dockerfile}`;
   return hasDigest(value)
-    ? skip(describeImage(value, site), 'allowed', `${lead}, and has a digest`)
-    : skip(describeImage(value, site), 'unpinnable', `${lead}; make it the default there, or give it a digest`);
+    ? skip(describeImage(value, site), 'allowed', `${cause}, and has a digest`)
+    : skip(describeImage(value, site), 'unpinnable', `${cause}; make it the default there, or give it a digest`);
 }
 
 export interface Compose {
   readonly references: readonly Reference<Data>[];
-  readonly mentions?: readonly Mention[];
+  readonly linkedFiles?: readonly LinkedFile[];
   readonly buildArguments?: readonly BuildArgument[];
 }
 
-function documentOf(file: SourceFile, root: YamlNode): Required<Compose> {
+function readDocument(file: SourceFile, root: YamlNode): Required<Compose> {
   const services = (root.get('services')?.entries ?? []).map(({ value }) => value);
   const included = (root.get('include')?.items ?? [])
     .map((include) => include.get('path') ?? include)
@@ -106,28 +114,31 @@ function documentOf(file: SourceFile, root: YamlNode): Required<Compose> {
   const isRemote = ({ value }: YamlScalar): boolean => /^(\w+:\/\/|git@)/.test(value);
   return {
     references: [
-      ...services.flatMap((service) => [...serviceImage(file, service), ...buildImages(file, service.get('build'))]),
-      ...included.filter(isRemote).map((scalar) => unreadReference(file, scalar, 'copy it into the repository')),
+      ...services.flatMap((service) => [
+        ...readServiceImage(file, service),
+        ...findBuildImages(file, service.get('build')),
+      ]),
+      ...included.filter(isRemote).map((scalar) => toUnreadReference(file, scalar, 'copy it into the repository')),
     ],
-    buildArguments: services.flatMap((service) => buildArguments(file, service)),
-    mentions: [
+    buildArguments: services.flatMap((service) => readBuildArguments(file, service)),
+    linkedFiles: [
       ...included
         .filter((scalar) => !isRemote(scalar))
-        .map(({ value }): Mention => ({ kind: 'compose', path: joinPath(folderOf(file.path), value) })),
+        .map(({ value }): LinkedFile => ({ kind: 'compose', path: joinPath(folderOf(file.path), value) })),
       ...services
         .flatMap((service) => findDockerfile(file.path, service) ?? [])
-        .map((path): Mention => ({ kind: 'dockerfile', path })),
+        .map((path): LinkedFile => ({ kind: 'dockerfile', path })),
     ],
   };
 }
 
 export function readCompose(file: SourceFile): Compose {
   const roots = parseUnlessTemplate(file, undefined, { variables: false });
-  if (!roots) return { references: templateImages(file, { start: 0, end: file.text.length }) };
-  const documents = roots.map((root) => documentOf(file, root));
+  if (!roots) return { references: findTemplatedImages(file, { start: 0, end: file.text.length }) };
+  const documents = roots.map((root) => readDocument(file, root));
   return {
-    references: oncePerPlace(documents.flatMap(({ references }) => references)),
-    mentions: documents.flatMap(({ mentions }) => mentions),
+    references: dedupeByPosition(documents.flatMap(({ references }) => references)),
+    linkedFiles: documents.flatMap(({ linkedFiles }) => linkedFiles),
     buildArguments: documents.flatMap((each) => each.buildArguments),
   };
 }

@@ -5,9 +5,9 @@ import type { Dockerfile, Instruction, Word } from '../../syntax/dockerfile';
 import { insert, replace } from '../../syntax/edits';
 import { lineEnd } from '../../syntax/lines';
 import { remember } from '../../util/collections';
-import { type ImageFields, imageReference } from '../shared/image-reference';
-import { ownedByTool } from '../shared/owned-by-tool';
-import { type Argument, Arguments } from './arguments';
+import { type ImageFields, toImageReference } from '../shared/image-reference';
+import { findOwnerReason } from '../shared/owned-by-tool';
+import { type Argument, ArgumentScope } from './arguments';
 
 export interface DockerfileImageData extends ImageFields {
   readonly kind: 'dockerfile-image';
@@ -20,15 +20,19 @@ export function writeDockerfileImage({ path, span, written }: Reference, { value
   return [value.startsWith(written) ? insert(path, span.end, value.slice(written.length)) : replace(path, span, value)];
 }
 
-function imageAt(file: SourceFile, word: Located, ignoreCommentOffsets: readonly number[] = []): DockerfileImage {
+function toDockerfileImage(
+  file: SourceFile,
+  word: Located,
+  ignoreCommentOffsets: readonly number[] = [],
+): DockerfileImage {
   const site = { path: file.path, span: { start: word.start, end: word.end }, ignoreCommentOffsets };
-  const reference = imageReference(word.value, site, { kind: 'dockerfile-image' } as const);
-  const owner = ownedByTool(file, word);
-  return owner === undefined ? reference : skip(reference, 'allowed', owner);
+  const reference = toImageReference(word.value, site, { kind: 'dockerfile-image' } as const);
+  const ownerReason = findOwnerReason(file, word);
+  return ownerReason === undefined ? reference : skip(reference, 'allowed', ownerReason);
 }
 
 /** What `COPY --from=` and `RUN --mount=…,from=` name. */
-function sourcesOf({ keyword, flags }: Instruction): Word[] {
+function findFromFlags({ keyword, flags }: Instruction): Word[] {
   return flags.flatMap((flag) => {
     if (keyword === 'COPY' && flag.value.startsWith('--from=')) return [flag.slice('--from='.length)];
     const option = keyword === 'RUN' && /^--mount=(?:[^,]*,)*?"?from=([^,"]+)/di.exec(flag.value);
@@ -38,7 +42,7 @@ function sourcesOf({ keyword, flags }: Instruction): Word[] {
 }
 
 /** The words of a `FROM` before and after its `AS`, without a trailing comment. */
-function partsOf(from: Instruction): { words: Word[]; stage?: string } {
+function parseFrom(from: Instruction): { words: Word[]; stage?: string } {
   const comment = from.args().findIndex(({ value }) => value.startsWith('#'));
   const words = from.args().slice(0, comment < 0 ? undefined : comment);
   const isNamed = words.at(-2)?.value.toUpperCase() === 'AS';
@@ -46,7 +50,7 @@ function partsOf(from: Instruction): { words: Word[]; stage?: string } {
 }
 
 /** The image of a `FROM`. A template's `{{ base }}` has spaces in it, and so spans several words. */
-function baseOf({ text }: SourceFile, words: readonly Word[]): Located | undefined {
+function findBaseImage({ text }: SourceFile, words: readonly Word[]): Located | undefined {
   const [first, second] = words;
   if (!first || !second) return first;
   // Python, in a file that is only named like a Dockerfile.
@@ -56,7 +60,7 @@ function baseOf({ text }: SourceFile, words: readonly Word[]): Located | undefin
 }
 
 /** Also `build-${TARGETARCH}`, which picks one of the stages `build-amd64` and `build-arm64`. */
-function namesStage(name: string, stages: ReadonlySet<string>): boolean {
+function isStageName(name: string, stages: ReadonlySet<string>): boolean {
   const [, before, after] = /^([\w.-]*)\$(?:\{\w+\}|\w+)([.-][\w.-]*|)$/.exec(name) ?? [];
   if (before === undefined || after === undefined) return name === 'scratch' || stages.has(name);
   const fits = (stage: string): boolean =>
@@ -70,46 +74,52 @@ export interface DockerfileImages {
   readonly imageArguments: readonly string[];
 }
 
-export function dockerfileImages(file: SourceFile, { syntax, instructions }: Dockerfile): DockerfileImages {
-  const references = syntax ? [imageAt(file, syntax)] : [];
+export function findDockerfileImages(file: SourceFile, { syntax, instructions }: Dockerfile): DockerfileImages {
+  const references = syntax ? [toDockerfileImage(file, syntax)] : [];
   const froms = instructions.filter(({ keyword }) => keyword === 'FROM');
-  const allStages = new Set(froms.flatMap((from) => partsOf(from).stage ?? []));
+  const allStages = new Set(froms.flatMap((from) => parseFrom(from).stage ?? []));
   const earlierStages = new Set<string>();
-  const global = new Arguments();
+  const global = new ArgumentScope();
   let scope = global;
   /** The arguments that hold a whole image, with the lines that use them, and those that hold a part of something. */
-  const [wholes, parts] = [new Map<Argument, number[]>(), new Set<Argument>()];
+  const [wholeArguments, embeddedArguments] = [new Map<Argument, number[]>(), new Set<Argument>()];
 
-  const use = (word: Located, { offset }: Instruction, args: Arguments, stages: ReadonlySet<string>): void => {
-    for (const part of args.parts(word.value)) parts.add(part);
-    if (word.value === '' || namesStage(args.expand(word.value).toLowerCase(), stages)) return;
-    const argument = args.whole(word.value);
-    if (argument) remember(wholes, argument, () => [argument.instruction.offset]).push(offset);
-    else references.push(imageAt(file, word, [offset]));
+  const recordUse = (
+    word: Located,
+    { offset }: Instruction,
+    args: ArgumentScope,
+    stages: ReadonlySet<string>,
+  ): void => {
+    for (const part of args.findEmbeddedArguments(word.value)) embeddedArguments.add(part);
+    if (word.value === '' || isStageName(args.expand(word.value).toLowerCase(), stages)) return;
+    const argument = args.findWholeArgument(word.value);
+    if (argument) remember(wholeArguments, argument, () => [argument.instruction.offset]).push(offset);
+    else references.push(toDockerfileImage(file, word, [offset]));
   };
 
   for (const instruction of instructions) {
     if (instruction.keyword === 'FROM') {
-      const { words, stage } = partsOf(instruction);
-      const base = baseOf(file, words);
-      if (base) use(base, instruction, global, earlierStages);
+      const { words, stage } = parseFrom(instruction);
+      const base = findBaseImage(file, words);
+      if (base) recordUse(base, instruction, global, earlierStages);
       if (stage) earlierStages.add(stage);
-      scope = new Arguments(global);
+      scope = new ArgumentScope(global);
     } else if (instruction.keyword === 'ARG') {
-      for (const { word } of scope.declare(instruction)) for (const part of scope.parts(word.value)) parts.add(part);
+      for (const { word } of scope.declare(instruction))
+        for (const part of scope.findEmbeddedArguments(word.value)) embeddedArguments.add(part);
     }
-    for (const source of sourcesOf(instruction)) {
+    for (const source of findFromFlags(instruction)) {
       // A trigger's bare name is a stage of the Dockerfile that builds on this one.
       const isStage = /^\d+$/.test(source.value) || (instruction.isTrigger && /^[\w.-]+$/.test(source.value));
-      if (!isStage) use(source, instruction, scope, allStages);
+      if (!isStage) recordUse(source, instruction, scope, allStages);
     }
   }
 
-  for (const [argument, ignoreCommentOffsets] of wholes) {
-    const reference = imageAt(file, argument.word, ignoreCommentOffsets);
-    const isShared = parts.has(argument) && isFloating(reference);
+  for (const [argument, ignoreCommentOffsets] of wholeArguments) {
+    const reference = toDockerfileImage(file, argument.word, ignoreCommentOffsets);
+    const isShared = embeddedArguments.has(argument) && isFloating(reference);
     const reason = `${argument.name} is also a part of another value, which a digest would break; give the image its own ARG`;
     references.push(isShared ? skip(reference, 'unpinnable', reason) : reference);
   }
-  return { references, imageArguments: [...wholes.keys()].map(({ name }) => name) };
+  return { references, imageArguments: [...wholeArguments.keys()].map(({ name }) => name) };
 }

@@ -3,18 +3,18 @@ import type { SkippedReference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { parseDockerfile } from '../../syntax/dockerfile';
 import { imageMethods } from '../shared/image-reference';
-import { oncePerPlace, writeYamlImage } from '../shared/yaml-image';
-import { buildArgumentImage, type Data, type Compose as Facts, readCompose } from './compose';
-import { type DockerfileImages, dockerfileImages, writeDockerfileImage } from './dockerfile';
+import { dedupeByPosition, writeYamlImage } from '../shared/yaml-image';
+import { toBuildArgumentImage, type Data, type Compose as Facts, readCompose } from './compose';
+import { type DockerfileImages, findDockerfileImages, writeDockerfileImage } from './dockerfile';
 import { isDockerfile } from './files';
 
-const readDockerfile = (file: SourceFile): DockerfileImages => dockerfileImages(file, parseDockerfile(file.text));
+const readDockerfile = (file: SourceFile): DockerfileImages => findDockerfileImages(file, parseDockerfile(file.text));
 
 /** The files to report on: the view's own, and those of any name that its compose files use. */
-function withMentioned(view: View<Facts>): Facts[] {
+function withLinkedFiles(view: View<Facts>): Facts[] {
   const all = new Map(view.own);
-  for (const [includer, { mentions = [] }] of all) {
-    for (const { kind, path } of mentions) {
+  for (const [includer, { linkedFiles = [] }] of all) {
+    for (const { kind, path } of linkedFiles) {
       if (all.has(path) || !view.canReportOn(path, includer)) continue;
       const facts = view.parse<Facts>(path, kind === 'compose' ? readCompose : readDockerfile);
       if (facts) all.set(path, facts);
@@ -24,17 +24,20 @@ function withMentioned(view: View<Facts>): Facts[] {
 }
 
 /** The images that a compose file puts in place of a Dockerfile's own. */
-const replacements = (view: View<Facts>, { buildArguments = [] }: Facts): SkippedReference[] =>
-  oncePerPlace(
+const findBuildArgumentImages = (view: View<Facts>, { buildArguments = [] }: Facts): SkippedReference[] =>
+  dedupeByPosition(
     buildArguments
       .filter(({ dockerfile, name }) => view.parse(dockerfile, readDockerfile)?.imageArguments.includes(name))
-      .map(buildArgumentImage),
+      .map(toBuildArgumentImage),
   );
 
 export const reader: Reader<Facts, Data> = {
   extract: (file) => (isDockerfile(file.path) ? readDockerfile(file) : readCompose(file)),
   link: (view) => ({
-    references: withMentioned(view).flatMap((facts) => [...facts.references, ...replacements(view, facts)]),
+    references: withLinkedFiles(view).flatMap((facts) => [
+      ...facts.references,
+      ...findBuildArgumentImages(view, facts),
+    ]),
   }),
   ...imageMethods,
   rewrite: ({ reference, pin }) => ({

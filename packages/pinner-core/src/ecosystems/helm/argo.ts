@@ -4,33 +4,36 @@ import type { SourceFile } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
 import { entrySpan } from '../../syntax/yaml/node';
 import type { Manifest } from '../shared/manifests';
-import { type ChartVersionData, chartVersionReference, splitOciUrl, textAt } from './chart-version';
-import { unpinnableAt } from './unrendered';
+import { type ChartVersionData, toChartVersionReference, splitOciUrl, textAt } from './chart-version';
+import { toUnpinnable } from './unrendered';
 
-export function sourcesOf({ kind, node }: Manifest): YamlNode[] {
+export function listArgoSources({ kind, node }: Manifest): YamlNode[] {
   const spec = kind === 'ApplicationSet' ? node.get('spec', 'template', 'spec') : node.get('spec');
   return [spec?.get('source') ?? [], spec?.get('sources')?.items ?? []].flat();
 }
 
 /** None for a git source, which is the application's own configuration. */
-export function argoChart(file: SourceFile, source: YamlNode): Reference<ChartVersionData>[] {
-  const [url, named] = [textAt(source, 'repoURL'), textAt(source, 'chart')];
-  const naming = source.entry(named === '' ? 'repoURL' : 'chart');
-  if (!naming || url === '' || (named === '' && !url.startsWith('oci://'))) return [];
-  const versionKey = { file, map: source, key: 'targetRevision', after: naming };
-  const whole = splitOciUrl(url);
+export function readArgoChart(file: SourceFile, source: YamlNode): Reference<ChartVersionData>[] {
+  const [url, chartName] = [textAt(source, 'repoURL'), textAt(source, 'chart')];
+  const chartEntry = source.entry(chartName === '' ? 'repoURL' : 'chart');
+  if (!chartEntry || url === '' || (chartName === '' && !url.startsWith('oci://'))) return [];
+  const versionKey = { file, map: source, key: 'targetRevision', after: chartEntry };
+  const fromUrl = splitOciUrl(url);
   // With its scheme, an OCI address names the chart itself. Without one, it names the folder that holds the chart.
-  if (url.startsWith('oci://') && [whole.chart, ''].includes(named)) return [chartVersionReference(whole, versionKey)];
-  return [chartVersionReference({ chart: named, repository: url.includes('://') ? url : `oci://${url}` }, versionKey)];
+  if (url.startsWith('oci://') && [fromUrl.chart, ''].includes(chartName))
+    return [toChartVersionReference(fromUrl, versionKey)];
+  return [
+    toChartVersionReference({ chart: chartName, repository: url.includes('://') ? url : `oci://${url}` }, versionKey),
+  ];
 }
 
 /** A parameter overrides one key of the values, and what the other keys hold is not known here. */
-export function argoParameters(file: SourceFile, source: YamlNode): SkippedReference[] {
+export function findImageParameters(file: SourceFile, source: YamlNode): SkippedReference[] {
   return (source.get('helm', 'parameters')?.items ?? []).flatMap((parameter) => {
     const [name, written] = [textAt(parameter, 'name'), textAt(parameter, 'value')];
     const entry = parameter.entry('value');
     if (!entry || !/image(\.?tag)?$/i.test(name) || written.includes('@sha256:')) return [];
     const reason = 'a parameter sets this image; move it to `valuesObject`, with its repository';
-    return [unpinnableAt(file, entrySpan(entry), { name, written, kind: 'images' }, reason)];
+    return [toUnpinnable(file, entrySpan(entry), { name, written, kind: 'images' }, reason)];
   });
 }

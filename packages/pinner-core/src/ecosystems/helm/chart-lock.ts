@@ -10,10 +10,10 @@ import { compareText, unique } from '../../util/collections';
 import { folderOf, joinPath, nameOf } from '../../util/paths';
 import { CHART_DIALECT, toFullVersion } from '../../versioning/helm';
 import { type ChartFile, type Dependency, isAlias, isLocal, parseChartFile } from './chart';
-import { LOCK_OF } from './files';
+import { LOCK_NAMES } from './files';
 
-export function lockOf(files: Files, path: string): ChartFile | undefined {
-  const name = LOCK_OF.get(nameOf(path));
+export function readChartLock(files: Files, path: string): ChartFile | undefined {
+  const name = LOCK_NAMES.get(nameOf(path));
   return name === undefined ? undefined : files.parse(joinPath(folderOf(path), name), parseChartFile);
 }
 
@@ -24,22 +24,22 @@ function isSameChart(wanted: Dependency, locked: Dependency | undefined): boolea
 }
 
 /** The lock's entry for each dependency. One chart may be there twice, under two aliases, so order counts. */
-export function lockedDependencies(chart: ChartFile, lock: ChartFile | undefined): (Dependency | undefined)[] {
-  const unclaimed = new Set(lock?.dependencies);
+export function matchLockedDependencies(chart: ChartFile, lock: ChartFile | undefined): (Dependency | undefined)[] {
+  const unmatched = new Set(lock?.dependencies);
   return chart.dependencies.map((wanted) => {
-    const locked = [...unclaimed].find((each) => isSameChart(wanted, each));
-    if (locked) unclaimed.delete(locked);
+    const locked = [...unmatched].find((each) => isSameChart(wanted, each));
+    if (locked) unmatched.delete(locked);
     return locked;
   });
 }
 
 /** A node as Go holds it after reading YAML 1.1 into `any`. Go writes a map's keys in order. */
-function toGo(chart: ChartFile, root: YamlNode): string {
+function toGoJson(chart: ChartFile, root: YamlNode): string {
   let budget = LIMITS.yamlAliases;
   const write = (node: YamlNode, depth: number): string => {
     if (budget-- === 0 || depth > LIMITS.nesting) throw parseError(chart.file, 0, 'import-values has no end');
     const { scalar } = node;
-    if (scalar) return JSON.stringify(scalar.style === 'plain' ? plainValue(scalar.value) : scalar.value);
+    if (scalar) return JSON.stringify(scalar.style === 'plain' ? parsePlainScalar(scalar.value) : scalar.value);
     if (!node.isMap) return `[${node.items.map((item) => write(item, depth + 1)).join(',')}]`;
     const entries = node.entries.toSorted((a, b) => compareText(a.key.value, b.key.value));
     return `{${entries.map(({ key, value }) => `${JSON.stringify(key.value)}:${write(value, depth + 1)}`).join(',')}}`;
@@ -47,7 +47,7 @@ function toGo(chart: ChartFile, root: YamlNode): string {
   return write(root, 0);
 }
 
-function plainValue(text: string): string | number | boolean | null {
+function parsePlainScalar(text: string): string | number | boolean | null {
   if (/^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/.test(text)) return true;
   if (/^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/.test(text)) return false;
   if (text === '') return null;
@@ -55,22 +55,26 @@ function plainValue(text: string): string | number | boolean | null {
 }
 
 /** A field of type string: Helm turns an unquoted `1.10` into `1.1`, and each kind of white space into a space. */
-function goString(node: YamlNode | undefined): string {
+function toGoString(node: YamlNode | undefined): string {
   const { style, value = '' } = node?.scalar ?? {};
-  return String(style === 'plain' ? (plainValue(value) ?? '') : value).replace(/\s/g, ' ');
+  return String(style === 'plain' ? (parsePlainScalar(value) ?? '') : value).replace(/\s/g, ' ');
 }
 
-function dependencyJson(chart: ChartFile, { node }: Dependency, repository = goString(node.get('repository'))): string {
-  const text = (key: string): string => JSON.stringify(goString(node.get(key)));
+function toDependencyJson(
+  chart: ChartFile,
+  { node }: Dependency,
+  repository = toGoString(node.get('repository')),
+): string {
+  const text = (key: string): string => JSON.stringify(toGoString(node.get(key)));
   const imports = node.get('import-values');
   const fields = {
     name: text('name'),
     version: text('version'),
     repository: JSON.stringify(repository),
     condition: text('condition'),
-    tags: JSON.stringify(node.get('tags')?.items.map(goString) ?? []),
-    enabled: String(goString(node.get('enabled')) === 'true'),
-    'import-values': imports?.items.length ? toGo(chart, imports) : '[]',
+    tags: JSON.stringify(node.get('tags')?.items.map(toGoString) ?? []),
+    enabled: String(toGoString(node.get('enabled')) === 'true'),
+    'import-values': imports?.items.length ? toGoJson(chart, imports) : '[]',
     alias: text('alias'),
   };
   const kept = Object.entries(fields).filter(
@@ -79,15 +83,15 @@ function dependencyJson(chart: ChartFile, { node }: Dependency, repository = goS
   return `{${kept.map(([key, json]) => `"${key}":${json}`).join(',')}}`;
 }
 
-function digestOf(chart: ChartFile, lock: ChartFile): string {
+function computeLockDigest(chart: ChartFile, lock: ChartFile): string {
   const wanted = chart.dependencies.map((dependency, index) =>
-    dependencyJson(
+    toDependencyJson(
       chart,
       dependency,
       isAlias(dependency.repository) ? lock.dependencies[index]?.repository : undefined,
     ),
   );
-  const locked = lock.dependencies.map((dependency) => dependencyJson(lock, dependency));
+  const locked = lock.dependencies.map((dependency) => toDependencyJson(lock, dependency));
   const json = `[[${wanted.join(',')}],[${locked.join(',')}]]`.replace(
     /[<>&\u2028\u2029]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
@@ -97,7 +101,7 @@ function digestOf(chart: ChartFile, lock: ChartFile): string {
 
 function updateLock(context: EditContext, path: string): void {
   const chart = context.after.parse(path, parseChartFile);
-  const lock = lockOf(context.after, path);
+  const lock = readChartLock(context.after, path);
   if (!chart || !lock) return;
   const pairs = chart.dependencies.map((wanted, index) => ({ wanted, locked: lock.dependencies[index] }));
   const isCovered = ({ wanted, locked }: (typeof pairs)[number]): boolean =>
@@ -118,9 +122,9 @@ function updateLock(context: EditContext, path: string): void {
     return [setEntry(lock.file, locked.node, name, 'version', exact)];
   });
   context.edit(versions);
-  const moved = lockOf(context.after, path);
-  const digest = moved?.root?.get('digest')?.scalar;
-  if (moved && digest) context.edit([setScalar(moved.file, digest, digestOf(chart, moved))]);
+  const updated = readChartLock(context.after, path);
+  const digest = updated?.root?.get('digest')?.scalar;
+  if (updated && digest) context.edit([setScalar(updated.file, digest, computeLockDigest(chart, updated))]);
 }
 
 /** Brings the lock of each chart that the run rewrote in step with it. */

@@ -7,8 +7,8 @@ import { addRawEntry, setEntry } from '../../syntax/yaml/edit';
 import { entrySpan } from '../../syntax/yaml/node';
 import { type Chart, tagToVersion, versionToTag } from '../../targets/chart';
 import { folderOf, nameOf } from '../../util/paths';
-import { type ChartData, chartReference, type ChartRequest, type VersionSite } from '../shared/chart-reference';
-import { ownedByTool } from '../shared/owned-by-tool';
+import { type ChartData, toChartReference, type ChartRequest, type VersionSite } from '../shared/chart-reference';
+import { findOwnerReason } from '../shared/owned-by-tool';
 
 /** Where the version is written, or would be added. */
 export interface VersionKey {
@@ -34,7 +34,7 @@ export function textAt(map: YamlNode | undefined, key: string): string {
   return node?.scalar?.value.trim() ?? (node?.isMap ? '{{ … }}' : '');
 }
 
-export function versionSite({ file, map, key, after, form }: VersionKey): VersionSite {
+export function toVersionSite({ file, map, key, after, form }: VersionKey): VersionSite {
   const entry = map.entry(key);
   return {
     path: file.path,
@@ -44,13 +44,16 @@ export function versionSite({ file, map, key, after, form }: VersionKey): Versio
   };
 }
 
-export function chartVersionReference(
+export function toChartVersionReference(
   request: Omit<ChartRequest, 'site' | 'owner'>,
   versionKey: VersionKey,
   locked?: string,
 ): Reference<ChartVersionData> {
-  const owner = ownedByTool(versionKey.file, versionKey.map.get(versionKey.key)?.scalar);
-  return chartReference({ ...request, site: versionSite(versionKey), owner }, { kind: 'chart', versionKey, locked });
+  const ownerReason = findOwnerReason(versionKey.file, versionKey.map.get(versionKey.key)?.scalar);
+  return toChartReference(
+    { ...request, site: toVersionSite(versionKey), ownerReason },
+    { kind: 'chart', versionKey, locked },
+  );
 }
 
 /** Flux reads a `ref` that is missing, null or `{}` as `latest`. */

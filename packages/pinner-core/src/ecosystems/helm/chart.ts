@@ -5,7 +5,7 @@ import type { YamlNode } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
 import { ancestry, folderOf, joinPath, leavesWorkspace } from '../../util/paths';
 import { textAt } from './chart-version';
-import { CHART, LOCK_OF } from './files';
+import { CHART, LOCK_NAMES } from './files';
 
 export interface Dependency {
   readonly name: string;
@@ -33,12 +33,12 @@ export function parseChartFile(file: SourceFile): ChartFile {
 }
 
 /** The folder of the nearest chart that holds a file. */
-export const chartAbove = (files: Files, path: string): string | undefined =>
+export const findEnclosingChart = (files: Files, path: string): string | undefined =>
   ancestry(folderOf(path)).find((folder) => files.read(joinPath(folder, CHART)) !== undefined);
 
 /** The files of a chart that may list dependencies. */
-export const chartFilesIn = (files: Files, folder: string): ChartFile[] =>
-  [...LOCK_OF.keys()].flatMap((name) => files.parse(joinPath(folder, name), parseChartFile) ?? []);
+export const readChartFiles = (files: Files, folder: string): ChartFile[] =>
+  [...LOCK_NAMES.keys()].flatMap((name) => files.parse(joinPath(folder, name), parseChartFile) ?? []);
 
 /** Whether a dependency names its repository as `@name` or `alias:name`, which only `helm repo list` can expand. */
 export const isAlias = (repository: string): boolean => /^(@|alias:)/.test(repository);
@@ -46,7 +46,7 @@ export const isAlias = (repository: string): boolean => /^(@|alias:)/.test(repos
 export const isLocal = ({ repository }: Dependency): boolean => repository === '' || repository.startsWith('file://');
 
 /** Where a local dependency of the chart in `folder` lies, if that is in the workspace. */
-export function localFolder(folder: string, dependency: Dependency): string | undefined {
+export function resolveLocalFolder(folder: string, dependency: Dependency): string | undefined {
   const { name, repository } = dependency;
   const relative = repository === '' ? `charts/${name}` : repository.slice('file://'.length);
   const path = joinPath(folder, relative);

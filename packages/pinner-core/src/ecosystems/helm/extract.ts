@@ -4,16 +4,16 @@ import { literalBody, type YamlEntry } from '../../syntax/yaml';
 import { entrySpan } from '../../syntax/yaml/node';
 import { nameOf } from '../../util/paths';
 import { readManifests } from '../shared/manifests';
-import { templateImages } from '../shared/yaml-image';
-import { argoChart, argoParameters, sourcesOf } from './argo';
+import { findTemplatedImages } from '../shared/yaml-image';
+import { readArgoChart, findImageParameters, listArgoSources } from './argo';
 import { type ChartFile, parseChartFile } from './chart';
 import type { ChartVersionData } from './chart-version';
-import { IMAGE_KEY, isValuesFile, KINDS, LOCK_OF } from './files';
-import type { FluxObject, WithFlux } from './flux-objects';
-import { templateCharts, unpinnableAt } from './unrendered';
-import { parseValues, parseValuesFile, type Values, valuesOf } from './values/document';
+import { IMAGE_KEY, isValuesFile, KINDS, LOCK_NAMES } from './files';
+import type { FluxObject, FluxFacts } from './flux-objects';
+import { findTemplatedCharts, toUnpinnable } from './unrendered';
+import { parseValues, parseValuesFile, type Values, indexValues } from './values/document';
 
-export interface Facts extends WithFlux {
+export interface Facts extends FluxFacts {
   readonly chart?: ChartFile;
   /** Of a values file. */
   readonly values?: readonly Values[];
@@ -23,45 +23,45 @@ export interface Facts extends WithFlux {
   readonly references?: readonly Reference<ChartVersionData>[];
 }
 
-const wholeOf = ({ text }: SourceFile): Span => ({ start: 0, end: text.length });
+const wholeSpan = ({ text }: SourceFile): Span => ({ start: 0, end: text.length });
 
 /** Argo CD's `values` is YAML in a string. In a literal block it stands in the file as it is, and can be edited there. */
-function stringValues(file: SourceFile, entry: YamlEntry | undefined): Pick<Facts, 'inline' | 'references'> {
+function readValuesString(file: SourceFile, entry: YamlEntry | undefined): Pick<Facts, 'inline' | 'references'> {
   const scalar = entry?.value.scalar;
   if (!entry || !scalar || !IMAGE_KEY.test(scalar.value)) return {};
   const span = literalBody(file, scalar);
   if (!span) {
     const reason = 'these values are a folded or quoted string; write them under `valuesObject`, or after `|`';
     return {
-      references: [unpinnableAt(file, entrySpan(entry), { name: 'values', written: '', kind: 'images' }, reason)],
+      references: [toUnpinnable(file, entrySpan(entry), { name: 'values', written: '', kind: 'images' }, reason)],
     };
   }
   const inline = parseValues(file, span);
-  return inline ? { inline } : { references: templateImages(file, span) };
+  return inline ? { inline } : { references: findTemplatedImages(file, span) };
 }
 
 function extractManifests(file: SourceFile): Facts {
   const { objects, templates } = readManifests(file, KINDS);
-  const sources = objects.filter(({ group }) => group === 'argoproj.io').flatMap(sourcesOf);
-  const strings = sources.map((source) => stringValues(file, source.get('helm')?.entry('values')));
+  const sources = objects.filter(({ group }) => group === 'argoproj.io').flatMap(listArgoSources);
+  const strings = sources.map((source) => readValuesString(file, source.get('helm')?.entry('values')));
   return {
     flux: objects.filter(({ group }) => group !== 'argoproj.io').map((object): FluxObject => ({ ...object, file })),
     inline: [
-      ...sources.flatMap((source) => source.get('helm', 'valuesObject') ?? []).map((root) => valuesOf(file, root)),
+      ...sources.flatMap((source) => source.get('helm', 'valuesObject') ?? []).map((root) => indexValues(file, root)),
       ...strings.flatMap(({ inline = [] }) => inline),
     ],
     references: [
-      ...sources.flatMap((source) => [...argoChart(file, source), ...argoParameters(file, source)]),
+      ...sources.flatMap((source) => [...readArgoChart(file, source), ...findImageParameters(file, source)]),
       ...strings.flatMap(({ references = [] }) => references),
-      ...templates.flatMap((span) => [...templateCharts(file, span), ...templateImages(file, span)]),
+      ...templates.flatMap((span) => [...findTemplatedCharts(file, span), ...findTemplatedImages(file, span)]),
     ],
   };
 }
 
 export function extract(file: SourceFile): Facts {
-  if (LOCK_OF.has(nameOf(file.path))) return { chart: parseChartFile(file) };
+  if (LOCK_NAMES.has(nameOf(file.path))) return { chart: parseChartFile(file) };
   const facts = extractManifests(file);
   if (!isValuesFile(file.path)) return facts;
   const values = parseValuesFile(file);
-  return values ? { ...facts, values } : { ...facts, references: templateImages(file, wholeOf(file)) };
+  return values ? { ...facts, values } : { ...facts, references: findTemplatedImages(file, wholeSpan(file)) };
 }

@@ -1,12 +1,12 @@
 // Which files are Helm's. This module loads no parser.
 import { nameOf } from '../../util/paths';
-import { Kinds } from '../shared/manifest-filter';
+import { KindFilter } from '../shared/manifest-filter';
 
 export const CHART = 'Chart.yaml';
 export const VALUES = 'values.yaml';
 
 /** The files that list dependencies, and the lock of each. Charts with `apiVersion: v1` use the second. */
-export const LOCK_OF: ReadonlyMap<string, string> = new Map([
+export const LOCK_NAMES: ReadonlyMap<string, string> = new Map([
   [CHART, 'Chart.lock'],
   ['requirements.yaml', 'requirements.lock'],
 ]);
@@ -19,7 +19,7 @@ export const IMAGE_KEY = /(?:image|tag|repository|registry|digest|sha)["']?[ \t]
 /** An image that a template spells out, in place of taking it from the values. */
 export const LITERAL_IMAGE = /image:(?<=^[ \t-]*image:)[ \t]+["']?(\w[\w.:/@-]*)["']?[ \t]*(?:#|\r?$)/gm;
 
-export const KINDS = new Kinds({
+export const KINDS = new KindFilter({
   'helm.toolkit.fluxcd.io': ['HelmRelease'],
   'source.toolkit.fluxcd.io': ['HelmRepository', 'HelmChart', 'OCIRepository'],
   'argoproj.io': ['Application', 'ApplicationSet'],

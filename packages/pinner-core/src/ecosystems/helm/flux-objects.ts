@@ -10,49 +10,49 @@ export interface FluxObject extends Manifest {
   readonly file: SourceFile;
 }
 
-export interface WithFlux {
+export interface FluxFacts {
   readonly flux?: readonly FluxObject[];
 }
 
-export type Pointer = Pick<Manifest, 'kind' | 'name' | 'namespace'>;
+export type ObjectRef = Pick<Manifest, 'kind' | 'name' | 'namespace'>;
 
 /** A `sourceRef` or a `chartRef`. Its namespace is by default that of the object that holds it. */
-export const pointerOf = (holder: FluxObject, ref: YamlNode): Pointer => ({
+export const readObjectRef = (referrer: FluxObject, ref: YamlNode): ObjectRef => ({
   kind: textAt(ref, 'kind') || 'HelmRepository',
   name: textAt(ref, 'name'),
-  namespace: textAt(ref, 'namespace') || holder.namespace,
+  namespace: textAt(ref, 'namespace') || referrer.namespace,
 });
 
-export const describe = ({ kind, name, namespace }: Pointer): string =>
+export const describeObjectRef = ({ kind, name, namespace }: ObjectRef): string =>
   `${kind} ${name}${namespace ? ` in namespace ${namespace}` : ''}`;
 
-const keyOf = ({ kind, name }: Pointer): string => `${kind} ${name}`;
+const toIndexKey = ({ kind, name }: ObjectRef): string => `${kind} ${name}`;
 
 export class FluxObjects {
   private byName?: Map<string, FluxObject[]>;
-  private users?: Map<FluxObject, FluxObject[]>;
+  private releasesBySource?: Map<FluxObject, FluxObject[]>;
 
-  constructor(private readonly view: View<WithFlux>) {}
+  constructor(private readonly view: View<FluxFacts>) {}
 
   /** An object without a namespace gets one when it is applied, so it matches any, unless another matches exactly. */
-  find(pointer: Pointer, accepts: (object: FluxObject) => boolean = () => true): FluxObject[] {
-    const named = (this.byName ??= groupBy(this.all(), keyOf)).get(keyOf(pointer))?.filter(accepts) ?? [];
-    const exact = named.filter(({ namespace }) => (namespace ?? '') === (pointer.namespace ?? ''));
-    return exact.length > 0 ? exact : named.filter(({ namespace }) => !namespace || !pointer.namespace);
+  find(objectRef: ObjectRef, accepts: (object: FluxObject) => boolean = () => true): FluxObject[] {
+    const named = (this.byName ??= groupBy(this.all(), toIndexKey)).get(toIndexKey(objectRef))?.filter(accepts) ?? [];
+    const exact = named.filter(({ namespace }) => (namespace ?? '') === (objectRef.namespace ?? ''));
+    return exact.length > 0 ? exact : named.filter(({ namespace }) => !namespace || !objectRef.namespace);
   }
 
   /** The releases whose `chartRef` names an object. */
-  releasesOf(source: FluxObject): FluxObject[] {
-    if (!this.users) {
-      this.users = new Map();
+  findReleases(source: FluxObject): FluxObject[] {
+    if (!this.releasesBySource) {
+      this.releasesBySource = new Map();
       for (const release of this.all().filter(({ kind }) => kind === 'HelmRelease')) {
         const ref = release.node.get('spec', 'chartRef');
-        for (const found of ref ? this.find(pointerOf(release, ref)) : []) {
-          remember(this.users, found, () => []).push(release);
+        for (const target of ref ? this.find(readObjectRef(release, ref)) : []) {
+          remember(this.releasesBySource, target, () => []).push(release);
         }
       }
     }
-    return this.users.get(source) ?? [];
+    return this.releasesBySource.get(source) ?? [];
   }
 
   private all(): FluxObject[] {

@@ -2,148 +2,160 @@
 import type { Notice } from '../../model/ecosystem';
 import { isFloating, type Reference, type ReferenceBase } from '../../model/reference';
 import type { YamlNode } from '../../syntax/yaml';
-import { chartCoordinates, chartSource, hasVariables, UNKNOWN_SOURCE } from '../../targets/chart';
+import { toChartCoordinates, toChartSource, hasVariables, UNKNOWN_SOURCE } from '../../targets/chart';
 import { unique } from '../../util/collections';
 import { CHART_DIALECT } from '../../versioning/helm';
-import { type ChartVersionData, chartVersionReference, splitOciUrl, textAt, versionSite } from './chart-version';
-import { describe, type FluxObject, type FluxObjects, type Pointer, pointerOf } from './flux-objects';
-import { type ChartDigestData, ociRepositoryReference } from './oci-repository';
+import { type ChartVersionData, toChartVersionReference, splitOciUrl, textAt, toVersionSite } from './chart-version';
+import { describeObjectRef, type FluxObject, type FluxObjects, type ObjectRef, readObjectRef } from './flux-objects';
+import { type ChartDigestData, toOciRepositoryReference } from './oci-repository';
 
 type FluxReference = Reference<ChartVersionData | ChartDigestData>;
 
-const pathsOf = (objects: readonly FluxObject[]): string[] => unique(objects.map(({ file }) => file.path));
+const listPaths = (objects: readonly FluxObject[]): string[] => unique(objects.map(({ file }) => file.path));
 
-const chartSpecOf = ({ kind, node }: FluxObject): YamlNode | undefined =>
+const getChartSpec = ({ kind, node }: FluxObject): YamlNode | undefined =>
   kind === 'HelmChart' ? node.get('spec') : node.get('spec', 'chart', 'spec');
 
-function urlOf({ node }: FluxObject): string {
+function readUrl({ node }: FluxObject): string {
   const url = textAt(node.get('spec'), 'url');
   return node.text('spec', 'type') === 'oci' && !url.includes('://') ? `oci://${url}` : url;
 }
 
 /** A kustomize patch of a source has no URL of its own. */
-const hasUrl = (source: FluxObject): boolean => urlOf(source) !== '';
+const hasUrl = (source: FluxObject): boolean => readUrl(source) !== '';
 
-const broken = (base: ReferenceBase, message: string, hint: string): FluxReference => ({
+const toBroken = (base: ReferenceBase, message: string, hint: string): FluxReference => ({
   ...base,
   state: 'broken',
   problem: { code: 'resolve', message, hint },
 });
 
-function missing(base: ReferenceBase, pointer: Pointer): FluxReference {
-  if (hasVariables(describe(pointer))) {
+function toMissingSource(base: ReferenceBase, objectRef: ObjectRef): FluxReference {
+  if (hasVariables(describeObjectRef(objectRef))) {
     return { ...base, state: 'unpinnable', reason: 'its source is named by a variable; write the name out' };
   }
   const hint = 'add it to the repository, or exempt the release with `# pinner:ignore`';
-  return broken(base, `no file defines ${describe(pointer)}`, hint);
+  return toBroken(base, `no file defines ${describeObjectRef(objectRef)}`, hint);
 }
 
-function ambiguous(base: ReferenceBase, pointer: Pointer, files: readonly string[]): FluxReference {
-  const message = `${describe(pointer)} is ambiguous: it stands for different charts in ${files.join(' and ')}`;
-  return broken(base, message, 'give each its own name or namespace, or exempt the release');
+function toAmbiguousSource(base: ReferenceBase, objectRef: ObjectRef, files: readonly string[]): FluxReference {
+  const message = `${describeObjectRef(objectRef)} is ambiguous: it stands for different charts in ${files.join(' and ')}`;
+  return toBroken(base, message, 'give each its own name or namespace, or exempt the release');
 }
 
-const isWhole = (object: FluxObject): boolean =>
+const isComplete = (object: FluxObject): boolean =>
   object.node.get('spec', 'chartRef') !== undefined ||
-  ['chart', 'sourceRef'].every((key) => chartSpecOf(object)?.get(key) !== undefined);
+  ['chart', 'sourceRef'].every((key) => getChartSpec(object)?.get(key) !== undefined);
 
 /** The releases that an object patches, if it is too small to be one itself. */
-export const patchedBy = (object: FluxObject, objects: FluxObjects): FluxObject[] =>
-  isWhole(object) ? [] : objects.find(object, isWhole);
+export const findPatchTargets = (object: FluxObject, objects: FluxObjects): FluxObject[] =>
+  isComplete(object) ? [] : objects.find(object, isComplete);
 
 /** What a release asks for. A kustomize patch may give only a version, and then the release that it patches counts. */
-function askedBy(object: FluxObject, objects: FluxObjects): { chart: string; pointer: Pointer; path: string }[] {
-  return (isWhole(object) ? [object] : patchedBy(object, objects)).flatMap((whole) => {
-    const [own, inherited] = [chartSpecOf(object), chartSpecOf(whole)];
+function listChartRequests(
+  object: FluxObject,
+  objects: FluxObjects,
+): { chart: string; objectRef: ObjectRef; path: string }[] {
+  return (isComplete(object) ? [object] : findPatchTargets(object, objects)).flatMap((complete) => {
+    const [own, inherited] = [getChartSpec(object), getChartSpec(complete)];
     const ref = own?.get('sourceRef') ?? inherited?.get('sourceRef');
     const chart = textAt(own, 'chart') || textAt(inherited, 'chart');
-    const holder = { ...whole, namespace: object.namespace ?? whole.namespace };
-    return ref ? [{ chart, pointer: pointerOf(holder, ref), path: whole.file.path }] : [];
+    const referrer = { ...complete, namespace: object.namespace ?? complete.namespace };
+    return ref ? [{ chart, objectRef: readObjectRef(referrer, ref), path: complete.file.path }] : [];
   });
 }
 
-function chartOf(object: FluxObject, objects: FluxObjects): FluxReference[] {
-  const spec = chartSpecOf(object);
-  const naming = spec?.entry('chart') ?? spec?.entry('version');
-  if (!spec || !naming) return [];
-  const versionKey = { file: object.file, map: spec, key: 'version', after: naming };
-  const asked = askedBy(object, objects);
-  const [first] = asked;
+function readChartSpec(object: FluxObject, objects: FluxObjects): FluxReference[] {
+  const spec = getChartSpec(object);
+  const chartEntry = spec?.entry('chart') ?? spec?.entry('version');
+  if (!spec || !chartEntry) return [];
+  const versionKey = { file: object.file, map: spec, key: 'version', after: chartEntry };
+  const requests = listChartRequests(object, objects);
+  const [first] = requests;
   const name = first?.chart ?? (textAt(spec, 'chart') || (object.name ?? ''));
-  const base = { ...versionSite(versionKey), name, source: UNKNOWN_SOURCE, witnesses: asked.map(({ path }) => path) };
+  const base = {
+    ...toVersionSite(versionKey),
+    name,
+    source: UNKNOWN_SOURCE,
+    witnesses: requests.map(({ path }) => path),
+  };
   if (!first) {
     const reason = 'this patches a release that no file defines; add `chart` and `sourceRef` to it';
     return [{ ...base, state: 'unpinnable', reason }];
   }
   // Flux ignores the version of a chart that lies in a git repository or a bucket.
-  if (first.pointer.kind !== 'HelmRepository') return [];
+  if (first.objectRef.kind !== 'HelmRepository') return [];
 
-  const candidates = asked.flatMap(({ chart, pointer }) =>
-    objects.find(pointer, hasUrl).map((source) => ({ chart, source })),
+  const candidates = requests.flatMap(({ chart, objectRef }) =>
+    objects.find(objectRef, hasUrl).map((source) => ({ chart, source })),
   );
-  const [found] = candidates;
-  if (!found) return [missing(base, first.pointer)];
-  const files = pathsOf(candidates.map(({ source }) => source));
+  const [candidate] = candidates;
+  if (!candidate) return [toMissingSource(base, first.objectRef)];
+  const files = listPaths(candidates.map(({ source }) => source));
   const witnesses = [...base.witnesses, ...files];
-  if (unique(candidates.map(({ chart, source }) => `${urlOf(source).replace(/\/$/, '')} ${chart}`)).length > 1) {
-    return [ambiguous({ ...base, witnesses }, first.pointer, files)];
+  if (unique(candidates.map(({ chart, source }) => `${readUrl(source).replace(/\/$/, '')} ${chart}`)).length > 1) {
+    return [toAmbiguousSource({ ...base, witnesses }, first.objectRef, files)];
   }
   return [
-    chartVersionReference(
-      { chart: found.chart, repository: urlOf(found.source), witnesses, dialect: CHART_DIALECT },
+    toChartVersionReference(
+      { chart: candidate.chart, repository: readUrl(candidate.source), witnesses, dialect: CHART_DIALECT },
       versionKey,
     ),
   ];
 }
 
 /** A release with a `chartRef` has no version of its own. It is listed so that a missing source is noticed. */
-function chartRefOf(release: FluxObject, objects: FluxObjects): FluxReference[] {
+function readChartRef(release: FluxObject, objects: FluxObjects): FluxReference[] {
   const entry = release.node.get('spec')?.entry('chartRef');
   if (!entry?.value.isMap) return [];
-  const pointer = pointerOf(release, entry.value);
-  if (pointer.kind !== 'OCIRepository' && pointer.kind !== 'HelmChart') return [];
+  const objectRef = readObjectRef(release, entry.value);
+  if (objectRef.kind !== 'OCIRepository' && objectRef.kind !== 'HelmChart') return [];
   const site = {
     path: release.file.path,
     span: entry.key,
     ignoreCommentOffsets: entry.value.entries.map(({ key }) => key.start),
   };
-  const base = { ...site, name: pointer.name ?? '', written: `${pointer.kind}/${pointer.name}` };
-  const sources = objects.find(pointer);
-  if (sources.length === 0) return [missing({ ...base, source: UNKNOWN_SOURCE }, pointer)];
-  const witnesses = pathsOf(sources);
-  const urls = unique(sources.filter(hasUrl).map(urlOf));
-  if (urls.length > 1) return [ambiguous({ ...base, witnesses }, pointer, witnesses)];
-  const reason = `its version is that of ${describe(pointer)}, in ${witnesses[0]}`;
+  const base = { ...site, name: objectRef.name ?? '', written: `${objectRef.kind}/${objectRef.name}` };
+  const sources = objects.find(objectRef);
+  if (sources.length === 0) return [toMissingSource({ ...base, source: UNKNOWN_SOURCE }, objectRef)];
+  const witnesses = listPaths(sources);
+  const urls = unique(sources.filter(hasUrl).map(readUrl));
+  if (urls.length > 1) return [toAmbiguousSource({ ...base, witnesses }, objectRef, witnesses)];
+  const reason = `its version is that of ${describeObjectRef(objectRef)}, in ${witnesses[0]}`;
   const chart = urls[0] === undefined ? undefined : splitOciUrl(urls[0]);
-  const [source, coordinates] = [chart && chartSource(chart), chart && chartCoordinates(chart)];
+  const [source, coordinates] = [chart && toChartSource(chart), chart && toChartCoordinates(chart)];
   return [{ ...base, state: 'allowed', reason, source, coordinates, witnesses }];
 }
 
-function ociRepositoryOf(source: FluxObject, objects: FluxObjects): FluxReference[] {
-  const releases = objects.releasesOf(source);
+function readOciRepository(source: FluxObject, objects: FluxObjects): FluxReference[] {
+  const releases = objects.findReleases(source);
   // Without a release, it holds manifests for a Kustomization, unless it selects a chart's layer.
   const isChart = releases.length > 0 || source.node.text('spec', 'layerSelector', 'mediaType')?.includes('helm');
-  const whole = hasUrl(source) ? source : objects.find(source, hasUrl)[0];
-  if (!isChart || !whole) return [];
-  return ociRepositoryReference(source, urlOf(whole), pathsOf([...releases, whole]));
+  const complete = hasUrl(source) ? source : objects.find(source, hasUrl)[0];
+  if (!isChart || !complete) return [];
+  return toOciRepositoryReference(source, readUrl(complete), listPaths([...releases, complete]));
 }
 
-export function fluxReferences(object: FluxObject, objects: FluxObjects): FluxReference[] {
-  if (object.kind === 'OCIRepository') return ociRepositoryOf(object, objects);
-  return object.kind === 'HelmRepository' ? [] : [...chartOf(object, objects), ...chartRefOf(object, objects)];
+export function listFluxReferences(object: FluxObject, objects: FluxObjects): FluxReference[] {
+  if (object.kind === 'OCIRepository') return readOciRepository(object, objects);
+  return object.kind === 'HelmRepository' ? [] : [...readChartSpec(object, objects), ...readChartRef(object, objects)];
 }
 
 /**
  * An OCIRepository holds a chart only because a release says so, and its own project's lock may not know that yet. So
  * the release's project tells that it floats. `isOwn` says whether a file's references are reported anyway.
  */
-export function floatingSources(release: FluxObject, objects: FluxObjects, isOwn: (path: string) => boolean): Notice[] {
+export function reportFloatingSources(
+  release: FluxObject,
+  objects: FluxObjects,
+  isOwn: (path: string) => boolean,
+): Notice[] {
   const entry = release.node.get('spec')?.entry('chartRef');
   if (!entry) return [];
   return objects
-    .find(pointerOf(release, entry.value))
+    .find(readObjectRef(release, entry.value))
     .filter(({ kind, file }) => kind === 'OCIRepository' && !isOwn(file.path))
-    .flatMap((source) => ociRepositoryOf(source, objects))
+    .flatMap((source) => readOciRepository(source, objects))
     .filter(isFloating)
     .map((about) => ({
       code: 'inherited-reference',

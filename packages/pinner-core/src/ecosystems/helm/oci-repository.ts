@@ -3,12 +3,12 @@ import { isFloating, type Reference, skip } from '../../model/reference';
 import type { Edit, SourceFile } from '../../model/text';
 import { setEntry } from '../../syntax/yaml/edit';
 import { entrySpan, type YamlEntry, type YamlNode } from '../../syntax/yaml/node';
-import { chartSource, tagToVersion } from '../../targets/chart';
+import { toChartSource, tagToVersion } from '../../targets/chart';
 import { formatImage, parseImage } from '../../targets/image-name';
 import { CHART_DIALECT, TAG_DIALECT } from '../../versioning/helm';
-import { type ImageFields, pinnableImage, type PinnedImage } from '../shared/image-reference';
-import { ownedByTool } from '../shared/owned-by-tool';
-import { type ChartVersionData, chartVersionReference, splitOciUrl, textAt } from './chart-version';
+import { type ImageFields, toPinnableImage, type PinnedImage } from '../shared/image-reference';
+import { findOwnerReason } from '../shared/owned-by-tool';
+import { type ChartVersionData, toChartVersionReference, splitOciUrl, textAt } from './chart-version';
 import type { FluxObject } from './flux-objects';
 
 /** A chart that is pinned by `ref.digest`, like an image. */
@@ -28,7 +28,7 @@ export function writeChartDigest({ image, file, ref, after }: ChartDigestData, {
 }
 
 /** For a `ref` that has a digest, or a tag such as `stable` that is not a version and so needs one. */
-function digestReference({ file }: FluxObject, ref: YamlNode, url: string): Reference<ChartDigestData> | undefined {
+function toDigestReference({ file }: FluxObject, ref: YamlNode, url: string): Reference<ChartDigestData> | undefined {
   const [tag, digest] = ['tag', 'digest'].map((key) => textAt(ref, key) || undefined);
   const after = ref.entry('tag') ?? ref.entry('digest');
   const image = parseImage(formatImage({ name: url.slice('oci://'.length), tag, digest }));
@@ -36,15 +36,15 @@ function digestReference({ file }: FluxObject, ref: YamlNode, url: string): Refe
   const data: ChartDigestData = { kind: 'chart-digest', image, file, ref, after };
   const chart = splitOciUrl(url);
   const reference = {
-    ...pinnableImage({ path: file.path, span: entrySpan(after) }, data),
+    ...toPinnableImage({ path: file.path, span: entrySpan(after) }, data),
     name: chart.chart,
-    source: chartSource(chart),
+    source: toChartSource(chart),
   };
-  const owner = ownedByTool(file, ref.get('tag')?.scalar, ref.get('digest')?.scalar);
-  return owner === undefined ? reference : skip(reference, 'allowed', owner);
+  const ownerReason = findOwnerReason(file, ref.get('tag')?.scalar, ref.get('digest')?.scalar);
+  return ownerReason === undefined ? reference : skip(reference, 'allowed', ownerReason);
 }
 
-export function ociRepositoryReference(
+export function toOciRepositoryReference(
   source: FluxObject,
   url: string,
   witnesses: readonly string[],
@@ -56,16 +56,16 @@ export function ociRepositoryReference(
   const first = ref?.entries[0];
   if (!ref || !first) {
     const after = spec?.entry('url');
-    return spec && after ? [chartVersionReference(request, { file, map: spec, key: 'tag', after, form: 'ref' })] : [];
+    return spec && after ? [toChartVersionReference(request, { file, map: spec, key: 'tag', after, form: 'ref' })] : [];
   }
   const [digest, semver, tag] = [textAt(ref, 'digest'), textAt(ref, 'semver'), tagToVersion(textAt(ref, 'tag'))];
   const isMovingTag = semver === '' && !['', 'latest'].includes(tag) && !TAG_DIALECT.isVersion(tag);
-  const byDigest = digest !== '' || isMovingTag ? digestReference(source, ref, url) : undefined;
+  const byDigest = digest !== '' || isMovingTag ? toDigestReference(source, ref, url) : undefined;
   if (byDigest) return [{ ...byDigest, witnesses }];
 
   const inRef = { file, map: ref, after: first };
-  if (semver === '') return [chartVersionReference(request, { ...inRef, key: 'tag', form: 'tag' })];
-  const reference = chartVersionReference({ ...request, dialect: CHART_DIALECT }, { ...inRef, key: 'semver' });
+  if (semver === '') return [toChartVersionReference(request, { ...inRef, key: 'tag', form: 'tag' })];
+  const reference = toChartVersionReference({ ...request, dialect: CHART_DIALECT }, { ...inRef, key: 'semver' });
   if (!isFloating(reference) || textAt(ref, 'semverFilter') === '') return [reference];
   return [skip(reference, 'unpinnable', '`semverFilter` chooses among the tags; write an exact version', witnesses)];
 }

@@ -9,7 +9,7 @@ import type { Data } from './data';
 import { extract, type Facts } from './extract';
 import { link } from './link';
 import { writeChartDigest } from './oci-repository';
-import { shieldOverriders } from './values/overriders';
+import { preventDigestInheritance } from './values/overriding-files';
 import { findFollowedRequest, rewriteValuesImage } from './values/rewrite';
 
 export const reader: Reader<Facts, Data> = {
@@ -33,7 +33,8 @@ export const reader: Reader<Facts, Data> = {
   afterRewrite(context) {
     updateChartLocks(context);
     for (const { reference } of context.changes) {
-      if (reference.data.kind === 'values-image') shieldOverriders(context, reference.name, reference.data.overriders);
+      if (reference.data.kind === 'values-image')
+        preventDigestInheritance(context, reference.name, reference.data.overridingFiles);
     }
     return Promise.resolve();
   },

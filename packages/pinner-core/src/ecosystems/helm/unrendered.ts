@@ -11,7 +11,7 @@ const matchSpan = ({ index, 0: text }: RegExpExecArray, base = 0): Span => ({
   end: base + index + text.replace(/#$/, '').trimEnd().length,
 });
 
-export const unpinnableAt = (
+export const toUnpinnable = (
   { path }: SourceFile,
   span: Span,
   { name, written, kind }: { name: string; written: string; kind: SourceKind },
@@ -19,24 +19,24 @@ export const unpinnableAt = (
 ): SkippedReference => ({ state: 'unpinnable', reason, name, written, path, span, source: { kind, names: [] } });
 
 /** Each `chart:` line of a release or an application that is not YAML yet. */
-export function templateCharts(file: SourceFile, { start, end }: Span): SkippedReference[] {
+export function findTemplatedCharts(file: SourceFile, { start, end }: Span): SkippedReference[] {
   const reason = 'the chart is named in a template; pin its version where the template gets it';
   return [...file.text.slice(start, end).matchAll(/^[ \t-]*chart:[ \t]+["']?([^\s"'#][^\r\n"'#]*)/gm)].map((match) =>
-    unpinnableAt(file, matchSpan(match, start), { name: match[1]?.trim() ?? '', written: '', kind: 'charts' }, reason),
+    toUnpinnable(file, matchSpan(match, start), { name: match[1]?.trim() ?? '', written: '', kind: 'charts' }, reason),
   );
 }
 
 /** For a Chart.yaml that is itself a template, as in a project generator. */
-export function templateDependencies(file: SourceFile): SkippedReference[] {
+export function findTemplatedDependencies(file: SourceFile): SkippedReference[] {
   const match = /^dependencies:/m.exec(file.text);
   const reason = 'the file is a template; pin the charts that are made from it';
   return match
-    ? [unpinnableAt(file, matchSpan(match), { name: 'dependencies', written: '', kind: 'charts' }, reason)]
+    ? [toUnpinnable(file, matchSpan(match), { name: 'dependencies', written: '', kind: 'charts' }, reason)]
     : [];
 }
 
 /** The images that a chart's template spells out. */
-function literalImages({ path, text }: SourceFile): SkippedReference[] {
+function findLiteralImages({ path, text }: SourceFile): SkippedReference[] {
   return [...text.matchAll(LITERAL_IMAGE)].map((match) => {
     const [, image = ''] = match;
     const base = describeImage(image, { path, span: matchSpan(match) });
@@ -46,7 +46,7 @@ function literalImages({ path, text }: SourceFile): SkippedReference[] {
   });
 }
 
-export const chartTemplateReferences = (file: SourceFile): SkippedReference[] => [
-  ...literalImages(file),
-  ...KINDS.candidates(file).flatMap((span) => templateCharts(file, span)),
+export const listChartTemplateReferences = (file: SourceFile): SkippedReference[] => [
+  ...findLiteralImages(file),
+  ...KINDS.findCandidates(file).flatMap((span) => findTemplatedCharts(file, span)),
 ];

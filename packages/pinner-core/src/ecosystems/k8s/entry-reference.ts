@@ -7,11 +7,11 @@ import { formatImage, hasPlaceholderTag, type Image, parseImage } from '../../ta
 import {
   describeImage,
   type ImageFields,
-  invalidImage,
+  toInvalidImage,
   parsePinnableImage,
-  pinnableImage,
+  toPinnableImage,
 } from '../shared/image-reference';
-import { ownedByTool } from '../shared/owned-by-tool';
+import { findOwnerReason } from '../shared/owned-by-tool';
 import { type ImageEntry, splitImage } from './image-entry';
 
 export interface ImageEntryData extends ImageFields {
@@ -52,19 +52,19 @@ function renameWithCommonTag({ newName }: ImageEntry, matched: ReadonlySet<strin
   return newName && tags.size === 1 ? parseImage(formatImage({ name: newName, tag })) : undefined;
 }
 
-function completeReference(entry: ImageEntry, matched: ReadonlySet<string>): Reference<ImageEntryData> {
+function toVersionedReference(entry: ImageEntry, matched: ReadonlySet<string>): Reference<ImageEntryData> {
   const text = entry.apply(entry.name);
   const image = parsePinnableImage(text);
-  if (!image) return invalidImage(text, entry.site);
+  if (!image) return toInvalidImage(text, entry.site);
   const inherited = renameWithCommonTag(entry, matched) ?? image;
   const inheritedTag = inherited.tag ?? (image.tag === undefined ? undefined : 'latest');
-  return pinnableImage(entry.site, { kind: 'images-entry', entry, image, inheritedTag });
+  return toPinnableImage(entry.site, { kind: 'images-entry', entry, image, inheritedTag });
 }
 
 /** For an entry that sets neither a tag nor a digest. */
-function renamingReference(entry: ImageEntry, matched: ReadonlySet<string>): Reference<ImageEntryData> {
+function toRenamingReference(entry: ImageEntry, matched: ReadonlySet<string>): Reference<ImageEntryData> {
   const name = entry.newName ?? entry.name;
-  if (!parsePinnableImage(name)) return invalidImage(name, entry.site);
+  if (!parsePinnableImage(name)) return toInvalidImage(name, entry.site);
   const base = describeImage(name, entry.site);
   if (!entry.keepsDigest) return skip(base, 'unpinnable', 'tagSuffix drops any digest; set newTag in its place');
   if (matched.size > 0 && [...matched].every((text) => splitImage(text).digest !== undefined)) {
@@ -77,12 +77,12 @@ function renamingReference(entry: ImageEntry, matched: ReadonlySet<string>): Ref
     return skip(base, 'unpinnable', reason);
   }
   const data: ImageEntryData = { kind: 'images-entry', entry, image, inheritedTag: image.tag };
-  return { ...pinnableImage(entry.site, data), written: image.name };
+  return { ...toPinnableImage(entry.site, data), written: image.name };
 }
 
 /** `matched` are the images that the entry changes in some kustomization. */
-export function entryReference(entry: ImageEntry, matched: ReadonlySet<string>): Reference<ImageEntryData> {
-  const reference = entry.isComplete ? completeReference(entry, matched) : renamingReference(entry, matched);
-  const owner = ownedByTool(entry.file, ...entry.node.entries.map(({ value }) => value.scalar));
-  return owner === undefined ? reference : skip(reference, 'allowed', owner);
+export function toEntryReference(entry: ImageEntry, matched: ReadonlySet<string>): Reference<ImageEntryData> {
+  const reference = entry.setsTagOrDigest ? toVersionedReference(entry, matched) : toRenamingReference(entry, matched);
+  const ownerReason = findOwnerReason(entry.file, ...entry.node.entries.map(({ value }) => value.scalar));
+  return ownerReason === undefined ? reference : skip(reference, 'allowed', ownerReason);
 }

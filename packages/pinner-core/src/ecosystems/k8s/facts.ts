@@ -4,12 +4,12 @@ import type { Reference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { parseYaml } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
-import { unreadReference } from '../shared/unread';
-import { templateImages, type YamlImageData } from '../shared/yaml-image';
+import { toUnreadReference } from '../shared/unread';
+import { findTemplatedImages, type YamlImageData } from '../shared/yaml-image';
 import type { ImageEntryData } from './entry-reference';
 import { isKustomization, KUSTOMIZATIONS } from './files';
-import { type Kustomization, type Listed, readKustomization } from './kustomization';
-import { patchImages, workloadImages } from './workloads';
+import { type Kustomization, type ListedPath, readKustomization } from './kustomization';
+import { findPatchImages, findWorkloadImages } from './workloads';
 
 export type Data = YamlImageData | ImageEntryData;
 
@@ -20,31 +20,31 @@ export interface Facts {
 }
 
 export function extract(file: SourceFile): Facts {
-  if (!isKustomization(file.path)) return { references: workloadImages(file) };
+  if (!isKustomization(file.path)) return { references: findWorkloadImages(file) };
   const roots = parseUnlessTemplate(file, undefined, { variables: true });
   if (roots) return { references: [], kustomization: roots[0] && readKustomization(file, roots[0]) };
   const images = /^images:/m.exec(file.text);
   const site = images && { value: 'images', start: images.index, end: images.index + 'images'.length };
   return {
     references: [
-      ...templateImages(file, { start: 0, end: file.text.length }),
-      ...(site ? [unreadReference(file, site, 'it is a template, so pin the rendered file')] : []),
+      ...findTemplatedImages(file, { start: 0, end: file.text.length }),
+      ...(site ? [toUnreadReference(file, site, 'it is a template, so pin the rendered file')] : []),
     ],
   };
 }
 
 const readPatch = (file: SourceFile): Reference<YamlImageData>[] =>
-  /containers/i.test(file.text) ? patchImages(file, parseYaml(file)) : [];
+  /containers/i.test(file.text) ? findPatchImages(file, parseYaml(file)) : [];
 
 /** The files in what is listed, if that is a folder. A plain file is not searched: each search is a cache input. */
-export function filesIn(view: View<Facts>, path: string, names: readonly string[]): string[] {
+export function listFolder(view: View<Facts>, path: string, names: readonly string[]): string[] {
   return /\.(ya?ml|json)$/.test(path) && view.read(path) ? [] : view.list(path, names);
 }
 
 /** What a kustomization lists. Undefined if it is missing or broken: the check of that file tells of a fault in it. */
-export function factsOf(view: View<Facts>, { path, role }: Listed): Facts | undefined {
+export function readListedFacts(view: View<Facts>, { path, role }: ListedPath): Facts | undefined {
   try {
-    const [inFolder] = filesIn(view, path, KUSTOMIZATIONS);
+    const [inFolder] = listFolder(view, path, KUSTOMIZATIONS);
     if (inFolder !== undefined) return view.facts(inFolder);
     if (!view.read(path)) return undefined;
     const { references = [] } = view.facts(path) ?? {};

@@ -1,7 +1,7 @@
 import { nameOf } from '../../util/paths';
-import { Kinds } from '../shared/manifest-filter';
+import { KindFilter } from '../shared/manifest-filter';
 
-export const WORKLOADS = new Kinds({
+export const WORKLOADS = new KindFilter({
   apps: ['Deployment', 'StatefulSet', 'DaemonSet'],
   batch: ['Job', 'CronJob'],
   extensions: ['Deployment', 'DaemonSet'],

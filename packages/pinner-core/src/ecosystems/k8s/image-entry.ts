@@ -5,13 +5,13 @@ import { setEntry } from '../../syntax/yaml/edit';
 import { formatImage, type Image } from '../../targets/image-name';
 import type { ImageSite, PinnedImage } from '../shared/image-reference';
 
-type Parts = Omit<Image, 'repository'>;
+type ImageParts = Omit<Image, 'repository'>;
 
 /** Stands for the tag of an image that pinner cannot see. No registry has such a tag. */
 const UNKNOWN_TAG = '{unknown}';
 
 /** As kustomize splits an image. It need not be valid: placeholders seldom are. */
-export function splitImage(text: string): Parts {
+export function splitImage(text: string): ImageParts {
   const [named = '', digest] = text.split('@');
   const colon = named.indexOf(':', named.lastIndexOf('/') + 1);
   return colon < 0 ? { name: named, digest } : { name: named.slice(0, colon), tag: named.slice(colon + 1), digest };
@@ -28,13 +28,13 @@ function matchesName(pattern: string, name: string): boolean {
 }
 
 /** Kustomize takes its own keys in any case: `newtag` is `newTag`. */
-export const fieldOf = (node: YamlNode, key: string): YamlEntry | undefined =>
+export const findField = (node: YamlNode, key: string): YamlEntry | undefined =>
   node.entry(key) ?? node.entries.find((entry) => entry.key.value.toLowerCase() === key.toLowerCase());
 
 export class ImageEntry {
   /** The parts that it sets. People also put a tag in `newName`, and a digest in either. */
-  private readonly sets: Partial<Parts>;
-  private readonly suffix?: string;
+  private readonly newParts: Partial<ImageParts>;
+  private readonly tagSuffix?: string;
   readonly site: ImageSite;
 
   private constructor(
@@ -42,40 +42,44 @@ export class ImageEntry {
     readonly node: YamlNode,
     readonly name: string,
     /** The key that added ones follow. */
-    private readonly naming: YamlEntry,
+    private readonly mainField: YamlEntry,
   ) {
     const renamed = splitImage(this.text('newName') ?? '');
     const [tag, digest] = this.text('newTag')?.split('@') ?? [];
-    this.sets = {
+    this.newParts = {
       name: renamed.name || undefined,
       tag: tag ?? renamed.tag,
       digest: this.text('digest') ?? digest ?? renamed.digest,
     };
-    this.suffix = this.text('tagSuffix');
+    this.tagSuffix = this.text('tagSuffix');
     const ignoreCommentOffsets = node.entries.map(({ key }) => key.start);
-    this.site = { path: file.path, span: naming.value.scalar ?? naming.key, ignoreCommentOffsets };
+    this.site = { path: file.path, span: mainField.value.scalar ?? mainField.key, ignoreCommentOffsets };
   }
 
   /** Undefined for an entry that changes nothing. */
   static read(file: SourceFile, node: YamlNode): ImageEntry | undefined {
-    const name = fieldOf(node, 'name')?.value.scalar?.value;
-    const naming = ['newTag', 'newName', 'name'].map((key) => fieldOf(node, key)).find((each) => each?.value.scalar);
-    const entry = name && naming ? new ImageEntry(file, node, name, naming) : undefined;
-    return entry && (entry.isComplete || (entry.sets.name ?? entry.suffix) !== undefined) ? entry : undefined;
+    const name = findField(node, 'name')?.value.scalar?.value;
+    const mainField = ['newTag', 'newName', 'name']
+      .map((key) => findField(node, key))
+      .find((each) => each?.value.scalar);
+    const entry = name && mainField ? new ImageEntry(file, node, name, mainField) : undefined;
+    return entry && (entry.setsTagOrDigest || (entry.newParts.name ?? entry.tagSuffix) !== undefined)
+      ? entry
+      : undefined;
   }
 
   get newName(): string | undefined {
-    return this.sets.name;
+    return this.newParts.name;
   }
 
   /** False if it keeps the tag and the digest of what it matches. */
-  get isComplete(): boolean {
-    return (this.sets.tag ?? this.sets.digest) !== undefined;
+  get setsTagOrDigest(): boolean {
+    return (this.newParts.tag ?? this.newParts.digest) !== undefined;
   }
 
   /** True if it may put another name before a digest that it is given. */
   get keepsDigest(): boolean {
-    return !this.isComplete && this.suffix === undefined;
+    return !this.setsTagOrDigest && this.tagSuffix === undefined;
   }
 
   matches(text: string): boolean {
@@ -84,35 +88,41 @@ export class ImageEntry {
   }
 
   /** What it is taken to match among the objects that pinner cannot see. */
-  get unseen(): string {
+  get assumedMatch(): string {
     return splitImage(this.name).tag === undefined ? `${this.name}:${UNKNOWN_TAG}` : this.name;
   }
 
   apply(text: string): string {
     const old = splitImage(text);
-    const name = this.sets.name ?? old.name;
-    if (this.isComplete) return formatImage({ ...this.sets, name });
-    return formatImage(this.suffix === undefined ? { ...old, name } : { name, tag: UNKNOWN_TAG });
+    const name = this.newParts.name ?? old.name;
+    if (this.setsTagOrDigest) return formatImage({ ...this.newParts, name });
+    return formatImage(this.tagSuffix === undefined ? { ...old, name } : { name, tag: UNKNOWN_TAG });
   }
 
   /** Each part goes where the entry has it. A digest alone would make kustomize drop the tag. */
   write({ name, tag, digest }: PinnedImage): Edit[] {
     const { file, node } = this;
-    const holds = (key: string): boolean => this.text(key)?.includes('@') === true;
-    const isTagInName = this.text('newTag') === undefined && this.sets.tag !== undefined;
+    const hasDigestIn = (key: string): boolean => this.text(key)?.includes('@') === true;
+    const isTagInName = this.text('newTag') === undefined && this.newParts.tag !== undefined;
     const values = {
-      newName: (isTagInName || holds('newName')) && formatImage({ name, tag, ...(holds('newName') && { digest }) }),
-      newTag: !isTagInName && !holds('newName') && tag !== undefined && (holds('newTag') ? `${tag}@${digest}` : tag),
-      digest: !holds('newName') && !holds('newTag') && digest,
+      newName:
+        (isTagInName || hasDigestIn('newName')) &&
+        formatImage({ name, tag, ...(hasDigestIn('newName') && { digest }) }),
+      newTag:
+        !isTagInName &&
+        !hasDigestIn('newName') &&
+        tag !== undefined &&
+        (hasDigestIn('newTag') ? `${tag}@${digest}` : tag),
+      digest: !hasDigestIn('newName') && !hasDigestIn('newTag') && digest,
     };
     return Object.entries(values).flatMap(([key, value]) => {
       if (value === false || value === this.text(key)) return [];
-      return setEntry(file, node, this.naming, fieldOf(node, key)?.key.value ?? key, value);
+      return setEntry(file, node, this.mainField, findField(node, key)?.key.value ?? key, value);
     });
   }
 
   private text(key: string): string | undefined {
-    const value = fieldOf(this.node, key)?.value;
+    const value = findField(this.node, key)?.value;
     // `{{ tag }}` parses as a map.
     return value?.isMap ? '{{ … }}' : value?.scalar?.value.trim() || undefined;
   }

@@ -7,6 +7,6 @@ export const k8s: Ecosystem = {
   enabledByDefault: false,
   patterns: ['*.yaml', '*.yml', 'Kustomization'],
   mayHaveReferences: (file, files) =>
-    isKustomization(file.path) ? !isChartTemplate(files, file.path) : WORKLOADS.mayBeIn(file, files),
+    isKustomization(file.path) ? !isChartTemplate(files, file.path) : WORKLOADS.mayMatch(file, files),
   load: async () => (await import('./reader')).reader,
 };

@@ -3,28 +3,28 @@ import { isPinned, type SkippedReference } from '../../model/reference';
 import { findRetaggedRequest, imageTarget } from '../../targets/image';
 import { folderOf } from '../../util/paths';
 import { splitImagePin } from '../shared/image-reference';
-import { unreadReference } from '../shared/unread';
+import { toUnreadReference } from '../shared/unread';
 import { writeYamlImage } from '../shared/yaml-image';
 import { entryTarget, findInheritedRequest } from './entry-reference';
-import { type Data, extract, type Facts, filesIn } from './facts';
+import { type Data, extract, type Facts, listFolder } from './facts';
 import { KUSTOMIZATIONS } from './files';
 import type { Kustomization } from './kustomization';
 import type { Origin } from './outputs';
 import { Overrides } from './overrides';
 
 /** Transformers run after `images`, and can put any image in place of a pinned one. */
-function unreadTransformers(view: View<Facts>, { file, listed }: Kustomization): SkippedReference[] {
+function findUnreadTransformers(view: View<Facts>, { file, listed }: Kustomization): SkippedReference[] {
   const setsImages = (text = ''): boolean => /\bkind:\s*["']?ImageTagTransformer\b|\bimage:|\/image\b/.test(text);
   return listed.flatMap(({ role, path, scalar }) => {
     if (role !== 'transformer') return [];
     const isInline = scalar.value.includes('\n');
-    const inFolder = isInline ? [] : filesIn(view, path, ['*.yaml', '*.yml']);
+    const inFolder = isInline ? [] : listFolder(view, path, ['*.yaml', '*.yml']);
     const texts = isInline
       ? [scalar.value]
       : (inFolder.length > 0 ? inFolder : [path]).map((each) => view.read(each)?.text);
-    const remedy = 'set them under `images` or `patches` instead';
+    const hint = 'set them under `images` or `patches` instead';
     return texts.some((text) => setsImages(text))
-      ? [unreadReference(file, scalar, remedy, isInline ? 'transformer' : undefined)]
+      ? [toUnreadReference(file, scalar, hint, isInline ? 'transformer' : undefined)]
       : [];
   });
 }
@@ -39,12 +39,12 @@ function link(view: View<Facts>): Linked<Data> {
   const { outputs } = overrides;
   const origins = new Set<Origin>(references);
   const calls: LocalDependency[] = [];
-  for (const { file, listed, patched, images } of kustomizations) {
-    for (const origin of [...patched, ...images]) origins.add(origin);
+  for (const { file, listed, inlinePatchImages, images } of kustomizations) {
+    for (const origin of [...inlinePatchImages, ...images]) origins.add(origin);
     for (const each of listed.filter(({ role }) => role !== 'transformer')) {
-      const isFolder = filesIn(view, each.path, KUSTOMIZATIONS).length > 0;
+      const isFolder = listFolder(view, each.path, KUSTOMIZATIONS).length > 0;
       const folder = isFolder ? each.path : folderOf(each.path);
-      const inner = outputs.factsOf(each);
+      const inner = outputs.readFacts(each);
       if (inner && folder !== folderOf(file.path)) calls.push({ path: file.path, folder });
       // JSON files and JSON patches are found only by being listed.
       if (isFolder || !view.canReportOn(each.path, file.path)) continue;
@@ -54,14 +54,14 @@ function link(view: View<Facts>): Linked<Data> {
   const reports = kustomizations.map((each) => overrides.reportInherited(each, (origin) => origins.has(origin)));
   return {
     references: [
-      ...[...origins].map((origin) => overrides.reference(origin)),
-      ...kustomizations.flatMap((each) => [...each.external, ...unreadTransformers(view, each)]),
+      ...[...origins].map((origin) => overrides.getReference(origin)),
+      ...kustomizations.flatMap((each) => [...each.external, ...findUnreadTransformers(view, each)]),
     ],
     inherited: reports.flatMap(({ inherited = [] }) => inherited),
     notices: reports.flatMap(({ notices = [] }) => notices),
     witnesses: reports.flatMap(({ witnesses = [] }) => witnesses),
     calls,
-    stacks: kustomizations.filter((each) => outputs.tops.has(each)).map(({ file }) => folderOf(file.path)),
+    stacks: kustomizations.filter((each) => outputs.topLevel.has(each)).map(({ file }) => folderOf(file.path)),
   };
 }
 

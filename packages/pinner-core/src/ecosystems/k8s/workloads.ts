@@ -4,56 +4,56 @@ import type { SourceFile } from '../../model/text';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';
 import { groupBy, unique } from '../../util/collections';
 import { readManifests } from '../shared/manifests';
-import { imageEntry, oncePerPlace, templateImages, type YamlImageData } from '../shared/yaml-image';
+import { readImageEntry, dedupeByPosition, findTemplatedImages, type YamlImageData } from '../shared/yaml-image';
 import { WORKLOADS } from './files';
 
 const ITEM = '*';
 
-const imagePaths = (...toPod: string[]): string[][] =>
-  ['initContainers', 'containers'].map((list) => [...toPod, list, ITEM, 'image']);
+const imagePaths = (...podSpecPath: string[]): string[][] =>
+  ['initContainers', 'containers'].map((list) => [...podSpecPath, list, ITEM, 'image']);
 
 const POD_TEMPLATE = imagePaths('spec', 'template', 'spec');
 const JOB_TEMPLATE = imagePaths('spec', 'jobTemplate', 'spec', 'template', 'spec');
 
 /** Walks one level at a time, so that a node with many aliases is visited once. */
-function entriesAt(nodes: readonly YamlNode[], [key = '', ...rest]: readonly string[]): YamlEntry[] {
-  if (key === ITEM) return entriesAt(unique(nodes.flatMap(({ items }) => items)), rest);
+function findEntries(nodes: readonly YamlNode[], [key = '', ...rest]: readonly string[]): YamlEntry[] {
+  if (key === ITEM) return findEntries(unique(nodes.flatMap(({ items }) => items)), rest);
   const entries = nodes.flatMap((node) => node.entry(key) ?? []);
-  return rest.length === 0 ? entries : entriesAt(unique(entries.map(({ value }) => value)), rest);
+  return rest.length === 0 ? entries : findEntries(unique(entries.map(({ value }) => value)), rest);
 }
 
-export function workloadImages(file: SourceFile): Reference<YamlImageData>[] {
+export function findWorkloadImages(file: SourceFile): Reference<YamlImageData>[] {
   const { objects, templates } = readManifests(file, WORKLOADS);
-  return oncePerPlace([
+  return dedupeByPosition([
     ...[...groupBy(objects, ({ kind }) => kind)].flatMap(([kind, group]) =>
       (kind === 'CronJob' ? JOB_TEMPLATE : POD_TEMPLATE)
         .flatMap((path) =>
-          entriesAt(
+          findEntries(
             group.map(({ node }) => node),
             path,
           ),
         )
-        .flatMap((entry) => imageEntry(file, entry, { kind })),
+        .flatMap((entry) => readImageEntry(file, entry, { kind })),
     ),
-    ...templates.flatMap((span) => templateImages(file, span)),
+    ...templates.flatMap((span) => findTemplatedImages(file, span)),
   ]);
 }
 
 /** The images that an operation of a JSON patch sets, at `path` or anywhere below it. */
-function operationEntries(operation: YamlNode, imagePath: readonly string[]): YamlEntry[] {
+function findOperationEntries(operation: YamlNode, imagePath: readonly string[]): YamlEntry[] {
   if (!['add', 'replace'].includes(operation.text('op') ?? '')) return [];
   const pointer = (operation.text('path') ?? '').split('/').slice(1);
-  const leads = pointer.every((step, index) => imagePath[index] === ITEM || imagePath[index] === step);
-  return leads ? entriesAt([operation], ['value', ...imagePath.slice(pointer.length)]) : [];
+  const isPrefix = pointer.every((step, index) => imagePath[index] === ITEM || imagePath[index] === step);
+  return isPrefix ? findEntries([operation], ['value', ...imagePath.slice(pointer.length)]) : [];
 }
 
 /** The images in a patch to workloads: a strategic merge patch, or a JSON patch. */
-export function patchImages(file: SourceFile, roots: readonly YamlNode[]): Reference<YamlImageData>[] {
+export function findPatchImages(file: SourceFile, roots: readonly YamlNode[]): Reference<YamlImageData>[] {
   const entries = [...POD_TEMPLATE, ...JOB_TEMPLATE].flatMap((path) =>
     roots.flatMap((root) => [
-      ...entriesAt([root], path),
-      ...root.items.flatMap((item) => operationEntries(item, path)),
+      ...findEntries([root], path),
+      ...root.items.flatMap((item) => findOperationEntries(item, path)),
     ]),
   );
-  return oncePerPlace(entries.flatMap((entry) => imageEntry(file, entry)));
+  return dedupeByPosition(entries.flatMap((entry) => readImageEntry(file, entry)));
 }

@@ -1,6 +1,6 @@
 // A request for a version of a chart, in whatever kind of file it stands.
 import type { Reference, ReferenceBase } from '../../model/reference';
-import { type Chart, chartCoordinates, chartSource, hasVariables, isOci } from '../../targets/chart';
+import { type Chart, toChartCoordinates, toChartSource, hasVariables, isOci } from '../../targets/chart';
 import { isDigest } from '../../targets/image-name';
 import { CHART_DIALECT, type HelmDialect, TAG_DIALECT } from '../../versioning/helm';
 
@@ -10,7 +10,7 @@ export type VersionSite = Pick<ReferenceBase, 'path' | 'span' | 'ignoreCommentOf
 export interface ChartRequest extends Chart, Pick<ReferenceBase, 'witnesses'> {
   readonly site: VersionSite;
   /** If a comment hands the version to another tool: the reason from `ownedByTool`. */
-  readonly owner?: string;
+  readonly ownerReason?: string;
   /** For a tool that reads `1.6` as a range even in an OCI registry. */
   readonly dialect?: HelmDialect;
 }
@@ -20,28 +20,28 @@ export interface ChartData extends Chart {
   readonly dialect: HelmDialect;
 }
 
-export function chartReference<Data>(request: ChartRequest, data: Data): Reference<Data & ChartData> {
-  const { chart, repository, site, owner, witnesses } = request;
-  const coordinates = chartCoordinates(request);
-  const base = { ...site, name: chart, source: chartSource(request), coordinates, witnesses };
+export function toChartReference<Data>(request: ChartRequest, data: Data): Reference<Data & ChartData> {
+  const { chart, repository, site, ownerReason, witnesses } = request;
+  const coordinates = toChartCoordinates(request);
+  const base = { ...site, name: chart, source: toChartSource(request), coordinates, witnesses };
   const dialect = request.dialect ?? (isOci(repository) ? TAG_DIALECT : CHART_DIALECT);
   const exact = dialect.exact(site.written);
   const unpinnable = (reason: string): Reference<never> => ({ ...base, state: 'unpinnable', reason });
   // An exact version needs no lookup, so it does not float even where none could be made.
-  const unreachable = (why: string): Reference<never> =>
+  const withoutLookup = (why: string): Reference<never> =>
     exact === undefined
       ? unpinnable(`${why}; write an exact version`)
       : { ...base, state: 'allowed', reason: `the version is exact, and ${why}` };
 
-  if (owner !== undefined) return { ...base, state: 'allowed', reason: owner };
+  if (ownerReason !== undefined) return { ...base, state: 'allowed', reason: ownerReason };
   if (isDigest(site.written.replace(/^.*@/, ''))) return { ...base, state: 'allowed', reason: 'it names a digest' };
   if (hasVariables(site.written)) {
     return unpinnable('the version is built from variables; write it out, or pin it where the variable is set');
   }
-  if (!coordinates) return unreachable("the chart's address is built from variables");
+  if (!coordinates) return withoutLookup("the chart's address is built from variables");
   const scheme = /^([a-z][\w+.-]*):\/\//i.exec(repository)?.[1]?.toLowerCase();
   if (scheme !== undefined && !['http', 'https', 'oci'].includes(scheme)) {
-    return unreachable(`only a Helm plugin can read a repository at ${scheme}://`);
+    return withoutLookup(`only a Helm plugin can read a repository at ${scheme}://`);
   }
   if (!dialect.isConstraint(site.written)) {
     if (isOci(repository)) return unpinnable(`the tag ${site.written} is no version; ask for a version or a range`);

@@ -1,8 +1,8 @@
 // References to container images, in whatever kind of file they stand.
 import type { Reader } from '../../model/ecosystem';
 import type { Pin, PinnableReference, Reference, ReferenceBase, SkippedReference } from '../../model/reference';
-import { findRetaggedRequest, imageSource, imageTarget, ociCoordinates } from '../../targets/image';
-import { formatImage, hasPlaceholderTag, type Image, imageNamedIn, parseImage } from '../../targets/image-name';
+import { findRetaggedRequest, toImageSource, imageTarget, ociCoordinates } from '../../targets/image';
+import { formatImage, hasPlaceholderTag, type Image, parseImageLoosely, parseImage } from '../../targets/image-name';
 
 export type ImageSite = Pick<PinnableReference, 'path' | 'span' | 'ignoreCommentOffsets' | 'metadata'>;
 
@@ -19,7 +19,7 @@ export const imageMethods = {
   staleRequest: ({ data }, entries) => findRetaggedRequest(data.image, entries),
 } satisfies Partial<Reader<unknown, ImageFields>>;
 
-export function pinnableImage<Data extends ImageFields>(site: ImageSite, data: Data): PinnableReference<Data> {
+export function toPinnableImage<Data extends ImageFields>(site: ImageSite, data: Data): PinnableReference<Data> {
   const { image } = data;
   const written = formatImage(image);
   return {
@@ -28,7 +28,7 @@ export function pinnableImage<Data extends ImageFields>(site: ImageSite, data: D
     name: image.name,
     written,
     coordinates: ociCoordinates(image.repository),
-    source: imageSource(image),
+    source: toImageSource(image),
     pin: image.digest === undefined ? undefined : { value: written, digest: image.digest },
     data,
   };
@@ -36,7 +36,7 @@ export function pinnableImage<Data extends ImageFields>(site: ImageSite, data: D
 
 /** All that a text says of an image. If only its tag is a variable, the name and the source are still known. */
 export function describeImage(text: string, { path, span, ignoreCommentOffsets }: ImageSite): ReferenceBase {
-  const image = imageNamedIn(text);
+  const image = parseImageLoosely(text);
   const coordinates = image && ociCoordinates(image.repository);
   return {
     name: image?.name ?? text,
@@ -45,12 +45,12 @@ export function describeImage(text: string, { path, span, ignoreCommentOffsets }
     ignoreCommentOffsets,
     written: text,
     coordinates,
-    source: imageSource(image),
+    source: toImageSource(image),
   };
 }
 
 /** The reference for a text that `parsePinnableImage` refuses. */
-export function invalidImage(text: string, site: ImageSite): SkippedReference {
+export function toInvalidImage(text: string, site: ImageSite): SkippedReference {
   const reason = /[$%{<]|[A-Z]_+[A-Z]|__[A-Z]/.test(text)
     ? 'the image is built from variables or placeholders; write it out in full, or pin it where the variable is set'
     : 'this is not a valid image reference; correct it, or exempt it if something replaces it';
@@ -66,9 +66,9 @@ export function parsePinnableImage(text: string): Image | undefined {
 export const hasDigest = (text: string): boolean => parseImage(text)?.digest !== undefined;
 
 /** The reference for an image that is written as one string. `data` says where. */
-export function imageReference<Data>(text: string, site: ImageSite, data: Data): Reference<Data & ImageFields> {
+export function toImageReference<Data>(text: string, site: ImageSite, data: Data): Reference<Data & ImageFields> {
   const image = parsePinnableImage(text);
-  return image ? pinnableImage(site, { ...data, image }) : invalidImage(text, site);
+  return image ? toPinnableImage(site, { ...data, image }) : toInvalidImage(text, site);
 }
 
 /** The parts of a pin that `imageTarget` made, for a file that has them under separate keys. */

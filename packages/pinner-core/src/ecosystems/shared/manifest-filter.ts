@@ -17,7 +17,7 @@ export function isChartTemplate(files: Files, path: string): boolean {
 }
 
 /** Some kinds of Kubernetes object, by API group: `new Kinds({ batch: ['Job', 'CronJob'] })`. */
-export class Kinds {
+export class KindFilter {
   private readonly names: readonly string[];
   private readonly anyKind: RegExp;
   private readonly anyGroup: RegExp;
@@ -39,12 +39,12 @@ export class Kinds {
     return this.names.includes(kind);
   }
 
-  namesGroup(text: string): boolean {
+  mentionsGroup(text: string): boolean {
     return this.anyGroup.test(text);
   }
 
   /** The documents that may hold such an object. One of another kind, as a CRD, may mention these kinds inside. */
-  candidates({ text }: SourceFile): Span[] {
+  findCandidates({ text }: SourceFile): Span[] {
     if (!this.anyKind.test(text)) return [];
     return documentSpans(text).filter(({ start, end }) => {
       const document = text.slice(start, end);
@@ -54,7 +54,7 @@ export class Kinds {
   }
 
   /** For `Ecosystem.mayConcern`. A chart's templates are not manifests. */
-  mayBeIn(file: SourceFile, files: Files): boolean {
-    return this.candidates(file).length > 0 && !isChartTemplate(files, file.path);
+  mayMatch(file: SourceFile, files: Files): boolean {
+    return this.findCandidates(file).length > 0 && !isChartTemplate(files, file.path);
   }
 }

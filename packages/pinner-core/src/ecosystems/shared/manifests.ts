@@ -3,7 +3,7 @@ import { PinnerError } from '../../model/error';
 import type { SourceFile, Span } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
-import type { Kinds } from './manifest-filter';
+import type { KindFilter } from './manifest-filter';
 
 export interface Manifest {
   /** Empty for the core group. */
@@ -21,7 +21,7 @@ export interface Manifests {
 }
 
 /** The object at a node, or the objects of a List. The items of a `DeploymentList` need not repeat their kind. */
-export function objectsAt(root: YamlNode): Manifest[] {
+export function listObjects(root: YamlNode): Manifest[] {
   const objects: Manifest[] = [];
   const queue = [{ node: root, apiVersion: '', kind: '' }];
   const seen = new Set<YamlNode>();
@@ -45,16 +45,16 @@ export function objectsAt(root: YamlNode): Manifest[] {
  * The objects of the given kinds. Other documents are not parsed. One that does not parse is an error only if it names
  * one of the kinds with its API group, and is no template.
  */
-export function readManifests(file: SourceFile, kinds: Kinds): Manifests {
+export function readManifests(file: SourceFile, kinds: KindFilter): Manifests {
   const objects: Manifest[][] = [];
   const templates: Span[] = [];
-  for (const span of kinds.candidates(file)) {
+  for (const span of kinds.findCandidates(file)) {
     try {
       const roots = parseUnlessTemplate(file, span, { variables: true });
-      if (roots) objects.push(roots.flatMap(objectsAt));
+      if (roots) objects.push(roots.flatMap(listObjects));
       else templates.push(span);
     } catch (error) {
-      if (!(error instanceof PinnerError) || kinds.namesGroup(file.text.slice(span.start, span.end))) throw error;
+      if (!(error instanceof PinnerError) || kinds.mentionsGroup(file.text.slice(span.start, span.end))) throw error;
     }
   }
   return { objects: objects.flat().filter(({ group, kind }) => kinds.has(group, kind)), templates };

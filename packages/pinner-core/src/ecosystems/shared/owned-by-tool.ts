@@ -12,7 +12,7 @@ const MARKERS = [
 ];
 
 /** If a comment hands one of these values to another tool: the reason why the reference is `allowed`. */
-export function ownedByTool({ text }: SourceFile, ...values: readonly (Span | undefined)[]): string | undefined {
+export function findOwnerReason({ text }: SourceFile, ...values: readonly (Span | undefined)[]): string | undefined {
   for (const value of values) {
     if (!value) continue;
     const start = lineStart(text, value.start);

@@ -5,14 +5,14 @@ import { lineEnd } from '../../syntax/lines';
 import type { YamlEntry, YamlScalar } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml/edit';
 import { groupBy, uniqueBy } from '../../util/collections';
-import { describeImage, type ImageFields, imageReference, type ImageSite } from './image-reference';
-import { ownedByTool } from './owned-by-tool';
+import { describeImage, type ImageFields, toImageReference, type ImageSite } from './image-reference';
+import { findOwnerReason } from './owned-by-tool';
 
-export const SHARED_NAME =
+export const SHARED_NAME_REASON =
   'an anchor shares this name with other values, which a digest would break; write the image on its own';
 
 /** Whether an anchor makes a bare name, such as `redis`, also the name of an object, a host or a label. */
-export const namesMore = ({ value, sharedBy = [] }: YamlScalar): boolean =>
+export const isSharedName = ({ value, sharedBy = [] }: YamlScalar): boolean =>
   !/[:/@]/.test(value) && sharedBy.some((key) => !/image|^container$|^x-/i.test(key));
 
 export interface YamlImageData extends ImageFields {
@@ -28,34 +28,41 @@ export const writeYamlImage = ({ file, scalar, prefix }: YamlImageData, pin: Pin
 ];
 
 /** The reference for a scalar that holds a whole image, after `prefix` if it has one. */
-export function yamlImage(
+export function toYamlImage(
   file: SourceFile,
   scalar: YamlScalar,
   { prefix = '', ...site }: Omit<ImageSite, 'path' | 'span'> & { readonly prefix?: string } = {},
 ): Reference<YamlImageData> {
   const text = scalar.value.trim().slice(prefix.length);
   const data = { kind: 'yaml-image', file, scalar, prefix } as const;
-  const reference = imageReference(text, { ...site, path: file.path, span: scalar }, data);
-  const owner = ownedByTool(file, scalar);
-  if (owner !== undefined) return skip(reference, 'allowed', owner);
-  return reference.state === 'pinnable' && namesMore(scalar) ? skip(reference, 'unpinnable', SHARED_NAME) : reference;
+  const reference = toImageReference(text, { ...site, path: file.path, span: scalar }, data);
+  const ownerReason = findOwnerReason(file, scalar);
+  if (ownerReason !== undefined) return skip(reference, 'allowed', ownerReason);
+  return reference.state === 'pinnable' && isSharedName(scalar)
+    ? skip(reference, 'unpinnable', SHARED_NAME_REASON)
+    : reference;
 }
 
-export const TEMPLATE = 'it stands in a template; pin it where the template gets its values, or in the rendered file';
+export const TEMPLATE_REASON =
+  'it stands in a template; pin it where the template gets its values, or in the rendered file';
 
 /** A value that no parser gave: the rest of its line, without comment and quotes. */
-function restOfLine({ text }: SourceFile, start: number): Located {
+function readRestOfLine({ text }: SourceFile, start: number): Located {
   const line = text.slice(start, lineEnd(text, start));
   const written = (line.split(/\s#(?!@)/)[0] ?? '').trimEnd();
   return { value: written.trim().replace(/^(["'])(.*)\1$/, '$2'), start, end: start + written.length };
 }
 
-function templatedImage({ path }: SourceFile, text: Located): SkippedReference {
-  return skip(describeImage(text.value.replace(/^docker:\/\//, ''), { path, span: text }), 'unpinnable', TEMPLATE);
+function toTemplatedImage({ path }: SourceFile, text: Located): SkippedReference {
+  return skip(
+    describeImage(text.value.replace(/^docker:\/\//, ''), { path, span: text }),
+    'unpinnable',
+    TEMPLATE_REASON,
+  );
 }
 
 /** The reference for an entry such as `image: nginx`; none if it is missing or empty. */
-export function imageEntry(
+export function readImageEntry(
   file: SourceFile,
   entry: YamlEntry | undefined,
   metadata?: ImageSite['metadata'],
@@ -63,30 +70,32 @@ export function imageEntry(
   if (!entry) return [];
   const { key, value } = entry;
   const { scalar } = value;
-  if (scalar?.value.trim()) return [yamlImage(file, scalar, { ignoreCommentOffsets: [key.start], metadata })];
+  if (scalar?.value.trim()) return [toYamlImage(file, scalar, { ignoreCommentOffsets: [key.start], metadata })];
   // `{{ .Values.image }}` parses as a map, and ytt's `#@ data.values.image` as nothing.
   const gap = /^\s*:\s*(?=\{\{|#@)/.exec(file.text.slice(key.outer.end, lineEnd(file.text, key.start)))?.[0];
-  return gap === undefined ? [] : [templatedImage(file, restOfLine(file, key.outer.end + gap.length))];
+  return gap === undefined ? [] : [toTemplatedImage(file, readRestOfLine(file, key.outer.end + gap.length))];
 }
 
 /** What follows a key on the lines of a template. */
-export function templateValues(file: SourceFile, { start, end }: Span, key: string): Located[] {
-  const leads = new RegExp(`^[^#\\n]*?(?<![\\w.$/-])${key}["']?[ \\t]*:[ \\t]+(?=[^\\s#])`, 'gm');
-  return [...file.text.slice(start, end).matchAll(leads)].map(({ index, 0: lead }) =>
-    restOfLine(file, start + index + lead.length),
+export function findTemplatedValues(file: SourceFile, { start, end }: Span, key: string): Located[] {
+  const keyPattern = new RegExp(`^[^#\\n]*?(?<![\\w.$/-])${key}["']?[ \\t]*:[ \\t]+(?=[^\\s#])`, 'gm');
+  return [...file.text.slice(start, end).matchAll(keyPattern)].map(({ index, 0: keyText }) =>
+    readRestOfLine(file, start + index + keyText.length),
   );
 }
 
 /** Each `image:` line of a template, as unpinnable. */
-export const templateImages = (file: SourceFile, span: Span): SkippedReference[] =>
-  templateValues(file, span, 'image').map((value) => templatedImage(file, value));
+export const findTemplatedImages = (file: SourceFile, span: Span): SkippedReference[] =>
+  findTemplatedValues(file, span, 'image').map((value) => toTemplatedImage(file, value));
 
 /** One reference for each place: aliases lead several entries to one anchored value. */
-export function oncePerPlace<R extends Reference>(references: readonly R[]): R[] {
-  const keyOf = ({ path, span }: Reference): string => `${span.start} ${path}`;
-  const places = groupBy(references, keyOf);
-  return uniqueBy(references, keyOf).map((first) => ({
+export function dedupeByPosition<R extends Reference>(references: readonly R[]): R[] {
+  const toPositionKey = ({ path, span }: Reference): string => `${span.start} ${path}`;
+  const byPosition = groupBy(references, toPositionKey);
+  return uniqueBy(references, toPositionKey).map((first) => ({
     ...first,
-    ignoreCommentOffsets: places.get(keyOf(first))?.flatMap(({ ignoreCommentOffsets = [] }) => ignoreCommentOffsets),
+    ignoreCommentOffsets: byPosition
+      .get(toPositionKey(first))
+      ?.flatMap(({ ignoreCommentOffsets = [] }) => ignoreCommentOffsets),
   }));
 }

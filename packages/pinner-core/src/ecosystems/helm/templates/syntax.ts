@@ -29,26 +29,26 @@ export interface Template {
 }
 
 /** Templates that do not parse, or that are too much to follow. They are never the user's error. */
-export class Unreadable extends Error {}
+export class UnsupportedTemplateError extends Error {}
 
 const TOKEN =
   /\s*((?<=\s)-\}\}|\}\}|\/\*[^]*?\*\/|"(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'|:=|[=|,(]|\)[\w.]*|[\p{L}\w$.+-]+)/uy;
-const FALSE = /^(false|nil|0)$/;
+const FALSY = /^(false|nil|0)$/;
 
 const unquote = (token: string): string =>
   token.startsWith('`')
     ? token.slice(1, -1)
     : token.slice(1, -1).replace(/\\(.)/g, (_, letter: string) => ('ntr'.includes(letter) ? ' ' : letter));
 
-const fieldsOf = (token: string): string[] => token.split('.').slice(1).filter(Boolean);
+const splitFields = (token: string): string[] => token.split('.').slice(1).filter(Boolean);
 
 /** Text, and the tokens of each action. The white space that `{{-` and `-}}` remove is gone. */
-function scan(text: string): (string | string[])[] {
+function tokenize(text: string): (string | string[])[] {
   const pieces: (string | string[])[] = [];
-  for (let [at, trims] = [0, false]; ;) {
+  for (let [at, trimsAfter] = [0, false]; ;) {
     const open = text.indexOf('{{', at);
     const before = open < 0 ? text.slice(at) : text.slice(at, open);
-    const plain = trims ? before.trimStart() : before;
+    const plain = trimsAfter ? before.trimStart() : before;
     if (open < 0) return [...pieces, plain];
     const trimsBefore = text[open + 2] === '-' && /\s/.test(text[open + 3] ?? '');
     pieces.push(trimsBefore ? plain.trimEnd() : plain);
@@ -56,9 +56,9 @@ function scan(text: string): (string | string[])[] {
     TOKEN.lastIndex = open + (trimsBefore ? 3 : 2);
     for (;;) {
       const token = TOKEN.exec(text)?.[1];
-      if (token === undefined) throw new Unreadable();
-      trims = token === '-}}';
-      if (trims || token === '}}') break;
+      if (token === undefined) throw new UnsupportedTemplateError();
+      trimsAfter = token === '-}}';
+      if (trimsAfter || token === '}}') break;
       if (!token.startsWith('/*')) tokens.push(token);
     }
     at = TOKEN.lastIndex;
@@ -68,9 +68,9 @@ function scan(text: string): (string | string[])[] {
 
 /** Takes tokens from the front, up to a closing parenthesis. */
 function parsePipeline(tokens: string[], depth = 0): Pipeline {
-  if (depth > LIMITS.nesting) throw new Unreadable();
-  const sign = [1, 3].find((at) => tokens[0]?.startsWith('$') && /^:?=$/.test(tokens[at] ?? '')) ?? -1;
-  const head = tokens.splice(0, sign + 1);
+  if (depth > LIMITS.nesting) throw new UnsupportedTemplateError();
+  const operatorIndex = [1, 3].find((at) => tokens[0]?.startsWith('$') && /^:?=$/.test(tokens[at] ?? '')) ?? -1;
+  const head = tokens.splice(0, operatorIndex + 1);
   const commands: Operand[][] = [[]];
   while (tokens.length > 0 && !tokens[0]?.startsWith(')')) {
     const token = tokens.shift() ?? '';
@@ -83,23 +83,23 @@ function parsePipeline(tokens: string[], depth = 0): Pipeline {
 function parseOperand(token: string, tokens: string[], depth: number): Operand {
   if (token === '(') {
     const base = parsePipeline(tokens, depth + 1);
-    return { kind: 'chain', base, fields: fieldsOf(tokens.shift() ?? '') };
+    return { kind: 'chain', base, fields: splitFields(tokens.shift() ?? '') };
   }
   if (/^["`']/.test(token)) return { kind: 'literal', value: unquote(token) };
-  if (/^[.$]/.test(token)) return { kind: 'chain', base: token.split('.')[0] ?? '', fields: fieldsOf(token) };
-  if (FALSE.test(token)) return { kind: 'literal', value: '' };
+  if (/^[.$]/.test(token)) return { kind: 'chain', base: token.split('.')[0] ?? '', fields: splitFields(token) };
+  if (FALSY.test(token)) return { kind: 'literal', value: '' };
   return /^([\d+-]|true$)/.test(token) ? { kind: 'literal', value: token } : { kind: 'function', name: token };
 }
 
 const isBranch = (keyword: string): keyword is Branch['kind'] => ['if', 'with', 'range'].includes(keyword);
 
 export function parseTemplate(text: string): Template {
-  const pieces = scan(text).values();
+  const pieces = tokenize(text).values();
   const defines = new Map<string, Body>();
 
   /** Reads up to an `end` or an `else`, and gives that action's tokens too. */
   function parseBody(depth: number): [body: Body, closing: string[]] {
-    if (depth > LIMITS.nesting) throw new Unreadable();
+    if (depth > LIMITS.nesting) throw new UnsupportedTemplateError();
     const body: Body[number][] = [];
     for (let piece = pieces.next().value; piece !== undefined; piece = pieces.next().value) {
       if (typeof piece === 'string') {
@@ -112,7 +112,7 @@ export function parseTemplate(text: string): Template {
       if (isBranch(keyword)) body.push(parseBranch(keyword, rest, depth + 1));
       else if (keyword !== 'define') body.push({ kind: 'action', pipeline: parsePipeline(piece) });
     }
-    if (depth > 0) throw new Unreadable();
+    if (depth > 0) throw new UnsupportedTemplateError();
     return [body, []];
   }
 

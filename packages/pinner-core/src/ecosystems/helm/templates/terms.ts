@@ -5,7 +5,7 @@ import { remember } from '../../../util/collections';
 export type Path = readonly string[];
 
 /** In a path, each item of a `range`, or a key that is computed. */
-export const ANY = '*';
+export const ANY_KEY = '*';
 
 /** One object stands for each path, so that two conditions on it are seen to be the same. */
 export interface Input {
@@ -18,13 +18,13 @@ export type Term =
   | Input
   /** Also `false`, `nil` and `0`, which are empty. */
   | { readonly kind: 'text'; readonly text: string }
-  | { readonly kind: 'joined'; readonly parts: readonly Term[] }
+  | { readonly kind: 'concat'; readonly parts: readonly Term[] }
   | { readonly kind: 'choice'; readonly condition: Term; readonly then: Term; readonly otherwise: Term }
   /** A `dict`, or a `list` by index. */
   | { readonly kind: 'table'; readonly entries: ReadonlyMap<string, Term> }
   | { readonly kind: 'unknown' };
 
-export const rootInput = (): Input => ({ kind: 'input', path: [], fields: new Map() });
+export const createRootInput = (): Input => ({ kind: 'input', path: [], fields: new Map() });
 
 export const text = (value: string): Term => ({ kind: 'text', text: value });
 
@@ -32,9 +32,9 @@ export const unknown = (): Term => ({ kind: 'unknown' });
 
 export const EMPTY = text('');
 
-export function joined(terms: readonly Term[]): Term {
+export function concat(terms: readonly Term[]): Term {
   const parts = terms.filter((term) => term.kind !== 'text' || term.text !== '');
-  return parts.length > 1 ? { kind: 'joined', parts } : (parts[0] ?? EMPTY);
+  return parts.length > 1 ? { kind: 'concat', parts } : (parts[0] ?? EMPTY);
 }
 
 export function choice(condition: Term, then: Term, otherwise: Term): Term {
@@ -44,20 +44,20 @@ export function choice(condition: Term, then: Term, otherwise: Term): Term {
 
 export const not = (term: Term): Term => choice(term, EMPTY, text('true'));
 
-const fieldsOfChoices = new WeakMap<Term, Map<string, Term>>();
+const choiceFields = new WeakMap<Term, Map<string, Term>>();
 
-export function field(term: Term, name: string): Term {
+export function getField(term: Term, name: string): Term {
   switch (term.kind) {
     case 'input':
       return remember(term.fields, name, () => ({ kind: 'input', path: [...term.path, name], fields: new Map() }));
     case 'choice':
       return remember(
-        remember(fieldsOfChoices, term, () => new Map()),
+        remember(choiceFields, term, () => new Map()),
         name,
-        () => choice(term.condition, field(term.then, name), field(term.otherwise, name)),
+        () => choice(term.condition, getField(term.then, name), getField(term.otherwise, name)),
       );
     case 'table':
-      return name === ANY ? anyOf([...term.entries.values()]) : (term.entries.get(name) ?? EMPTY);
+      return name === ANY_KEY ? anyOf([...term.entries.values()]) : (term.entries.get(name) ?? EMPTY);
     default:
       return term.kind === 'text' && term.text === '' ? EMPTY : unknown();
   }
@@ -68,19 +68,19 @@ export const anyOf = ([first = EMPTY, ...rest]: readonly Term[]): Term =>
   rest.reduce((others, term) => choice(unknown(), term, others), first);
 
 /** Adds to `seen` a term and all that its value is made of. A condition is only tested, so it is no part of that. */
-export function gather(term: Term, seen: Set<Term>): void {
+export function collectParts(term: Term, seen: Set<Term>): void {
   if (seen.has(term)) return;
   seen.add(term);
-  if (term.kind === 'joined') for (const part of term.parts) gather(part, seen);
-  if (term.kind === 'choice') for (const part of [term.then, term.otherwise]) gather(part, seen);
-  if (term.kind === 'table') for (const part of term.entries.values()) gather(part, seen);
+  if (term.kind === 'concat') for (const part of term.parts) collectParts(part, seen);
+  if (term.kind === 'choice') for (const part of [term.then, term.otherwise]) collectParts(part, seen);
+  if (term.kind === 'table') for (const part of term.entries.values()) collectParts(part, seen);
 }
 
 /** Tells whether terms count as true, given that of the inputs. Undefined where that cannot be told. */
-export function truthBy(isSet: (path: Path) => boolean | undefined): (term: Term) => boolean | undefined {
-  const known = new Map<Term, boolean | undefined>();
-  const truthOf = (term: Term): boolean | undefined => remember(known, term, () => decide(term));
-  function decide(term: Term): boolean | undefined {
+export function createTruthTest(isSet: (path: Path) => boolean | undefined): (term: Term) => boolean | undefined {
+  const cache = new Map<Term, boolean | undefined>();
+  const isTruthy = (term: Term): boolean | undefined => remember(cache, term, () => computeTruth(term));
+  function computeTruth(term: Term): boolean | undefined {
     switch (term.kind) {
       case 'input':
         return isSet(term.path);
@@ -88,21 +88,21 @@ export function truthBy(isSet: (path: Path) => boolean | undefined): (term: Term
         return term.text !== '';
       case 'table':
         return term.entries.size > 0;
-      case 'joined': {
-        const truths = term.parts.map(truthOf);
+      case 'concat': {
+        const truths = term.parts.map(isTruthy);
         return truths.includes(true) || (truths.includes(undefined) ? undefined : false);
       }
       case 'choice': {
-        const condition = truthOf(term.condition);
-        if (condition !== undefined) return truthOf(condition ? term.then : term.otherwise);
+        const condition = isTruthy(term.condition);
+        if (condition !== undefined) return isTruthy(condition ? term.then : term.otherwise);
         // `and` and `or` give their own condition as one of the outcomes.
-        const then = term.then === term.condition || truthOf(term.then);
-        const otherwise = term.otherwise !== term.condition && truthOf(term.otherwise);
+        const then = term.then === term.condition || isTruthy(term.then);
+        const otherwise = term.otherwise !== term.condition && isTruthy(term.otherwise);
         return then === otherwise ? then : undefined;
       }
       default:
         return undefined;
     }
   }
-  return truthOf;
+  return isTruthy;
 }

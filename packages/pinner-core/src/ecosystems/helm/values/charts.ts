@@ -5,9 +5,9 @@ import type { SourceFile } from '../../../model/text';
 import type { YamlNode } from '../../../syntax/yaml';
 import { once, remember, unique } from '../../../util/collections';
 import { folderOf, joinPath } from '../../../util/paths';
-import { chartFilesIn, localFolder } from '../chart';
+import { readChartFiles, resolveLocalFolder } from '../chart';
 import { CHART, IMAGE_KEY, VALUES } from '../files';
-import { analyse, type Analysis } from '../templates/analysis';
+import { analyseTemplates, type TemplateAnalysis } from '../templates/analysis';
 import type { Path } from '../templates/terms';
 import { nodeAt, parseValuesFile, type Values } from './document';
 
@@ -24,7 +24,7 @@ export interface Consumer {
   readonly appVersion: string;
   /** True if some of the named templates that it can include are not in the repository. */
   readonly hasRemoteLibraries: boolean;
-  readonly templates: () => Analysis;
+  readonly templates: () => TemplateAnalysis;
 }
 
 export interface Consumers {
@@ -38,10 +38,10 @@ interface Chart {
   readonly appVersion: string;
   /** By the key of their values. One that is not in the repository has no folder. */
   readonly subcharts: readonly { readonly key: string; readonly folder?: string }[];
-  readonly templates: () => Analysis;
+  readonly templates: () => TemplateAnalysis;
 }
 
-export const layerOf =
+export const toLayer =
   (values: Pick<Values, 'root'> | undefined): Layer =>
   (path) =>
     nodeAt(values?.root, path);
@@ -61,26 +61,26 @@ export class Charts {
 
   constructor(private readonly files: Files) {}
 
-  defaults(folder: string): Values | undefined {
-    return this.valuesAt(joinPath(folder, VALUES))[0];
+  readDefaults(folder: string): Values | undefined {
+    return this.readValues(joinPath(folder, VALUES))[0];
   }
 
   /** The values files in a folder that bear on images. */
-  valuesIn(folder: string): Values[] {
+  readValuesFiles(folder: string): Values[] {
     return remember(this.values, folder, () =>
-      this.files.list(folder, ['values*.yaml', 'values*.yml']).flatMap((path) => this.valuesAt(path, IMAGE_KEY)),
+      this.files.list(folder, ['values*.yaml', 'values*.yml']).flatMap((path) => this.readValues(path, IMAGE_KEY)),
     );
   }
 
-  schema(folder: string): unknown {
+  readSchema(folder: string): unknown {
     return this.files.parse(joinPath(folder, 'values.schema.json'), parseSchema);
   }
 
   /** `given` are the values that the chart in `folder` is given, over its own defaults. */
-  consumers(folder: string, path: Path, given: readonly Layer[], parents: readonly string[] = []): Consumers {
-    const { appVersion, subcharts, templates } = this.chart(folder);
-    const layers = [...given, layerOf(this.defaults(folder))];
-    const reached = subcharts
+  findConsumers(folder: string, path: Path, overrides: readonly Layer[], parents: readonly string[] = []): Consumers {
+    const { appVersion, subcharts, templates } = this.readChart(folder);
+    const layers = [...overrides, toLayer(this.readDefaults(folder))];
+    const inSubcharts = subcharts
       .filter(({ key, folder: inner = '' }) => [key, 'global'].includes(path[0] ?? '') && !parents.includes(inner))
       .map(({ key, folder: inner }): Consumers => {
         if (inner === undefined) return { local: [], anyRemote: true };
@@ -89,20 +89,20 @@ export class Charts {
             (at) =>
               layer(at[0] === 'global' ? at : [key, ...at]),
         );
-        return this.consumers(inner, path[0] === key ? path.slice(1) : path, passed, [...parents, folder]);
+        return this.findConsumers(inner, path[0] === key ? path.slice(1) : path, passed, [...parents, folder]);
       });
     const hasRemoteLibraries = subcharts.some((subchart) => subchart.folder === undefined);
     return {
       local: [
-        ...reached.flatMap(({ local }) => local),
+        ...inSubcharts.flatMap(({ local }) => local),
         { folder, path, layers, appVersion, hasRemoteLibraries, templates },
       ],
-      anyRemote: reached.some(({ anyRemote }) => anyRemote),
+      anyRemote: inSubcharts.some(({ anyRemote }) => anyRemote),
     };
   }
 
   /** A fault in the file is told when it is read for its own images, unless the user ignores it. */
-  private valuesAt(path: string, filter?: RegExp): Values[] {
+  private readValues(path: string, filter?: RegExp): Values[] {
     try {
       const file = this.files.read(path);
       return file && (filter?.test(file.text) ?? true) ? (parseValuesFile(file) ?? []) : [];
@@ -112,44 +112,44 @@ export class Charts {
     }
   }
 
-  private chart(folder: string): Chart {
+  private readChart(folder: string): Chart {
     return remember(this.charts, folder, () => {
-      const files = chartFilesIn(this.files, folder);
+      const files = readChartFiles(this.files, folder);
       const dependencies = files.flatMap((file) => file.dependencies);
-      const vendored = this.vendored(folder);
+      const vendored = this.listVendored(folder);
       const declared = dependencies.map((dependency) => {
-        const local = localFolder(folder, dependency);
-        const isThere = local !== undefined && this.files.read(joinPath(local, CHART)) !== undefined;
+        const local = resolveLocalFolder(folder, dependency);
+        const exists = local !== undefined && this.files.read(joinPath(local, CHART)) !== undefined;
         const unpacked = vendored.find((each) => each.key === dependency.name && each.folder !== undefined);
-        return { key: dependency.node.text('alias') || dependency.name, folder: isThere ? local : unpacked?.folder };
+        return { key: dependency.node.text('alias') || dependency.name, folder: exists ? local : unpacked?.folder };
       });
       const subcharts = [...declared, ...vendored.filter(({ key }) => !dependencies.some(({ name }) => name === key))];
       return {
         appVersion: files[0]?.root?.text('appVersion') ?? '',
         subcharts,
-        templates: once(() => analyse(this.files, folder, this.libraries(folder))),
+        templates: once(() => analyseTemplates(this.files, folder, this.findLibraries(folder))),
       };
     });
   }
 
   /** What lies in `charts/`, by name. Helm loads it whether or not it is declared. */
-  private vendored(folder: string): Chart['subcharts'] {
-    const home = joinPath(folder, 'charts');
-    return this.files.below(home).flatMap((path): Chart['subcharts'] => {
+  private listVendored(folder: string): Chart['subcharts'] {
+    const chartsFolder = joinPath(folder, 'charts');
+    return this.files.below(chartsFolder).flatMap((path): Chart['subcharts'] => {
       const [, unpacked, archived] =
-        /^\/(?:([^/]+)\/Chart\.yaml|([^/]+?)-v?\d+\.\d[^/]*\.tgz)$/.exec(path.slice(home.length)) ?? [];
+        /^\/(?:([^/]+)\/Chart\.yaml|([^/]+?)-v?\d+\.\d[^/]*\.tgz)$/.exec(path.slice(chartsFolder.length)) ?? [];
       if (unpacked === undefined) return archived === undefined ? [] : [{ key: archived }];
       return [
-        { key: chartFilesIn(this.files, folderOf(path))[0]?.root?.text('name') ?? unpacked, folder: folderOf(path) },
+        { key: readChartFiles(this.files, folderOf(path))[0]?.root?.text('name') ?? unpacked, folder: folderOf(path) },
       ];
     });
   }
 
-  private libraries(folder: string): string[] {
-    const reached = new Set([folder]);
-    for (const each of reached) {
-      for (const subchart of this.chart(each).subcharts) reached.add(subchart.folder ?? folder);
+  private findLibraries(folder: string): string[] {
+    const reachable = new Set([folder]);
+    for (const each of reachable) {
+      for (const subchart of this.readChart(each).subcharts) reachable.add(subchart.folder ?? folder);
     }
-    return unique(reached).slice(1);
+    return unique(reachable).slice(1);
   }
 }

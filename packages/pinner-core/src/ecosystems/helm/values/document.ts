@@ -22,31 +22,31 @@ export interface Values {
 /** Aliases of aliases multiply paths without end. */
 const MAX_PATHS = 100;
 
-export const isImageName = (key: string): boolean => /(?:^i|[_-]i|I)mage$/.test(key);
+export const isImageKey = (key: string): boolean => /(?:^i|[_-]i|I)mage$/.test(key);
 
-const isImageKey = (key: string): boolean =>
-  isImageName(key) || /^(?:\w*Tag|tag|repository|registry|digest|sha)$/.test(key);
+const isImagePartKey = (key: string): boolean =>
+  isImageKey(key) || /^(?:\w*Tag|tag|repository|registry|digest|sha)$/.test(key);
 
 export function nodeAt(root: YamlNode | undefined, path: Path): YamlNode | undefined {
   return path.reduce((node, key) => (node?.isMap ? node.get(key) : node?.items[Number(key)]), root);
 }
 
-export function valuesOf(file: SourceFile, root: YamlNode): Values {
+export function indexValues(file: SourceFile, root: YamlNode): Values {
   const maps = new Map<unknown, ValuesMap>();
   const pathsByNode = new Map<unknown, Path[]>();
-  const inside = new Set<unknown>();
+  const ancestors = new Set<unknown>();
   function visit(node: YamlNode, path: Path): void {
     const paths = remember(pathsByNode, node, () => []);
-    if (paths.length === MAX_PATHS || inside.has(node)) return;
+    if (paths.length === MAX_PATHS || ancestors.has(node)) return;
     paths.push(path);
     const { entries } = node;
     const name = path.at(-1) ?? '';
-    const mayBeImage = isImageName(name) || name === 'images' || entries.some(({ key }) => isImageKey(key.value));
+    const mayBeImage = isImageKey(name) || name === 'images' || entries.some(({ key }) => isImagePartKey(key.value));
     if (mayBeImage && node.isMap) maps.set(node, { node, paths });
-    inside.add(node);
+    ancestors.add(node);
     for (const { key, value } of entries) visit(value, [...path, key.value]);
     for (const [index, item] of node.items.entries()) visit(item, [...path, String(index)]);
-    inside.delete(node);
+    ancestors.delete(node);
   }
   visit(root, []);
   return { file, root, maps: [...maps.values()], pathsTo: (node) => pathsByNode.get(node) ?? [] };
@@ -54,9 +54,9 @@ export function valuesOf(file: SourceFile, root: YamlNode): Values {
 
 /** The documents in some text; undefined if it is not YAML until something has rendered it. */
 export function parseValues(file: SourceFile, span?: Span): Values[] | undefined {
-  const isObject = (root: YamlNode): boolean => ['apiVersion', 'kind', 'metadata'].every((key) => root.get(key));
+  const isManifest = (root: YamlNode): boolean => ['apiVersion', 'kind', 'metadata'].every((key) => root.get(key));
   return parseUnlessTemplate(file, span, { variables: true })?.flatMap((root) =>
-    isObject(root) ? [] : [valuesOf(file, root)],
+    isManifest(root) ? [] : [indexValues(file, root)],
   );
 }
 

@@ -5,30 +5,30 @@ import { remember, uniqueBy } from '../../../util/collections';
 import type { Path } from '../templates/terms';
 import type { Consumer } from './charts';
 import type { Values, ValuesMap } from './document';
-import { carrierOf, DIGEST_KEYS, type Merged, type Shape } from './shape';
-import { type Supposing, Usage } from './usage';
+import { getTagKey, DIGEST_KEYS, type ValueLookup, type ImageLayout } from './layout';
+import { type AssumedValues, ImageUsage } from './usage';
 
 /** A map of values, and all that bears on it. */
-export interface Setting {
+export interface MapContext {
   readonly values: Values;
   readonly map: ValuesMap;
   readonly path: Path;
   readonly consumers: readonly Consumer[];
   readonly anyRemote: boolean;
-  readonly merged: Merged;
+  readonly mergedValue: ValueLookup;
   /** What the map would be if the file in hand did not set it. */
-  readonly inherited: Merged;
+  readonly inheritedValue: ValueLookup;
   /** A registry for all images, by the convention of `global.imageRegistry`. */
   readonly globalRegistry?: string;
 }
 
-export interface Reading {
+export interface EffectiveImage {
   /** The image as far as it can be spelled, without its digest. */
   readonly text: string;
   readonly image?: Image;
   readonly usesAppVersion?: boolean;
   /** Why the templates give no one image. */
-  readonly doubt?: string;
+  readonly problem?: string;
 }
 
 export const withoutDigest = (text: string): string => text.split('@')[0] ?? '';
@@ -36,89 +36,91 @@ export const withoutDigest = (text: string): string => text.split('@')[0] ?? '';
 const hasTagPart = (text: string): boolean => /:[^/]*$/.test(text);
 
 export class ValuesImage {
-  readonly carrier: string;
-  readonly usages: readonly Usage[];
+  readonly tagKey: string;
+  readonly usages: readonly ImageUsage[];
   /** The values as they are, but for any digest. */
-  readonly undigested: Supposing;
-  private readonly readings = new Map<string, Reading>();
+  readonly valuesWithoutDigest: AssumedValues;
+  private readonly cache = new Map<string, EffectiveImage>();
 
   constructor(
-    readonly setting: Setting,
-    readonly shape: Shape,
+    readonly mapContext: MapContext,
+    readonly layout: ImageLayout,
   ) {
-    this.carrier = carrierOf(shape);
-    this.usages = setting.consumers.map((consumer) => new Usage(consumer, shape, setting.merged));
+    this.tagKey = getTagKey(layout);
+    this.usages = mapContext.consumers.map((consumer) => new ImageUsage(consumer, layout, mapContext.mergedValue));
     // Templates may provide for a digest key that the values do not have.
-    const absent = DIGEST_KEYS.filter((key) => setting.merged(key) === undefined);
-    this.undigested = {
-      ...Object.fromEntries([...shape.digests, ...absent].map((key) => [key, ''])),
-      [this.carrier]: withoutDigest(setting.merged(this.carrier) ?? ''),
+    const absent = DIGEST_KEYS.filter((key) => mapContext.mergedValue(key) === undefined);
+    this.valuesWithoutDigest = {
+      ...Object.fromEntries([...layout.digests, ...absent].map((key) => [key, ''])),
+      [this.tagKey]: withoutDigest(mapContext.mergedValue(this.tagKey) ?? ''),
     };
   }
 
   /** Whether some template that is given the image is not in the repository. */
-  get isOutOfSight(): boolean {
-    return this.setting.anyRemote || this.usages.some((usage) => usage.leavesSight);
+  get isUsedExternally(): boolean {
+    return this.mapContext.anyRemote || this.usages.some((usage) => usage.isUsedExternally);
   }
 
-  own(key: string | undefined): YamlEntry | undefined {
-    const entry = key === undefined ? undefined : this.setting.map.node.entry(key);
+  ownEntry(key: string | undefined): YamlEntry | undefined {
+    const entry = key === undefined ? undefined : this.mapContext.map.node.entry(key);
     return entry?.value.scalar && entry;
   }
 
   ownText(key: string): string {
-    return this.own(key)?.value.scalar?.value.trim() ?? '';
+    return this.ownEntry(key)?.value.scalar?.value.trim() ?? '';
   }
 
-  read(changes: Supposing = {}): Reading {
-    const supposing = { ...this.undigested, ...changes };
-    return remember(this.readings, JSON.stringify(supposing), () => this.readSupposing(supposing));
+  evaluate(changes: AssumedValues = {}): EffectiveImage {
+    const assumed = { ...this.valuesWithoutDigest, ...changes };
+    return remember(this.cache, JSON.stringify(assumed), () => this.evaluateUncached(assumed));
   }
 
-  private readSupposing(supposing: Supposing): Reading {
-    const all = this.usages.flatMap((usage) => usage.spellings(supposing));
+  private evaluateUncached(assumed: AssumedValues): EffectiveImage {
+    const all = this.usages.flatMap((usage) => usage.renderImages(assumed));
     // A name without a tag is some other use of the repository, unless the name is all there is.
     const tagged = all.filter(({ text }) => text === undefined || hasTagPart(withoutDigest(text)));
-    const spellings = tagged.length > 0 || this.shape.tag !== undefined ? tagged : all;
-    const readings = spellings.flatMap(({ text, usesAppVersion }): Reading[] => {
+    const rendered = tagged.length > 0 || this.layout.tag !== undefined ? tagged : all;
+    const images = rendered.flatMap(({ text, usesAppVersion }): EffectiveImage[] => {
       const image = parseImage(withoutDigest(text ?? ''));
       return image ? [{ text: withoutDigest(text ?? ''), image, usesAppVersion }] : [];
     });
-    const [first, second] = uniqueBy(readings, ({ image }) => `${image?.repository} ${image?.tag}`);
-    const plain = this.plainly(supposing);
-    if (second) return { ...plain, doubt: 'the templates make several images of these values; give each its own' };
-    if (spellings.some(({ text }) => text === undefined) && !this.isOutOfSight) {
-      return { ...plain, doubt: "a template computes the image's name; write it out in the values" };
+    const [first, second] = uniqueBy(images, ({ image }) => `${image?.repository} ${image?.tag}`);
+    const conventional = this.joinByConvention(assumed);
+    if (second)
+      return { ...conventional, problem: 'the templates make several images of these values; give each its own' };
+    if (rendered.some(({ text }) => text === undefined) && !this.isUsedExternally) {
+      return { ...conventional, problem: "a template computes the image's name; write it out in the values" };
     }
-    return first ?? plain;
+    return first ?? conventional;
   }
 
   /** What the image would be without the file in hand. */
-  readInherited(): Reading {
-    const { map, inherited } = this.setting;
-    const keys = map.node.entries.map(({ key }) => key.value).filter((key) => !this.shape.digests.includes(key));
-    return this.read(Object.fromEntries(keys.map((key) => [key, withoutDigest(inherited(key) ?? '')])));
+  evaluateInherited(): EffectiveImage {
+    const { map, inheritedValue } = this.mapContext;
+    const keys = map.node.entries.map(({ key }) => key.value).filter((key) => !this.layout.digests.includes(key));
+    return this.evaluate(Object.fromEntries(keys.map((key) => [key, withoutDigest(inheritedValue(key) ?? '')])));
   }
 
   /** The value of the carrier that gives the image this tag. Templates may write around it, as in `v{{ .tag }}`. */
-  carrying(tag: string | undefined): string {
-    if (this.shape.tag === undefined) {
-      const name = (this.undigested[this.carrier] ?? '').replace(/:[^/]*$/, '');
+  toTagValue(tag: string | undefined): string {
+    if (this.layout.tag === undefined) {
+      const name = (this.valuesWithoutDigest[this.tagKey] ?? '').replace(/:[^/]*$/, '');
       return tag === undefined ? name : `${name}:${tag}`;
     }
-    const [before = '', after = ''] = this.read({ [this.carrier]: '_0_' }).image?.tag?.split('_0_') ?? [];
-    const isFramed = tag?.startsWith(before) && tag.endsWith(after);
-    return (isFramed ? tag?.slice(before.length, tag.length - after.length) : tag) ?? '';
+    const [before = '', after = ''] = this.evaluate({ [this.tagKey]: '_0_' }).image?.tag?.split('_0_') ?? [];
+    const hasAffixes = tag?.startsWith(before) && tag.endsWith(after);
+    return (hasAffixes ? tag?.slice(before.length, tag.length - after.length) : tag) ?? '';
   }
 
   /** The parts joined in the usual way, for lack of a template that says how. */
-  private plainly(supposing: Supposing): Reading {
-    const { merged, globalRegistry, anyRemote } = this.setting;
-    const part = (key: string | undefined): string => (key === undefined ? '' : (supposing[key] ?? merged(key) ?? ''));
-    const own = part(this.shape.registry);
-    const registry = (own !== '' && anyRemote && globalRegistry) || own;
-    const name = [registry.replace(/\/$/, ''), part(this.shape.repository)].filter(Boolean).join('/');
-    const text = [name, part(this.shape.tag)].filter(Boolean).join(':');
-    return { text, image: part(this.shape.repository) === '' ? undefined : parseImage(text) };
+  private joinByConvention(assumed: AssumedValues): EffectiveImage {
+    const { mergedValue, globalRegistry, anyRemote } = this.mapContext;
+    const part = (key: string | undefined): string =>
+      key === undefined ? '' : (assumed[key] ?? mergedValue(key) ?? '');
+    const ownRegistry = part(this.layout.registry);
+    const registry = (ownRegistry !== '' && anyRemote && globalRegistry) || ownRegistry;
+    const name = [registry.replace(/\/$/, ''), part(this.layout.repository)].filter(Boolean).join('/');
+    const text = [name, part(this.layout.tag)].filter(Boolean).join(':');
+    return { text, image: part(this.layout.repository) === '' ? undefined : parseImage(text) };
   }
 }

@@ -4,20 +4,20 @@ import type { Files } from '../../../model/files';
 import type { Reference } from '../../../model/reference';
 import { once } from '../../../util/collections';
 import { folderOf, joinPath } from '../../../util/paths';
-import { oncePerPlace } from '../../shared/yaml-image';
-import { chartAbove } from '../chart';
+import { dedupeByPosition } from '../../shared/yaml-image';
+import { findEnclosingChart } from '../chart';
 import { VALUES } from '../files';
 import type { Path } from '../templates/terms';
-import { Charts, type Layer, layerOf } from './charts';
+import { Charts, type Layer, toLayer } from './charts';
 import type { Values, ValuesMap } from './document';
-import { type Setting, ValuesImage } from './image';
-import type { Surroundings } from './placement';
-import { valuesReference } from './reference';
+import { type MapContext, ValuesImage } from './image';
+import type { PlacementContext } from './placement';
+import { toValuesReference } from './reference';
 import type { ValuesImageData } from './rewrite';
-import { type Merged, shapesOf } from './shape';
+import { type ValueLookup, findImageLayouts } from './layout';
 
 /** What a tree of values is merged with. */
-interface Home {
+interface ValuesHierarchy {
   /** The folder of its chart, if that is in the repository. */
   readonly chart?: string;
   /** The values that it overrides, beside the chart's. */
@@ -27,7 +27,7 @@ interface Home {
   readonly siblings: () => readonly Values[];
 }
 
-function mergedAt(layers: readonly Layer[], path: Path): Merged {
+function createLookup(layers: readonly Layer[], path: Path): ValueLookup {
   return (key) => {
     for (const layer of layers) {
       const node = layer([...path, key]);
@@ -48,73 +48,76 @@ export class ValuesLinker {
   }
 
   /** A values file belongs to the nearest chart above it, and overrides the values.yaml beside it. */
-  inFile(values: Values): Reference<ValuesImageData>[] {
+  linkFile(values: Values): Reference<ValuesImageData>[] {
     const { path } = values.file;
-    const [folder, chart] = [folderOf(path), chartAbove(this.files, path)];
-    const beside = folder === chart || path === joinPath(folder, VALUES) ? undefined : this.charts.defaults(folder);
-    const siblings = once(() => this.charts.valuesIn(folder));
-    return this.images(values, {
+    const [folder, chart] = [folderOf(path), findEnclosingChart(this.files, path)];
+    const siblingDefaults =
+      folder === chart || path === joinPath(folder, VALUES) ? undefined : this.charts.readDefaults(folder);
+    const siblings = once(() => this.charts.readValuesFiles(folder));
+    return this.findImages(values, {
       chart,
-      bases: beside ? [beside] : [],
+      bases: siblingDefaults ? [siblingDefaults] : [],
       isDefaults: path === joinPath(chart ?? folder, VALUES),
       siblings,
     });
   }
 
   /** `bases` are the values of the releases that this one patches. */
-  inline(values: Values, bases: readonly Values[]): Reference<ValuesImageData>[] {
-    return this.images(values, { bases, isDefaults: false, siblings: () => [] });
+  linkInline(values: Values, bases: readonly Values[]): Reference<ValuesImageData>[] {
+    return this.findImages(values, { bases, isDefaults: false, siblings: () => [] });
   }
 
-  private images(values: Values, home: Home): Reference<ValuesImageData>[] {
+  private findImages(values: Values, hierarchy: ValuesHierarchy): Reference<ValuesImageData>[] {
     const references = values.maps.flatMap((map) => {
       const keys = map.node.entries.map(({ key }) => key.value);
-      const setting = this.settingOf(values, map, home);
-      return shapesOf(setting.path, keys, setting.merged).flatMap(
-        (shape) => valuesReference(new ValuesImage(setting, shape), this.surroundingsOf(setting, home)) ?? [],
+      const mapContext = this.buildMapContext(values, map, hierarchy);
+      return findImageLayouts(mapContext.path, keys, mapContext.mergedValue).flatMap(
+        (layout) =>
+          toValuesReference(new ValuesImage(mapContext, layout), this.buildPlacementContext(mapContext, hierarchy)) ??
+          [],
       );
     });
     // Where aliases lead several images to one value, one that must not be rewritten speaks for all.
     const isPinnable = ({ state }: Reference): number => Number(state === 'pinnable');
-    return oncePerPlace(references.sort((a, b) => isPinnable(a) - isPinnable(b)));
+    return dedupeByPosition(references.sort((a, b) => isPinnable(a) - isPinnable(b)));
   }
 
-  private settingOf(values: Values, map: ValuesMap, { chart, bases, isDefaults }: Home): Setting {
+  private buildMapContext(values: Values, map: ValuesMap, { chart, bases, isDefaults }: ValuesHierarchy): MapContext {
     // The map that holds an anchor may be a mere store, and an alias give it its name.
     const path = map.paths.find((each) => /image$/i.test(each.at(-1) ?? '')) ?? map.paths[0] ?? [];
-    const given = [values, ...bases].map(layerOf);
-    const reached = [path, ...map.paths.filter((other) => other !== path)].map((each) =>
+    const layers = [values, ...bases].map(toLayer);
+    const consumersByPath = [path, ...map.paths.filter((other) => other !== path)].map((each) =>
       chart === undefined
         ? { local: [], anyRemote: true }
-        : this.charts.consumers(chart, each, isDefaults ? [] : given),
+        : this.charts.findConsumers(chart, each, isDefaults ? [] : layers),
     );
-    const consumers = reached.flatMap(({ local }) => local);
-    const innermost = consumers[0] ?? { layers: given, path };
+    const consumers = consumersByPath.flatMap(({ local }) => local);
+    const innermost = consumers[0] ?? { layers, path };
     return {
       values,
       map,
       path,
       consumers,
-      anyRemote: reached.some(({ anyRemote }) => anyRemote),
-      merged: mergedAt(innermost.layers, innermost.path),
-      inherited: mergedAt(innermost.layers.slice(1), innermost.path),
-      globalRegistry: mergedAt(innermost.layers, ['global'])('imageRegistry'),
+      anyRemote: consumersByPath.some(({ anyRemote }) => anyRemote),
+      mergedValue: createLookup(innermost.layers, innermost.path),
+      inheritedValue: createLookup(innermost.layers.slice(1), innermost.path),
+      globalRegistry: createLookup(innermost.layers, ['global'])('imageRegistry'),
     };
   }
 
-  private surroundingsOf({ values, path, consumers }: Setting, home: Home): Surroundings {
+  private buildPlacementContext({ values, path, consumers }: MapContext, hierarchy: ValuesHierarchy): PlacementContext {
     return {
       digestInTag: this.config.helm.digest_in_tag,
-      family: [
-        ...[values, ...home.bases, ...home.siblings()].map((member) => ({ values: member, path })),
+      related: [
+        ...[values, ...hierarchy.bases, ...hierarchy.siblings()].map((other) => ({ values: other, path })),
         ...consumers.flatMap((consumer) =>
-          this.charts.valuesIn(consumer.folder).map((member) => ({ values: member, path: consumer.path })),
+          this.charts.readValuesFiles(consumer.folder).map((other) => ({ values: other, path: consumer.path })),
         ),
       ],
-      overriding: (home.isDefaults ? home.siblings() : [])
+      overriding: (hierarchy.isDefaults ? hierarchy.siblings() : [])
         .filter(({ file }) => file.path !== values.file.path)
-        .map((member) => ({ values: member, path })),
-      schemas: consumers.map(({ folder }) => this.charts.schema(folder)),
+        .map((other) => ({ values: other, path })),
+      schemas: consumers.map(({ folder }) => this.charts.readSchema(folder)),
     };
   }
 }

@@ -6,69 +6,71 @@ import type { ValuesImage } from './image';
 /** A key for the digest, and how the templates want a digest written there. */
 export interface DigestKey {
   readonly key: string;
-  readonly spell: (digest: string) => string;
+  readonly format: (digest: string) => string;
 }
 
 export type Placement =
-  | { readonly kind: 'tag'; readonly held?: string }
-  | ({ readonly kind: 'key'; readonly held?: string; readonly why: string } & DigestKey)
+  | { readonly kind: 'tag'; readonly currentDigest?: string }
+  | ({ readonly kind: 'key'; readonly currentDigest?: string; readonly why: string } & DigestKey)
   | { readonly kind: 'none'; readonly reason: string };
 
-export type Writable = Exclude<Placement, { kind: 'none' }>;
+export type WritablePlacement = Exclude<Placement, { kind: 'none' }>;
 
 /** A values file, and where the image's map stands in it. */
-export interface Member {
+export interface MapLocation {
   readonly values: Values;
   readonly path: readonly string[];
 }
 
 /** What the choice depends on beside the image. Every values file of a chart must come to the same one. */
-export interface Surroundings {
+export interface PlacementContext {
   readonly digestInTag: boolean;
   /** This map's place in each values file that may be merged with the file in hand, and in that file. */
-  readonly family: readonly Member[];
+  readonly related: readonly MapLocation[];
   /** Those of the family that override the file in hand. */
-  readonly overriding: readonly Member[];
+  readonly overriding: readonly MapLocation[];
   /** The values.schema.json of each consumer. */
   readonly schemas: readonly unknown[];
 }
 
-const WHOLE: DigestKey['spell'] = (digest) => digest;
-const SPELLINGS: readonly DigestKey['spell'][] = [
-  WHOLE,
+const FULL_DIGEST: DigestKey['format'] = (digest) => digest;
+const DIGEST_FORMATS: readonly DigestKey['format'][] = [
+  FULL_DIGEST,
   (digest) => digest.replace(/^\w+:/, ''),
   (digest) => `@${digest}`,
 ];
-const PROBE = `sha256:${'0'.repeat(64)}`;
-const OUT_OF_SIGHT = 'the templates that use it are not in the repository';
+const PROBE_DIGEST = `sha256:${'0'.repeat(64)}`;
+const EXTERNAL_TEMPLATES = 'the templates that use it are not in the repository';
 
-const readDigest = (text: string): string => text.replace(/^@/, '').replace(/^(?=[0-9a-f]{64}$)/, 'sha256:');
+const normalizeDigest = (text: string): string => text.replace(/^@/, '').replace(/^(?=[0-9a-f]{64}$)/, 'sha256:');
 
 /** The spelling that the templates turn into `name@digest`. Where none reads the key, what is usual or already there. */
-function digestKeyOf(image: ValuesImage, key: string): DigestKey | undefined {
-  const { repository } = image.read().image ?? {};
-  const readers = image.usages.filter((usage) => usage.spellings(image.undigested).length > 0);
-  const value = image.setting.merged(key) ?? '';
-  const works = (spell: DigestKey['spell']): boolean => {
-    if (readers.length === 0) {
+function probeDigestKey(image: ValuesImage, key: string): DigestKey | undefined {
+  const { repository } = image.evaluate().image ?? {};
+  const renderingUsages = image.usages.filter((usage) => usage.renderImages(image.valuesWithoutDigest).length > 0);
+  const value = image.mapContext.mergedValue(key) ?? '';
+  const works = (format: DigestKey['format']): boolean => {
+    if (renderingUsages.length === 0) {
       return value === ''
-        ? image.isOutOfSight && /digest$/i.test(key) && spell === WHOLE
-        : spell(readDigest(value)) === value;
+        ? image.isUsedExternally && /digest$/i.test(key) && format === FULL_DIGEST
+        : format(normalizeDigest(value)) === value;
     }
-    const supposing = { ...image.undigested, [key]: spell(PROBE) };
-    const images = readers.flatMap((usage) => usage.spellings(supposing)).map(({ text }) => parseImage(text ?? ''));
+    const assumed = { ...image.valuesWithoutDigest, [key]: format(PROBE_DIGEST) };
+    const images = renderingUsages
+      .flatMap((usage) => usage.renderImages(assumed))
+      .map(({ text }) => parseImage(text ?? ''));
     return (
-      images.some((each) => each?.digest === PROBE && each.repository === repository) &&
-      !readers.some((usage) => usage.ignores(key, supposing))
+      images.some((each) => each?.digest === PROBE_DIGEST && each.repository === repository) &&
+      !renderingUsages.some((usage) => usage.ignoresDigestKey(key, assumed))
     );
   };
-  const spell = SPELLINGS.find(works);
-  return spell && { key, spell };
+  const format = DIGEST_FORMATS.find(works);
+  return format && { key, format };
 }
 
 /** Whether an anchor lends the value under `key` to anything but the same image. */
-function isLent(image: ValuesImage, { values, path }: Member, key: string): boolean {
-  const { registry, repository, tag } = image.shape;
+function isSharedByAnchor(image: ValuesImage, { values, path }: MapLocation, key: string): boolean {
+  const { registry, repository, tag } = image.layout;
   const identity = (map: readonly string[]): string =>
     [registry, repository, tag].map((part) => part && nodeAt(values.root, [...map, part])?.scalar?.value).join('\0');
   return values
@@ -76,55 +78,56 @@ function isLent(image: ValuesImage, { values, path }: Member, key: string): bool
     .some((other) => other.at(-1) !== key || identity(other.slice(0, -1)) !== identity(path));
 }
 
-function obstacleOf(image: ValuesImage, { digestInTag, family, schemas }: Surroundings): string | undefined {
-  const { carrier, shape, usages } = image;
-  const tagged = { ...image.undigested, [carrier]: image.carrying(image.read().image?.tag) };
-  const inTemplates = usages.map((usage) => usage.obstacle(tagged)).find(Boolean);
+function findTagObstacle(image: ValuesImage, { digestInTag, related, schemas }: PlacementContext): string | undefined {
+  const { tagKey, layout, usages } = image;
+  const tagged = { ...image.valuesWithoutDigest, [tagKey]: image.toTagValue(image.evaluate().image?.tag) };
+  const inTemplates = usages.map((usage) => usage.findTagObstacle(tagged)).find(Boolean);
   if (inTemplates !== undefined) return inTemplates;
-  if (usages.some((usage, at) => usage.isNarrowedBy(schemas[at]))) return 'values.schema.json restricts the tag';
-  if (shape.tag !== undefined && family.some((member) => isLent(image, member, carrier))) {
+  if (usages.some((usage, at) => usage.isTagRestrictedBy(schemas[at]))) return 'values.schema.json restricts the tag';
+  if (layout.tag !== undefined && related.some((location) => isSharedByAnchor(image, location, tagKey))) {
     return 'an anchor shares the tag with other values';
   }
-  if (image.read(tagged).text !== image.read().text) return 'the templates take the tag from elsewhere';
+  if (image.evaluate(tagged).text !== image.evaluate().text) return 'the templates take the tag from elsewhere';
   // A chart has nothing to add to a whole reference.
-  const isWhole = shape.tag === undefined && image.read().image?.tag !== undefined;
-  return image.isOutOfSight && !digestInTag && !isWhole ? OUT_OF_SIGHT : undefined;
+  const isFullReference = layout.tag === undefined && image.evaluate().image?.tag !== undefined;
+  return image.isUsedExternally && !digestInTag && !isFullReference ? EXTERNAL_TEMPLATES : undefined;
 }
 
-function remedy(image: ValuesImage, why: string): string {
-  if (why === OUT_OF_SIGHT) {
+function suggestFix(image: ValuesImage, why: string): string {
+  if (why === EXTERNAL_TEMPLATES) {
     return 'add `digest: ""` if the chart reads that key, or set `[helm] digest_in_tag = true` if its tag may hold a digest';
   }
-  const [key] = image.shape.digests;
+  const [key] = image.layout.digests;
   return key === undefined
     ? 'give the map a `digest` key that the templates write after the image'
     : `have every template write \`${key}\` after the image, and share it with no other`;
 }
 
-export function placementOf(image: ValuesImage, surroundings: Surroundings): Placement {
-  const { family, overriding } = surroundings;
-  const { values, path, merged } = image.setting;
-  const inTag = image.ownText(image.carrier).split('@')[1];
-  if (inTag !== undefined) return { kind: 'tag', held: inTag };
+export function choosePlacement(image: ValuesImage, placementContext: PlacementContext): Placement {
+  const { related, overriding } = placementContext;
+  const { values, path, mergedValue } = image.mapContext;
+  const inTag = image.ownText(image.tagKey).split('@')[1];
+  if (inTag !== undefined) return { kind: 'tag', currentDigest: inTag };
 
-  const textIn = (member: Member, key: string): string | undefined =>
-    nodeAt(member.values.root, [...member.path, key])?.scalar?.value;
-  const keys = image.shape.digests.flatMap((key) => digestKeyOf(image, key) ?? []);
-  const inUse = keys.find(({ key }) => merged(key) || family.some((member) => textIn(member, key)));
-  const held = inUse && image.ownText(inUse.key);
-  if (inUse && held) return { kind: 'key', ...inUse, held: readDigest(held), why: 'it is in use' };
+  const textIn = (location: MapLocation, key: string): string | undefined =>
+    nodeAt(location.values.root, [...location.path, key])?.scalar?.value;
+  const keys = image.layout.digests.flatMap((key) => probeDigestKey(image, key) ?? []);
+  const inUse = keys.find(({ key }) => mergedValue(key) || related.some((location) => textIn(location, key)));
+  const currentDigest = inUse && image.ownText(inUse.key);
+  if (inUse && currentDigest)
+    return { kind: 'key', ...inUse, currentDigest: normalizeDigest(currentDigest), why: 'it is in use' };
 
-  const why = inUse ? 'another values file uses it' : obstacleOf(image, surroundings);
+  const why = inUse ? 'another values file uses it' : findTagObstacle(image, placementContext);
   if (why === undefined) return { kind: 'tag' };
   const chosen = inUse ?? keys[0];
-  if (!chosen || isLent(image, { values, path }, chosen.key)) {
-    return { kind: 'none', reason: `${why}; ${remedy(image, why)}` };
+  if (!chosen || isSharedByAnchor(image, { values, path }, chosen.key)) {
+    return { kind: 'none', reason: `${why}; ${suggestFix(image, why)}` };
   }
-  const doubled = overriding.find(
-    (member) =>
-      isDigest(textIn(member, image.carrier)?.split('@')[1] ?? '') && textIn(member, chosen.key) === undefined,
+  const withTwoDigests = overriding.find(
+    (location) =>
+      isDigest(textIn(location, image.tagKey)?.split('@')[1] ?? '') && textIn(location, chosen.key) === undefined,
   );
-  if (!doubled) return { kind: 'key', ...chosen, why };
-  const reason = `${doubled.values.file.path} has a digest in its tag and would inherit a second; set \`${chosen.key}: ""\` there`;
+  if (!withTwoDigests) return { kind: 'key', ...chosen, why };
+  const reason = `${withTwoDigests.values.file.path} has a digest in its tag and would inherit a second; set \`${chosen.key}: ""\` there`;
   return { kind: 'none', reason };
 }

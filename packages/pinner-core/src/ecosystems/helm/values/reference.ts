@@ -1,87 +1,91 @@
 // An image of a tree of values, as a reference.
 import { type Reference, skip, type SkippedReference } from '../../../model/reference';
 import { NO_SPAN } from '../../../model/text';
-import { imageSource } from '../../../targets/image';
+import { toImageSource } from '../../../targets/image';
 import { isDigest } from '../../../targets/image-name';
-import { describeImage, type ImageSite, invalidImage, pinnableImage } from '../../shared/image-reference';
-import { ownedByTool } from '../../shared/owned-by-tool';
-import { namesMore, SHARED_NAME } from '../../shared/yaml-image';
+import { describeImage, type ImageSite, toInvalidImage, toPinnableImage } from '../../shared/image-reference';
+import { findOwnerReason } from '../../shared/owned-by-tool';
+import { isSharedName, SHARED_NAME_REASON } from '../../shared/yaml-image';
 import { nodeAt } from './document';
-import type { Reading, ValuesImage } from './image';
-import { overridersOf } from './overriders';
-import { placementOf, type Surroundings } from './placement';
+import type { EffectiveImage, ValuesImage } from './image';
+import { describeOverridingFiles } from './overriding-files';
+import { choosePlacement, type PlacementContext } from './placement';
 import type { ValuesImageData } from './rewrite';
-import { keysOf } from './shape';
+import { listKeys } from './layout';
 
 /** Why the values do not name one image with its tag, if they do not. */
-function doubtOf(image: ValuesImage, { doubt, usesAppVersion }: Reading): string | undefined {
-  const { merged } = image.setting;
-  if (!merged(image.shape.repository))
+function findUnpinnableReason(image: ValuesImage, { problem, usesAppVersion }: EffectiveImage): string | undefined {
+  const { mergedValue } = image.mapContext;
+  if (!mergedValue(image.layout.repository))
     return 'only the chart knows the repository of this tag; add `repository` beside it';
-  if (doubt !== undefined || merged(image.carrier) || usesAppVersion) return doubt;
+  if (problem !== undefined || mergedValue(image.tagKey) || usesAppVersion) return problem;
   return 'the tag is empty, and no template in the repository plainly takes `appVersion` for it; write the tag';
 }
 
-function siteOf(image: ValuesImage): ImageSite {
-  const { values, map, path } = image.setting;
-  const entries = [image.carrier, ...keysOf(image.shape)].flatMap((key) => image.own(key) ?? []);
+function findSite(image: ValuesImage): ImageSite {
+  const { values, map, path } = image.mapContext;
+  const entries = [image.tagKey, ...listKeys(image.layout)].flatMap((key) => image.ownEntry(key) ?? []);
   const [first = map.node.entries[0]] = entries;
-  const heading =
-    image.shape.repository === image.carrier
+  const parentKey =
+    image.layout.repository === image.tagKey
       ? undefined
       : nodeAt(values.root, path.slice(0, -1))?.entry(path.at(-1) ?? '')?.key;
   return {
     path: values.file.path,
     span: first?.value.scalar ?? first?.key ?? NO_SPAN,
-    ignoreCommentOffsets: [...entries.map(({ key }) => key.start), ...(heading ? [heading.start] : [])],
+    ignoreCommentOffsets: [...entries.map(({ key }) => key.start), ...(parentKey ? [parentKey.start] : [])],
     metadata: { kind: 'image' },
   };
 }
 
 /** None where the file only repeats, or does not touch, the image that it inherits. */
-export function valuesReference(
+export function toValuesReference(
   image: ValuesImage,
-  surroundings: Surroundings,
+  placementContext: PlacementContext,
 ): Reference<ValuesImageData> | undefined {
-  const { carrier, shape, setting } = image;
-  const reading = image.read();
-  const setsPin = [carrier, ...shape.digests].some((key) => image.own(key));
-  if (!setsPin && reading.text === image.readInherited().text) return undefined;
+  const { tagKey, layout, mapContext } = image;
+  const effective = image.evaluate();
+  const setsPin = [tagKey, ...layout.digests].some((key) => image.ownEntry(key));
+  if (!setsPin && effective.text === image.evaluateInherited().text) return undefined;
 
-  const site = siteOf(image);
-  const hasRepository = Boolean(setting.merged(shape.repository));
-  const described = describeImage(reading.text, site);
+  const site = findSite(image);
+  const hasRepository = Boolean(mapContext.mergedValue(layout.repository));
+  const described = describeImage(effective.text, site);
   const unnamed = {
     ...described,
-    name: setting.path.join('.'),
+    name: mapContext.path.join('.'),
     coordinates: undefined,
-    source: imageSource(undefined),
+    source: toImageSource(undefined),
   };
   const skipped = (state: 'allowed' | 'unpinnable', reason: string): SkippedReference =>
     skip(hasRepository ? described : unnamed, state, reason);
 
-  const owner = ownedByTool(setting.values.file, ...keysOf(shape).map((key) => image.own(key)?.value.scalar));
-  if (owner !== undefined) return skipped('allowed', owner);
-  const [name = '', tag = ''] = [shape.repository, shape.tag].map((key) => key && setting.merged(key));
+  const ownerReason = findOwnerReason(
+    mapContext.values.file,
+    ...listKeys(layout).map((key) => image.ownEntry(key)?.value.scalar),
+  );
+  if (ownerReason !== undefined) return skipped('allowed', ownerReason);
+  const [name = '', tag = ''] = [layout.repository, layout.tag].map((key) => key && mapContext.mergedValue(key));
   if (isDigest(tag) || name.endsWith('@sha256') || (!hasRepository && isDigest(tag.split('@')[1] ?? ''))) {
     return skipped('allowed', 'it has a digest, in a form that pinner does not rewrite');
   }
-  if (hasRepository && !reading.image) return invalidImage(reading.text, site);
+  if (hasRepository && !effective.image) return toInvalidImage(effective.text, site);
 
-  const placement = placementOf(image, surroundings);
-  const digest = placement.kind === 'none' ? undefined : placement.held;
-  const doubt = digest === undefined || !hasRepository ? doubtOf(image, reading) : undefined;
-  if (doubt !== undefined || !reading.image) return skipped('unpinnable', doubt ?? '');
+  const placement = choosePlacement(image, placementContext);
+  const digest = placement.kind === 'none' ? undefined : placement.currentDigest;
+  const problem = digest === undefined || !hasRepository ? findUnpinnableReason(image, effective) : undefined;
+  if (problem !== undefined || !effective.image) return skipped('unpinnable', problem ?? '');
   if (placement.kind === 'none') return skipped('unpinnable', placement.reason);
-  const whole = shape.tag === undefined && placement.kind === 'tag' ? image.own(carrier)?.value.scalar : undefined;
-  if (whole && namesMore(whole)) return skipped('unpinnable', SHARED_NAME);
-  if (digest !== undefined && !isDigest(digest)) return invalidImage(`${reading.text}@${digest}`, site);
+  const imageScalar =
+    layout.tag === undefined && placement.kind === 'tag' ? image.ownEntry(tagKey)?.value.scalar : undefined;
+  if (imageScalar && isSharedName(imageScalar)) return skipped('unpinnable', SHARED_NAME_REASON);
+  if (digest !== undefined && !isDigest(digest)) return toInvalidImage(`${effective.text}@${digest}`, site);
 
-  return pinnableImage(site, {
+  return toPinnableImage(site, {
     kind: 'values-image',
-    image: { ...reading.image, digest },
+    image: { ...effective.image, digest },
     valuesImage: image,
     placement,
-    overriders: overridersOf(image, placement, surroundings),
+    overridingFiles: describeOverridingFiles(image, placement, placementContext),
   });
 }

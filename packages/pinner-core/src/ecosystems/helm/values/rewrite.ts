@@ -10,41 +10,43 @@ import { formatImage, parseImage } from '../../../targets/image-name';
 import { asString } from '../../../util/collections';
 import type { ImageFields, PinnedImage } from '../../shared/image-reference';
 import { type ValuesImage, withoutDigest } from './image';
-import type { Overriders } from './overriders';
-import type { Writable } from './placement';
+import type { OverridingFiles } from './overriding-files';
+import type { WritablePlacement } from './placement';
 
 export interface ValuesImageData extends ImageFields {
   readonly kind: 'values-image';
   readonly valuesImage: ValuesImage;
-  readonly placement: Writable;
-  readonly overriders: Overriders;
+  readonly placement: WritablePlacement;
+  readonly overridingFiles: OverridingFiles;
 }
 
 function writeImage({ image, valuesImage, placement }: ValuesImageData, { tag, digest }: PinnedImage): Edit[] {
-  const { carrier, shape, setting } = valuesImage;
-  const { values, map } = setting;
+  const { tagKey, layout, mapContext } = valuesImage;
+  const { values, map } = mapContext;
   const after =
-    valuesImage.own(carrier) ?? valuesImage.own(shape.repository) ?? map.node.entries.find(({ value }) => value.scalar);
+    valuesImage.ownEntry(tagKey) ??
+    valuesImage.ownEntry(layout.repository) ??
+    map.node.entries.find(({ value }) => value.scalar);
   if (!after) return [];
   const set = (key: string, value: string): Edit => setEntry(values.file, map.node, after, key, value);
-  if (placement.kind === 'tag') return [set(carrier, `${valuesImage.carrying(tag)}@${digest}`)];
-  const newTag = tag === image.tag ? [] : [set(carrier, valuesImage.carrying(tag))];
-  return [...newTag, set(placement.key, placement.spell(digest))];
+  if (placement.kind === 'tag') return [set(tagKey, `${valuesImage.toTagValue(tag)}@${digest}`)];
+  const newTag = tag === image.tag ? [] : [set(tagKey, valuesImage.toTagValue(tag))];
+  return [...newTag, set(placement.key, placement.format(digest))];
 }
 
 /** The dotted path of the key that holds the tag. It tells apart the lock entries of one image name in one file. */
-const tagKeyPath = ({ setting, carrier }: ValuesImage): string => [...setting.path, carrier].join('.');
+const tagKeyPath = ({ mapContext, tagKey }: ValuesImage): string => [...mapContext.path, tagKey].join('.');
 
 const readFollows = (valuesImage: ValuesImage, entries: readonly LockEntry[]): string | undefined =>
   asString(entries.find(({ metadata }) => metadata.key === tagKeyPath(valuesImage))?.metadata.follows);
 
 /** The tag that the image would have now if it still followed `appVersion` or the overridden `values`. */
 function readFollowedTag(valuesImage: ValuesImage, follows: string | undefined): string | undefined {
-  const { carrier, setting } = valuesImage;
+  const { tagKey, mapContext } = valuesImage;
   if (follows === 'values') {
-    return valuesImage.read({ [carrier]: withoutDigest(setting.inherited(carrier) ?? '') }).image?.tag;
+    return valuesImage.evaluate({ [tagKey]: withoutDigest(mapContext.inheritedValue(tagKey) ?? '') }).image?.tag;
   }
-  const withoutTag = follows === 'appVersion' ? valuesImage.read({ [carrier]: '' }) : undefined;
+  const withoutTag = follows === 'appVersion' ? valuesImage.evaluate({ [tagKey]: '' }) : undefined;
   return withoutTag?.usesAppVersion ? withoutTag.image?.tag : undefined;
 }
 
@@ -58,13 +60,13 @@ export function findFollowedRequest(data: ValuesImageData, entries: readonly Loc
 }
 
 /** The image goes on following only if the new pin has the tag that it follows. */
-function followsMetadata(
+function buildFollowsMetadata(
   { image, valuesImage }: ValuesImageData,
   pinned: PinnedImage,
   entries: readonly LockEntry[],
 ): PinEdits['metadata'] {
-  const ifEmpty = valuesImage.read().usesAppVersion ? 'appVersion' : 'values';
-  const isEmpty = valuesImage.ownText(valuesImage.carrier) === '';
+  const ifEmpty = valuesImage.evaluate().usesAppVersion ? 'appVersion' : 'values';
+  const isEmpty = valuesImage.ownText(valuesImage.tagKey) === '';
   const follows = isEmpty ? ifEmpty : image.digest && readFollows(valuesImage, entries);
   const tag = readFollowedTag(valuesImage, follows);
   return tag !== undefined && tag === pinned.tag
@@ -77,7 +79,7 @@ function findWarning({ valuesImage, placement }: ValuesImageData): string | unde
     const { key, why } = placement;
     return `the digest goes into \`${key}\`, since ${why}: whoever overrides the tag must now override \`${key}\` too`;
   }
-  const { style, value = '' } = valuesImage.own(valuesImage.carrier)?.value.scalar ?? {};
+  const { style, value = '' } = valuesImage.ownEntry(valuesImage.tagKey)?.value.scalar ?? {};
   return style === 'plain' && /^\d+\.\d*0$/.test(value)
     ? `Helm read the unquoted tag ${value} as the number ${Number(value)}; it is pinned as written`
     : undefined;
@@ -90,7 +92,7 @@ export function rewriteValuesImage(
 ): PinEdits {
   return {
     edits: writeImage(data, pinned),
-    metadata: data.placement.kind === 'tag' ? followsMetadata(data, pinned, entries) : undefined,
+    metadata: data.placement.kind === 'tag' ? buildFollowsMetadata(data, pinned, entries) : undefined,
     warning: findWarning(data),
   };
 }

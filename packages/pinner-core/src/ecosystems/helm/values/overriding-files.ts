@@ -1,0 +1,53 @@
+// A digest in a chart's defaults also reaches each values file that overrides the image. Such a file gets a digest of
+// its own, unless it is exempt, ignored or unpinnable. Then it must be kept from inheriting one for another image.
+import type { EditContext } from '../../../model/ecosystem';
+import { addEntry } from '../../../syntax/yaml/edit';
+import type { Path } from '../templates/terms';
+import { nodeAt, parseValuesFile } from './document';
+import type { ValuesImage } from './image';
+import type { PlacementContext, WritablePlacement } from './placement';
+import { listKeys } from './layout';
+
+export interface OverridingFiles {
+  /** The image's map in each of the other values files. */
+  readonly locations: readonly { readonly file: string; readonly path: Path }[];
+  /** The key that takes the digest, and its value without one. */
+  readonly key: string;
+  readonly valueWithoutDigest: string;
+  /** The other keys that name the image, with their values in the defaults. */
+  readonly defaults: ReadonlyMap<string, string | undefined>;
+}
+
+export function describeOverridingFiles(
+  image: ValuesImage,
+  placement: WritablePlacement,
+  { overriding }: PlacementContext,
+): OverridingFiles {
+  const { tagKey, layout, mapContext, valuesWithoutDigest } = image;
+  const key = placement.kind === 'key' ? placement.key : tagKey;
+  const otherKeys = listKeys(layout).filter((each) => each !== key && !layout.digests.includes(each));
+  return {
+    locations: overriding.map(({ values, path }) => ({ file: values.file.path, path })),
+    key,
+    valueWithoutDigest: valuesWithoutDigest[key] ?? '',
+    defaults: new Map(otherKeys.map((each) => [each, mapContext.mergedValue(each)])),
+  };
+}
+
+/** `image` is the name of the image that has just been given a digest. */
+export function preventDigestInheritance(context: EditContext, image: string, overridingFiles: OverridingFiles): void {
+  const { locations, key, valueWithoutDigest, defaults } = overridingFiles;
+  for (const { file, path } of locations) {
+    const values = context.after.parse(file, parseValuesFile)?.[0];
+    const map = nodeAt(values?.root, path);
+    const changedEntry = map?.entries.findLast(
+      ({ key: { value: name }, value: { scalar } }) =>
+        scalar && defaults.has(name) && defaults.get(name) !== scalar.value,
+    );
+    if (!values || !map || !changedEntry || map.entry(key)) continue;
+    context.edit([addEntry(values.file, map, changedEntry, key, valueWithoutDigest)]);
+    context.warn(
+      `${file} overrides ${image} and stays unpinned: \`${key}\` is set there, so that it inherits no digest`,
+    );
+  }
+}
