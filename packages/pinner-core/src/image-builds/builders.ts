@@ -7,7 +7,7 @@ import { type Build, parseBuilds } from './parse';
 /** One way in which the repository provides an image name. */
 interface Builder {
   readonly repository: string;
-  /** The files that together say so. */
+  /** The files that together define the build. */
   readonly witnesses: readonly string[];
   /** Whether a reference in this file gets the built image rather than one from a registry. */
   appliesTo(path: string): boolean;
@@ -36,7 +36,7 @@ function listBuilders(builds: readonly Build[]): Builder[] {
   });
 }
 
-/** Gives the files that build the image `repository` for a reference in the file `path`; none if it is pulled. */
+/** Returns the files that build the image `repository` for a reference in the file `path`. Empty if it is pulled. */
 export type FindBuildFiles = (repository: string, path: string) => string[];
 
 export function indexBuilds(files: Files, buildFiles: readonly SourceFile[]): FindBuildFiles {

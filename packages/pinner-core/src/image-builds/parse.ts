@@ -12,7 +12,7 @@ export interface Build {
   readonly path: string;
   /** The service's folder and name. Compose merges the services of one name across the files that it is given. */
   readonly service?: string;
-  /** The service that this one extends, in the same form. */
+  /** The service that this one `extends`, in the same form as `service`. */
   readonly parentService?: string;
   readonly repository?: string;
   /** Set if this file says how to build the image. */
@@ -66,7 +66,7 @@ function readSkaffoldBuilds(path: string, root: YamlNode): Build[] {
     }));
 }
 
-/** A file that does not parse builds nothing, so the images that it names are looked up. */
+/** A file that does not parse yields no builds, so the images that it names are looked up in a registry. */
 export function parseBuilds(file: SourceFile): Build[] {
   const read = isCompose(file) ? readComposeBuilds : readSkaffoldBuilds;
   try {

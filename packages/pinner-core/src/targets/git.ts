@@ -15,7 +15,7 @@ export interface GitSource {
   parseRef(requested: string): string | undefined;
   /** The request with another ref. */
   withRef(requested: string, ref: string): string;
-  /** The label beside the commit that the file holds. It is followed when the request itself is a commit. */
+  /** The tag or branch in the comment beside the file's commit. It is followed if the request is itself a commit. */
   readonly label?: string;
   /** Labels a moving tag, such as `v3`, with the most exact version tag on its commit. */
   readonly exactLabel?: boolean;
@@ -26,7 +26,7 @@ export const isCommit = (text: string | undefined): boolean => /^([0-9a-f]{40}|[
 /** A git address as `[sources]` sees it: `host/path`, without scheme, user or `.git`. */
 export function gitSourceName(url: string): string {
   const bare = url.includes('://') ? url.replace(/^[\w+]+:\/\//, '') : url.replace(/:\/?/, '/');
-  // In `other.example#@trusted.example/x` the host is the first.
+  // Drop the fragment first: the host of `other.example#@trusted.example/x` is `other.example`.
   return bare
     .replace(/#.*/s, '')
     .replace(/^[^/]*@/, '')
@@ -45,7 +45,7 @@ export function gitCoordinates(url: string, subpath?: string): Coordinates {
     : { type: 'github', namespace, name, subpath };
 }
 
-/** As in git, a tag comes before a branch of the same name. */
+/** As in git, a tag takes precedence over a branch of the same name. */
 function findCommit({ tags, branches, head }: GitRefs, ref: string | undefined): string | undefined {
   if (ref === undefined || ref === 'HEAD') return head?.commit;
   const [, kind, name = ref] = /^(?:refs\/)?(tags|heads)\/(.+)$/.exec(ref) ?? [];
@@ -59,7 +59,7 @@ function findCommit({ tags, branches, head }: GitRefs, ref: string | undefined):
 export function gitTarget(source: GitSource): Target {
   const name = gitSourceName(source.url);
   const listRefs = async ({ lookups }: ResolveContext): Promise<GitRefs> => (await lookups.git()).refs(source.url);
-  /** The ref that a request stands for, now that it may be a commit. */
+  /** The ref to resolve. For a request that is already a commit, that is its label, if the label still exists. */
   const findFollowedRef = (requested: string, refs: GitRefs): string | undefined => {
     const ref = source.parseRef(requested);
     return isCommit(ref) && source.label !== undefined && findCommit(refs, source.label) ? source.label : ref;

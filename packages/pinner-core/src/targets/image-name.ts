@@ -29,7 +29,7 @@ export function parseImage(text: string): Image | undefined {
   return { name, tag, digest, repository: [host, ...library, ...segments].join('/') };
 }
 
-/** The image that a text names. A variable in the tag or the digest alone leaves the repository known. */
+/** Like `parseImage`, but if only the tag or the digest is invalid, such as a variable, it still returns the name. */
 export function parseImageLoosely(text: string): Image | undefined {
   const masked = text.slice(0, 600).replace(/\$\{[^}]*\}/g, '$$');
   // After `host.example:`, a variable may hold a port and a path.
@@ -37,7 +37,9 @@ export function parseImageLoosely(text: string): Image | undefined {
   return parseImage(text) ?? (/^([^/]*\.[^/]*|localhost)$/.test(name) ? undefined : parseImage(name));
 }
 
-/** `IMAGE_TAG` and `__TAG__` are valid tags, but wait for a script to replace them. A digest would outlive that. */
+/**
+ * `IMAGE_TAG` and `__TAG__` are valid tags, but a script will replace them, and a digest would override the new tag.
+ */
 export const hasPlaceholderTag = ({ tag = '', digest }: Image): boolean =>
   digest === undefined && tag.includes('_') && /^[A-Z_]+$/.test(tag);
 
@@ -48,7 +50,7 @@ export const formatImage = ({ name, tag, digest }: Omit<Image, 'repository'>): s
 export function repositoryNames(repository: string): string[] {
   if (!repository.startsWith(`${DOCKER_HUB}/`)) return [repository];
   const path = repository.slice(DOCKER_HUB.length + 1);
-  // `docker.io/ghcr.io/x` must not pass for `ghcr.io/x`.
+  // `docker.io/ghcr.io/x` must not match a pattern for `ghcr.io/x`.
   if (/^([^/]*\.[^/]*|localhost)\//.test(path)) return [repository];
   const official = /^library\/([^/]+)$/.exec(path)?.[1];
   return official === undefined ? [repository, path] : [repository, path, `${DOCKER_HUB}/${official}`, official];

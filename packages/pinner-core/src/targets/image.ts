@@ -68,7 +68,7 @@ export function imageTarget(image: Image): Target {
   };
 }
 
-/** If the user changed an image's tag but left the old digest, which would win at run time: the request for the new tag. */
+/** If the user changed the tag but left the old digest, which would win at run time: the request for the new tag. */
 export function findRetaggedRequest(image: Image, entries: readonly LockEntry[]): string | undefined {
   const lockedTags = entries.flatMap(({ pinned, requested, metadata }) => {
     const locked = parseImage(pinned);

@@ -8,7 +8,7 @@ import { eligibleVersions, highestEligible, listVersions } from '../versioning/r
 export interface VersionSource {
   readonly address: Target['address'];
   readonly dialect: Dialect;
-  /** What messages call it, such as `fernlab/net/aws`. */
+  /** The package's name in messages, such as `fernlab/net/aws`. */
   readonly subject: string;
   readonly dependsOnOtherReferences?: boolean;
   /** Every release, in any order. */

@@ -23,7 +23,7 @@ type Data = ActionData | YamlImageData;
 
 interface Facts {
   readonly references: readonly Reference<Data>[];
-  /** The folders of the local actions that it uses, from the top of the repository. */
+  /** The folders of the local actions that the file uses, relative to the repository root. */
   readonly localActions?: readonly string[];
 }
 
@@ -36,7 +36,7 @@ function readContainerImage(file: SourceFile, container: YamlEntry | undefined):
     : readImageEntry(file, entry);
 }
 
-/** Each once: aliases let many jobs share one list. */
+/** The distinct nodes under `key` in `parents`. Aliases let many jobs share one list. */
 const getUniqueChildren = (parents: readonly YamlNode[], key: string): YamlNode[] =>
   unique(parents.flatMap((parent) => parent.get(key) ?? []));
 
@@ -59,7 +59,7 @@ function listWorkflowReferences(file: SourceFile, root: YamlNode): Reference<Dat
     ...jobs.flatMap((job) => [
       ...readUses(file, job),
       ...readContainerImage(file, job.entry('container')),
-      // An expression may stand for the whole map.
+      // `services` may be one `${{ }}` expression instead of a map.
       ...readImageEntry(file, job.entry('services')),
     ]),
   ];
@@ -85,7 +85,7 @@ function listTemplateReferences(file: SourceFile): Reference<Data>[] {
 const listLocalActions = (root: YamlNode): string[] =>
   listSteps(root).flatMap((step) => /^[.$][/\\](.*)$/.exec(step.text('uses')?.trim() ?? '')?.[1] ?? []);
 
-/** What local actions use in their turn. Policy judges it also in a vendored or ignored folder. */
+/** The sources that local actions use, at any depth. Policy checks them even in a vendored or ignored folder. */
 function listTransitiveSources(view: View<Facts>): SourceSite[] {
   const reachable = new Map(view.own);
   for (const { localActions = [] } of reachable.values()) {

@@ -17,7 +17,7 @@ export const DOCKER_PREFIX = 'docker://';
 const HOST = 'github.com';
 const USES = /^(\w[\w-]*\/(?!\.\.?[/@])[\w.-]+)(\/[^@\s${}]*)?@(.*)$/;
 const LOCAL = /^(\.\.?|\$)([/\\]|$)/;
-/** Its workflows check that they were called by a tag, and fail otherwise. */
+/** The SLSA generator's workflows fail unless they are called by a tag. */
 const NEEDS_TAG = /^slsa-framework\/slsa-github-generator\/\.github\/workflows\//i;
 
 export interface ActionData {
@@ -41,7 +41,7 @@ const repositoryUrl = (name: string): string => `https://${HOST}/${name}`;
 const actionCoordinates = (name: string, folder = ''): Coordinates =>
   gitCoordinates(repositoryUrl(name), folder.slice(1) || undefined);
 
-/** A `uses` that no edit can make exact. */
+/** The reference for a `uses` that pinner cannot pin. Returns nothing for a local action. */
 export function toUnpinnableUses(
   { path }: SourceFile,
   span: Span,
@@ -65,7 +65,7 @@ export function toUnpinnableUses(
   ];
 }
 
-/** Where a comment may follow: after the value, or after a step that is a flow map on the value's line. */
+/** Where the label comment can go: after the value, or after the step if that is a flow map that ends on this line. */
 function findLabelOffset({ text }: SourceFile, step: YamlNode, { style, outer }: YamlScalar): number | undefined {
   if (style === 'block') return undefined;
   const { flowEnd = 0 } = step;
@@ -73,7 +73,7 @@ function findLabelOffset({ text }: SourceFile, step: YamlNode, { style, outer }:
   return end + (text[end] === ',' ? 1 : 0);
 }
 
-/** The reference of a step or a job. */
+/** The reference in the `uses` of a step or a job. */
 export function readUses(file: SourceFile, step: YamlNode): Reference<ActionData | YamlImageData>[] {
   const entry = step.entry('uses');
   const scalar = entry?.value.scalar;

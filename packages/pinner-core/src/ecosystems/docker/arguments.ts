@@ -1,4 +1,4 @@
-// Build arguments, as far as a Dockerfile alone says what they hold.
+// Tracks a Dockerfile's build arguments (`ARG`) and their defaults.
 import type { Instruction, Word } from '../../syntax/dockerfile';
 
 export interface Argument {
@@ -8,7 +8,7 @@ export interface Argument {
   readonly word: Word;
   /** The default with its own variables filled in. */
   readonly expanded: string;
-  /** The argument whose default is this one's whole value, as in `ARG B=$A`. */
+  /** If the default is just another argument, as in `ARG B=$A`: the argument whose default has the actual text. */
   readonly origin?: Argument;
 }
 
@@ -20,7 +20,7 @@ const MAX_VALUE_LENGTH = 1000;
 export class ArgumentScope {
   private readonly visible = new Map<string, Argument>();
 
-  /** `global` holds those before the first `FROM`, which a stage takes over by naming them. */
+  /** `global` holds the arguments before the first `FROM`. A stage inherits one by declaring it without a default. */
   constructor(private readonly global?: ArgumentScope) {}
 
   declare(instruction: Instruction): Argument[] {
@@ -55,14 +55,14 @@ export class ArgumentScope {
       .slice(0, MAX_VALUE_LENGTH);
   }
 
-  /** For a text that is one variable and no more: the argument in whose default the value is written. */
+  /** If `text` is exactly one variable: the argument whose default has the actual text. */
   findWholeArgument(text: string): Argument | undefined {
     const [, braced, bare] = /^\$(?:\{(\w+)\}|(\w+))$/.exec(text) ?? [];
     const argument = this.visible.get(braced ?? bare ?? '');
     return argument?.origin ?? argument;
   }
 
-  /** The arguments that make up only a part of a text. */
+  /** The arguments that `text` uses as part of a longer value. */
   findEmbeddedArguments(text: string): Argument[] {
     if (this.findWholeArgument(text)) return [];
     return [...text.matchAll(VARIABLE)].flatMap(

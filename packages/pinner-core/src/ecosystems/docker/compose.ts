@@ -27,7 +27,7 @@ function readServiceImage(file: SourceFile, service: YamlNode): Reference<Data>[
   if (service.get('image')?.scalar?.tag === '!reset') return [];
   const references = readImageEntry(file, service.entry('image'));
   if (findDockerfile(file.path, service) !== undefined) {
-    // The scan allows a built image by its name, which it cannot do for a name with a variable in it.
+    // The scan allows built images by name. That fails for a name with a variable, so allow such an image here.
     const reason = `built by this repository, in ${file.path}`;
     return references.map((each) =>
       each.source?.oci ? each : { ...skip(each, 'allowed', reason), source: undefined },

@@ -15,7 +15,7 @@ export interface DockerfileImageData extends ImageFields {
 
 type DockerfileImage = Reference<DockerfileImageData>;
 
-/** Where it can, it only appends, which keeps any quotes and line continuations inside the word. */
+/** Appends to the image if possible, which preserves any quotes and line continuations inside the word. */
 export function writeDockerfileImage({ path, span, written }: Reference, { value }: Pin): Edit[] {
   return [value.startsWith(written) ? insert(path, span.end, value.slice(written.length)) : replace(path, span, value)];
 }
@@ -31,7 +31,7 @@ function toDockerfileImage(
   return ownerReason === undefined ? reference : skip(reference, 'allowed', ownerReason);
 }
 
-/** What `COPY --from=` and `RUN --mount=…,from=` name. */
+/** The images or stages that `COPY --from=` and `RUN --mount=…,from=` name. */
 function findFromFlags({ keyword, flags }: Instruction): Word[] {
   return flags.flatMap((flag) => {
     if (keyword === 'COPY' && flag.value.startsWith('--from=')) return [flag.slice('--from='.length)];
@@ -53,13 +53,13 @@ function parseFrom(from: Instruction): { words: Word[]; stage?: string } {
 function findBaseImage({ text }: SourceFile, words: readonly Word[]): Located | undefined {
   const [first, second] = words;
   if (!first || !second) return first;
-  // Python, in a file that is only named like a Dockerfile.
+  // This is Python's `from x import y`, in a file that is only named like a Dockerfile.
   if (second.value === 'import') return undefined;
   const end = Math.min(words.at(-1)?.end ?? 0, lineEnd(text, first.start));
   return /[{<(]/.test(first.value) ? { value: text.slice(first.start, end), start: first.start, end } : first;
 }
 
-/** Also `build-${TARGETARCH}`, which picks one of the stages `build-amd64` and `build-arm64`. */
+/** Whether `name` is `scratch` or a stage. `build-${TARGETARCH}` counts if there is a stage such as `build-amd64`. */
 function isStageName(name: string, stages: ReadonlySet<string>): boolean {
   const [, before, after] = /^([\w.-]*)\$(?:\{\w+\}|\w+)([.-][\w.-]*|)$/.exec(name) ?? [];
   if (before === undefined || after === undefined) return name === 'scratch' || stages.has(name);
@@ -81,7 +81,7 @@ export function findDockerfileImages(file: SourceFile, { syntax, instructions }:
   const earlierStages = new Set<string>();
   const global = new ArgumentScope();
   let scope = global;
-  /** The arguments that hold a whole image, with the lines that use them, and those that hold a part of something. */
+  /** The arguments used as a whole image, with the offsets of their instructions, and those used inside a value. */
   const [wholeArguments, embeddedArguments] = [new Map<Argument, number[]>(), new Set<Argument>()];
 
   const recordUse = (
@@ -109,7 +109,7 @@ export function findDockerfileImages(file: SourceFile, { syntax, instructions }:
         for (const part of scope.findEmbeddedArguments(word.value)) embeddedArguments.add(part);
     }
     for (const source of findFromFlags(instruction)) {
-      // A trigger's bare name is a stage of the Dockerfile that builds on this one.
+      // In an `ONBUILD` instruction, a bare name is a stage of the Dockerfile that builds on this one.
       const isStage = /^\d+$/.test(source.value) || (instruction.isTrigger && /^[\w.-]+$/.test(source.value));
       if (!isStage) recordUse(source, instruction, scope, allStages);
     }

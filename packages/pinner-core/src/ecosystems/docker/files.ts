@@ -6,7 +6,7 @@ export const DOCKERFILES = ['Dockerfile', 'Containerfile', 'dockerfile', 'contai
   `*.${name}.*`,
 ]);
 
-/** `Dockerfile.md` and `dockerfile_test.go` are about Dockerfiles. `Dockerfile.go` and `.py` name what they build. */
+/** `Dockerfile.md` and `dockerfile_test.go` are not Dockerfiles. `Dockerfile.go` and `Dockerfile.py` are. */
 const PROSE_OR_DATA =
   /\.(dockerignore|mdx?|rst|adoc|html?|json|ya?ml|snap|orig|rej|swp|svg|png|jpe?g|gif|pdf|gz|zip)$/i;
 const CODE = /\.(py|pyc|go|rs|rb|[cm]?[jt]sx?|java|class|kt|scala|cs|php|lua|vim|el|sh|bats|bzl|nix|c|h|so|wasm)$/;

@@ -10,7 +10,7 @@ import { isDockerfile } from './files';
 
 const readDockerfile = (file: SourceFile): DockerfileImages => findDockerfileImages(file, parseDockerfile(file.text));
 
-/** The files to report on: the view's own, and those of any name that its compose files use. */
+/** The facts to report on: those of `view.own`, and of the files that its compose files name, whatever their names. */
 function withLinkedFiles(view: View<Facts>): Facts[] {
   const all = new Map(view.own);
   for (const [includer, { linkedFiles = [] }] of all) {
@@ -23,7 +23,7 @@ function withLinkedFiles(view: View<Facts>): Facts[] {
   return [...all.values()];
 }
 
-/** The images that a compose file puts in place of a Dockerfile's own. */
+/** The images that a compose file passes as build arguments, replacing a Dockerfile's defaults. */
 const findBuildArgumentImages = (view: View<Facts>, { buildArguments = [] }: Facts): SkippedReference[] =>
   dedupeByPosition(
     buildArguments

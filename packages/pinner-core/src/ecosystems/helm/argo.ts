@@ -12,14 +12,14 @@ export function listArgoSources({ kind, node }: Manifest): YamlNode[] {
   return [spec?.get('source') ?? [], spec?.get('sources')?.items ?? []].flat();
 }
 
-/** None for a git source, which is the application's own configuration. */
+/** Returns nothing for a git source, which holds the application's own configuration. */
 export function readArgoChart(file: SourceFile, source: YamlNode): Reference<ChartVersionData>[] {
   const [url, chartName] = [textAt(source, 'repoURL'), textAt(source, 'chart')];
   const chartEntry = source.entry(chartName === '' ? 'repoURL' : 'chart');
   if (!chartEntry || url === '' || (chartName === '' && !url.startsWith('oci://'))) return [];
   const versionKey = { file, map: source, key: 'targetRevision', after: chartEntry };
   const fromUrl = splitOciUrl(url);
-  // With its scheme, an OCI address names the chart itself. Without one, it names the folder that holds the chart.
+  // A URL with `oci://` names the chart itself. An OCI address without the scheme names the chart's parent path.
   if (url.startsWith('oci://') && [fromUrl.chart, ''].includes(chartName))
     return [toChartVersionReference(fromUrl, versionKey)];
   return [
@@ -27,7 +27,7 @@ export function readArgoChart(file: SourceFile, source: YamlNode): Reference<Cha
   ];
 }
 
-/** A parameter overrides one key of the values, and what the other keys hold is not known here. */
+/** Image parameters are unpinnable: each overrides one key of the values, and the other keys are unknown here. */
 export function findImageParameters(file: SourceFile, source: YamlNode): SkippedReference[] {
   return (source.get('helm', 'parameters')?.items ?? []).flatMap((parameter) => {
     const [name, written] = [textAt(parameter, 'name'), textAt(parameter, 'value')];

@@ -1,4 +1,5 @@
-// Chart.lock. `helm dependency build` refuses a chart unless the lock's digest covers both lists of dependencies.
+// Updates Chart.lock. `helm dependency build` fails unless the lock's digest matches the dependencies of both
+// Chart.yaml and the lock, so this module computes that digest exactly as Helm does.
 import { createHash } from 'node:crypto';
 import type { EditContext } from '../../model/ecosystem';
 import type { Files } from '../../model/files';
@@ -17,7 +18,7 @@ export function readChartLock(files: Files, path: string): ChartFile | undefined
   return name === undefined ? undefined : files.parse(joinPath(folderOf(path), name), parseChartFile);
 }
 
-/** The lock holds an alias's URL. */
+/** For a repository alias the lock holds the URL, so only the names can be compared. */
 function isSameChart(wanted: Dependency, locked: Dependency | undefined): boolean {
   const address = ({ repository }: Dependency): string => repository.replace(/\/$/, '');
   return wanted.name === locked?.name && (isAlias(wanted.repository) || address(wanted) === address(locked));
@@ -33,7 +34,7 @@ export function matchLockedDependencies(chart: ChartFile, lock: ChartFile | unde
   });
 }
 
-/** A node as Go holds it after reading YAML 1.1 into `any`. Go writes a map's keys in order. */
+/** The JSON that Go writes for a node after reading it as YAML 1.1 into `any`. Go sorts the keys of a map. */
 function toGoJson(chart: ChartFile, root: YamlNode): string {
   let budget = LIMITS.yamlAliases;
   const write = (node: YamlNode, depth: number): string => {
@@ -54,7 +55,7 @@ function parsePlainScalar(text: string): string | number | boolean | null {
   return /^-?\d+(\.\d*)?$/.test(text) ? Number(text) : text;
 }
 
-/** A field of type string: Helm turns an unquoted `1.10` into `1.1`, and each kind of white space into a space. */
+/** A string field as Helm reads it: an unquoted `1.10` becomes `1.1`, and any white space character a space. */
 function toGoString(node: YamlNode | undefined): string {
   const { style, value = '' } = node?.scalar ?? {};
   return String(style === 'plain' ? (parsePlainScalar(value) ?? '') : value).replace(/\s/g, ' ');
@@ -127,7 +128,7 @@ function updateLock(context: EditContext, path: string): void {
   if (updated && digest) context.edit([setScalar(updated.file, digest, computeLockDigest(chart, updated))]);
 }
 
-/** Brings the lock of each chart that the run rewrote in step with it. */
+/** Updates the lock of each chart that this run rewrote. */
 export function updateChartLocks(context: EditContext): void {
   for (const path of unique(context.changes.map(({ reference }) => reference.path))) updateLock(context, path);
 }

@@ -1,4 +1,4 @@
-// The version of a chart, as a key of a YAML map.
+// Reads and writes a chart's version under a key of a YAML map.
 import type { Reference } from '../../model/reference';
 import type { Edit, SourceFile } from '../../model/text';
 import { replace } from '../../syntax/edits';
@@ -71,7 +71,7 @@ export function writeVersion(versionKey: VersionKey, version: string): Edit {
   return setEntry(file, map, after, key, form === 'tag' ? versionToTag(version) : version);
 }
 
-/** Reads an address that ends in the chart's name. */
+/** Splits an OCI URL that ends in the chart's name into repository and chart. */
 export function splitOciUrl(url: string): Chart {
   const path = url.replace(/\/$/, '');
   return { chart: nameOf(path), repository: folderOf(path) };

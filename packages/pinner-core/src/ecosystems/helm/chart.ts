@@ -16,7 +16,7 @@ export interface Dependency {
 
 export interface ChartFile {
   readonly file: SourceFile;
-  /** Undefined for an empty file, and for the template of a chart. */
+  /** Undefined if the file is empty, or is an unrendered template. */
   readonly root?: YamlNode;
   readonly dependencies: readonly Dependency[];
 }
@@ -45,7 +45,7 @@ export const isAlias = (repository: string): boolean => /^(@|alias:)/.test(repos
 
 export const isLocal = ({ repository }: Dependency): boolean => repository === '' || repository.startsWith('file://');
 
-/** Where a local dependency of the chart in `folder` lies, if that is in the workspace. */
+/** The folder of a local dependency of the chart in `folder`. Undefined if it is remote or outside the workspace. */
 export function resolveLocalFolder(folder: string, dependency: Dependency): string | undefined {
   const { name, repository } = dependency;
   const relative = repository === '' ? `charts/${name}` : repository.slice('file://'.length);

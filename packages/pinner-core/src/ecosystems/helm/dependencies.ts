@@ -20,7 +20,7 @@ export function listDependencyReferences(files: Files, chart: ChartFile): Refere
     const versionKey = { file: chart.file, map: node, key: 'version', after: nameEntry };
     const reference = toChartVersionReference({ chart: name, repository }, versionKey, locked[index]?.version);
     const aliases = [node.text('alias') ?? name];
-    // Policy is offline and the same on every machine, so it cannot ask Helm what an alias stands for. The lock says.
+    // Policy must work offline and alike on every machine, so it takes an alias's URL from the lock, not from Helm.
     const url = isAlias(repository) ? locked[index]?.repository : undefined;
     if (url === undefined) return [{ ...reference, aliases }];
     const expanded = { chart: name, repository: url };
@@ -35,7 +35,7 @@ export const listLocalDependencies = ({ file: { path }, dependencies }: ChartFil
     return folder === undefined ? [] : [{ path, folder }];
   });
 
-/** The sources of the local charts that some charts build on, even in ignored folders. */
+/** The sources in the local charts that `charts` depend on at any depth, even in ignored folders. */
 export function listTransitiveSources(files: Files, charts: readonly ChartFile[]): SourceSite[] {
   const reachable = new Set(charts);
   for (const chart of reachable) {

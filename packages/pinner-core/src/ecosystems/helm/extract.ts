@@ -15,9 +15,9 @@ import { parseValues, parseValuesFile, type Values, indexValues } from './values
 
 export interface Facts extends FluxFacts {
   readonly chart?: ChartFile;
-  /** Of a values file. */
+  /** The documents of a values file. */
   readonly values?: readonly Values[];
-  /** Of Argo CD's applications. */
+  /** The inline values of Argo CD applications. */
   readonly inline?: readonly Values[];
   /** The references that need no other file. */
   readonly references?: readonly Reference<ChartVersionData>[];
@@ -25,7 +25,7 @@ export interface Facts extends FluxFacts {
 
 const wholeSpan = ({ text }: SourceFile): Span => ({ start: 0, end: text.length });
 
-/** Argo CD's `values` is YAML in a string. In a literal block it stands in the file as it is, and can be edited there. */
+/** Argo CD's `values` is YAML in a string. Only a `|` block holds that YAML verbatim, so only that can be edited. */
 function readValuesString(file: SourceFile, entry: YamlEntry | undefined): Pick<Facts, 'inline' | 'references'> {
   const scalar = entry?.value.scalar;
   if (!entry || !scalar || !IMAGE_KEY.test(scalar.value)) return {};

@@ -5,7 +5,7 @@ import { KindFilter } from '../shared/manifest-filter';
 export const CHART = 'Chart.yaml';
 export const VALUES = 'values.yaml';
 
-/** The files that list dependencies, and the lock of each. Charts with `apiVersion: v1` use the second. */
+/** The lock's name for each file that lists dependencies. Charts with `apiVersion: v1` use requirements.yaml. */
 export const LOCK_NAMES: ReadonlyMap<string, string> = new Map([
   [CHART, 'Chart.lock'],
   ['requirements.yaml', 'requirements.lock'],
@@ -16,7 +16,7 @@ export const isValuesFile = (path: string): boolean => /^values.*\.ya?ml$/.test(
 /** A values file with none of these keys has no image, and overrides no part of one. */
 export const IMAGE_KEY = /(?:image|tag|repository|registry|digest|sha)["']?[ \t]*:/i;
 
-/** An image that a template spells out, in place of taking it from the values. */
+/** Matches an image that is hard-coded in a template instead of coming from the values. */
 export const LITERAL_IMAGE = /image:(?<=^[ \t-]*image:)[ \t]+["']?(\w[\w.:/@-]*)["']?[ \t]*(?:#|\r?$)/gm;
 
 export const KINDS = new KindFilter({

@@ -1,4 +1,4 @@
-// Finds Flux's objects by kind, name and namespace, in whichever file they stand.
+// Finds Flux objects by kind, name and namespace, across files.
 import type { View } from '../../model/ecosystem';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
@@ -16,14 +16,14 @@ export interface FluxFacts {
 
 export type ObjectRef = Pick<Manifest, 'kind' | 'name' | 'namespace'>;
 
-/** A `sourceRef` or a `chartRef`. Its namespace is by default that of the object that holds it. */
+/** Reads a `sourceRef` or a `chartRef`. The namespace defaults to that of the referring object. */
 export const readObjectRef = (referrer: FluxObject, ref: YamlNode): ObjectRef => ({
   kind: textAt(ref, 'kind') || 'HelmRepository',
   name: textAt(ref, 'name'),
   namespace: textAt(ref, 'namespace') || referrer.namespace,
 });
 
-export const describeObjectRef = ({ kind, name, namespace }: ObjectRef): string =>
+export const describeRef = ({ kind, name, namespace }: ObjectRef): string =>
   `${kind} ${name}${namespace ? ` in namespace ${namespace}` : ''}`;
 
 const toIndexKey = ({ kind, name }: ObjectRef): string => `${kind} ${name}`;
@@ -34,14 +34,14 @@ export class FluxObjects {
 
   constructor(private readonly view: View<FluxFacts>) {}
 
-  /** An object without a namespace gets one when it is applied, so it matches any, unless another matches exactly. */
+  /** Prefers exact matches. Otherwise a missing namespace matches any, since it is set when the object is applied. */
   find(objectRef: ObjectRef, accepts: (object: FluxObject) => boolean = () => true): FluxObject[] {
     const named = (this.byName ??= groupBy(this.all(), toIndexKey)).get(toIndexKey(objectRef))?.filter(accepts) ?? [];
     const exact = named.filter(({ namespace }) => (namespace ?? '') === (objectRef.namespace ?? ''));
     return exact.length > 0 ? exact : named.filter(({ namespace }) => !namespace || !objectRef.namespace);
   }
 
-  /** The releases whose `chartRef` names an object. */
+  /** The releases whose `chartRef` names `source`. */
   findReleases(source: FluxObject): FluxObject[] {
     if (!this.releasesBySource) {
       this.releasesBySource = new Map();

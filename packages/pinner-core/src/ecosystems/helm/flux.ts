@@ -6,7 +6,7 @@ import { toChartCoordinates, toChartSource, hasVariables, UNKNOWN_SOURCE } from 
 import { unique } from '../../util/collections';
 import { CHART_DIALECT } from '../../versioning/helm';
 import { type ChartVersionData, toChartVersionReference, splitOciUrl, textAt, toVersionSite } from './chart-version';
-import { describeObjectRef, type FluxObject, type FluxObjects, type ObjectRef, readObjectRef } from './flux-objects';
+import { describeRef, type FluxObject, type FluxObjects, type ObjectRef, readObjectRef } from './flux-objects';
 import { type ChartDigestData, toOciRepositoryReference } from './oci-repository';
 
 type FluxReference = Reference<ChartVersionData | ChartDigestData>;
@@ -31,27 +31,28 @@ const toBroken = (base: ReferenceBase, message: string, hint: string): FluxRefer
 });
 
 function toMissingSource(base: ReferenceBase, objectRef: ObjectRef): FluxReference {
-  if (hasVariables(describeObjectRef(objectRef))) {
+  if (hasVariables(describeRef(objectRef))) {
     return { ...base, state: 'unpinnable', reason: 'its source is named by a variable; write the name out' };
   }
   const hint = 'add it to the repository, or exempt the release with `# pinner:ignore`';
-  return toBroken(base, `no file defines ${describeObjectRef(objectRef)}`, hint);
+  return toBroken(base, `no file defines ${describeRef(objectRef)}`, hint);
 }
 
 function toAmbiguousSource(base: ReferenceBase, objectRef: ObjectRef, files: readonly string[]): FluxReference {
-  const message = `${describeObjectRef(objectRef)} is ambiguous: it stands for different charts in ${files.join(' and ')}`;
+  const message = `${describeRef(objectRef)} is ambiguous: it stands for different charts in ${files.join(' and ')}`;
   return toBroken(base, message, 'give each its own name or namespace, or exempt the release');
 }
 
+/** Whether an object names its chart and source. One that does not is taken to be a kustomize patch. */
 const isComplete = (object: FluxObject): boolean =>
   object.node.get('spec', 'chartRef') !== undefined ||
   ['chart', 'sourceRef'].every((key) => getChartSpec(object)?.get(key) !== undefined);
 
-/** The releases that an object patches, if it is too small to be one itself. */
+/** The releases that an object patches. Empty if the object is complete. */
 export const findPatchTargets = (object: FluxObject, objects: FluxObjects): FluxObject[] =>
   isComplete(object) ? [] : objects.find(object, isComplete);
 
-/** What a release asks for. A kustomize patch may give only a version, and then the release that it patches counts. */
+/** The chart and source that a release names. A patch inherits what it omits from each release that it patches. */
 function listChartRequests(
   object: FluxObject,
   objects: FluxObjects,
@@ -83,7 +84,7 @@ function readChartSpec(object: FluxObject, objects: FluxObjects): FluxReference[
     const reason = 'this patches a release that no file defines; add `chart` and `sourceRef` to it';
     return [{ ...base, state: 'unpinnable', reason }];
   }
-  // Flux ignores the version of a chart that lies in a git repository or a bucket.
+  // Flux ignores the version of a chart that comes from a git repository or a bucket.
   if (first.objectRef.kind !== 'HelmRepository') return [];
 
   const candidates = requests.flatMap(({ chart, objectRef }) =>
@@ -121,7 +122,7 @@ function readChartRef(release: FluxObject, objects: FluxObjects): FluxReference[
   const witnesses = listPaths(sources);
   const urls = unique(sources.filter(hasUrl).map(readUrl));
   if (urls.length > 1) return [toAmbiguousSource({ ...base, witnesses }, objectRef, witnesses)];
-  const reason = `its version is that of ${describeObjectRef(objectRef)}, in ${witnesses[0]}`;
+  const reason = `its version is that of ${describeRef(objectRef)}, in ${witnesses[0]}`;
   const chart = urls[0] === undefined ? undefined : splitOciUrl(urls[0]);
   const [source, coordinates] = [chart && toChartSource(chart), chart && toChartCoordinates(chart)];
   return [{ ...base, state: 'allowed', reason, source, coordinates, witnesses }];
@@ -129,7 +130,7 @@ function readChartRef(release: FluxObject, objects: FluxObjects): FluxReference[
 
 function readOciRepository(source: FluxObject, objects: FluxObjects): FluxReference[] {
   const releases = objects.findReleases(source);
-  // Without a release, it holds manifests for a Kustomization, unless it selects a chart's layer.
+  // An OCIRepository that no release uses holds manifests for a Kustomization, unless it selects a Helm chart layer.
   const isChart = releases.length > 0 || source.node.text('spec', 'layerSelector', 'mediaType')?.includes('helm');
   const complete = hasUrl(source) ? source : objects.find(source, hasUrl)[0];
   if (!isChart || !complete) return [];
@@ -142,8 +143,9 @@ export function listFluxReferences(object: FluxObject, objects: FluxObjects): Fl
 }
 
 /**
- * An OCIRepository holds a chart only because a release says so, and its own project's lock may not know that yet. So
- * the release's project tells that it floats. `isOwn` says whether a file's references are reported anyway.
+ * An OCIRepository counts as a chart only because a release refers to it, and the lock of its own project may not list
+ * that release yet. So the release's project reports that it floats. `isOwn` says whether this scan already reports a
+ * file's references.
  */
 export function reportFloatingSources(
   release: FluxObject,

@@ -1,11 +1,11 @@
-// References in text that something has yet to render. They are reported, and never rewritten.
+// References in unrendered templates. They are reported, but never rewritten.
 import type { SourceKind } from '../../model/config';
 import { skip, type SkippedReference } from '../../model/reference';
 import type { SourceFile, Span } from '../../model/text';
 import { describeImage, hasDigest } from '../shared/image-reference';
 import { KINDS, LITERAL_IMAGE } from './files';
 
-/** The span of a match, without the white space or comment sign that ends it. `base` is where the searched text starts. */
+/** The span of a match, without trailing white space or `#`. `base` is the offset of the searched text in the file. */
 const matchSpan = ({ index, 0: text }: RegExpExecArray, base = 0): Span => ({
   start: base + index,
   end: base + index + text.replace(/#$/, '').trimEnd().length,
@@ -18,7 +18,7 @@ export const toUnpinnable = (
   reason: string,
 ): SkippedReference => ({ state: 'unpinnable', reason, name, written, path, span, source: { kind, names: [] } });
 
-/** Each `chart:` line of a release or an application that is not YAML yet. */
+/** A reference for each `chart:` line of a templated Flux release or Argo CD application. */
 export function findTemplatedCharts(file: SourceFile, { start, end }: Span): SkippedReference[] {
   const reason = 'the chart is named in a template; pin its version where the template gets it';
   return [...file.text.slice(start, end).matchAll(/^[ \t-]*chart:[ \t]+["']?([^\s"'#][^\r\n"'#]*)/gm)].map((match) =>
@@ -35,7 +35,7 @@ export function findTemplatedDependencies(file: SourceFile): SkippedReference[] 
     : [];
 }
 
-/** The images that a chart's template spells out. */
+/** The images that are hard-coded in a chart's template. */
 function findLiteralImages({ path, text }: SourceFile): SkippedReference[] {
   return [...text.matchAll(LITERAL_IMAGE)].map((match) => {
     const [, image = ''] = match;

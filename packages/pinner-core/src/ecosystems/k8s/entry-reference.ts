@@ -1,4 +1,4 @@
-// An entry of a kustomization's `images`, as a reference.
+// Turns an entry of a kustomization's `images` into a reference.
 import type { LockEntry } from '../../model/lock';
 import { type Reference, skip } from '../../model/reference';
 import type { Target } from '../../model/target';
@@ -17,11 +17,11 @@ import { type ImageEntry, splitImage } from './image-entry';
 export interface ImageEntryData extends ImageFields {
   readonly kind: 'images-entry';
   readonly entry: ImageEntry;
-  /** The tag that a request without one stands for: that of the images which the entry matches. */
+  /** The tag of the images that the entry matches. A request without a tag resolves this one. */
   readonly inheritedTag?: string;
 }
 
-/** For an entry that only renames, the lock keeps the request without a tag. The pin then follows the workloads' tag. */
+/** For an entry that only renames, the lock keeps the request without a tag, so the pin follows the workloads' tag. */
 export function entryTarget({ image, inheritedTag }: ImageEntryData): Target {
   const target = imageTarget(image);
   const withTag = (requested: string): string =>
@@ -52,6 +52,7 @@ function renameWithCommonTag({ newName }: ImageEntry, matched: ReadonlySet<strin
   return newName && tags.size === 1 ? parseImage(formatImage({ name: newName, tag })) : undefined;
 }
 
+/** For an entry that sets a tag or a digest. */
 function toVersionedReference(entry: ImageEntry, matched: ReadonlySet<string>): Reference<ImageEntryData> {
   const text = entry.apply(entry.name);
   const image = parsePinnableImage(text);

@@ -14,7 +14,7 @@ import { findPatchImages, findWorkloadImages } from './workloads';
 export type Data = YamlImageData | ImageEntryData;
 
 export interface Facts {
-  /** As they are before any kustomization has had its say. */
+  /** The references as written, before any kustomization overrides them. */
   readonly references: readonly Reference<YamlImageData>[];
   readonly kustomization?: Kustomization;
 }
@@ -36,12 +36,12 @@ export function extract(file: SourceFile): Facts {
 const readPatch = (file: SourceFile): Reference<YamlImageData>[] =>
   /containers/i.test(file.text) ? findPatchImages(file, parseYaml(file)) : [];
 
-/** The files in what is listed, if that is a folder. A plain file is not searched: each search is a cache input. */
+/** The matching files in `path`, if it is a folder. Avoids listing a plain file, as each listing is a cache input. */
 export function listFolder(view: View<Facts>, path: string, names: readonly string[]): string[] {
   return /\.(ya?ml|json)$/.test(path) && view.read(path) ? [] : view.list(path, names);
 }
 
-/** What a kustomization lists. Undefined if it is missing or broken: the check of that file tells of a fault in it. */
+/** The facts of a listed file or folder. Undefined if it is missing or broken; its own check reports a broken file. */
 export function readListedFacts(view: View<Facts>, { path, role }: ListedPath): Facts | undefined {
   try {
     const [inFolder] = listFolder(view, path, KUSTOMIZATIONS);

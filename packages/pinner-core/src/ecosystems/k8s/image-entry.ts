@@ -7,17 +7,17 @@ import type { ImageSite, PinnedImage } from '../shared/image-reference';
 
 type ImageParts = Omit<Image, 'repository'>;
 
-/** Stands for the tag of an image that pinner cannot see. No registry has such a tag. */
+/** A placeholder for a tag that pinner does not know. It is not a valid tag, so no registry has it. */
 const UNKNOWN_TAG = '{unknown}';
 
-/** As kustomize splits an image. It need not be valid: placeholders seldom are. */
+/** Splits an image as kustomize does. It accepts invalid images, because placeholders are seldom valid. */
 export function splitImage(text: string): ImageParts {
   const [named = '', digest] = text.split('@');
   const colon = named.indexOf(':', named.lastIndexOf('/') + 1);
   return colon < 0 ? { name: named, digest } : { name: named.slice(0, colon), tag: named.slice(colon + 1), digest };
 }
 
-/** Kustomize takes `name` as a regular expression. Only `.*` is understood here: a missed match pins more, not less. */
+/** Kustomize reads `name` as a regular expression. This supports only `.*`: a missed match pins more, not less. */
 function matchesName(pattern: string, name: string): boolean {
   const [head = '', ...rest] = pattern.replaceAll('\\.', '.').split('.*');
   const tail = rest.pop();
@@ -27,12 +27,12 @@ function matchesName(pattern: string, name: string): boolean {
   return at >= 0 && name.slice(at).endsWith(tail);
 }
 
-/** Kustomize takes its own keys in any case: `newtag` is `newTag`. */
+/** Kustomize ignores the case of its own keys: `newtag` is `newTag`. */
 export const findField = (node: YamlNode, key: string): YamlEntry | undefined =>
   node.entry(key) ?? node.entries.find((entry) => entry.key.value.toLowerCase() === key.toLowerCase());
 
 export class ImageEntry {
-  /** The parts that it sets. People also put a tag in `newName`, and a digest in either. */
+  /** The parts that the entry sets. People also put a tag in `newName`, and a digest in `newName` or `newTag`. */
   private readonly newParts: Partial<ImageParts>;
   private readonly tagSuffix?: string;
   readonly site: ImageSite;
@@ -41,7 +41,7 @@ export class ImageEntry {
     readonly file: SourceFile,
     readonly node: YamlNode,
     readonly name: string,
-    /** The key that added ones follow. */
+    /** The first of `newTag`, `newName` and `name` that is present. Reports point at it, and new keys go after it. */
     private readonly mainField: YamlEntry,
   ) {
     const renamed = splitImage(this.text('newName') ?? '');
@@ -72,12 +72,12 @@ export class ImageEntry {
     return this.newParts.name;
   }
 
-  /** False if it keeps the tag and the digest of what it matches. */
+  /** If false, the result depends on the tag and digest of the image that the entry matches. */
   get setsTagOrDigest(): boolean {
     return (this.newParts.tag ?? this.newParts.digest) !== undefined;
   }
 
-  /** True if it may put another name before a digest that it is given. */
+  /** True if the entry only renames, so that a matched image's digest ends up after the new name. */
   get keepsDigest(): boolean {
     return !this.setsTagOrDigest && this.tagSuffix === undefined;
   }
@@ -87,7 +87,7 @@ export class ImageEntry {
     return [name, formatImage({ name, tag }), text].some((spelling) => matchesName(this.name, spelling));
   }
 
-  /** What it is taken to match among the objects that pinner cannot see. */
+  /** The image that the entry is assumed to match in objects that pinner cannot read. */
   get assumedMatch(): string {
     return splitImage(this.name).tag === undefined ? `${this.name}:${UNKNOWN_TAG}` : this.name;
   }
@@ -99,7 +99,9 @@ export class ImageEntry {
     return formatImage(this.tagSuffix === undefined ? { ...old, name } : { name, tag: UNKNOWN_TAG });
   }
 
-  /** Each part goes where the entry has it. A digest alone would make kustomize drop the tag. */
+  /**
+   * Writes each part to the key where the entry has it. The tag is written too: kustomize drops it for a lone digest.
+   */
   write({ name, tag, digest }: PinnedImage): Edit[] {
     const { file, node } = this;
     const hasDigestIn = (key: string): boolean => this.text(key)?.includes('@') === true;

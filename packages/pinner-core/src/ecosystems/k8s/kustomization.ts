@@ -1,4 +1,4 @@
-// What one kustomization file says.
+// Parses one kustomization file.
 import { PinnerError } from '../../model/error';
 import { type Reference, skip, type SkippedReference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
@@ -16,21 +16,21 @@ import { findPatchImages } from './workloads';
 export interface ListedPath {
   readonly path: string;
   readonly scalar: YamlScalar;
-  /** `patch`: a file whose `target` says what it is for, so that its own kind means nothing. */
+  /** `patch`: a patch file with a `target`, whose own `kind` therefore means nothing. Other patches are `resource`. */
   readonly role: 'resource' | 'patch' | 'transformer';
 }
 
 export interface Kustomization {
   readonly file: SourceFile;
   readonly isComponent: boolean;
-  /** In the order in which kustomize takes them. */
+  /** In the order in which kustomize processes them. */
   readonly listed: readonly ListedPath[];
   /** The images in its inline patches. */
   readonly inlinePatchImages: readonly Reference<YamlImageData>[];
   readonly images: readonly ImageEntry[];
-  /** What it takes from elsewhere: remote bases and charts. */
+  /** The references for its remote bases and charts. */
   readonly external: readonly SkippedReference[];
-  /** True if it yields objects that pinner cannot see. */
+  /** True if it produces objects that pinner cannot read: from remote bases, charts or generators. */
   readonly hasUnknownObjects: boolean;
 }
 
@@ -47,7 +47,7 @@ function toRemoteBaseReference(file: SourceFile, scalar: YamlScalar): SkippedRef
   return isCommit(ref?.[1] ?? ref?.[2]) ? skip(reference, 'allowed', reason) : reference;
 }
 
-/** A chart without a repository lies in the workspace. */
+/** Returns nothing for a chart without a repository, which is in the workspace. */
 function readRemoteChart({ path }: SourceFile, chart: YamlNode): SkippedReference[] {
   const name = chart.get('name') ?? chart.get('chartName');
   const version = chart.get('version') ?? chart.get('chartVersion');

@@ -13,7 +13,7 @@ export type Origin = Reference<YamlImageData> | ImageEntry;
 
 /** What a kustomization builds. */
 export class Output {
-  /** Each origin that it reaches, and the images that still come from there. None: it is overridden. */
+  /** Each origin in the build, with the images that still come from it. An empty set means that it is overridden. */
   readonly images = new Map<Origin, ReadonlySet<string>>();
   readonly kustomizations = new Set<Kustomization>();
   readonly files = new Set<string>();
@@ -33,11 +33,11 @@ export class Output {
 
 /** The outputs of the known kustomizations. A Component has none: it acts on the output that uses it. */
 export class Outputs {
-  /** The kustomizations that no other one reaches. */
+  /** The kustomizations that no other one includes. */
   readonly topLevel: ReadonlyMap<Kustomization, Output>;
   /** The images that each entry changes, in any output. */
   readonly matched = new Map<ImageEntry, Set<string>>();
-  /** The entries that give an origin's image another name, and would keep its digest. */
+  /** For each origin, the entries that rename its image and would keep its digest. */
   readonly renamingEntries = new Map<Origin, Set<ImageEntry>>();
   private readonly outputs = new Map<Kustomization, Output>();
   private readonly bases = new Set<Kustomization>();
@@ -52,7 +52,7 @@ export class Outputs {
   build(kustomization: Kustomization, depth = 0): Output {
     let output = this.outputs.get(kustomization);
     if (output) return output;
-    // Stored before it is filled, so that a cycle ends.
+    // Cache the output before filling it, so that a cycle of bases terminates.
     this.outputs.set(kustomization, (output = new Output()));
     this.applyKustomization(kustomization, output, new Set(), depth);
     return output;

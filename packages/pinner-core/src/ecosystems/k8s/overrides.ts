@@ -1,4 +1,4 @@
-// What the kustomizations make of each reference.
+// Decides the state of each reference, given the kustomizations that override it.
 import type { InheritedReference, Linked, Notice, View } from '../../model/ecosystem';
 import { isPinned, type Reference, skip } from '../../model/reference';
 import { NO_SPAN, type Span } from '../../model/text';
@@ -22,7 +22,7 @@ function toNotOverriddenNotice({ reference: about, ...site }: InheritedReference
 
 export class Overrides {
   readonly outputs: Outputs;
-  /** The top-level kustomizations that reach an origin, or a kustomization. */
+  /** For each origin or kustomization, the top-level kustomizations that include it. */
   private readonly topLevelUsers = new Map<Origin | Kustomization, Kustomization[]>();
   private readonly references = new Map<Origin, Reference<Data>>();
 
@@ -39,8 +39,8 @@ export class Overrides {
   }
 
   /**
-   * A base's check knows only the overlays that its lock names, and may allow an image because those override it. A new
-   * overlay that does not would go unnoticed. So each top-level kustomization reports the images that it inherits.
+   * Each top-level kustomization reports the images that it inherits. The check of a base knows only the overlays in
+   * its lock, and may allow an image because they all override it. A new overlay that does not would go unnoticed.
    */
   reportInherited(kustomization: Kustomization, isOwn: (origin: Origin) => boolean): Omit<Linked, 'references'> {
     if (kustomization.isComponent) return {};
@@ -52,7 +52,7 @@ export class Overrides {
       ? []
       : listPaths(this.topLevelUsers.get(kustomization) ?? []);
     if (overlays.length > 0) {
-      // Without witnesses its check would take it for top-level, and report images that those above it override.
+      // Without witnesses, `check` would treat it as top-level, and report images that its overlays override.
       const { sources, attest } = this.view.config;
       const needsWitnesses =
         kept.some((origin) => !isPinned(this.getReference(origin))) || sources.images || attest.length > 0;
@@ -80,7 +80,7 @@ export class Overrides {
     if (topLevel.every((top) => this.outputs.build(top).images.get(origin)?.size === 0)) {
       const others = witnesses.length > 1 ? ` and ${witnesses.length - 1} more` : '';
       const reason = `overridden by every kustomization that reaches it: ${witnesses[0]}${others}`;
-      // Nothing is pulled under this name. `[sources]` judges what replaces it.
+      // Nothing is pulled under this name, so `[sources]` checks the replacement instead.
       return { ...skip(reference, 'allowed', reason, witnesses), source: undefined };
     }
     const renamingEntries = [...(this.outputs.renamingEntries.get(origin) ?? [])];
@@ -89,7 +89,7 @@ export class Overrides {
       const reason = `${unpinnableEntry.file.path} would put its digest after another name; set newTag there`;
       return skip(reference, 'unpinnable', reason, witnesses);
     }
-    // What an entry without a tag stands for depends on the kustomizations that use it.
+    // The image of an entry without a tag depends on the kustomizations that use the entry.
     return origin instanceof ImageEntry && !origin.setsTagOrDigest ? { ...reference, witnesses } : reference;
   }
 

@@ -12,7 +12,7 @@ import type { Kustomization } from './kustomization';
 import type { Origin } from './outputs';
 import { Overrides } from './overrides';
 
-/** Transformers run after `images`, and can put any image in place of a pinned one. */
+/** Transformers run after `images` and can replace a pinned image, so those that set images are reported. */
 function findUnreadTransformers(view: View<Facts>, { file, listed }: Kustomization): SkippedReference[] {
   const setsImages = (text = ''): boolean => /\bkind:\s*["']?ImageTagTransformer\b|\bimage:|\/image\b/.test(text);
   return listed.flatMap(({ role, path, scalar }) => {

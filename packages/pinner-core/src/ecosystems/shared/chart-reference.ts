@@ -1,4 +1,4 @@
-// A request for a version of a chart, in whatever kind of file it stands.
+// Builds the reference for a chart version, for any kind of file.
 import type { Reference, ReferenceBase } from '../../model/reference';
 import { type Chart, toChartCoordinates, toChartSource, hasVariables, isOci } from '../../targets/chart';
 import { isDigest } from '../../targets/image-name';
@@ -9,9 +9,9 @@ export type VersionSite = Pick<ReferenceBase, 'path' | 'span' | 'ignoreCommentOf
 
 export interface ChartRequest extends Chart, Pick<ReferenceBase, 'witnesses'> {
   readonly site: VersionSite;
-  /** If a comment hands the version to another tool: the reason from `ownedByTool`. */
+  /** Set if a comment says that another tool manages the version. See `findOwnerReason`. */
   readonly ownerReason?: string;
-  /** For a tool that reads `1.6` as a range even in an OCI registry. */
+  /** Overrides the default dialect, for a tool that reads `1.6` as a range even in an OCI registry. */
   readonly dialect?: HelmDialect;
 }
 
@@ -27,7 +27,7 @@ export function toChartReference<Data>(request: ChartRequest, data: Data): Refer
   const dialect = request.dialect ?? (isOci(repository) ? TAG_DIALECT : CHART_DIALECT);
   const exact = dialect.exact(site.written);
   const unpinnable = (reason: string): Reference<never> => ({ ...base, state: 'unpinnable', reason });
-  // An exact version needs no lookup, so it does not float even where none could be made.
+  // For a repository that pinner cannot query. An exact version needs no lookup, so it is still allowed.
   const withoutLookup = (why: string): Reference<never> =>
     exact === undefined
       ? unpinnable(`${why}; write an exact version`)

@@ -1,4 +1,4 @@
-// References to container images, in whatever kind of file they stand.
+// Builds references to container images, for any kind of file.
 import type { Reader } from '../../model/ecosystem';
 import type { Pin, PinnableReference, Reference, ReferenceBase, SkippedReference } from '../../model/reference';
 import { findRetaggedRequest, toImageSource, imageTarget, ociCoordinates } from '../../targets/image';
@@ -34,7 +34,7 @@ export function toPinnableImage<Data extends ImageFields>(site: ImageSite, data:
   };
 }
 
-/** All that a text says of an image. If only its tag is a variable, the name and the source are still known. */
+/** The reference fields that `text` determines. If only the tag is a variable, the name and source are still known. */
 export function describeImage(text: string, { path, span, ignoreCommentOffsets }: ImageSite): ReferenceBase {
   const image = parseImageLoosely(text);
   const coordinates = image && ociCoordinates(image.repository);
@@ -65,7 +65,7 @@ export function parsePinnableImage(text: string): Image | undefined {
 
 export const hasDigest = (text: string): boolean => parseImage(text)?.digest !== undefined;
 
-/** The reference for an image that is written as one string. `data` says where. */
+/** The reference for an image that is written as one string. `data` says where it is written. */
 export function toImageReference<Data>(text: string, site: ImageSite, data: Data): Reference<Data & ImageFields> {
   const image = parsePinnableImage(text);
   return image ? toPinnableImage(site, { ...data, image }) : toInvalidImage(text, site);

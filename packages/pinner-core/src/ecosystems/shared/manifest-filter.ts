@@ -1,4 +1,4 @@
-// Tells, without a parser, which files and documents cannot hold the Kubernetes objects that an ecosystem reads.
+// Rules out, without a parser, the files and documents that cannot hold the Kubernetes objects that an ecosystem reads.
 import type { Files } from '../../model/files';
 import type { SourceFile, Span } from '../../model/text';
 import { documentSpans } from '../../syntax/yaml/documents';
@@ -6,7 +6,7 @@ import { ancestry, folderOf, joinPath, nameOf } from '../../util/paths';
 
 const TOP_LEVEL_KIND = /^kind:[ \t]+["']?(\w+)["']?[ \t]*(?:#.*)?\r?$/m;
 
-/** Whether a file lies under the `templates/` folder of a Helm chart. */
+/** Whether a file is under the `templates/` folder of a Helm chart. */
 export function isChartTemplate(files: Files, path: string): boolean {
   return (
     path.includes('templates/') &&
@@ -16,7 +16,7 @@ export function isChartTemplate(files: Files, path: string): boolean {
   );
 }
 
-/** Some kinds of Kubernetes object, by API group: `new Kinds({ batch: ['Job', 'CronJob'] })`. */
+/** Matches some kinds of Kubernetes object, listed by API group: `new KindFilter({ batch: ['Job', 'CronJob'] })`. */
 export class KindFilter {
   private readonly names: readonly string[];
   private readonly anyKind: RegExp;
@@ -26,7 +26,7 @@ export class KindFilter {
     this.names = Object.values(byGroup).flat();
     const groups = Object.keys(byGroup).map((group) => group.replaceAll('.', '\\.'));
     const beforeValue = `["']?[ \\t]*:\\s*(?:[&!]\\S{0,80}\\s+){0,2}["']?`;
-    // An alias may stand for any kind.
+    // Also match a YAML alias (`kind: *name`), which may stand for any kind.
     this.anyKind = new RegExp(`\\bkind${beforeValue}(?:(?:${this.names.join('|')})(?:List)?\\b|\\*\\w)`);
     this.anyGroup = new RegExp(`\\bapiVersion${beforeValue}(?:${groups.join('|')})/`);
   }
@@ -43,7 +43,9 @@ export class KindFilter {
     return this.anyGroup.test(text);
   }
 
-  /** The documents that may hold such an object. One of another kind, as a CRD, may mention these kinds inside. */
+  /**
+   * The documents that may hold a matching object. Skips those of another kind, such as a CRD, that only mention one.
+   */
   findCandidates({ text }: SourceFile): Span[] {
     if (!this.anyKind.test(text)) return [];
     return documentSpans(text).filter(({ start, end }) => {
@@ -53,7 +55,7 @@ export class KindFilter {
     });
   }
 
-  /** For `Ecosystem.mayConcern`. A chart's templates are not manifests. */
+  /** For `Ecosystem.mayHaveReferences`. A chart's templates are not manifests. */
   mayMatch(file: SourceFile, files: Files): boolean {
     return this.findCandidates(file).length > 0 && !isChartTemplate(files, file.path);
   }

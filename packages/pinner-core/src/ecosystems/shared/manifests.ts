@@ -1,4 +1,4 @@
-// A YAML file as Kubernetes objects.
+// Reads the Kubernetes objects of a YAML file.
 import { PinnerError } from '../../model/error';
 import type { SourceFile, Span } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
@@ -16,7 +16,7 @@ export interface Manifest {
 
 export interface Manifests {
   readonly objects: readonly Manifest[];
-  /** Documents that mention one of the kinds, but are not YAML until something has rendered them. */
+  /** Documents that mention one of the kinds, but are templates that do not parse until they are rendered. */
   readonly templates: readonly Span[];
 }
 
@@ -42,8 +42,8 @@ export function listObjects(root: YamlNode): Manifest[] {
 }
 
 /**
- * The objects of the given kinds. Other documents are not parsed. One that does not parse is an error only if it names
- * one of the kinds with its API group, and is no template.
+ * Reads the objects of the given kinds, without parsing the other documents. A parse error is thrown only if the
+ * document mentions one of the kinds and one of their API groups, and is not a template.
  */
 export function readManifests(file: SourceFile, kinds: KindFilter): Manifests {
   const objects: Manifest[][] = [];

@@ -1,8 +1,8 @@
-// The comments by which other tools claim a value.
+// Recognises the comments that mark a value as managed by another tool.
 import type { SourceFile, Span } from '../../model/text';
 import { lineEnd, lineStart } from '../../syntax/lines';
 
-/** Markers that follow the value. `above`: the tool also reads one alone on the line above. */
+/** Each marker is a comment after the value. With `above`, the tool also accepts it alone on the previous line. */
 const MARKERS = [
   { tool: 'Flux image automation', marker: /"\$imagepolicy"/ },
   { tool: 'a kpt setter', marker: /\bkpt-set\b|"\$openapi"|io\.k8s\.cli\.(setters|substitutions)/ },
@@ -11,7 +11,7 @@ const MARKERS = [
   { tool: 'Renovate', marker: /#\s*renovate: *\w+=/, above: true },
 ];
 
-/** If a comment hands one of these values to another tool: the reason why the reference is `allowed`. */
+/** If a comment says that another tool manages one of these values: the reason why the reference is `allowed`. */
 export function findOwnerReason({ text }: SourceFile, ...values: readonly (Span | undefined)[]): string | undefined {
   for (const value of values) {
     if (!value) continue;

@@ -1,7 +1,7 @@
 import type { SkippedReference } from '../../model/reference';
 import type { Located, SourceFile } from '../../model/text';
 
-/** A reference for something that a file points at, that may name images, and that pinner does not read. */
+/** An unpinnable reference for something that may name images but that pinner does not read, such as a remote base. */
 export function toUnreadReference(
   { path }: SourceFile,
   text: Located,

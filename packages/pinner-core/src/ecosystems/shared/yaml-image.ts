@@ -1,4 +1,4 @@
-// Images that stand in YAML.
+// References to images in YAML files.
 import { type Pin, type Reference, skip, type SkippedReference } from '../../model/reference';
 import type { Edit, Located, SourceFile, Span } from '../../model/text';
 import { lineEnd } from '../../syntax/lines';
@@ -11,7 +11,7 @@ import { findOwnerReason } from './owned-by-tool';
 export const SHARED_NAME_REASON =
   'an anchor shares this name with other values, which a digest would break; write the image on its own';
 
-/** Whether an anchor makes a bare name, such as `redis`, also the name of an object, a host or a label. */
+/** Whether an anchor reuses a bare image name, such as `redis`, as the name of an object, a host or a label. */
 export const isSharedName = ({ value, sharedBy = [] }: YamlScalar): boolean =>
   !/[:/@]/.test(value) && sharedBy.some((key) => !/image|^container$|^x-/i.test(key));
 
@@ -46,7 +46,7 @@ export function toYamlImage(
 export const TEMPLATE_REASON =
   'it stands in a template; pin it where the template gets its values, or in the rendered file';
 
-/** A value that no parser gave: the rest of its line, without comment and quotes. */
+/** Reads a value without a parser: the rest of the line from `start`, without comment and quotes. */
 function readRestOfLine({ text }: SourceFile, start: number): Located {
   const line = text.slice(start, lineEnd(text, start));
   const written = (line.split(/\s#(?!@)/)[0] ?? '').trimEnd();
@@ -76,7 +76,7 @@ export function readImageEntry(
   return gap === undefined ? [] : [toTemplatedImage(file, readRestOfLine(file, key.outer.end + gap.length))];
 }
 
-/** What follows a key on the lines of a template. */
+/** Finds the values of `key` in a template, line by line, since the template cannot be parsed. */
 export function findTemplatedValues(file: SourceFile, { start, end }: Span, key: string): Located[] {
   const keyPattern = new RegExp(`^[^#\\n]*?(?<![\\w.$/-])${key}["']?[ \\t]*:[ \\t]+(?=[^\\s#])`, 'gm');
   return [...file.text.slice(start, end).matchAll(keyPattern)].map(({ index, 0: keyText }) =>
@@ -84,11 +84,14 @@ export function findTemplatedValues(file: SourceFile, { start, end }: Span, key:
   );
 }
 
-/** Each `image:` line of a template, as unpinnable. */
+/** An unpinnable reference for each `image:` line of a template. */
 export const findTemplatedImages = (file: SourceFile, span: Span): SkippedReference[] =>
   findTemplatedValues(file, span, 'image').map((value) => toTemplatedImage(file, value));
 
-/** One reference for each place: aliases lead several entries to one anchored value. */
+/**
+ * Keeps the first reference at each position, since aliases let several entries share one anchored value. It gets the
+ * `ignoreCommentOffsets` of all of them.
+ */
 export function dedupeByPosition<R extends Reference>(references: readonly R[]): R[] {
   const toPositionKey = ({ path, span }: Reference): string => `${span.start} ${path}`;
   const byPosition = groupBy(references, toPositionKey);

@@ -10,17 +10,19 @@ import { ANY_KEY, type Path, type Term } from './terms';
 import { type Word, splitIntoWords } from './words';
 
 export interface TemplateAnalysis {
-  /** False if some template could not be followed, so that nothing can be said. */
+  /** False if some template could not be analysed. The other fields are then empty, and prove nothing. */
   readonly isComplete: boolean;
-  /** The words with an input whose path ends in a key. */
+  /** The output words that contain an input whose path ends in `key` or in the wildcard. */
   findWords(key: string): readonly Word[];
+  /** The inputs that some function compares, slices or otherwise computes with. */
   readonly usedInComputations: readonly Path[];
+  /** The inputs that are passed to a named template that is not in the repository. */
   readonly passedToUnknownTemplates: readonly Path[];
-  /** Whether some template takes a map of values whole, as `toYaml .Values.operator` does. */
+  /** Whether some template uses the map at `path` as a whole, as `toYaml .Values.operator` does. */
   usesWholeMap(path: Path): boolean;
 }
 
-/** Text that reads no such field, nor includes a template that does, has no bearing on an image. */
+/** A template cannot affect an image unless it reads such a field, or includes a template that does. */
 const IMAGE_FIELD = /\.(?:\w*(?:[iI]mages?|Tag)|tag|repository|repo)\b|"(?:image|tag)"[ )]/;
 const DEFINE = /\{\{-?\s*(?:define|block)\s+["`]([^"`\n]+)/g;
 const INCLUDE = /\b(?:include|template)\s+["`]([^"`\n]+)/g;
@@ -48,7 +50,7 @@ function splitIntoSections(file: SourceFile): Section[] {
   ];
 }
 
-/** The files to render: those that read an image's fields, or lead to a template that does or may. */
+/** The files that read an image field, or include (at any depth) a template that does or that is not defined. */
 function findFilesToRender(
   sections: readonly Section[],
   definitions: ReadonlyMap<string | undefined, Section>,
@@ -85,10 +87,10 @@ function analyseOrThrow(files: Files, folder: string, libraries: readonly string
   const evaluator = new Evaluator(findDefinition);
   const words = findFilesToRender(own, definitions).flatMap(({ path }) => {
     const output = evaluator.render(files.parse(path, parseTemplateFile)?.body ?? []);
-    // The notes are printed, not applied: only what they compute can fail a release.
+    // NOTES.txt is printed, not applied, so its output is ignored. Its computations can still fail a release.
     return nameOf(path) === 'NOTES.txt' ? [] : splitIntoWords(output);
   });
-  // A helper that no template names may still be included: by a parent chart, or by a value that goes through `tpl`.
+  // A helper that no template includes may still be used by a parent chart, or by a value that goes through `tpl`.
   const included = new Set([...own, ...named].flatMap(({ includes }) => includes));
   for (const { name, readsImage } of own) {
     const body = name !== undefined && readsImage && !included.has(name) ? findDefinition(name) : undefined;
@@ -114,7 +116,7 @@ export function analyseTemplates(files: Files, folder: string, libraries: readon
   try {
     return analyseOrThrow(files, folder, libraries);
   } catch (error) {
-    // A RangeError is a chain of includes or variables that is deeper than the stack.
+    // A RangeError is a stack overflow, from a very long chain of includes or variables.
     if (![UnsupportedTemplateError, PinnerError, RangeError].some((kind) => error instanceof kind)) throw error;
     return {
       isComplete: false,

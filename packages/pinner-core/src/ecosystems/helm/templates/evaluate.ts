@@ -1,4 +1,4 @@
-// Runs templates without values: every branch is taken, and the output is a term.
+// Evaluates templates symbolically: it takes every branch without knowing the values, and the output is a `Term`.
 import { remember } from '../../../util/collections';
 import { FUNCTIONS, asLiteral } from './functions';
 import { type Body, type Branch, type Operand, type Pipeline, UnsupportedTemplateError } from './syntax';
@@ -17,7 +17,7 @@ import {
 
 const MAX_CALLS = 200_000;
 
-/** The variables of a block. What it assigns to an outer one is kept apart, since the block may not run. */
+/** The variables of a block. Assignments to outer variables are kept in `assigned`, since the block may not run. */
 class Scope {
   readonly assigned = new Map<string, Term>();
   private readonly declared = new Map<string, Term>();
@@ -39,9 +39,9 @@ class Scope {
 }
 
 export class Evaluator {
-  /** What some function compares, cuts or otherwise computes with. */
+  /** The terms that some function compares, slices or otherwise computes with. */
   readonly usedInComputations = new Set<Term>();
-  /** What is handed to a named template that is not in the repository. */
+  /** The terms that are passed to a named template that is not in the repository. */
   readonly passedToUnknownTemplates = new Set<Term>();
   private readonly root = createRootInput();
   private readonly includeOutputs = new Map<Body, Map<Term, Term>>();
@@ -71,7 +71,7 @@ export class Evaluator {
     const condition = this.evaluatePipeline(pipeline, scope);
     const subject = kind === 'range' ? getField(condition, ANY_KEY) : condition;
     const [thenScope, elseScope] = [new Scope(kind === 'if' ? scope.dot : subject, scope), new Scope(scope.dot, scope)];
-    // Of two variables, the first is the key.
+    // In `range $key, $value := …`, only the last variable holds the item.
     for (const name of pipeline.variables)
       thenScope.set(name, name === pipeline.variables.at(-1) ? subject : unknown(), true);
     const output = choice(condition, this.evaluateBody(body, thenScope), this.evaluateBody(otherwise, elseScope));
@@ -87,7 +87,7 @@ export class Evaluator {
       if (!head) throw new UnsupportedTemplateError();
       const args = [...operands.map((operand) => this.evaluateOperand(operand, scope)), ...piped];
       if (head.kind === 'function') piped = [this.call(head.name, args)];
-      // With arguments, a field is a method, such as `.Capabilities.APIVersions.Has`.
+      // A field with arguments is a method call, such as `.Capabilities.APIVersions.Has`.
       else piped = [args.length === 0 ? this.evaluateOperand(head, scope) : this.recordComputation(args)];
     }
     return piped[0] ?? EMPTY;
@@ -106,7 +106,7 @@ export class Evaluator {
     if (++this.calls > MAX_CALLS) throw new UnsupportedTemplateError();
     const [first = EMPTY, second = EMPTY] = args;
     if (name === 'include' || name === 'template' || name === 'block') return this.include(asLiteral(first), second);
-    // What `set` replaces is no longer what the values file says.
+    // After `set`, the field no longer holds what the values file says, so it counts as computed.
     if (name === 'set')
       return this.recordComputation([getField(first, asLiteral(second) ?? ANY_KEY), ...args.slice(2)]);
     return FUNCTIONS.get(name)?.(args) ?? this.recordComputation(args);
@@ -118,7 +118,7 @@ export class Evaluator {
   }
 
   private include(name: string | undefined, data: Term): Term {
-    // A computed name is as a rule that of a file, included for a checksum. That file is read in its own right.
+    // A computed name usually names a file that is included for a checksum. That file is analysed separately.
     if (name === undefined) return this.recordComputation([data]);
     const body = this.findDefinition(name);
     if (!body) collectParts(data, this.passedToUnknownTemplates);

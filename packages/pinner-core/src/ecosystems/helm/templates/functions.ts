@@ -1,8 +1,8 @@
-// The functions of Go, Sprig and Helm that pass a value on, or only ask whether it is set. Any other one computes
-// with its arguments, and then a digest in a tag may change the outcome.
+// Symbolic versions of the Go, Sprig and Helm functions that only pass a value on or test whether it is set. Any other
+// function counts as a computation on its arguments, whose result may change if a digest is appended to a tag.
 import { ANY_KEY, anyOf, choice, EMPTY, getField, concat, not, type Term, text, unknown } from './terms';
 
-/** Undefined if these arguments make the call a computation after all. */
+/** Returns undefined if it cannot model these arguments. The call then counts as a computation. */
 type SymbolicFunction = (args: readonly Term[]) => Term | undefined;
 
 export const asLiteral = (term: Term | undefined): string | undefined =>
@@ -19,10 +19,10 @@ const index: SymbolicFunction = ([base = EMPTY, ...keys]) =>
   keys.reduce((term, key) => getField(term, toKey(key)), base);
 const table = (entries: [string, Term][]): Term => ({ kind: 'table', entries: new Map(entries) });
 
-/** The parser reads `0` as empty. */
+/** Converts an argument to a key of a `dict` or a `list`. The parser reads `0` as empty text, so this restores it. */
 const toKey = (term: Term): string => (asLiteral(term) ?? ANY_KEY) || '0';
 
-/** A comparison with `""` only asks whether a value is set. */
+/** Returns `x` for the arguments `x ""` or `"" x`. Such a comparison only tests whether `x` is set. */
 function findOperandComparedWithEmpty(args: readonly Term[]): Term | undefined {
   const others = args.filter((term) => asLiteral(term) !== '');
   return args.length === 2 && others.length === 1 ? others[0] : undefined;
@@ -59,7 +59,7 @@ const FUNCTIONS_BY_NAMES: Readonly<Record<string, SymbolicFunction>> = {
   eq: (args) =>
     findOperandComparedWithEmpty(args) ? isEmpty([findOperandComparedWithEmpty(args) ?? EMPTY]) : undefined,
   ne: findOperandComparedWithEmpty,
-  // A digest that is written without its algorithm passes through this unchanged.
+  // Charts strip `sha256:` from a digest. A digest that is written without that prefix passes through unchanged.
   trimPrefix: ([prefix, term]) => (asLiteral(prefix) === 'sha256:' ? term : undefined),
   join: ([separator = EMPTY, list]) =>
     list?.kind === 'table'

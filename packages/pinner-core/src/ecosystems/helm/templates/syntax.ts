@@ -1,15 +1,15 @@
-// Go's text/template, as a tree.
+// A parser for Go's text/template, the language of Helm's templates.
 import { LIMITS } from '../../../model/limits';
 
 export type Operand =
   | { readonly kind: 'literal'; readonly value: string }
   | { readonly kind: 'function'; readonly name: string }
-  /** `.a.b`, `$x.a` or `(…).a`. The base is empty for the dot. */
+  /** A field access: `.a.b`, `$x.a` or `(…).a`. `base` is empty if the chain starts at the dot. */
   | { readonly kind: 'chain'; readonly base: string | Pipeline; readonly fields: readonly string[] };
 
 export interface Pipeline {
   readonly variables: readonly string[];
-  /** `:=` rather than `=`. */
+  /** True for `:=`, which declares the variables. `=` assigns to them. */
   readonly declares: boolean;
   readonly commands: readonly (readonly Operand[])[];
 }
@@ -28,7 +28,7 @@ export interface Template {
   readonly defines: ReadonlyMap<string, Body>;
 }
 
-/** Templates that do not parse, or that are too much to follow. They are never the user's error. */
+/** Thrown for templates that do not parse, or are too complex to analyse. It is never reported as the user's error. */
 export class UnsupportedTemplateError extends Error {}
 
 const TOKEN =
@@ -42,7 +42,7 @@ const unquote = (token: string): string =>
 
 const splitFields = (token: string): string[] => token.split('.').slice(1).filter(Boolean);
 
-/** Text, and the tokens of each action. The white space that `{{-` and `-}}` remove is gone. */
+/** Splits a template into plain text and the tokens of each action. Drops the white space that `{{-` and `-}}` trim. */
 function tokenize(text: string): (string | string[])[] {
   const pieces: (string | string[])[] = [];
   for (let [at, trimsAfter] = [0, false]; ;) {
@@ -66,7 +66,7 @@ function tokenize(text: string): (string | string[])[] {
   }
 }
 
-/** Takes tokens from the front, up to a closing parenthesis. */
+/** Consumes tokens from the front of `tokens`, up to a closing parenthesis or the end. */
 function parsePipeline(tokens: string[], depth = 0): Pipeline {
   if (depth > LIMITS.nesting) throw new UnsupportedTemplateError();
   const operatorIndex = [1, 3].find((at) => tokens[0]?.startsWith('$') && /^:?=$/.test(tokens[at] ?? '')) ?? -1;
@@ -97,7 +97,7 @@ export function parseTemplate(text: string): Template {
   const pieces = tokenize(text).values();
   const defines = new Map<string, Body>();
 
-  /** Reads up to an `end` or an `else`, and gives that action's tokens too. */
+  /** Parses up to the next `end` or `else`, and also returns the tokens of that closing action. */
   function parseBody(depth: number): [body: Body, closing: string[]] {
     if (depth > LIMITS.nesting) throw new UnsupportedTemplateError();
     const body: Body[number][] = [];

@@ -1,13 +1,13 @@
-// What a template computes, in terms of values that are not known yet.
+// Terms: symbolic expressions for what a template computes from values that are not known yet.
 import { remember } from '../../../util/collections';
 
-/** From the root of a template's data: `['Values', 'image', 'tag']`. */
+/** The keys that lead from the root of a template's data to a value: `['Values', 'image', 'tag']`. */
 export type Path = readonly string[];
 
-/** In a path, each item of a `range`, or a key that is computed. */
+/** A wildcard in a path. It stands for any item of a `range`, or for a computed key. */
 export const ANY_KEY = '*';
 
-/** One object stands for each path, so that two conditions on it are seen to be the same. */
+/** A value of the template's data. Each path has only one `Input`, so conditions on it can be compared by identity. */
 export interface Input {
   readonly kind: 'input';
   readonly path: Path;
@@ -16,11 +16,11 @@ export interface Input {
 
 export type Term =
   | Input
-  /** Also `false`, `nil` and `0`, which are empty. */
+  /** A literal. `false`, `nil` and `0` are represented as empty text. */
   | { readonly kind: 'text'; readonly text: string }
   | { readonly kind: 'concat'; readonly parts: readonly Term[] }
   | { readonly kind: 'choice'; readonly condition: Term; readonly then: Term; readonly otherwise: Term }
-  /** A `dict`, or a `list` by index. */
+  /** A `dict`, or a `list` with its indexes as the keys. */
   | { readonly kind: 'table'; readonly entries: ReadonlyMap<string, Term> }
   | { readonly kind: 'unknown' };
 
@@ -63,11 +63,11 @@ export function getField(term: Term, name: string): Term {
   }
 }
 
-/** One of several, and it cannot be told which. */
+/** A term that is one of the given terms, where it is unknown which. */
 export const anyOf = ([first = EMPTY, ...rest]: readonly Term[]): Term =>
   rest.reduce((others, term) => choice(unknown(), term, others), first);
 
-/** Adds to `seen` a term and all that its value is made of. A condition is only tested, so it is no part of that. */
+/** Adds a term and all the parts of its value to `seen`. Conditions are left out, since they are only tested. */
 export function collectParts(term: Term, seen: Set<Term>): void {
   if (seen.has(term)) return;
   seen.add(term);
@@ -76,7 +76,7 @@ export function collectParts(term: Term, seen: Set<Term>): void {
   if (term.kind === 'table') for (const part of term.entries.values()) collectParts(part, seen);
 }
 
-/** Tells whether terms count as true, given that of the inputs. Undefined where that cannot be told. */
+/** Returns a function that says whether a term is truthy, given `isSet` for the inputs. Undefined means unknown. */
 export function createTruthTest(isSet: (path: Path) => boolean | undefined): (term: Term) => boolean | undefined {
   const cache = new Map<Term, boolean | undefined>();
   const isTruthy = (term: Term): boolean | undefined => remember(cache, term, () => computeTruth(term));
@@ -95,7 +95,7 @@ export function createTruthTest(isSet: (path: Path) => boolean | undefined): (te
       case 'choice': {
         const condition = isTruthy(term.condition);
         if (condition !== undefined) return isTruthy(condition ? term.then : term.otherwise);
-        // `and` and `or` give their own condition as one of the outcomes.
+        // `and` and `or` return their condition as one of the branches, and in that branch its truth is known.
         const then = term.then === term.condition || isTruthy(term.then);
         const otherwise = term.otherwise !== term.condition && isTruthy(term.otherwise);
         return then === otherwise ? then : undefined;

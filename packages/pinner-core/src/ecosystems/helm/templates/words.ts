@@ -1,12 +1,13 @@
-// The words of a template's output in which values appear. `image: "{{ .repository }}:{{ .tag }}"` has one, of three
-// parts. A word is the unit that matters, since a digest can follow a tag only where the tag ends an image's name.
+// Splits a template's output into words, at white space, quotes and YAML punctuation, and keeps those that contain an
+// input. `image: "{{ .repository }}:{{ .tag }}"` has one such word, with three parts. Words matter because a digest can
+// be appended to a tag only if the tag ends a word that names an image.
 import { UnsupportedTemplateError } from './syntax';
 import type { Path, Term } from './terms';
 
-/** Literal text, an input, or (undefined) something computed. */
+/** Literal text, the path of an input, or undefined for a computed value. */
 export type Part = string | Path | undefined;
 
-/** The conditions under which a word is written, innermost first. */
+/** A linked list of the conditions under which a word is written, innermost first. */
 export interface Guard {
   readonly condition: Term;
   readonly holds: boolean;
@@ -20,7 +21,7 @@ export interface Word {
 
 const SEPARATOR = /[\s"'=,[\]{}]/;
 const MAX_STEPS = 2_000_000;
-/** How many ways one word may be spelled before the templates count as too much to follow. */
+/** The most variants that branches may give one word before the templates count as too complex to analyse. */
 const MAX_VARIANTS = 1000;
 
 export function listGuards({ guard }: Word): Guard[] {
@@ -32,7 +33,7 @@ export function listGuards({ guard }: Word): Guard[] {
 const appendPart = (openWords: readonly Word[], part: Part): readonly Word[] =>
   part === '' ? openWords : openWords.map(({ parts, guard }) => ({ parts: [...parts, part], guard }));
 
-/** The unfinished words that can go on into one side of a choice. */
+/** Adds a branch's guard to the unfinished words, and drops those whose guards contradict it. */
 function enterBranch(openWords: readonly Word[], condition: Term, holds: boolean): Word[] {
   return openWords.flatMap((word) => {
     let earlier = word.guard;
@@ -44,7 +45,7 @@ function enterBranch(openWords: readonly Word[], condition: Term, holds: boolean
 
 const hasInput = ({ parts }: Word): boolean => parts.some((part) => typeof part === 'object');
 
-/** Words without an input differ only in their text, so their guards are not worth keeping apart. */
+/** Joins the unfinished words of two branches. Equal words without an input become one: their guards do not matter. */
 function mergeBranches(openWords: readonly Word[], enclosingGuard: Guard | undefined): Word[] {
   const plain = new Map<string, Word>();
   const others = openWords.filter((word) => {
@@ -74,7 +75,7 @@ export function splitIntoWords(output: Term): Word[] {
     return appendPart([{ parts: [], guard: enclosingGuard }], text.slice(start));
   }
 
-  /** Gives each way in which the last word may stand unfinished after `term`. */
+  /** Appends `term` to the output. Returns every variant of the last word, which is still unfinished. */
   function write(term: Term, openWords: readonly Word[], enclosingGuard: Guard | undefined): readonly Word[] {
     if ((steps += openWords.length) > MAX_STEPS) throw new UnsupportedTemplateError();
     if (openWords.length === 0) return openWords;

@@ -11,15 +11,15 @@ import { analyseTemplates, type TemplateAnalysis } from '../templates/analysis';
 import type { Path } from '../templates/terms';
 import { nodeAt, parseValuesFile, type Values } from './document';
 
-/** Gives the value at a path, if this file or chart sets one. */
+/** One source of values in a merge. Returns the node at a path, if this source sets one. */
 export type Layer = (path: Path) => YamlNode | undefined;
 
-/** A chart in the repository that is given a map of values. */
+/** A chart in the repository that receives a map of values. */
 export interface Consumer {
   readonly folder: string;
-  /** Where the map stands in this chart's `.Values`. */
+  /** The path of the map in this chart's `.Values`. */
   readonly path: Path;
-  /** The chart's values, the strongest first. The first is the file in hand. */
+  /** The chart's values, highest precedence first. The first layer is the file being scanned. */
   readonly layers: readonly Layer[];
   readonly appVersion: string;
   /** True if some of the named templates that it can include are not in the repository. */
@@ -30,13 +30,13 @@ export interface Consumer {
 export interface Consumers {
   /** Each subchart comes before its parent. */
   readonly local: readonly Consumer[];
-  /** True if a chart whose templates are not in the repository is given the map. */
+  /** True if a chart whose templates are not in the repository receives the map. */
   readonly anyRemote: boolean;
 }
 
 interface Chart {
   readonly appVersion: string;
-  /** By the key of their values. One that is not in the repository has no folder. */
+  /** `key` is where the parent's values configure the subchart. `folder` is absent unless its files can be read. */
   readonly subcharts: readonly { readonly key: string; readonly folder?: string }[];
   readonly templates: () => TemplateAnalysis;
 }
@@ -46,7 +46,7 @@ export const toLayer =
   (path) =>
     nodeAt(values?.root, path);
 
-/** One that is not JSON stops Helm already, and no pin can make that worse. */
+/** Ignores a schema that is not JSON: Helm already fails on it, and a pin cannot make that worse. */
 function parseSchema({ text }: SourceFile): unknown {
   try {
     return JSON.parse(text);
@@ -65,7 +65,7 @@ export class Charts {
     return this.readValues(joinPath(folder, VALUES))[0];
   }
 
-  /** The values files in a folder that bear on images. */
+  /** The values files in a folder that have image keys. */
   readValuesFiles(folder: string): Values[] {
     return remember(this.values, folder, () =>
       this.files.list(folder, ['values*.yaml', 'values*.yml']).flatMap((path) => this.readValues(path, IMAGE_KEY)),
@@ -76,7 +76,10 @@ export class Charts {
     return this.files.parse(joinPath(folder, 'values.schema.json'), parseSchema);
   }
 
-  /** `given` are the values that the chart in `folder` is given, over its own defaults. */
+  /**
+   * Finds the charts that receive the map at `path`. `overrides` take precedence over the defaults of the chart in
+   * `folder`.
+   */
   findConsumers(folder: string, path: Path, overrides: readonly Layer[], parents: readonly string[] = []): Consumers {
     const { appVersion, subcharts, templates } = this.readChart(folder);
     const layers = [...overrides, toLayer(this.readDefaults(folder))];
@@ -101,7 +104,7 @@ export class Charts {
     };
   }
 
-  /** A fault in the file is told when it is read for its own images, unless the user ignores it. */
+  /** Skips a broken file. The scan of that file reports the error, unless the user ignores the file. */
   private readValues(path: string, filter?: RegExp): Values[] {
     try {
       const file = this.files.read(path);
@@ -132,7 +135,7 @@ export class Charts {
     });
   }
 
-  /** What lies in `charts/`, by name. Helm loads it whether or not it is declared. */
+  /** The subcharts in `charts/`, by name. Helm loads them whether or not they are declared. */
   private listVendored(folder: string): Chart['subcharts'] {
     const chartsFolder = joinPath(folder, 'charts');
     return this.files.below(chartsFolder).flatMap((path): Chart['subcharts'] => {
@@ -145,6 +148,7 @@ export class Charts {
     });
   }
 
+  /** The folders of all subcharts at any depth. A chart can include the named templates of each. */
   private findLibraries(folder: string): string[] {
     const reachable = new Set([folder]);
     for (const each of reachable) {

@@ -5,7 +5,7 @@ import { parseUnlessTemplate } from '../../../syntax/yaml/template';
 import { remember } from '../../../util/collections';
 import type { Path } from '../templates/terms';
 
-/** Aliases lead to one map by several paths. */
+/** A map in the values. It has several paths if YAML aliases refer to it. */
 export interface ValuesMap {
   readonly node: YamlNode;
   readonly paths: readonly Path[];
@@ -14,12 +14,13 @@ export interface ValuesMap {
 export interface Values {
   readonly file: SourceFile;
   readonly root: YamlNode;
+  /** The maps that may describe an image. */
   readonly maps: readonly ValuesMap[];
   /** Every path that leads to a node. */
   pathsTo(node: YamlNode | undefined): readonly Path[];
 }
 
-/** Aliases of aliases multiply paths without end. */
+/** The most paths kept for one node. Nested aliases multiply the paths exponentially. */
 const MAX_PATHS = 100;
 
 export const isImageKey = (key: string): boolean => /(?:^i|[_-]i|I)mage$/.test(key);
@@ -52,7 +53,7 @@ export function indexValues(file: SourceFile, root: YamlNode): Values {
   return { file, root, maps: [...maps.values()], pathsTo: (node) => pathsByNode.get(node) ?? [] };
 }
 
-/** The documents in some text; undefined if it is not YAML until something has rendered it. */
+/** Parses the YAML documents of a file or span, except Kubernetes objects. Undefined for an unrendered template. */
 export function parseValues(file: SourceFile, span?: Span): Values[] | undefined {
   const isManifest = (root: YamlNode): boolean => ['apiVersion', 'kind', 'metadata'].every((key) => root.get(key));
   return parseUnlessTemplate(file, span, { variables: true })?.flatMap((root) =>
@@ -62,6 +63,6 @@ export function parseValues(file: SourceFile, span?: Span): Values[] | undefined
 
 const byFile = new WeakMap<SourceFile, Values[] | undefined>();
 
-/** A values file is read for its own images, and again as the base of others. */
+/** Cached, because a values file is read for its own images and again as the base of other files. */
 export const parseValuesFile = (file: SourceFile): Values[] | undefined =>
   remember(byFile, file, () => parseValues(file));

@@ -1,4 +1,4 @@
-// One image in a tree of values: what it stands for once the files are merged and the templates have joined its parts.
+// One image in a tree of values, and what it evaluates to once the files are merged and the templates join its parts.
 import type { YamlEntry } from '../../../syntax/yaml';
 import { type Image, parseImage } from '../../../targets/image-name';
 import { remember, uniqueBy } from '../../../util/collections';
@@ -8,7 +8,7 @@ import type { Values, ValuesMap } from './document';
 import { getTagKey, DIGEST_KEYS, type ValueLookup, type ImageLayout } from './layout';
 import { type AssumedValues, ImageUsage } from './usage';
 
-/** A map of values, and all that bears on it. */
+/** A map of values, with the charts that receive it and the values that it is merged with. */
 export interface MapContext {
   readonly values: Values;
   readonly map: ValuesMap;
@@ -16,18 +16,19 @@ export interface MapContext {
   readonly consumers: readonly Consumer[];
   readonly anyRemote: boolean;
   readonly mergedValue: ValueLookup;
-  /** What the map would be if the file in hand did not set it. */
+  /** Like `mergedValue`, but without the file being scanned. */
   readonly inheritedValue: ValueLookup;
   /** A registry for all images, by the convention of `global.imageRegistry`. */
   readonly globalRegistry?: string;
 }
 
+/** The image that the values and the templates produce together. */
 export interface EffectiveImage {
-  /** The image as far as it can be spelled, without its digest. */
+  /** As much of the image as is known, without its digest. */
   readonly text: string;
   readonly image?: Image;
   readonly usesAppVersion?: boolean;
-  /** Why the templates give no one image. */
+  /** Set if the templates do not produce exactly one known image. It says why, and what the user can do. */
   readonly problem?: string;
 }
 
@@ -38,7 +39,7 @@ const hasTagPart = (text: string): boolean => /:[^/]*$/.test(text);
 export class ValuesImage {
   readonly tagKey: string;
   readonly usages: readonly ImageUsage[];
-  /** The values as they are, but for any digest. */
+  /** Assumed values that remove any digest from the tag and from the digest keys. */
   readonly valuesWithoutDigest: AssumedValues;
   private readonly cache = new Map<string, EffectiveImage>();
 
@@ -48,7 +49,7 @@ export class ValuesImage {
   ) {
     this.tagKey = getTagKey(layout);
     this.usages = mapContext.consumers.map((consumer) => new ImageUsage(consumer, layout, mapContext.mergedValue));
-    // Templates may provide for a digest key that the values do not have.
+    // Templates may read a digest key that the values do not have.
     const absent = DIGEST_KEYS.filter((key) => mapContext.mergedValue(key) === undefined);
     this.valuesWithoutDigest = {
       ...Object.fromEntries([...layout.digests, ...absent].map((key) => [key, ''])),
@@ -56,11 +57,12 @@ export class ValuesImage {
     };
   }
 
-  /** Whether some template that is given the image is not in the repository. */
+  /** Whether the image may reach a template that is not in the repository, or that pinner cannot analyse. */
   get isUsedExternally(): boolean {
     return this.mapContext.anyRemote || this.usages.some((usage) => usage.isUsedExternally);
   }
 
+  /** The scalar entry under `key` in the file being scanned. Inherited values do not count. */
   ownEntry(key: string | undefined): YamlEntry | undefined {
     const entry = key === undefined ? undefined : this.mapContext.map.node.entry(key);
     return entry?.value.scalar && entry;
@@ -70,6 +72,7 @@ export class ValuesImage {
     return this.ownEntry(key)?.value.scalar?.value.trim() ?? '';
   }
 
+  /** The image that results, without its digest, if `changes` replace some of the map's values. */
   evaluate(changes: AssumedValues = {}): EffectiveImage {
     const assumed = { ...this.valuesWithoutDigest, ...changes };
     return remember(this.cache, JSON.stringify(assumed), () => this.evaluateUncached(assumed));
@@ -77,7 +80,7 @@ export class ValuesImage {
 
   private evaluateUncached(assumed: AssumedValues): EffectiveImage {
     const all = this.usages.flatMap((usage) => usage.renderImages(assumed));
-    // A name without a tag is some other use of the repository, unless the name is all there is.
+    // A word without a tag is some other use of the repository, unless the image has no tag key and no word has a tag.
     const tagged = all.filter(({ text }) => text === undefined || hasTagPart(withoutDigest(text)));
     const rendered = tagged.length > 0 || this.layout.tag !== undefined ? tagged : all;
     const images = rendered.flatMap(({ text, usesAppVersion }): EffectiveImage[] => {
@@ -94,25 +97,26 @@ export class ValuesImage {
     return first ?? conventional;
   }
 
-  /** What the image would be without the file in hand. */
+  /** What the image would be without the file being scanned. */
   evaluateInherited(): EffectiveImage {
     const { map, inheritedValue } = this.mapContext;
     const keys = map.node.entries.map(({ key }) => key.value).filter((key) => !this.layout.digests.includes(key));
     return this.evaluate(Object.fromEntries(keys.map((key) => [key, withoutDigest(inheritedValue(key) ?? '')])));
   }
 
-  /** The value of the carrier that gives the image this tag. Templates may write around it, as in `v{{ .tag }}`. */
+  /** The value for `tagKey` that gives the image this tag. Templates may add text around it, as in `v{{ .tag }}`. */
   toTagValue(tag: string | undefined): string {
     if (this.layout.tag === undefined) {
       const name = (this.valuesWithoutDigest[this.tagKey] ?? '').replace(/:[^/]*$/, '');
       return tag === undefined ? name : `${name}:${tag}`;
     }
+    // Render a marker as the tag, to see what the templates put before and after it.
     const [before = '', after = ''] = this.evaluate({ [this.tagKey]: '_0_' }).image?.tag?.split('_0_') ?? [];
     const hasAffixes = tag?.startsWith(before) && tag.endsWith(after);
     return (hasAffixes ? tag?.slice(before.length, tag.length - after.length) : tag) ?? '';
   }
 
-  /** The parts joined in the usual way, for lack of a template that says how. */
+  /** Joins the parts as `registry/repository:tag`, for when no template shows how they are joined. */
   private joinByConvention(assumed: AssumedValues): EffectiveImage {
     const { mergedValue, globalRegistry, anyRemote } = this.mapContext;
     const part = (key: string | undefined): string =>

@@ -1,26 +1,26 @@
-// The ways in which values spell an image.
+// Recognises which keys of a values map make up an image.
 import { parseImage } from '../../../targets/image-name';
 import type { Path } from '../templates/terms';
 import { isImageKey } from './document';
 
-/** The keys of one map that together name an image. */
+/** The names of the keys in one map that together make up an image. */
 export interface ImageLayout {
   readonly registry?: string;
   readonly repository: string;
-  /** Undefined if the repository's value is the whole image. */
+  /** Undefined if there is no separate tag key, so that the `repository` key holds the whole image. */
   readonly tag?: string;
-  /** The keys that are there for a digest. */
+  /** The keys that the values provide for a digest. */
   readonly digests: readonly string[];
 }
 
-/** The text under a key of the map, from whichever values file sets it; undefined if none does. */
+/** Returns the text under a key of the map, from whichever values file sets it. Undefined if none does. */
 export type ValueLookup = (key: string) => string | undefined;
 
 export const DIGEST_KEYS = ['digest', 'sha', 'sha256', 'shasum', 'hash'];
-/** A picture, a path or a URL. */
+/** Values that are not container images: a path, a URL, a boolean or a picture. */
 const NOT_AN_IMAGE = /^[./]|:\/\/|^data:|^(true|false)$|^[^:]*\.(png|jpe?g|gif|svg|ico|webp)$/i;
 
-/** The key whose value a digest can be appended to. */
+/** The key whose value ends in the tag, and so could have a digest appended. */
 export const getTagKey = ({ repository, tag }: ImageLayout): string => tag ?? repository;
 
 export const listKeys = ({ registry, repository, tag, digests }: ImageLayout): string[] =>
@@ -28,7 +28,7 @@ export const listKeys = ({ registry, repository, tag, digests }: ImageLayout): s
 
 const hasTag = (text: string): boolean => /[:@][^/]*$/.test(text);
 
-/** `repository`, `tag` and their like. */
+/** Recognises a map that is one image, with keys such as `repository` and `tag`. */
 function findMapLayout(path: Path, mergedValue: ValueLookup): ImageLayout | undefined {
   const name = path.at(-1) ?? '';
   const hasImageKey = isImageKey(name) || name === 'images' || path.at(-2) === 'images';
@@ -42,7 +42,7 @@ function findMapLayout(path: Path, mergedValue: ValueLookup): ImageLayout | unde
   return { registry: 'registry', repository, tag: hasTag(text) ? undefined : 'tag', digests };
 }
 
-/** `image: nginx:1.27`, or `image: nginx` beside `imageTag: "1.27"`. */
+/** The layout of an image under one key: `image: nginx:1.27`, or `image: nginx` beside `imageTag: "1.27"`. */
 function toStringLayout(key: string, mergedValue: ValueLookup): ImageLayout {
   const findSiblingKeys = (suffix: string): string[] =>
     [`${key}${suffix}`, `${key}_${suffix.toLowerCase()}`, ...(key === 'image' ? [suffix.toLowerCase()] : [])].filter(
@@ -52,7 +52,7 @@ function toStringLayout(key: string, mergedValue: ValueLookup): ImageLayout {
   return { registry: findSiblingKeys('Registry')[0], repository: key, tag, digests: findSiblingKeys('Digest') };
 }
 
-/** The images of the map at `path`. `keys` are those that the file in hand sets. */
+/** Finds the images of the map at `path`. `keys` are the keys that the current file sets there. */
 export function findImageLayouts(path: Path, keys: readonly string[], mergedValue: ValueLookup): ImageLayout[] {
   const mapLayout = findMapLayout(path, mergedValue);
   const isInImagesMap = (key: string): boolean =>
@@ -66,7 +66,7 @@ export function findImageLayouts(path: Path, keys: readonly string[], mergedValu
   const stringKeys = [...new Set(candidates)].filter(
     (key) => (isImageKey(key) || isInImagesMap(key)) && mergedValue(key) && !NOT_AN_IMAGE.test(mergedValue(key) ?? ''),
   );
-  // In `{repository: acme, image: web, tag: 1}`, only the templates could tell how the three are joined.
+  // Skip the map layout in `{repository: acme, image: web, tag: 1}`: only the templates know how the three are joined.
   return [
     ...(mapLayout && !(mapLayout.tag && stringKeys.includes('image')) ? [mapLayout] : []),
     ...stringKeys.map((key) => toStringLayout(key, mergedValue)),

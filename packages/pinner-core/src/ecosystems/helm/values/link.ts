@@ -20,10 +20,11 @@ import { type ValueLookup, findImageLayouts } from './layout';
 interface ValuesHierarchy {
   /** The folder of its chart, if that is in the repository. */
   readonly chart?: string;
-  /** The values that it overrides, beside the chart's. */
+  /** The values that it overrides, besides the chart's defaults. */
   readonly bases: readonly Values[];
   /** Whether it is the values.yaml that the other files override. */
   readonly isDefaults: boolean;
+  /** The values files in its folder, which may include the file itself. */
   readonly siblings: () => readonly Values[];
 }
 
@@ -77,13 +78,14 @@ export class ValuesLinker {
           [],
       );
     });
-    // Where aliases lead several images to one value, one that must not be rewritten speaks for all.
+    // Aliases can make several images share one value. Sort skipped references first, so that they win over pinnable
+    // ones.
     const isPinnable = ({ state }: Reference): number => Number(state === 'pinnable');
     return dedupeByPosition(references.sort((a, b) => isPinnable(a) - isPinnable(b)));
   }
 
   private buildMapContext(values: Values, map: ValuesMap, { chart, bases, isDefaults }: ValuesHierarchy): MapContext {
-    // The map that holds an anchor may be a mere store, and an alias give it its name.
+    // An anchored map may be defined under any key, so prefer a path, such as an alias's, that ends in `image`.
     const path = map.paths.find((each) => /image$/i.test(each.at(-1) ?? '')) ?? map.paths[0] ?? [];
     const layers = [values, ...bases].map(toLayer);
     const consumersByPath = [path, ...map.paths.filter((other) => other !== path)].map((each) =>

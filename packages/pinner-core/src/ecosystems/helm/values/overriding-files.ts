@@ -1,5 +1,5 @@
-// A digest in a chart's defaults also reaches each values file that overrides the image. Such a file gets a digest of
-// its own, unless it is exempt, ignored or unpinnable. Then it must be kept from inheriting one for another image.
+// Each values file that overrides an image inherits the digest in the chart's defaults. Such a file normally gets its
+// own digest. If it is exempt, ignored or unpinnable, it must be kept from inheriting the digest of a different image.
 import type { EditContext } from '../../../model/ecosystem';
 import { addEntry } from '../../../syntax/yaml/edit';
 import type { Path } from '../templates/terms';
@@ -9,12 +9,12 @@ import type { PlacementContext, WritablePlacement } from './placement';
 import { listKeys } from './layout';
 
 export interface OverridingFiles {
-  /** The image's map in each of the other values files. */
+  /** Where the image's map is in each of the other values files. */
   readonly locations: readonly { readonly file: string; readonly path: Path }[];
   /** The key that takes the digest, and its value without one. */
   readonly key: string;
   readonly valueWithoutDigest: string;
-  /** The other keys that name the image, with their values in the defaults. */
+  /** The image's other keys, such as `repository`, with their values in the chart's defaults. */
   readonly defaults: ReadonlyMap<string, string | undefined>;
 }
 
@@ -34,7 +34,10 @@ export function describeOverridingFiles(
   };
 }
 
-/** `image` is the name of the image that has just been given a digest. */
+/**
+ * Resets the key that holds the digest in each file that changes the image but would inherit that key. `image` is the
+ * name of the image that was just pinned.
+ */
 export function preventDigestInheritance(context: EditContext, image: string, overridingFiles: OverridingFiles): void {
   const { locations, key, valueWithoutDigest, defaults } = overridingFiles;
   for (const { file, path } of locations) {

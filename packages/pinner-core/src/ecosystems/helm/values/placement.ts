@@ -9,6 +9,10 @@ export interface DigestKey {
   readonly format: (digest: string) => string;
 }
 
+/**
+ * `currentDigest` is the digest that the file already has there. `why` says why the digest does not go after the tag.
+ * `none` means that there is no safe place.
+ */
 export type Placement =
   | { readonly kind: 'tag'; readonly currentDigest?: string }
   | ({ readonly kind: 'key'; readonly currentDigest?: string; readonly why: string } & DigestKey)
@@ -16,18 +20,18 @@ export type Placement =
 
 export type WritablePlacement = Exclude<Placement, { kind: 'none' }>;
 
-/** A values file, and where the image's map stands in it. */
+/** A values file, and the path of the image's map in it. */
 export interface MapLocation {
   readonly values: Values;
   readonly path: readonly string[];
 }
 
-/** What the choice depends on beside the image. Every values file of a chart must come to the same one. */
+/** What the placement depends on besides the image. All values files of a chart must arrive at the same placement. */
 export interface PlacementContext {
   readonly digestInTag: boolean;
-  /** This map's place in each values file that may be merged with the file in hand, and in that file. */
+  /** The map's location in the file being scanned, and in each values file that may be merged with it. */
   readonly related: readonly MapLocation[];
-  /** Those of the family that override the file in hand. */
+  /** The `related` locations in files that override the file being scanned. */
   readonly overriding: readonly MapLocation[];
   /** The values.schema.json of each consumer. */
   readonly schemas: readonly unknown[];
@@ -44,7 +48,11 @@ const EXTERNAL_TEMPLATES = 'the templates that use it are not in the repository'
 
 const normalizeDigest = (text: string): string => text.replace(/^@/, '').replace(/^(?=[0-9a-f]{64}$)/, 'sha256:');
 
-/** The spelling that the templates turn into `name@digest`. Where none reads the key, what is usual or already there. */
+/**
+ * Finds the digest format for `key` that the templates turn into `name@digest`, by rendering a dummy digest in each. If
+ * no template renders the image, it keeps the format of the current value. An empty `digest` key of an image that is
+ * used externally gets the full digest.
+ */
 function probeDigestKey(image: ValuesImage, key: string): DigestKey | undefined {
   const { repository } = image.evaluate().image ?? {};
   const renderingUsages = image.usages.filter((usage) => usage.renderImages(image.valuesWithoutDigest).length > 0);
@@ -68,7 +76,7 @@ function probeDigestKey(image: ValuesImage, key: string): DigestKey | undefined 
   return format && { key, format };
 }
 
-/** Whether an anchor lends the value under `key` to anything but the same image. */
+/** Whether a YAML anchor shares the value under `key` with anything other than the same key of an equal image. */
 function isSharedByAnchor(image: ValuesImage, { values, path }: MapLocation, key: string): boolean {
   const { registry, repository, tag } = image.layout;
   const identity = (map: readonly string[]): string =>
@@ -78,6 +86,7 @@ function isSharedByAnchor(image: ValuesImage, { values, path }: MapLocation, key
     .some((other) => other.at(-1) !== key || identity(other.slice(0, -1)) !== identity(path));
 }
 
+/** Why a digest cannot be appended to the tag, if it cannot. */
 function findTagObstacle(image: ValuesImage, { digestInTag, related, schemas }: PlacementContext): string | undefined {
   const { tagKey, layout, usages } = image;
   const tagged = { ...image.valuesWithoutDigest, [tagKey]: image.toTagValue(image.evaluate().image?.tag) };
@@ -88,7 +97,7 @@ function findTagObstacle(image: ValuesImage, { digestInTag, related, schemas }: 
     return 'an anchor shares the tag with other values';
   }
   if (image.evaluate(tagged).text !== image.evaluate().text) return 'the templates take the tag from elsewhere';
-  // A chart has nothing to add to a whole reference.
+  // A value that holds both name and tag is safe even with unknown templates: a chart has nothing to append to it.
   const isFullReference = layout.tag === undefined && image.evaluate().image?.tag !== undefined;
   return image.isUsedExternally && !digestInTag && !isFullReference ? EXTERNAL_TEMPLATES : undefined;
 }

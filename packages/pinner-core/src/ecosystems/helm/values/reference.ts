@@ -1,4 +1,4 @@
-// An image of a tree of values, as a reference.
+// Turns an image in a tree of values into a reference.
 import { type Reference, skip, type SkippedReference } from '../../../model/reference';
 import { NO_SPAN } from '../../../model/text';
 import { toImageSource } from '../../../targets/image';
@@ -13,7 +13,7 @@ import { choosePlacement, type PlacementContext } from './placement';
 import type { ValuesImageData } from './rewrite';
 import { listKeys } from './layout';
 
-/** Why the values do not name one image with its tag, if they do not. */
+/** If the values do not determine one image and its tag: the reason to report. */
 function findUnpinnableReason(image: ValuesImage, { problem, usesAppVersion }: EffectiveImage): string | undefined {
   const { mergedValue } = image.mapContext;
   if (!mergedValue(image.layout.repository))
@@ -38,7 +38,7 @@ function findSite(image: ValuesImage): ImageSite {
   };
 }
 
-/** None where the file only repeats, or does not touch, the image that it inherits. */
+/** Undefined if the file sets neither a tag nor a digest, and leaves the inherited image unchanged. */
 export function toValuesReference(
   image: ValuesImage,
   placementContext: PlacementContext,

@@ -34,7 +34,7 @@ function writeImage({ image, valuesImage, placement }: ValuesImageData, { tag, d
   return [...newTag, set(placement.key, placement.format(digest))];
 }
 
-/** The dotted path of the key that holds the tag. It tells apart the lock entries of one image name in one file. */
+/** The dotted path of the key that holds the tag. It distinguishes the lock entries of one image name in one file. */
 const tagKeyPath = ({ mapContext, tagKey }: ValuesImage): string => [...mapContext.path, tagKey].join('.');
 
 const readFollows = (valuesImage: ValuesImage, entries: readonly LockEntry[]): string | undefined =>
@@ -59,7 +59,7 @@ export function findFollowedRequest(data: ValuesImageData, entries: readonly Loc
   return tag !== undefined && tag !== image.tag ? formatImage({ name: image.name, tag }) : undefined;
 }
 
-/** The image goes on following only if the new pin has the tag that it follows. */
+/** Records what the tag follows, but only if the new pin has the followed tag. Otherwise it removes the record. */
 function buildFollowsMetadata(
   { image, valuesImage }: ValuesImageData,
   pinned: PinnedImage,

@@ -6,7 +6,7 @@ import { listGuards, type Part, type Word } from '../templates/words';
 import type { Consumer } from './charts';
 import { getTagKey, type ValueLookup, type ImageLayout } from './layout';
 
-/** Values to suppose for keys of the image's map. */
+/** Hypothetical values for keys of the image's map. They take precedence over the real ones. */
 export type AssumedValues = Readonly<Record<string, string>>;
 
 export interface RenderedImage {
@@ -33,7 +33,7 @@ function isSet(node: YamlNode | undefined): boolean {
 
 export class ImageUsage {
   private readonly mapPath: Path;
-  /** The words in which the image's name is written. One with another map's tag is another image. */
+  /** The output words that contain the image's repository. A word with another map's tag is a different image. */
   private readonly imageWords = once(() =>
     this.findWords(this.layout.repository).filter(
       ({ parts }) =>
@@ -49,7 +49,7 @@ export class ImageUsage {
     this.mapPath = ['Values', ...consumer.path];
   }
 
-  /** Whether the image goes on to something that cannot be read here: a library chart, or an operator. */
+  /** Whether the image may reach code that pinner cannot analyse, such as a remote library chart or an operator. */
   get isUsedExternally(): boolean {
     const templates = this.consumer.templates();
     const tagPath = this.pathTo(getTagKey(this.layout));
@@ -60,7 +60,10 @@ export class ImageUsage {
     return this.imageWords().length === 0 && outerMaps.some((path) => templates.usesWholeMap(path));
   }
 
-  /** The images that the chart renders. Where a feature that is off has the image, those that it would render. */
+  /**
+   * The images that the chart renders: the words with the fewest failed guards. So for an image of a disabled feature,
+   * these are the images that the chart would render if the feature were enabled.
+   */
   renderImages(assumed: AssumedValues): RenderedImage[] {
     const isTruthy = createTruthTest((path) =>
       path[0] === 'Values' || isAppVersion(path) ? this.isSet(path, assumed) : undefined,
@@ -87,7 +90,7 @@ export class ImageUsage {
       if (!parts.some((part) => typeof part === 'string' && part.includes(':'))) {
         return 'a template uses the tag on its own, as in a label';
       }
-      // A name that is to come from an empty value is never written.
+      // Ignore a word that takes a part from an empty value: the chart never renders that image.
       if (parts.every((part) => !isPath(part) || this.valueAt(part, assumed) !== '')) {
         return 'a template uses the tag for another image too';
       }
@@ -95,13 +98,13 @@ export class ImageUsage {
     return undefined;
   }
 
-  /** Whether some template would still write the image by its tag alone, with the digest under `key` set. */
+  /** Whether some template would still write the image with only its tag, although the digest key `key` is set. */
   ignoresDigestKey(key: string, assumed: AssumedValues): boolean {
     const words = this.filterReachable(this.imageWords(), assumed);
     return words.some((word) => this.usesKey(word, getTagKey(this.layout)) && !this.usesKey(word, key));
   }
 
-  /** Whether values.schema.json narrows the tag to something less than any string. */
+  /** Whether values.schema.json restricts the tag, so that it does not accept every string. */
   isTagRestrictedBy(schema: unknown): boolean {
     const keys = [...this.consumer.path, getTagKey(this.layout)].flatMap((key) => ['properties', key]);
     const type = dig(schema, ...keys, 'type') ?? 'string';
@@ -125,7 +128,7 @@ export class ImageUsage {
       .filter((word) => this.usesKey(word, key));
   }
 
-  /** The words that some choice of the other values leads to: users install charts with values of their own. */
+  /** Keeps the words that the assumed values do not rule out. Users can set any other value when they install. */
   private filterReachable(words: readonly Word[], assumed: AssumedValues): Word[] {
     const isTruthy = createTruthTest((path) => {
       const value = this.getAssumed(path, assumed);
@@ -169,7 +172,10 @@ export class ImageUsage {
     return nodes && (nodes[0]?.isMap ? nodes.some(isSet) : isSet(nodes[0]));
   }
 
-  /** A `range` that leads to the image's map stands at that map's item. Undefined for a path through any other. */
+  /**
+   * The nodes at `path` in each layer. A wildcard on the way to the image's map resolves to that map's own key or
+   * index. Undefined if the path has any other wildcard.
+   */
   private nodesAt(path: Path): YamlNode[] | undefined {
     const bound = path.map((key, at) =>
       isPrefix(path.slice(0, at + 1), this.mapPath) ? (this.mapPath[at] ?? key) : key,
