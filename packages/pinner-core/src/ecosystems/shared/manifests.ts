@@ -1,9 +1,9 @@
-// A YAML file as Kubernetes objects.
+// Reads the Kubernetes objects of a YAML file.
 import { PinnerError } from '../../model/error';
 import type { SourceFile, Span } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
-import type { Kinds } from './manifest-filter';
+import type { KindFilter } from './manifest-filter';
 
 export interface Manifest {
   /** Empty for the core group. */
@@ -16,12 +16,12 @@ export interface Manifest {
 
 export interface Manifests {
   readonly objects: readonly Manifest[];
-  /** Documents that mention one of the kinds, but are not YAML until something has rendered them. */
+  /** Documents that mention one of the kinds, but are templates that do not parse until they are rendered. */
   readonly templates: readonly Span[];
 }
 
 /** The object at a node, or the objects of a List. The items of a `DeploymentList` need not repeat their kind. */
-export function objectsAt(root: YamlNode): Manifest[] {
+export function listObjects(root: YamlNode): Manifest[] {
   const objects: Manifest[] = [];
   const queue = [{ node: root, apiVersion: '', kind: '' }];
   const seen = new Set<YamlNode>();
@@ -42,19 +42,19 @@ export function objectsAt(root: YamlNode): Manifest[] {
 }
 
 /**
- * The objects of the given kinds. Other documents are not parsed. One that does not parse is an error only if it names
- * one of the kinds with its API group, and is no template.
+ * Reads the objects of the given kinds, without parsing the other documents. A parse error is thrown only if the
+ * document mentions one of the kinds and one of their API groups, and is not a template.
  */
-export function readManifests(file: SourceFile, kinds: Kinds): Manifests {
+export function readManifests(file: SourceFile, kinds: KindFilter): Manifests {
   const objects: Manifest[][] = [];
   const templates: Span[] = [];
-  for (const span of kinds.candidates(file)) {
+  for (const span of kinds.findCandidates(file)) {
     try {
       const roots = parseUnlessTemplate(file, span, { variables: true });
-      if (roots) objects.push(roots.flatMap(objectsAt));
+      if (roots) objects.push(roots.flatMap(listObjects));
       else templates.push(span);
     } catch (error) {
-      if (!(error instanceof PinnerError) || kinds.namesGroup(file.text.slice(span.start, span.end))) throw error;
+      if (!(error instanceof PinnerError) || kinds.mentionsGroup(file.text.slice(span.start, span.end))) throw error;
     }
   }
   return { objects: objects.flat().filter(({ group, kind }) => kinds.has(group, kind)), templates };

@@ -5,7 +5,7 @@ import { parseUnlessTemplate } from '../../../syntax/yaml/template';
 import { remember } from '../../../util/collections';
 import type { Path } from '../templates/terms';
 
-/** Aliases lead to one map by several paths. */
+/** A map in the values. It has several paths if YAML aliases refer to it. */
 export interface ValuesMap {
   readonly node: YamlNode;
   readonly paths: readonly Path[];
@@ -14,54 +14,55 @@ export interface ValuesMap {
 export interface Values {
   readonly file: SourceFile;
   readonly root: YamlNode;
+  /** The maps that may describe an image. */
   readonly maps: readonly ValuesMap[];
   /** Every path that leads to a node. */
   pathsTo(node: YamlNode | undefined): readonly Path[];
 }
 
-/** Aliases of aliases multiply paths without end. */
+/** The most paths kept for one node. Nested aliases multiply the paths exponentially. */
 const MAX_PATHS = 100;
 
-export const isImageName = (key: string): boolean => /(?:^i|[_-]i|I)mage$/.test(key);
+export const isImageKey = (key: string): boolean => /(?:^i|[_-]i|I)mage$/.test(key);
 
-const isImageKey = (key: string): boolean =>
-  isImageName(key) || /^(?:\w*Tag|tag|repository|registry|digest|sha)$/.test(key);
+const isImagePartKey = (key: string): boolean =>
+  isImageKey(key) || /^(?:\w*Tag|tag|repository|registry|digest|sha)$/.test(key);
 
 export function nodeAt(root: YamlNode | undefined, path: Path): YamlNode | undefined {
   return path.reduce((node, key) => (node?.isMap ? node.get(key) : node?.items[Number(key)]), root);
 }
 
-export function valuesOf(file: SourceFile, root: YamlNode): Values {
+export function indexValues(file: SourceFile, root: YamlNode): Values {
   const maps = new Map<unknown, ValuesMap>();
   const pathsByNode = new Map<unknown, Path[]>();
-  const inside = new Set<unknown>();
+  const ancestors = new Set<unknown>();
   function visit(node: YamlNode, path: Path): void {
     const paths = remember(pathsByNode, node, () => []);
-    if (paths.length === MAX_PATHS || inside.has(node)) return;
+    if (paths.length === MAX_PATHS || ancestors.has(node)) return;
     paths.push(path);
     const { entries } = node;
     const name = path.at(-1) ?? '';
-    const mayBeImage = isImageName(name) || name === 'images' || entries.some(({ key }) => isImageKey(key.value));
+    const mayBeImage = isImageKey(name) || name === 'images' || entries.some(({ key }) => isImagePartKey(key.value));
     if (mayBeImage && node.isMap) maps.set(node, { node, paths });
-    inside.add(node);
+    ancestors.add(node);
     for (const { key, value } of entries) visit(value, [...path, key.value]);
     for (const [index, item] of node.items.entries()) visit(item, [...path, String(index)]);
-    inside.delete(node);
+    ancestors.delete(node);
   }
   visit(root, []);
   return { file, root, maps: [...maps.values()], pathsTo: (node) => pathsByNode.get(node) ?? [] };
 }
 
-/** The documents in some text; undefined if it is not YAML until something has rendered it. */
+/** Parses the YAML documents of a file or span, except Kubernetes objects. Undefined for an unrendered template. */
 export function parseValues(file: SourceFile, span?: Span): Values[] | undefined {
-  const isObject = (root: YamlNode): boolean => ['apiVersion', 'kind', 'metadata'].every((key) => root.get(key));
+  const isManifest = (root: YamlNode): boolean => ['apiVersion', 'kind', 'metadata'].every((key) => root.get(key));
   return parseUnlessTemplate(file, span, { variables: true })?.flatMap((root) =>
-    isObject(root) ? [] : [valuesOf(file, root)],
+    isManifest(root) ? [] : [indexValues(file, root)],
   );
 }
 
 const byFile = new WeakMap<SourceFile, Values[] | undefined>();
 
-/** A values file is read for its own images, and again as the base of others. */
+/** Cached, because a values file is read for its own images and again as the base of other files. */
 export const parseValuesFile = (file: SourceFile): Values[] | undefined =>
   remember(byFile, file, () => parseValues(file));
