@@ -63,14 +63,14 @@ test.each(Object.entries(SAMPLES))('a damaged %s is refused, or restated to the 
       );
       try {
         const lock = parseLock({ path, text });
-        const installed = lock.installed(request);
+        const installed = lock.findInstalled(request);
         if (!installed) return;
-        const next = lock.restate([{ ...request, to: '1.0.0', followers: [] }], {
+        const next = lock.rewriteSpecifiers([{ ...request, to: '1.0.0', derivedOverrides: [] }], {
           overrides: [],
-          added: [],
+          extensionDependencies: [],
           packages: () => [],
         });
-        expect(parseLock({ path, text: next }).installed({ ...request, spec: '1.0.0' })).toEqual(installed);
+        expect(parseLock({ path, text: next }).findInstalled({ ...request, spec: '1.0.0' })).toEqual(installed);
         restated += 1;
       } catch (error) {
         if (!(error instanceof PinnerError)) throw error;

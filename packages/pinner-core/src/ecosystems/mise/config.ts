@@ -49,7 +49,7 @@ function splitName(key: string): { name: string; options: Record<string, string>
   };
 }
 
-function requestAt(file: SourceFile, data: unknown, item: TomlItem): ToolRequest[] {
+function readToolRequest(file: SourceFile, data: unknown, item: TomlItem): ToolRequest[] {
   const { path, node, offset } = item;
   const depth = path[0] === 'tools' ? 2 : path[0] === 'tasks' && path[2] === 'tools' ? 4 : Infinity;
   const [position, ...rest] = path.slice(depth);
@@ -63,7 +63,9 @@ function requestAt(file: SourceFile, data: unknown, item: TomlItem): ToolRequest
   const value = dig(data, ...path.slice(0, depth).map(String));
   const table = typeof position === 'number' ? asArray(value)[position] : value;
   const { name, options } = splitName(String(path[depth - 1]));
-  const own = Object.entries(isRecord(table) ? table : {}).filter(([option]) => !VERSION_KEYS.includes(option));
+  const tableOptions = Object.entries(isRecord(table) ? table : {}).filter(
+    ([option]) => !VERSION_KEYS.includes(option),
+  );
   const alias = dig(data, 'tool_alias', name) ?? dig(data, 'alias', name);
   const keyAt = offset + file.text.slice(offset, string.start).lastIndexOf('prefix');
   return [
@@ -72,7 +74,7 @@ function requestAt(file: SourceFile, data: unknown, item: TomlItem): ToolRequest
       path: file.path,
       span: string,
       request: key === 'version' ? string.value : `${key}:${string.value}`,
-      options: { ...options, ...Object.fromEntries(own) },
+      options: { ...options, ...Object.fromEntries(tableOptions) },
       backend: asString(alias) ?? asString(dig(alias, 'backend')),
       versionAliases: dig(alias, 'versions'),
       hasPlugin: dig(data, 'plugins', name) !== undefined,
@@ -83,7 +85,7 @@ function requestAt(file: SourceFile, data: unknown, item: TomlItem): ToolRequest
 
 export function readMiseToml(file: SourceFile): ToolRequest[] {
   const { data, items } = parseToml(file);
-  return items.flatMap((item) => requestAt(file, data, item));
+  return items.flatMap((item) => readToolRequest(file, data, item));
 }
 
 export function writeToolVersion({ path, span, prefixKey }: ToolRequest, version: string): Edit[] {

@@ -9,15 +9,15 @@ const INSTALL_OPTIONS = ['postinstall', 'install_env', 'depends', 'os'];
 const PLACEHOLDER = /\{\{ *(?:version|(?:os|arch|os_family)\((?:[\w =,-]|\\"|')*\)) *\}\}/g;
 const NAME = /^[\w@][\w@:/.+-]*$/;
 
-const isInert = (option: [string, unknown]): boolean =>
+const isSafeOption = (option: [string, unknown]): boolean =>
   !INSTALL_OPTIONS.includes(option[0]) && !/\{[{%#]/.test(JSON.stringify(option).replace(PLACEHOLDER, ''));
 
-export function isolate({ name, backend, options, hasPlugin }: ToolRequest, version = 'latest'): MiseTool {
-  const byLock = 'run `mise lock`, so that mise.lock gives the version';
+export function toIsolatedTool({ name, backend, options, hasPlugin }: ToolRequest, version = 'latest'): MiseTool {
+  const lockHint = 'run `mise lock`, so that mise.lock gives the version';
   if (!NAME.test(name) || !NAME.test(backend ?? name)) throw resolveError("this is not a tool's name", 'correct it');
   if ('api_url' in options)
-    throw resolveError('mise would send your token to the api_url that this file names', byLock);
-  const tools = { [name]: { version, ...Object.fromEntries(Object.entries(options).filter(isInert)) } };
+    throw resolveError('mise would send your token to the api_url that this file names', lockHint);
+  const tools = { [name]: { version, ...Object.fromEntries(Object.entries(options).filter(isSafeOption)) } };
   const isPlugin = hasPlugin === true || /^(asdf|vfox):/.test(backend ?? name);
   return {
     name,

@@ -11,7 +11,7 @@ import { parseTomlData } from '../../syntax/toml-data';
 import { asString, dig, isRecord, unique } from '../../util/collections';
 import { ancestry, folderOf, joinPath, nameOf } from '../../util/paths';
 import type { ToolRequest } from './config';
-import { isolate } from './isolate';
+import { toIsolatedTool } from './isolate';
 
 const LOCK = 'mise.lock';
 const SHORT_NAMES = new Map([
@@ -20,10 +20,10 @@ const SHORT_NAMES = new Map([
 ]);
 
 /** mise locks a tool under its short name, whichever the file uses. */
-const keysOf = (name: string): string[] => unique([name, SHORT_NAMES.get(name) ?? name.replace(/^core:/, '')]);
+const listLockKeys = (name: string): string[] => unique([name, SHORT_NAMES.get(name) ?? name.replace(/^core:/, '')]);
 
 /** mise.test.toml has mise.test.lock, and the files of a conf.d share the lock beside that folder. */
-function lockPathOf(path: string): string {
+function toOwnLockPath(path: string): string {
   const folder = folderOf(path);
   if (nameOf(folder) === 'conf.d') return joinPath(folderOf(folder), LOCK);
   return joinPath(folder, `mise${/^\.?\w+(\..+)\.toml$/.exec(nameOf(path))?.[1] ?? ''}.lock`);
@@ -32,8 +32,8 @@ function lockPathOf(path: string): string {
 const readLock = (file: SourceFile): unknown => parseTomlData(file, 'restore it from git, or run `mise lock`');
 
 /** A file's own lock, or else the one that the root of its monorepo keeps for all. */
-function lockFor(files: Files, path: string): string {
-  const own = lockPathOf(path);
+function findLockPath(files: Files, path: string): string {
+  const own = toOwnLockPath(path);
   const isRoot = (folder: string): boolean =>
     [MISE_CONFIG, `.${MISE_CONFIG}`].some((name) =>
       /monorepo_root[ \t]*=[ \t]*true/.test(files.read(joinPath(folder, name))?.text ?? ''),
@@ -42,9 +42,9 @@ function lockFor(files: Files, path: string): string {
   return root === undefined ? own : joinPath(root, nameOf(own));
 }
 
-export function lockedVersions(files: Files, { path, name }: ToolRequest): string[] {
-  const lock = files.parse(lockFor(files, path), readLock);
-  const entries = keysOf(name).flatMap((key) => dig(lock, 'tools', key));
+export function readLockedVersions(files: Files, { path, name }: ToolRequest): string[] {
+  const lock = files.parse(findLockPath(files, path), readLock);
+  const entries = listLockKeys(name).flatMap((key) => dig(lock, 'tools', key));
   return entries.flatMap((entry) => asString(isRecord(entry) ? entry.version : entry) ?? []);
 }
 
@@ -56,9 +56,9 @@ interface Entry extends Span {
   readonly hasDownloads: boolean;
 }
 
-function entriesOf(file: SourceFile, name: string, version: string): Entry[] {
+function findEntries(file: SourceFile, name: string, version: string): Entry[] {
   const tools = parseToml(file).items.filter(({ path }) => path[0] === 'tools');
-  const key = keysOf(name).find((each) => tools.some(({ path }) => path[1] === each)) ?? name;
+  const key = listLockKeys(name).find((each) => tools.some(({ path }) => path[1] === each)) ?? name;
   const items = tools.filter(({ path }) => path[1] === key);
   const depthOf = ({ path }: TomlItem): number => (typeof path[2] === 'number' ? 3 : 2);
   return items.flatMap((item) => {
@@ -79,13 +79,13 @@ function entriesOf(file: SourceFile, name: string, version: string): Entry[] {
 }
 
 /** The entry that `mise lock` writes for one version of one tool. */
-async function lockedEntry(
+async function generateEntry(
   context: EditContext,
   tool: ToolRequest,
   version: string,
   platforms: readonly string[],
 ): Promise<string> {
-  const { config, plugin } = isolate(tool, version);
+  const { config, plugin } = toIsolatedTool(tool, version);
   if (plugin !== undefined) {
     throw resolveError(`only the plugin ${plugin} can renew ${LOCK}`, `run \`mise use ${tool.name}@${version}\``);
   }
@@ -98,30 +98,30 @@ async function lockedEntry(
     collect: [LOCK],
   });
   const file = { path: LOCK, text: results.get(LOCK) ?? '' };
-  const entries = entriesOf(file, tool.name, version);
+  const entries = findEntries(file, tool.name, version);
   if (entries.length === 0) throw resolveError(`\`mise lock\` did not lock ${version}`, 'run it by hand to see why');
   if (!platforms.every((platform) => entries.some((entry) => entry.platforms.includes(platform)))) {
     context.warn(
-      `${lockPathOf(tool.path)} had downloads of ${tool.name} for more platforms: \`mise install\` on each adds them again`,
+      `${toOwnLockPath(tool.path)} had downloads of ${tool.name} for more platforms: \`mise install\` on each adds them again`,
     );
   }
   return entries.map(({ start, end }) => file.text.slice(start, end)).join('\n\n');
 }
 
 /** Moves a tool's entries to another version. No checksum or address of the old one stays. */
-export async function moveEntries(context: EditContext, tool: ToolRequest, from: string, to: string): Promise<void> {
-  const path = lockFor(context.after, tool.path);
-  if (path !== lockPathOf(tool.path)) {
+export async function updateEntries(context: EditContext, tool: ToolRequest, from: string, to: string): Promise<void> {
+  const path = findLockPath(context.after, tool.path);
+  if (path !== toOwnLockPath(tool.path)) {
     const hint = `run \`mise use ${tool.name}@${to}\` in ${folderOf(tool.path)}, then \`pinner pin\``;
     throw resolveError(`other projects share ${path}, and may still need ${from}`, hint);
   }
   const file = context.after.read(path);
-  const entries = file ? entriesOf(file, tool.name, from) : [];
+  const entries = file ? findEntries(file, tool.name, from) : [];
   if (!file || !entries.some(({ hasDownloads }) => hasDownloads)) {
     context.edit(entries.map(({ version }) => replace(path, version, to)));
     return;
   }
-  const text = await lockedEntry(context, tool, to, unique(entries.flatMap(({ platforms }) => platforms)));
+  const text = await generateEntry(context, tool, to, unique(entries.flatMap(({ platforms }) => platforms)));
   context.edit(
     entries.map((entry, index) => replace(file.path, entry, index > 0 ? '' : matchNewlines(file, text, entry.start))),
   );

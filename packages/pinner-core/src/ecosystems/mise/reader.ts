@@ -5,9 +5,9 @@ import type { Reference, SkippedReference } from '../../model/reference';
 import { isCommit } from '../../targets/git';
 import { changeContext } from '../shared/change-context';
 import { readMiseToml, readToolVersions, type ToolRequest, writeToolVersion } from './config';
-import { lockedVersions, moveEntries } from './native-lock';
+import { readLockedVersions, updateEntries } from './native-lock';
 import { toolTarget } from './target';
-import { isWhole, mayBeWhole } from './versions';
+import { isFullVersion, mayBeFullVersion } from './versions';
 
 interface Data {
   readonly tool: ToolRequest;
@@ -34,9 +34,9 @@ function findReasonToSkip({ name, request }: ToolRequest): Pick<SkippedReference
 /** Of several locked versions that match, mise takes the highest. */
 function findLockedVersion({ tool, files }: Data): string | undefined {
   const target = toolTarget(tool);
-  return lockedVersions(files, tool)
+  return readLockedVersions(files, tool)
     .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
-    .findLast((value) => mayBeWhole(value) && target.satisfies({ value }, tool.request));
+    .findLast((value) => mayBeFullVersion(value) && target.satisfies({ value }, tool.request));
 }
 
 function toReference(view: View<ToolRequest[]>, tool: ToolRequest): Reference<Data> {
@@ -45,7 +45,7 @@ function toReference(view: View<ToolRequest[]>, tool: ToolRequest): Reference<Da
   const skipped = findReasonToSkip(tool);
   if (skipped) return { ...base, ...skipped };
   // `1.7` may be a whole version or a prefix. It counts as a pin once `pin` has looked it up and locked it.
-  const isExact = isWhole(written) || (mayBeWhole(written) && view.isLocked(tool, written));
+  const isExact = isFullVersion(written) || (mayBeFullVersion(written) && view.isLocked(tool, written));
   return { ...base, state: 'pinnable', pin: isExact ? { value: written } : undefined, data: { tool, files: view } };
 }
 
@@ -55,7 +55,7 @@ async function updateNativeLocks(context: EditContext<Data>): Promise<void> {
     const locked = findLockedVersion(reference.data);
     // mise keeps no lock for .tool-versions.
     if (locked === undefined || locked === pin.value || !isToml(reference.path)) continue;
-    await moveEntries(context, reference.data.tool, locked, pin.value).catch((error: unknown) => {
+    await updateEntries(context, reference.data.tool, locked, pin.value).catch((error: unknown) => {
       problems.push(...toProblems(error, changeContext(context, reference)));
     });
   }

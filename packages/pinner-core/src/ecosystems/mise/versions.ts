@@ -3,19 +3,20 @@
 const withoutV = (text: string): string => text.replace(/^v(?=\d)/i, '');
 
 /** Whether text could be a whole version. Only the tool knows if `1.7` is one, or stands for `1.7.1`. */
-export const mayBeWhole = (text: string): boolean =>
+export const mayBeFullVersion = (text: string): boolean =>
   /^[A-Za-z\d][\w.+-]{0,200}$/.test(text) && /\d\.\d|\d{3}/.test(text) && !/\.x$/.test(text);
 
-export const isWhole = (text: string): boolean => mayBeWhole(text) && /\d\.\d+\.\d|\d{4}-\d\d-\d\d/.test(text);
+export const isFullVersion = (text: string): boolean =>
+  mayBeFullVersion(text) && /\d\.\d+\.\d|\d{4}-\d\d-\d\d/.test(text);
 
-export function matches(version: string, request: string): boolean {
+export function matchesRequest(version: string, request: string): boolean {
   if (request.startsWith('sub-') || !/\d/.test(request)) return true;
-  const [whole, prefix] = [withoutV(version), withoutV(request.replace(/^prefix:/, ''))];
-  return whole.startsWith(prefix) && /^$|^[.+-]/.test(whole.slice(prefix.length));
+  const [full, prefix] = [withoutV(version), withoutV(request.replace(/^prefix:/, ''))];
+  return full.startsWith(prefix) && /^$|^[.+-]/.test(full.slice(prefix.length));
 }
 
 /** The prefix that `sub-0.1` makes of a version: `3.11` of `3.12.4`. */
-export function subtract(version: string, amount: string): string {
+export function subtractVersion(version: string, amount: string): string {
   const numbers = withoutV(version).split('.');
   return amount
     .split('.')

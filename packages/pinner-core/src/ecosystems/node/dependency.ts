@@ -4,24 +4,27 @@ import { once, uniqueBy } from '../../util/collections';
 import { folderOf, relativePath } from '../../util/paths';
 import { accepts, NPM_DIALECT } from '../../versioning/npm';
 import type { Layout } from './layout';
-import { type LockFile, lockFilesIn, readLock } from './locks';
+import { type LockFile, listLockFiles, readLock } from './locks';
 import type { Installed, NativeLock, Request } from './locks/lock';
 import type { Declaration, Manager, Manifest } from './manifest';
-import { type Override, overrideFor, overridesOf } from './overrides';
+import { type Override, selectOverride, listOverrides } from './overrides';
 import { parseSpecifier, type Specifier } from './specifier';
 
 /** A lock that holds a dependency, or should. */
-export interface Holder extends LockFile {
+export interface DependencyLockFile extends LockFile {
   /** True where the package is only linked by path, so that the lock need not install its dependencies. */
   readonly optional?: boolean;
 }
 
 const COMMIT = /(?<![0-9a-f])[0-9a-f]{40}(?![0-9a-f])/g;
 
-const locksIn = (layout: Layout, folder: string): LockFile[] =>
-  lockFilesIn(layout.files, folder, layout.package(folder)?.manager);
+const findLocksIn = (layout: Layout, folder: string): LockFile[] =>
+  listLockFiles(layout.files, folder, layout.package(folder)?.manager);
 
-export function staleLock({ path, manager }: LockFile, { name, spec }: Pick<Request, 'name' | 'spec'>): PinnerError {
+export function staleLockError(
+  { path, manager }: LockFile,
+  { name, spec }: Pick<Request, 'name' | 'spec'>,
+): PinnerError {
   if (manager === 'bun') {
     const hint = `write the version that \`bun pm ls\` shows and run \`bun install\`, or run \`bun add --exact ${name}\``;
     return new PinnerError({ code: 'lock', message: `pinner cannot keep ${path} valid`, hint });
@@ -43,86 +46,93 @@ export class Dependency {
     private readonly layout: Layout,
     readonly manifest: Manifest,
     readonly declaration: Declaration,
-    readonly linkers: () => readonly Manifest[] = () => [],
+    readonly pathDependents: () => readonly Manifest[] = () => [],
   ) {
     this.folder = folderOf(manifest.file.path);
     this.specifier = parseSpecifier(declaration.name, declaration.spec);
   }
 
   get root(): string {
-    return this.declaration.inCatalog ? this.folder : this.layout.rootOf(this.folder);
+    return this.declaration.inCatalog ? this.folder : this.layout.findRoot(this.folder);
   }
 
-  readonly holders = once((): Holder[] => {
-    const own = [this.root, this.folder].flatMap((folder) => locksIn(this.layout, folder));
+  readonly lockFiles = once((): DependencyLockFile[] => {
+    const own = [this.root, this.folder].flatMap((folder) => findLocksIn(this.layout, folder));
     if (this.declaration.inCatalog) return own.filter(({ manager }) => manager === 'pnpm').slice(0, 1);
-    const linking = this.linkers().flatMap(({ file }) => locksIn(this.layout, this.layout.rootOf(folderOf(file.path))));
-    return uniqueBy([...own, ...linking.map((lock) => ({ ...lock, optional: true }))], ({ path }) => path);
+    const dependentLocks = this.pathDependents().flatMap(({ file }) =>
+      findLocksIn(this.layout, this.layout.findRoot(folderOf(file.path))),
+    );
+    return uniqueBy([...own, ...dependentLocks.map((lock) => ({ ...lock, optional: true }))], ({ path }) => path);
   });
 
   /** The override that decides it, for the manager of its first lock. */
-  override(): Override | undefined {
-    const isNamed = overridesOf(this.layout.settings(this.root)).some(({ name }) => name === this.declaration.name);
-    return isNamed ? this.overrideIn(this.root, this.holders()[0]?.manager, this.declaration.spec) : undefined;
+  findOverride(): Override | undefined {
+    const isNamed = listOverrides(this.layout.settingsFiles(this.root)).some(
+      ({ name }) => name === this.declaration.name,
+    );
+    return isNamed ? this.findOverrideIn(this.root, this.lockFiles()[0]?.manager, this.declaration.spec) : undefined;
   }
 
   /** The dependency as a lock sees it, with its own specifier or another. */
-  requestIn({ path, manager }: LockFile, spec = this.declaration.spec): Request {
+  toRequest({ path, manager }: LockFile, spec = this.declaration.spec): Request {
     const { name, section, inCatalog } = this.declaration;
-    const override = this.overrideIn(folderOf(path), manager, spec);
+    const override = this.findOverrideIn(folderOf(path), manager, spec);
     return { importer: relativePath(folderOf(path), this.folder), name, spec, section, inCatalog, override };
   }
 
   /** A manager installs one specifier for a package that two sections name, so the other's answer serves too. */
-  installedBy(lock: NativeLock): Installed | undefined {
+  findInstalled(lock: NativeLock): Installed | undefined {
     const { name, inCatalog } = this.declaration;
-    const own = lock.installed(this.requestIn(lock));
+    const own = lock.findInstalled(this.toRequest(lock));
     if (own || inCatalog) return own;
-    const twins = this.manifest.declarations().filter((twin) => twin.name === name);
-    return twins.map(({ spec }) => lock.installed(this.requestIn(lock, spec))).find(Boolean);
+    const sameName = this.manifest.declarations().filter((other) => other.name === name);
+    return sameName.map(({ spec }) => lock.findInstalled(this.toRequest(lock, spec))).find(Boolean);
   }
 
   /** The version or commit that a lock installs, if it is one that the specifier takes. */
-  valueIn(lock: NativeLock | undefined): string | undefined {
+  findValueIn(lock: NativeLock | undefined): string | undefined {
     const { specifier } = this;
-    const { version = '', resolved } = (lock && this.installedBy(lock)) ?? {};
+    const { version = '', resolved } = (lock && this.findInstalled(lock)) ?? {};
     if (specifier.kind === 'git') return resolved?.match(COMMIT)?.at(-1);
     const fits = specifier.kind === 'registry' && NPM_DIALECT.isVersion(version) && accepts(specifier.request, version);
     return fits ? version : undefined;
   }
 
   /** The locks that must hold it and do not, and what the others install. */
-  private readonly survey = once(() => {
-    const answers = this.holders().flatMap((holder) => {
-      const lock = readLock(this.layout.files, holder);
-      const value = this.valueIn(lock);
-      const excused = value === undefined && (holder.optional || lock?.omits?.(this.requestIn(holder)));
-      return excused ? [] : { holder, value };
+  private readonly compareLocks = once(() => {
+    const results = this.lockFiles().flatMap((lockFile) => {
+      const lock = readLock(this.layout.files, lockFile);
+      const value = this.findValueIn(lock);
+      const mayLack = value === undefined && (lockFile.optional || lock?.omits?.(this.toRequest(lockFile)));
+      return mayLack ? [] : { lockFile, value };
     });
-    return { first: answers[0], odd: answers.find(({ value }) => value === undefined || value !== answers[0]?.value) };
+    return {
+      first: results[0],
+      mismatch: results.find(({ value }) => value === undefined || value !== results[0]?.value),
+    };
   });
 
   /** What every lock installs; undefined if there is none, or they are stale or disagree. */
-  locked(): string | undefined {
-    const { first, odd } = this.survey();
-    return odd ? undefined : first?.value;
+  findLockedValue(): string | undefined {
+    const { first, mismatch } = this.compareLocks();
+    return mismatch ? undefined : first?.value;
   }
 
   /** Why no pin could leave every lock valid and every installed version where it is. */
-  obstacle(): PinnerError | undefined {
-    const { first, odd } = this.survey();
-    if (!odd) return undefined;
-    if (odd.value === undefined) return staleLock(odd.holder, this.declaration);
+  findLockError(): PinnerError | undefined {
+    const { first, mismatch } = this.compareLocks();
+    if (!mismatch) return undefined;
+    if (mismatch.value === undefined) return staleLockError(mismatch.lockFile, this.declaration);
     return new PinnerError({
       code: 'lock',
-      message: `${first?.holder.path} installs ${first?.value}, and ${odd.holder.path} installs ${odd.value}`,
+      message: `${first?.lockFile.path} installs ${first?.value}, and ${mismatch.lockFile.path} installs ${mismatch.value}`,
       hint: 'delete the lock that is not used, or name the package manager in `packageManager`',
     });
   }
 
-  private overrideIn(root: string, manager: Manager | undefined, spec: string): Override | undefined {
+  private findOverrideIn(root: string, manager: Manager | undefined, spec: string): Override | undefined {
     if (this.declaration.inCatalog) return undefined;
-    const overrides = overridesOf(this.layout.settings(root), manager);
-    return overrideFor(overrides, manager, { owner: this.manifest.name, name: this.declaration.name, spec });
+    const overrides = listOverrides(this.layout.settingsFiles(root), manager);
+    return selectOverride(overrides, manager, { owner: this.manifest.name, name: this.declaration.name, spec });
   }
 }

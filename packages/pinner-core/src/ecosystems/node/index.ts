@@ -14,6 +14,6 @@ export const node: Ecosystem = {
   async load(files) {
     const usesPnpm = files.glob([`**/${PNPM_WORKSPACE}`], { ignored: true }).length > 0;
     const parsePnpmWorkspace = usesPnpm ? (await import('./pnpm-workspace')).parsePnpmWorkspace : undefined;
-    return (await import('./reader')).readerWith(parsePnpmWorkspace);
+    return (await import('./reader')).createReader(parsePnpmWorkspace);
   },
 };

@@ -28,60 +28,60 @@ export class Layout {
   }
 
   /** The files that hold the settings of an install. */
-  settings(root: string): Manifest[] {
+  settingsFiles(root: string): Manifest[] {
     return [this.package(root), this.pnpmWorkspace(root)].flatMap((manifest) => manifest ?? []);
   }
 
   /** Where a package is installed from: the root of the workspace that it is a member of, or its own folder. */
-  rootOf(folder: string): string {
+  findRoot(folder: string): string {
     return remember(this.roots, folder, () => {
       const above = ancestry(folder).slice(1);
       const root = above.find((each) => this.hasMember(each, folder));
       // Yarn lets a member have members of its own, and keeps one lock for them all.
-      return root === undefined ? folder : this.rootOf(root);
+      return root === undefined ? folder : this.findRoot(root);
     });
   }
 
   /** The package.json of every member, also of one that `ignore` lists. */
   members(root: string): Manifest[] {
-    if (this.globsOf(root).length === 0) return [];
-    return this.candidates(root).flatMap((path) => {
+    if (this.listMemberGlobs(root).length === 0) return [];
+    return this.listPackageFiles(root).flatMap((path) => {
       const folder = folderOf(path);
-      return (folder !== root && this.rootOf(folder) === root && this.neighbour(folder)) || [];
+      return (folder !== root && this.findRoot(folder) === root && this.tryPackage(folder)) || [];
     });
   }
 
   /** Tries the folders named like the package first, and reads every member only if it is in none of them. */
-  memberNamed(root: string, name: string): Manifest | undefined {
-    const globs = this.globsOf(root);
+  findMember(root: string, name: string): Manifest | undefined {
+    const globs = this.listMemberGlobs(root);
     if (globs.length === 0) return undefined;
     for (const glob of globs) {
       const folder = joinPath(
         root,
         glob.replace(/\*+$/, () => nameOf(name)),
       );
-      const guess = folder.includes('*') ? undefined : this.neighbour(folder);
-      if (guess?.name === name && folder !== root && this.rootOf(folder) === root) return guess;
+      const guess = folder.includes('*') ? undefined : this.tryPackage(folder);
+      if (guess?.name === name && folder !== root && this.findRoot(folder) === root) return guess;
     }
-    const byRoot = remember(namedMembers, this.candidates(root), () => new Map());
+    const byRoot = remember(namedMembers, this.listPackageFiles(root), () => new Map());
     return remember(byRoot, root, () => new Map(this.members(root).map((member) => [member.name, member]))).get(name);
   }
 
-  private globsOf(root: string): string[] {
-    return this.settings(root).flatMap(({ members }) => members?.included ?? []);
+  private listMemberGlobs(root: string): string[] {
+    return this.settingsFiles(root).flatMap(({ members }) => members?.included ?? []);
   }
 
   private hasMember(root: string, folder: string): boolean {
     const path = relativePath(root, folder);
-    return [this.neighbour(root), this.pnpmWorkspace(root)].some((manifest) => manifest?.members?.has(path));
+    return [this.tryPackage(root), this.pnpmWorkspace(root)].some((manifest) => manifest?.members?.has(path));
   }
 
-  private candidates(root: string): string[] {
+  private listPackageFiles(root: string): string[] {
     return this.files.glob([joinPath(escapeGlob(root), '**', PACKAGE_JSON)], { ignored: true });
   }
 
   /** Another package's manifest. A fault in it is told where that file is checked. */
-  private neighbour(folder: string): Manifest | undefined {
+  private tryPackage(folder: string): Manifest | undefined {
     try {
       return this.package(folder);
     } catch (error) {

@@ -8,9 +8,9 @@ import { accepts, isRange } from '../../versioning/npm';
 import { Dependency } from './dependency';
 import type { Layout } from './layout';
 import type { Manifest } from './manifest';
-import { exactValueOf, type GitSpecifier, parseSpecifier, type RegistrySpecifier } from './specifier';
+import { readExactValue, type GitSpecifier, parseSpecifier, type RegistrySpecifier } from './specifier';
 
-type Known = ReadonlyMap<string, Manifest>;
+type Manifests = ReadonlyMap<string, Manifest>;
 type Status = Pick<SkippedReference, 'state' | 'reason' | 'witnesses'>;
 
 export interface Data {
@@ -18,22 +18,22 @@ export interface Data {
   readonly specifier: RegistrySpecifier | GitSpecifier;
 }
 
-const byName = new WeakMap<Known, Map<string | undefined, Manifest[]>>();
-const byLinkedFolder = new WeakMap<Known, Map<string, { readonly manifest: Manifest }[]>>();
+const byName = new WeakMap<Manifests, Map<string | undefined, Manifest[]>>();
+const byLinkedFolder = new WeakMap<Manifests, Map<string, { readonly manifest: Manifest }[]>>();
 
-const namesakesOf = (known: Known, name: string): readonly Manifest[] =>
-  remember(byName, known, () => groupBy(known.values(), (manifest) => manifest.name)).get(name) ?? [];
+const findManifestsNamed = (manifests: Manifests, name: string): readonly Manifest[] =>
+  remember(byName, manifests, () => groupBy(manifests.values(), (manifest) => manifest.name)).get(name) ?? [];
 
 /** The packages that install a folder by path. */
-function linkersOf(known: Known, folder: string): Manifest[] {
-  const linksOf = (manifest: Manifest): { manifest: Manifest; folder: string }[] =>
+function findPathDependents(manifests: Manifests, folder: string): Manifest[] {
+  const listPathDependencies = (manifest: Manifest): { manifest: Manifest; folder: string }[] =>
     (/"(file:|portal:|\.\.?\/)/.test(manifest.file.text) ? manifest.declarations() : []).flatMap(({ name, spec }) => {
       const specifier = parseSpecifier(name, spec);
       const path = specifier.kind === 'local' ? specifier.folder : undefined;
       return path === undefined ? [] : { manifest, folder: joinPath(folderOf(manifest.file.path), path) };
     });
-  const index = remember(byLinkedFolder, known, () =>
-    groupBy([...known.values()].flatMap(linksOf), (each) => each.folder),
+  const index = remember(byLinkedFolder, manifests, () =>
+    groupBy([...manifests.values()].flatMap(listPathDependencies), (each) => each.folder),
   );
   return index.get(folder)?.map(({ manifest }) => manifest) ?? [];
 }
@@ -44,29 +44,30 @@ class Linker {
     private readonly layout: Layout,
   ) {}
 
-  referencesOf(manifest: Manifest): Reference<Data>[] {
-    const linkers = once(() => linkersOf(this.view.withReferrers(), folderOf(manifest.file.path)));
+  listReferences(manifest: Manifest): Reference<Data>[] {
+    const pathDependents = once(() => findPathDependents(this.view.withReferrers(), folderOf(manifest.file.path)));
     return manifest.declarations().flatMap((declaration): Reference<Data> | [] => {
-      const dependency = new Dependency(this.layout, manifest, declaration, linkers);
+      const dependency = new Dependency(this.layout, manifest, declaration, pathDependents);
       const { specifier } = dependency;
       if (specifier.kind === 'local') return [];
-      if (specifier.kind === 'catalog') return skipped(dependency, this.catalogStatus(dependency, specifier.catalog));
+      if (specifier.kind === 'catalog') return toSkipped(dependency, this.catalogStatus(dependency, specifier.catalog));
       if (specifier.kind === 'other') {
         const reason = specifier.exact ? 'it names an exact version' : specifier.advice;
-        return skipped(dependency, { state: specifier.exact ? 'allowed' : 'unpinnable', reason });
+        return toSkipped(dependency, { state: specifier.exact ? 'allowed' : 'unpinnable', reason });
       }
-      const exact = exactValueOf(specifier);
-      const kept = exact === undefined ? this.keptRange(dependency) : undefined;
-      if (kept) return skipped(dependency, kept);
-      const member = specifier.kind === 'registry' && this.memberFor(dependency, specifier, exact !== undefined);
+      const exact = readExactValue(specifier);
+      const kept = exact === undefined ? this.keptRangeStatus(dependency) : undefined;
+      if (kept) return toSkipped(dependency, kept);
+      const member = specifier.kind === 'registry' && this.findLinkedMember(dependency, specifier, exact !== undefined);
       if (member) {
         const reason = `it is the workspace member in ${folderOf(member.file.path)}`;
         return exact === undefined
           ? []
-          : skipped(dependency, { state: 'allowed', reason, witnesses: [member.file.path] });
+          : toSkipped(dependency, { state: 'allowed', reason, witnesses: [member.file.path] });
       }
-      const status = exact === undefined ? (copiedStatus(dependency) ?? overriddenStatus(dependency)) : undefined;
-      return status ? skipped(dependency, status) : pinnable(dependency, specifier, exact);
+      const status =
+        exact === undefined ? (installedByPathStatus(dependency) ?? overriddenStatus(dependency)) : undefined;
+      return status ? toSkipped(dependency, status) : toPinnable(dependency, specifier, exact);
     });
   }
 
@@ -74,18 +75,18 @@ class Linker {
    * The member that the manager links in place of a download. Nearly every exact version is a download, so for those
    * only the known files are searched: `pin` records the exceptions as witnesses.
    */
-  private memberFor(dependency: Dependency, specifier: RegistrySpecifier, exact: boolean): Manifest | undefined {
+  private findLinkedMember(dependency: Dependency, specifier: RegistrySpecifier, exact: boolean): Manifest | undefined {
     const { package: name, prefix, request } = specifier;
     if (prefix !== '' || dependency.declaration.inCatalog) return undefined;
     const isMember = ({ file }: Manifest): boolean =>
-      folderOf(file.path) !== dependency.root && this.layout.rootOf(folderOf(file.path)) === dependency.root;
+      folderOf(file.path) !== dependency.root && this.layout.findRoot(folderOf(file.path)) === dependency.root;
     const member = exact
-      ? namesakesOf(this.view.withReferrers(), name).find(isMember)
-      : this.layout.memberNamed(dependency.root, name);
+      ? findManifestsNamed(this.view.withReferrers(), name).find(isMember)
+      : this.layout.findMember(dependency.root, name);
     if (!member || (member.version !== undefined && !accepts(request, member.version))) return undefined;
     // Whether pnpm links a plain range is a setting, and managers differ on a dist-tag. The lock shows what happened.
     const mayDownload = !isRange(request) || this.layout.pnpmWorkspace(dependency.root) !== undefined;
-    return mayDownload && dependency.locked() !== undefined ? undefined : member;
+    return mayDownload && dependency.findLockedValue() !== undefined ? undefined : member;
   }
 
   private catalogStatus({ folder }: Dependency, catalog: string): Status {
@@ -96,24 +97,25 @@ class Linker {
     return { state: 'unpinnable', reason: "only pnpm's catalogs are read: write exact versions in this one by hand" };
   }
 
-  private keptRange(dependency: Dependency): Status | undefined {
+  private keptRangeStatus(dependency: Dependency): Status | undefined {
     const { specifier } = dependency;
     if (this.view.config.pinning.exact_ranges || specifier.kind !== 'registry' || !isRange(specifier.request))
       return undefined;
-    const locked = dependency.locked();
+    const locked = dependency.findLockedValue();
     if (locked === undefined) return undefined;
     const reason = `the native lock holds ${locked}, and pinning.exact_ranges is false`;
-    return { state: 'allowed', reason, witnesses: linkerPaths(dependency) };
+    return { state: 'allowed', reason, witnesses: listDependentPaths(dependency) };
   }
 }
 
-const linkerPaths = (dependency: Dependency): string[] => dependency.linkers().map(({ file }) => file.path);
+const listDependentPaths = (dependency: Dependency): string[] =>
+  dependency.pathDependents().map(({ file }) => file.path);
 
 /** pnpm and yarn lock a folder that is installed by path as they lock a download, which no edit keeps valid. */
-function copiedStatus(dependency: Dependency): Status | undefined {
-  const witnesses = linkerPaths(dependency);
+function installedByPathStatus(dependency: Dependency): Status | undefined {
+  const witnesses = listDependentPaths(dependency);
   if (witnesses.length === 0 || dependency.declaration.section === 'devDependencies') return undefined;
-  const lock = dependency.holders().find(({ optional, manager }) => optional && manager !== 'npm');
+  const lock = dependency.lockFiles().find(({ optional, manager }) => optional && manager !== 'npm');
   if (!lock) return undefined;
   const reason = `${lock.path} installs this folder by path: write the exact version, and run \`${lock.manager} install\``;
   return { state: 'unpinnable', reason, witnesses };
@@ -121,35 +123,38 @@ function copiedStatus(dependency: Dependency): Status | undefined {
 
 /** A pin would switch off an override that selects by range, and cannot say what one installs outside the range. */
 function overriddenStatus(dependency: Dependency): Status | undefined {
-  const override = dependency.override();
+  const override = dependency.findOverride();
   if (!override) return undefined;
   const { name, spec, path, selector } = override;
-  const restatesIt = spec === dependency.declaration.spec || spec === `$${name}`;
-  if (selector === undefined && (restatesIt || dependency.locked() !== undefined)) return undefined;
+  const repeatsSpec = spec === dependency.declaration.spec || spec === `$${name}`;
+  if (selector === undefined && (repeatsSpec || dependency.findLockedValue() !== undefined)) return undefined;
   const specifier = parseSpecifier(name, spec);
   const reason = `${path} overrides it with ${spec}`;
-  const isHeld = specifier.kind === 'other' ? specifier.exact : /local|catalog/.test(specifier.kind);
-  if (isHeld || exactValueOf(specifier) !== undefined) return { state: 'allowed', reason };
+  const isFixed = specifier.kind === 'other' ? specifier.exact : /local|catalog/.test(specifier.kind);
+  if (isFixed || readExactValue(specifier) !== undefined) return { state: 'allowed', reason };
   return { state: 'unpinnable', reason: `${reason}: write an exact version there` };
 }
 
 /** `name` may be an alias, so the coordinates are those of the package that is installed under it. */
-function describe({
+function toReferenceBase({
   declaration: { name, path, span, spec },
   specifier,
 }: Dependency): ReferenceBase & Pick<PinnableReference, 'coordinates'> {
   const installed = specifier.kind === 'registry' ? specifier.package : name;
-  const [, namespace, bare = installed] = /^(@[^/]+)\/(.+)$/.exec(installed) ?? [];
+  const [, namespace, shortName = installed] = /^(@[^/]+)\/(.+)$/.exec(installed) ?? [];
   const qualifiers = specifier.kind === 'git' ? { vcs_url: gitAddress(specifier.url) } : undefined;
-  const coordinates = { type: 'npm', namespace, name: bare, qualifiers } as const;
+  const coordinates = { type: 'npm', namespace, name: shortName, qualifiers } as const;
   return { name, aliases: [installed], path, span, written: spec, coordinates };
 }
 
-const skipped = (dependency: Dependency, status: Status): SkippedReference => ({ ...describe(dependency), ...status });
+const toSkipped = (dependency: Dependency, status: Status): SkippedReference => ({
+  ...toReferenceBase(dependency),
+  ...status,
+});
 
-function pinnable(dependency: Dependency, specifier: Data['specifier'], exact?: string): PinnableReference<Data> {
+function toPinnable(dependency: Dependency, specifier: Data['specifier'], exact?: string): PinnableReference<Data> {
   return {
-    ...describe(dependency),
+    ...toReferenceBase(dependency),
     ...(specifier.kind === 'registry' && { written: specifier.request }),
     state: 'pinnable',
     pin: exact === undefined ? undefined : { value: exact },
@@ -159,5 +164,5 @@ function pinnable(dependency: Dependency, specifier: Data['specifier'], exact?: 
 
 export function link(view: View<Manifest>, layout: Layout): Linked<Data> {
   const linker = new Linker(view, layout);
-  return { references: [...view.own.values()].flatMap((manifest) => linker.referencesOf(manifest)) };
+  return { references: [...view.own.values()].flatMap((manifest) => linker.listReferences(manifest)) };
 }

@@ -7,7 +7,7 @@ export const SECTIONS = ['dependencies', 'devDependencies', 'optionalDependencie
 export type Manager = 'npm' | 'pnpm' | 'yarn' | 'bun';
 
 /** A specifier as it stands in a file. */
-export interface Written {
+export interface WrittenSpec {
   readonly spec: string;
   readonly path: string;
   /** From the key to the end of the specifier. */
@@ -16,7 +16,7 @@ export interface Written {
 }
 
 /** A dependency, or an entry of a pnpm catalog. */
-export interface Declaration extends Written {
+export interface Declaration extends WrittenSpec {
   readonly name: string;
   /** One of `SECTIONS`, or the catalog's name. */
   readonly section: string;
@@ -24,7 +24,7 @@ export interface Declaration extends Written {
 }
 
 /** An entry of `overrides` or `resolutions`, with the keys that lead to it. Only npm nests them. */
-export interface OverrideEntry extends Written {
+export interface OverrideEntry extends WrittenSpec {
   readonly field: 'overrides' | 'resolutions' | 'pnpm';
   readonly keys: readonly string[];
 }

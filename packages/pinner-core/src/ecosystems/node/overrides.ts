@@ -21,7 +21,7 @@ const FIELDS: Readonly<Record<Manager, readonly OverrideEntry['field'][]>> = {
 };
 
 /** The packages that an entry names, from the outermost parent to the one that is overridden. */
-function chainOf({ field, keys }: OverrideEntry): string[] {
+function parsePackageChain({ field, keys }: OverrideEntry): string[] {
   if (field === 'overrides') return keys.filter((key) => key !== '.');
   const [key = ''] = keys;
   // pnpm writes `parent>name`, where `>` may also start a range. Yarn writes `parent/name` and `**/name`.
@@ -30,7 +30,7 @@ function chainOf({ field, keys }: OverrideEntry): string[] {
 }
 
 function toOverride(entry: OverrideEntry): Override {
-  const chain = chainOf(entry).map(splitDescriptor);
+  const chain = parsePackageChain(entry).map(splitDescriptor);
   const [name = '', selector] = chain.at(-1) ?? [];
   return { ...entry, name, selector, parent: chain.at(-2)?.[0] };
 }
@@ -38,21 +38,21 @@ function toOverride(entry: OverrideEntry): Override {
 const parsed = new WeakMap<Manifest, Override[]>();
 
 /** Those of an install's overrides that a manager reads; all of them where the manager is not known. */
-export function overridesOf(settings: readonly Manifest[], manager?: Manager): Override[] {
+export function listOverrides(settings: readonly Manifest[], manager?: Manager): Override[] {
   return settings
     .flatMap((manifest) => remember(parsed, manifest, () => manifest.overrides().map(toOverride)))
     .filter(({ field }) => manager === undefined || FIELDS[manager].includes(field));
 }
 
 /** The override that decides a dependency of the package `owner`. */
-export function overrideFor(
+export function selectOverride(
   overrides: readonly Override[],
   manager: Manager | undefined,
   { owner, name, spec }: { readonly owner?: string; readonly name: string; readonly spec: string },
 ): Override | undefined {
-  const bare = (range: string): string => range.replace(/^npm:/, '');
+  const withoutProtocol = (range: string): string => range.replace(/^npm:/, '');
   const selects = (selector: string): boolean =>
-    bare(selector) === bare(spec) || (manager !== 'yarn' && rangesIntersect(selector, spec));
+    withoutProtocol(selector) === withoutProtocol(spec) || (manager !== 'yarn' && rangesIntersect(selector, spec));
   const applicable = overrides.filter(
     (each) =>
       each.name === name &&

@@ -4,10 +4,10 @@ import { jsonAt, type JsonMember, jsonMembers, type JsonNode, jsonString, parseJ
 import { parseError } from '../../syntax/lines';
 import { MemberGlobs, workspacesField } from '../../syntax/member-globs';
 import { asString, dig, isRecord, once } from '../../util/collections';
-import { type Declaration, type Manifest, type OverrideEntry, SECTIONS, type Written } from './manifest';
+import { type Declaration, type Manifest, type OverrideEntry, SECTIONS, type WrittenSpec } from './manifest';
 
 /** Much faster than a parse with ranges, which then only has to place a fault. */
-export function jsonData(file: SourceFile): Record<string, unknown> {
+export function parseJsonObject(file: SourceFile): Record<string, unknown> {
   let data: unknown;
   try {
     data = JSON.parse(file.text);
@@ -23,11 +23,11 @@ export const setString = (path: string, span: Span, value: string): Edit =>
   replace(path, span, JSON.stringify(value).slice(1, -1));
 
 /** As in `JSON.parse`, the last of two equal keys wins. */
-const membersOf = (node: JsonNode | undefined): JsonMember[] => [
+const listUniqueMembers = (node: JsonNode | undefined): JsonMember[] => [
   ...new Map(jsonMembers(node).map((member) => [member.key.value, member])).values(),
 ];
 
-function written({ path }: SourceFile, { key, value }: JsonMember): Written | undefined {
+function toWrittenSpec({ path }: SourceFile, { key, value }: JsonMember): WrittenSpec | undefined {
   const text = jsonString(value);
   if (!text) return undefined;
   return {
@@ -38,31 +38,31 @@ function written({ path }: SourceFile, { key, value }: JsonMember): Written | un
   };
 }
 
-function declarationsOf(file: SourceFile, root: JsonNode): Declaration[] {
+function readDeclarations(file: SourceFile, root: JsonNode): Declaration[] {
   return SECTIONS.flatMap((section) =>
-    membersOf(jsonAt(root, section)).flatMap((member) => {
+    listUniqueMembers(jsonAt(root, section)).flatMap((member) => {
       const name = member.key.value;
       // npm drops such a key, so people use it for comments.
       if (name.startsWith('//')) return [];
-      const text = written(file, member);
+      const text = toWrittenSpec(file, member);
       if (text) return { ...text, name, section, inCatalog: false };
       throw parseError(file, member.value.offset, `the version of ${name} is not a string`);
     }),
   );
 }
 
-function overrideEntriesOf(file: SourceFile, root: JsonNode): OverrideEntry[] {
+function readOverrideEntries(file: SourceFile, root: JsonNode): OverrideEntry[] {
   const walk = (field: OverrideEntry['field'], node: JsonNode | undefined, parents: string[]): OverrideEntry[] =>
-    membersOf(node).flatMap((member) => {
+    listUniqueMembers(node).flatMap((member) => {
       const keys = [...parents, member.key.value];
-      const text = written(file, member);
+      const text = toWrittenSpec(file, member);
       if (text) return { ...text, field, keys };
       const nested = walk(field, member.value, keys);
       const at = keys.at(-1)?.indexOf('@', 1) ?? -1;
       if (at < 0 || jsonAt(member.value, '.')) return nested;
       // For npm, a key with a range and no value of its own overrides with that range.
       const range = { ...member.key, start: member.key.start + at + 1 };
-      const write: Written['write'] = (spec) => setString(file.path, range, spec);
+      const write: WrittenSpec['write'] = (spec) => setString(file.path, range, spec);
       return [{ field, keys, spec: range.value.slice(at + 1), path: file.path, span: range, write }, ...nested];
     });
   return [
@@ -73,16 +73,16 @@ function overrideEntriesOf(file: SourceFile, root: JsonNode): OverrideEntry[] {
 }
 
 export function parsePackageJson(file: SourceFile): Manifest {
-  const data = jsonData(file);
+  const data = parseJsonObject(file);
   const tree = once(() => parseJson(file));
   const workspaces = workspacesField(data);
-  const misshapen = SECTIONS.find((section) => !isRecord(data[section]) && Object.keys(data[section] ?? {}).length > 0);
-  if (misshapen !== undefined)
-    throw parseError(file, jsonAt(tree(), misshapen)?.offset ?? 0, `${misshapen} is not a map of packages to versions`);
+  const malformed = SECTIONS.find((section) => !isRecord(data[section]) && Object.keys(data[section] ?? {}).length > 0);
+  if (malformed !== undefined)
+    throw parseError(file, jsonAt(tree(), malformed)?.offset ?? 0, `${malformed} is not a map of packages to versions`);
   const specs = SECTIONS.map((section) => data[section])
     .filter(isRecord)
     .flatMap((section) => Object.values(section));
-  const declarations = once(() => (specs.length > 0 ? declarationsOf(file, tree()) : []));
+  const declarations = once(() => (specs.length > 0 ? readDeclarations(file, tree()) : []));
   // Throws now, so that the fault is this file's and not that of a package that looks at it.
   if (specs.some((spec) => typeof spec !== 'string')) declarations();
   return {
@@ -92,6 +92,6 @@ export function parsePackageJson(file: SourceFile): Manifest {
     manager: asString(data.packageManager ?? dig(data, 'devEngines', 'packageManager', 'name'))?.split('@')[0],
     members: workspaces.length > 0 ? new MemberGlobs(workspaces) : undefined,
     declarations,
-    overrides: once(() => (data.overrides || data.resolutions || data.pnpm ? overrideEntriesOf(file, tree()) : [])),
+    overrides: once(() => (data.overrides || data.resolutions || data.pnpm ? readOverrideEntries(file, tree()) : [])),
   };
 }

@@ -6,11 +6,11 @@ import { PACKAGE_JSON } from './files';
 import { Layout } from './layout';
 import { type Data, link } from './link';
 import type { Manifest, ManifestParser } from './manifest';
-import { pinnedSpec } from './specifier';
+import { toPinnedSpec } from './specifier';
 import { gitDependencyTarget, registryTarget } from './targets';
 
 /** The parser of pnpm-workspace.yaml is handed in, so that a repository without one never loads a YAML library. */
-export function readerWith(parsePnpmWorkspace: ManifestParser | undefined): Reader<Manifest, Data> {
+export function createReader(parsePnpmWorkspace: ManifestParser | undefined): Reader<Manifest, Data> {
   const extract = (file: SourceFile): Manifest | undefined =>
     nameOf(file.path) === PACKAGE_JSON ? parsePackageJson(file) : parsePnpmWorkspace?.(file);
   return {
@@ -22,12 +22,12 @@ export function readerWith(parsePnpmWorkspace: ManifestParser | undefined): Read
         : registryTarget(specifier.package, () => dependency.root),
     nativeVersion({ pin, data: { dependency } }) {
       // A range cannot be pinned while its locks are out of date or disagree.
-      const obstacle = pin ? undefined : dependency.obstacle();
-      if (obstacle) throw obstacle;
-      return dependency.locked();
+      const lockError = pin ? undefined : dependency.findLockError();
+      if (lockError) throw lockError;
+      return dependency.findLockedValue();
     },
     rewrite: ({ reference: { data }, pin }) => ({
-      edits: [data.dependency.declaration.write(pinnedSpec(data.specifier, pin.value))],
+      edits: [data.dependency.declaration.write(toPinnedSpec(data.specifier, pin.value))],
     }),
     afterRewrite: async (context) =>
       (await import('./after-rewrite')).afterRewrite(context, new Layout(context.after, extract)),

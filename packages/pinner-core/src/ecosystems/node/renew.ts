@@ -5,21 +5,21 @@ import { matchNewlines } from '../../syntax/lines';
 import { unique } from '../../util/collections';
 import { escapeGlob } from '../../util/glob';
 import { folderOf, isWithin, joinPath, leavesWorkspace, nameOf } from '../../util/paths';
-import type { Change } from './after-rewrite';
+import type { DependencyChange } from './after-rewrite';
 import { Dependency } from './dependency';
 import type { Layout } from './layout';
 import { type LockFile, parseLock, readLock } from './locks';
 import type { NativeLock } from './locks/lock';
 import type { Manifest } from './manifest';
 
-const dependenciesOf = (layout: Layout, manifest: Manifest): Dependency[] =>
+const listDependencies = (layout: Layout, manifest: Manifest): Dependency[] =>
   manifest.declarations().map((declaration) => new Dependency(layout, manifest, declaration));
 
 /** The root, its members, and the folders that those install by path. */
-function manifestsOf(layout: Layout, root: string): Manifest[] {
-  const manifests = new Set([...layout.settings(root), ...layout.members(root)]);
+function listInstallManifests(layout: Layout, root: string): Manifest[] {
+  const manifests = new Set([...layout.settingsFiles(root), ...layout.members(root)]);
   for (const manifest of manifests) {
-    for (const { specifier, folder } of dependenciesOf(layout, manifest)) {
+    for (const { specifier, folder } of listDependencies(layout, manifest)) {
       const path = specifier.kind === 'local' && specifier.folder !== undefined && joinPath(folder, specifier.folder);
       const linked = path && !leavesWorkspace(path) ? layout.package(path) : undefined;
       if (linked) manifests.add(linked);
@@ -57,29 +57,34 @@ async function runManager(
 }
 
 /** What a lock installs for a dependency, in words that differ when it moves. */
-function identity(dependency: Dependency, lock: NativeLock): string {
-  const installed = dependency.installedBy(lock);
+function describeInstalled(dependency: Dependency, lock: NativeLock): string {
+  const installed = dependency.findInstalled(lock);
   const { kind } = dependency.specifier;
   const fromRegistry = kind === 'registry' || kind === 'catalog';
   return (
-    dependency.valueIn(lock) ?? (fromRegistry ? installed?.version : undefined) ?? installed?.resolved ?? 'nothing'
+    dependency.findValueIn(lock) ?? (fromRegistry ? installed?.version : undefined) ?? installed?.resolved ?? 'nothing'
   );
 }
 
 /** The direct dependencies that the manager did not leave as they should be. */
-function strays(all: readonly Dependency[], moved: readonly Change[], old: NativeLock, renewed: NativeLock): string[] {
+function findUnexpectedVersions(
+  all: readonly Dependency[],
+  updates: readonly DependencyChange[],
+  old: NativeLock,
+  renewed: NativeLock,
+): string[] {
   const wanted = new Map(
-    moved.map(({ dependency: { declaration }, value }) => {
-      const place = declaration.inCatalog ? `catalog:${declaration.section}` : declaration.path;
-      return [`${place} ${declaration.name}`, value];
+    updates.map(({ dependency: { declaration }, value }) => {
+      const owner = declaration.inCatalog ? `catalog:${declaration.section}` : declaration.path;
+      return [`${owner} ${declaration.name}`, value];
     }),
   );
   return all.flatMap((dependency) => {
     const { specifier, declaration } = dependency;
     const catalog = specifier.kind === 'catalog' ? specifier.catalog : declaration.inCatalog && declaration.section;
     const asked = wanted.get(`${catalog ? `catalog:${catalog}` : declaration.path} ${declaration.name}`);
-    const [expected, found] = [asked ?? identity(dependency, old), identity(dependency, renewed)];
-    return found === expected ? [] : `${found} for ${declaration.name} in ${declaration.path}, not ${expected}`;
+    const [expected, actual] = [asked ?? describeInstalled(dependency, old), describeInstalled(dependency, renewed)];
+    return actual === expected ? [] : `${actual} for ${declaration.name} in ${declaration.path}, not ${expected}`;
   });
 }
 
@@ -88,12 +93,12 @@ export async function renewLock(
   context: EditContext,
   layout: Layout,
   file: LockFile,
-  moved: readonly Change[],
+  updates: readonly DependencyChange[],
 ): Promise<void> {
   const old = readLock(context.after, file);
   if (!old) return;
   const byHand = `change the version by hand, and run \`${old.manager} install\``;
-  const fromGit = moved.filter(({ dependency }) => dependency.specifier.kind === 'git');
+  const fromGit = updates.filter(({ dependency }) => dependency.specifier.kind === 'git');
   const args = old.renewal.args(unique(fromGit.map(({ dependency }) => dependency.declaration.name)));
   if (!args) {
     throw resolveError(
@@ -102,7 +107,7 @@ export async function renewLock(
     );
   }
   const root = folderOf(old.path);
-  const manifests = manifestsOf(layout, root);
+  const manifests = listInstallManifests(layout, root);
   const text = await runManager(context, old, args, manifests);
   const renewed = parseLock({ path: old.path, text });
   if (renewed.format !== old.format) {
@@ -111,8 +116,8 @@ export async function renewLock(
   }
   const direct = manifests
     .filter((manifest) => isWithin(root, manifest.file.path))
-    .flatMap((manifest) => dependenciesOf(layout, manifest));
-  const unwanted = strays(direct, moved, old, renewed);
+    .flatMap((manifest) => listDependencies(layout, manifest));
+  const unwanted = findUnexpectedVersions(direct, updates, old, renewed);
   if (unwanted.length > 0) {
     const message = `${old.manager} did not move just what was asked: ${old.path} would install ${unwanted.join('; ')}`;
     throw new PinnerError({ code: 'lock', message, hint: `pin or update those too, or ${byHand}` });

@@ -52,10 +52,10 @@ export function splitDescriptor(descriptor: string): [name: string, range: strin
 
 const isRequest = (text: string): boolean => /^[a-z0-9][\w.-]*$/i.test(text) || isRange(text);
 
-function gitUrlOf(address: string): string | undefined {
+function toGitUrl(address: string): string | undefined {
   const [, shortcut = '', path] = /^(github|gitlab|bitbucket|gist):(.+)$/.exec(address) ?? [];
   if (path !== undefined) return `https://${HOSTS[shortcut]}/${path.replace(/\.git$/, '')}.git`;
-  if (/^\w[\w.-]*\/[\w.-]+$/.test(address)) return gitUrlOf(`github:${address}`);
+  if (/^\w[\w.-]*\/[\w.-]+$/.test(address)) return toGitUrl(`github:${address}`);
   // After `ssh://`, npm also takes scp's colon before the path.
   const url = address.replace(/^git\+/, '').replace(/^ssh:\/\/([^/:]+:(?!\d+\/))/, '$1');
   const isGit =
@@ -66,16 +66,16 @@ function gitUrlOf(address: string): string | undefined {
 
 function parseGit(spec: string): GitSpecifier | undefined {
   const [address = '', fragment = ''] = spec.split(/#(.*)/s);
-  const url = gitUrlOf(address);
+  const url = toGitUrl(address);
   if (url === undefined) return undefined;
   const separator = fragment.includes('::') ? '::' : '&';
   const parts = fragment.split(separator).filter(Boolean);
-  const chosen = parts.find((part) => !SUBPACKAGE.test(part));
-  const [, selector, value = chosen] = SELECTOR.exec(chosen ?? '') ?? [];
+  const refPart = parts.find((part) => !SUBPACKAGE.test(part));
+  const [, selector, value = refPart] = SELECTOR.exec(refPart ?? '') ?? [];
   const withRef = (ref: string): string => {
-    const keyed = parts.some((part) => /^[a-z]+=/.test(part));
-    const text = keyed ? `${isCommit(ref) ? 'commit' : 'head'}=${ref}` : ref;
-    const next = chosen === undefined ? [text, ...parts] : parts.map((part) => (part === chosen ? text : part));
+    const usesKeys = parts.some((part) => /^[a-z]+=/.test(part));
+    const text = usesKeys ? `${isCommit(ref) ? 'commit' : 'head'}=${ref}` : ref;
+    const next = refPart === undefined ? [text, ...parts] : parts.map((part) => (part === refPart ? text : part));
     return `${address}#${next.join(separator)}`;
   };
   const range = value?.replace(/%[0-7][0-9a-f]/gi, decodeURIComponent);
@@ -116,11 +116,11 @@ export function parseSpecifier(name: string, spec: string): Specifier {
 }
 
 /** The version or commit that a specifier names, if it names just one. */
-export function exactValueOf(specifier: Specifier): string | undefined {
+export function readExactValue(specifier: Specifier): string | undefined {
   if (specifier.kind === 'registry') return NPM_DIALECT.exact(specifier.request);
   return specifier.kind === 'git' && isCommit(specifier.ref) ? specifier.ref : undefined;
 }
 
 /** The specifier that names just this version or commit. */
-export const pinnedSpec = (specifier: RegistrySpecifier | GitSpecifier, value: string): string =>
+export const toPinnedSpec = (specifier: RegistrySpecifier | GitSpecifier, value: string): string =>
   specifier.kind === 'git' ? specifier.withRef(value) : specifier.prefix + value;

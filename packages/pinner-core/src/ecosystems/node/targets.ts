@@ -18,18 +18,23 @@ const PREFERENCES: readonly ((release: NpmRelease) => boolean)[] = [
 ];
 
 /** The version that npm installs for a range or a dist-tag. */
-function chooseVersion(found: NpmPackage, request: string): string | undefined {
-  const isOldEnough = (release: NpmRelease): boolean => isEligible(release, { publishedBy: found.publishedBy });
-  const releases = found.releases.filter(isOldEnough);
-  const tagged = (tag: string): NpmRelease | undefined =>
-    found.releases.find(({ version }) => version === found.tags.get(tag));
+function chooseVersion(npmPackage: NpmPackage, request: string): string | undefined {
+  const isOldEnough = (release: NpmRelease): boolean => isEligible(release, { publishedBy: npmPackage.publishedBy });
+  const releases = npmPackage.releases.filter(isOldEnough);
+  const findTagged = (tag: string): NpmRelease | undefined =>
+    npmPackage.releases.find(({ version }) => version === npmPackage.tags.get(tag));
   if (!isRange(request)) {
-    const release = tagged(request);
-    return release && !isOldEnough(release) ? chooseVersion(found, `<=${release.version}`) : release?.version;
+    const release = findTagged(request);
+    return release && !isOldEnough(release) ? chooseVersion(npmPackage, `<=${release.version}`) : release?.version;
   }
-  const usual = tagged(found.defaultTag);
-  if (usual?.fitsEngine && !usual.deprecated && isOldEnough(usual) && accepts(request, usual.version))
-    return usual.version;
+  const defaultRelease = findTagged(npmPackage.defaultTag);
+  if (
+    defaultRelease?.fitsEngine &&
+    !defaultRelease.deprecated &&
+    isOldEnough(defaultRelease) &&
+    accepts(request, defaultRelease.version)
+  )
+    return defaultRelease.version;
   const matching = releases.filter(({ version }) => dialect.satisfies(version, request));
   return PREFERENCES.map((prefers) => highest(dialect, listVersions(matching.filter(prefers)))).find(Boolean);
 }
@@ -48,15 +53,15 @@ export function registryTarget(name: string, folder: () => string): Target {
     ...versionTarget(source),
     satisfies: (pin, requested) => accepts(requested, pin.value),
     async resolve(requested, context) {
-      const found = await fetch(context);
-      const value = chooseVersion(found, requested);
+      const npmPackage = await fetch(context);
+      const value = chooseVersion(npmPackage, requested);
       if (value !== undefined) return { value: dialect.exact(requested) ?? value };
       if (!isRange(requested)) {
-        const tags = [...found.tags.keys()].slice(0, 10).join(', ');
+        const tags = [...npmPackage.tags.keys()].slice(0, 10).join(', ');
         throw resolveError(`${name} has no dist-tag ${requested}`, `write a range${tags && `, or one of ${tags}`}`);
       }
-      if (highest(dialect, listVersions(found.releases), requested) === undefined) {
-        throw noMatchingVersion(source, requested, found.releases);
+      if (highest(dialect, listVersions(npmPackage.releases), requested) === undefined) {
+        throw noMatchingVersion(source, requested, npmPackage.releases);
       }
       const hint = "wait, or change npm's `before` or `min-release-age` setting";
       throw resolveError(`every version of ${name} that matches ${requested} is too new`, hint);

@@ -9,18 +9,18 @@ import { folderOf } from '../../util/paths';
 import { contains, PEP440 } from '../../versioning/pep440';
 import { changeContext } from '../shared/change-context';
 import type { Layout } from './layout';
-import { rehash } from './locks/content-hash';
+import { rewriteContentHash } from './locks/content-hash';
 import type { NativeLock } from './locks/native-lock';
-import { renew } from './locks/renew';
-import { staleLock } from './locks/stale';
-import { specifierEdits } from './locks/uv-specifiers';
+import { renewLock } from './locks/renew';
+import { staleLockError } from './locks/stale';
+import { rewriteSpecifiers } from './locks/uv-specifiers';
 import { type Manifest, rangeOf, type Requirement } from './manifest';
-import { type Data, installedVersion } from './references';
+import { type Data, findInstalledVersion } from './references';
 
 type Pins = ReadonlyMap<Requirement, string>;
 
 /** A pin from a lock or a resolve map has not been through the solver. */
-function proveAgreement({ context: { installations }, requirement }: Data, pins: Pins): void {
+function assertNoContradiction({ linkState: { installations }, requirement }: Data, pins: Pins): void {
   const { name, origin } = requirement;
   if (origin.kind !== 'index') return;
   const version = pins.get(requirement) ?? '';
@@ -31,10 +31,10 @@ function proveAgreement({ context: { installations }, requirement }: Data, pins:
     return !contains(PEP440.only(pin), version) && !contains(PEP440.only(version), pin);
   };
   const other =
-    installations.constraintsOn(requirement).find(contradicts) ??
+    installations.listConstraintsOn(requirement).find(contradicts) ??
     installations
-      .namesakesOf(requirement)
-      .find((each) => contradicts(each) && installations.together(requirement, each));
+      .listSameName(requirement)
+      .find((each) => contradicts(each) && installations.areInstalledTogether(requirement, each));
   if (!other) return;
   const range = pins.has(other) ? `==${pins.get(other)}` : rangeOf(other);
   const hint = `they are installed together; change one of them, or run \`pinner pin --update ${name}\``;
@@ -42,30 +42,30 @@ function proveAgreement({ context: { installations }, requirement }: Data, pins:
 }
 
 /** Whether the tool must renew a lock for this move. Throws if the lock did not fit the line before. */
-function movesLock(lock: NativeLock, { pin: held, data }: PinnableReference<Data>, version: string): boolean {
+function needsRenewal(lock: NativeLock, { pin: currentPin, data }: PinnableReference<Data>, version: string): boolean {
   const { manifest, requirement } = data;
-  const { locks } = data.context;
-  if (!locks.holding(manifest, requirement).includes(lock)) return false;
+  const { locks } = data.linkState;
+  if (!locks.installingLocks(manifest, requirement).includes(lock)) return false;
   if (requirement.origin.kind === 'git') {
-    if (held) return true;
+    if (currentPin) return true;
     throw resolveError(
       `${lock.file.path} would be out of date`,
       `run \`${lock.tool} lock\` beside ${manifest.path}, which pins its commit`,
     );
   }
-  const locked = lock.versionsFor(requirement);
+  const locked = lock.findVersions(requirement);
   if (locked.length === 0) {
-    const others = locks.governing(manifest).includes(lock) ? lock.versionsFor(requirement, '') : [];
+    const others = locks.ownLocks(manifest).includes(lock) ? lock.findVersions(requirement, '') : [];
     if (others.length === 0) return false;
-    throw staleLock(lock, `it has ${requirement.name} ${others.join(' and ')}`);
+    throw staleLockError(lock, `it has ${requirement.name} ${others.join(' and ')}`);
   }
   if (locked.every((each) => contains(PEP440.only(version), each))) return false;
-  if (held || installedVersion(data) !== version) return true;
+  if (currentPin || findInstalledVersion(data) !== version) return true;
   const hint = `bring the locks to one version, or run \`pinner pin --update ${requirement.name}\``;
   throw resolveError(`${lock.file.path} installs ${locked.join(' and ')}, and another lock installs ${version}`, hint);
 }
 
-function editsInStep(
+function buildLockEdits(
   { after }: EditContext,
   layout: Layout,
   lock: NativeLock,
@@ -73,38 +73,38 @@ function editsInStep(
   pins: Pins,
 ): Edit[] {
   return unique(manifests).flatMap((manifest) => {
-    if (lock.tool === 'uv') return specifierEdits(layout, lock, manifest, pins);
+    if (lock.tool === 'uv') return rewriteSpecifiers(layout, lock, manifest, pins);
     if (folderOf(manifest.path) !== folderOf(lock.file.path)) return [];
-    return rehash(lock, manifest.project?.data, after.parse(manifest.path, parseToml)?.data);
+    return rewriteContentHash(lock, manifest.project?.data, after.parse(manifest.path, parseToml)?.data);
   });
 }
 
-export async function afterRewrite(editContext: EditContext<Data>): Promise<void> {
-  const { changes } = editContext;
-  const layout = changes[0]?.reference.data.context.layout;
+export async function afterRewrite(context: EditContext<Data>): Promise<void> {
+  const { changes } = context;
+  const layout = changes[0]?.reference.data.linkState.layout;
   if (!layout) return;
   const pins: Pins = new Map(changes.map(({ reference, pin }) => [reference.data.requirement, pin.value]));
   const problems: Problem[] = [];
   const renewals = new Set<NativeLock>();
   const byLock = new Map<NativeLock, Manifest[]>();
   for (const { reference, pin } of changes) {
-    const { context, manifest } = reference.data;
+    const { linkState, manifest } = reference.data;
     try {
-      proveAgreement(reference.data, pins);
-      for (const lock of context.locks.touching(manifest)) {
+      assertNoContradiction(reference.data, pins);
+      for (const lock of linkState.locks.affectedLocks(manifest)) {
         remember(byLock, lock, () => []).push(manifest);
-        if (movesLock(lock, reference, pin.value)) renewals.add(lock);
+        if (needsRenewal(lock, reference, pin.value)) renewals.add(lock);
       }
     } catch (error) {
-      problems.push(...toProblems(error, changeContext(editContext, reference)));
+      problems.push(...toProblems(error, changeContext(context, reference)));
     }
   }
   throwIfAny(problems);
 
   for (const [lock, own] of byLock) {
     try {
-      if (renewals.has(lock)) await renew(editContext, layout, lock, pins);
-      else editContext.edit(editsInStep(editContext, layout, lock, own, pins));
+      if (renewals.has(lock)) await renewLock(context, layout, lock, pins);
+      else context.edit(buildLockEdits(context, layout, lock, own, pins));
     } catch (error) {
       problems.push(...toProblems(error, { path: lock.file.path }));
     }

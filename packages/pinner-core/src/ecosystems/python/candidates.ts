@@ -6,32 +6,37 @@ import type { Release } from '../../model/release';
 import { groupBy, remember, unique } from '../../util/collections';
 import { contains, isPrerelease, isSpecifier, listBounds, PEP440 } from '../../versioning/pep440';
 import { isEligible } from '../../versioning/releases';
-import type { Context } from './context';
-import { indexesOf } from './indexes';
+import type { LinkState } from './link-state';
+import { chooseIndexes } from './indexes';
 import { rangeOf, type Requirement } from './manifest';
-import { both, type Condition, isPossible, oldestPython, pythonIn } from './markers';
+import { intersect, type Condition, isPossible, oldestPython, toPythonCondition } from './markers';
 
 export interface PypiRelease extends Release {
   readonly files: readonly Distribution[];
 }
 
 /** Every release, newest first. */
-export async function releasesOf(context: Context, requirement: Requirement, lookups: Lookups): Promise<PypiRelease[]> {
-  const files = await (await lookups.pypi()).distributions(requirement.name, indexesOf(context, requirement));
+export async function fetchReleases(
+  linkState: LinkState,
+  requirement: Requirement,
+  lookups: Lookups,
+): Promise<PypiRelease[]> {
+  const files = await (await lookups.pypi()).distributions(requirement.name, chooseIndexes(linkState, requirement));
   return [...groupBy(files, ({ version }) => version)]
     .filter(([version]) => PEP440.isVersion(version))
     .map(([version, own]) => ({ version, files: own, yanked: own.every(({ yanked }) => yanked) }))
     .sort((a, b) => PEP440.compare(b.version, a.version));
 }
 
-export const hashesOf = ({ files }: PypiRelease): string[] =>
+export const listHashes = ({ files }: PypiRelease): string[] =>
   unique(files.flatMap(({ sha256 }) => (sha256 === undefined ? [] : `sha256:${sha256}`))).sort();
 
 /** A release must run on the oldest Python that is named. As in uv, one that skips a patch release still does. */
 function runsOn(condition: Condition, requiresPython = ''): boolean {
   if (!isSpecifier(requiresPython)) return true;
   const oldest = oldestPython(condition);
-  if (oldest === undefined) return !isPossible(condition) || isPossible(both(condition, pythonIn(requiresPython)));
+  if (oldest === undefined)
+    return !isPossible(condition) || isPossible(intersect(condition, toPythonCondition(requiresPython)));
   return contains(requiresPython.replace(/!=\s*\d+\.\d+\.\d+(?![.\d])/g, ''), oldest);
 }
 
@@ -42,27 +47,27 @@ interface Filter {
 }
 
 /** `bounds` are the other lines that a pin must satisfy. Newest first, and never empty. */
-export function candidatesOf(
-  { layout }: Context,
+export function filterCandidates(
+  { layout }: LinkState,
   requirement: Requirement,
   { requested, bounds }: { readonly requested: string; readonly bounds: readonly Requirement[] },
   releases: readonly PypiRelease[],
 ): PypiRelease[] {
   const { name, hashes = [] } = requirement;
   const subject = `${name}${requested}`;
-  const condition = layout.conditionOf(requirement);
-  const held = PEP440.exact(rangeOf(requirement));
+  const condition = layout.computeCondition(requirement);
+  const current = PEP440.exact(rangeOf(requirement));
   const ranges = [requested, ...bounds.map(rangeOf)];
   const wantsPrerelease =
     ranges.flatMap(listBounds).some(isPrerelease) || releases.every(({ version }) => isPrerelease(version));
-  const isHeldElsewhere = bounds.some((bound) => PEP440.exact(rangeOf(bound)) !== undefined);
+  const isExactElsewhere = bounds.some((bound) => PEP440.exact(rangeOf(bound)) !== undefined);
   const fits = new Map<string | undefined, boolean>();
   const newest = releases.find((release) => isEligible(release) && !isPrerelease(release.version)) ?? releases[0];
-  const change = `the newest is ${newest?.version}; change the constraint`;
+  const changeHint = `the newest is ${newest?.version}; change the constraint`;
   const filters: Filter[] = [
     {
       keeps: ({ version }) => contains(requested, version),
-      error: () => resolveError(`no version of ${name} matches ${requested}`, change),
+      error: () => resolveError(`no version of ${name} matches ${requested}`, changeHint),
     },
     ...bounds.map((bound): Filter => ({
       keeps: ({ version }) => contains(rangeOf(bound), version),
@@ -74,7 +79,7 @@ export function candidatesOf(
     })),
     {
       keeps: (release) =>
-        held !== undefined || hashes.length === 0 || hashes.some(({ value }) => hashesOf(release).includes(value)),
+        current !== undefined || hashes.length === 0 || hashes.some(({ value }) => listHashes(release).includes(value)),
       error: () =>
         resolveError(
           `no release of ${subject} has the hashes on this line`,
@@ -82,13 +87,16 @@ export function candidatesOf(
         ),
     },
     {
-      keeps: (release) => isEligible(release, { allowYanked: isHeldElsewhere }),
-      error: ({ version }) => resolveError(`${name} ${version} is yanked, and no other version matches`, change),
+      keeps: (release) => isEligible(release, { allowYanked: isExactElsewhere }),
+      error: ({ version }) => resolveError(`${name} ${version} is yanked, and no other version matches`, changeHint),
     },
     {
-      keeps: ({ version }) => wantsPrerelease || version === held || !isPrerelease(version),
+      keeps: ({ version }) => wantsPrerelease || version === current || !isPrerelease(version),
       error: ({ version }) =>
-        resolveError(`only a prerelease, ${version}, matches ${subject}`, `${change}, or name the prerelease in it`),
+        resolveError(
+          `only a prerelease, ${version}, matches ${subject}`,
+          `${changeHint}, or name the prerelease in it`,
+        ),
     },
     {
       keeps: ({ files }) =>
@@ -102,9 +110,9 @@ export function candidatesOf(
   ];
   if (!newest) throw resolveError(`${name} has no release`, 'check the name');
   return filters.reduce(
-    (left, { keeps, error }) => {
-      const kept = left.filter(keeps);
-      if (kept.length === 0) throw error(left[0] ?? newest);
+    (remaining, { keeps, error }) => {
+      const kept = remaining.filter(keeps);
+      if (kept.length === 0) throw error(remaining[0] ?? newest);
       return kept;
     },
     [...releases],

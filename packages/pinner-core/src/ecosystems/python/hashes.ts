@@ -3,14 +3,14 @@ import type { Edit } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import { placeAt } from '../../syntax/lines';
 import { PEP440 } from '../../versioning/pep440';
-import type { Context } from './context';
+import type { LinkState } from './link-state';
 import { rangeOf, type Requirement } from './manifest';
 
 /**
  * Old hashes never stay under a new version: those of the new release's files replace them, in the same layout. A
  * range keeps its own, since they chose the release.
  */
-export function hashEdits({ layout, hashes }: Context, requirement: Requirement, version: string): Edit[] {
+export function rewriteHashes({ layout, hashes }: LinkState, requirement: Requirement, version: string): Edit[] {
   const { name, path, hashes: old = [] } = requirement;
   const [file, first, last] = [layout.view.read(path), old[0], old.at(-1)];
   if (!file || !first || !last) return [];

@@ -4,8 +4,8 @@ import { PinnerError } from '../../model/error';
 import { asArray, dig, remember } from '../../util/collections';
 import { globMatcher } from '../../util/glob';
 import { ancestry, folderOf, joinPath, relativePath } from '../../util/paths';
-import { beside, type Include, type Manifest, PYPROJECT, type Requirement } from './manifest';
-import { both, type Condition, isPossible, parseMarker, pythonIn } from './markers';
+import { resolveFrom, type Include, type Manifest, PYPROJECT, type Requirement } from './manifest';
+import { intersect, type Condition, isPossible, parseMarker, toPythonCondition } from './markers';
 
 /** Files that name the one Python that a folder runs on. */
 const PYTHON_FILES: readonly (readonly [string, RegExp])[] = [
@@ -18,14 +18,14 @@ const PYTHON_FILES: readonly (readonly [string, RegExp])[] = [
 
 export class Layout {
   private readonly roots = new Map<Manifest, Manifest>();
-  private readonly lists = new Map<Manifest, readonly Requirement[]>();
+  private readonly requirementLists = new Map<Manifest, readonly Requirement[]>();
   private readonly pythons = new Map<string, Condition>();
   private readonly conditions = new Map<Requirement, Condition>();
 
   constructor(readonly view: View<Manifest>) {}
 
   /** A fault in a neighbour's file is for the check of that file to tell. */
-  projectIn(folder: string): Manifest | undefined {
+  readProject(folder: string): Manifest | undefined {
     try {
       return this.view.facts(joinPath(folder, PYPROJECT));
     } catch (error) {
@@ -34,16 +34,16 @@ export class Layout {
     }
   }
 
-  included({ path, name }: Include): Manifest | undefined {
-    return name.includes('://') ? undefined : this.view.facts(beside(path, name));
+  readInclude({ path, name }: Include): Manifest | undefined {
+    return name.includes('://') ? undefined : this.view.facts(resolveFrom(path, name));
   }
 
   /** A file, and all that it brings in with `-r`. */
-  closure(manifest: Manifest): Set<Manifest> {
+  withIncludes(manifest: Manifest): Set<Manifest> {
     const reached = new Set([manifest]);
     for (const { includes } of reached) {
       for (const include of includes) {
-        const next = include.constrains ? undefined : this.included(include);
+        const next = include.isConstraintsFile ? undefined : this.readInclude(include);
         if (next) reached.add(next);
       }
     }
@@ -51,34 +51,34 @@ export class Layout {
   }
 
   /** The root of the uv workspace that a project is a member of; otherwise the file itself. */
-  rootOf(manifest: Manifest): Manifest {
+  findRoot(manifest: Manifest): Manifest {
     return remember(this.roots, manifest, () => {
       const folder = folderOf(manifest.path);
       for (const above of manifest.project ? ancestry(folder) : []) {
-        const root = this.projectIn(above);
+        const root = this.readProject(above);
         const workspace = dig(root?.project?.data, 'tool', 'uv', 'workspace');
         if (!root || workspace === undefined) continue;
-        const lists = (key: string): boolean =>
+        const isListedIn = (key: string): boolean =>
           globMatcher(asArray(dig(workspace, key)).map((pattern) => joinPath(String(pattern))))(
             relativePath(above, folder),
           );
-        return lists('members') && !lists('exclude') ? root : manifest;
+        return isListedIn('members') && !isListedIn('exclude') ? root : manifest;
       }
       return manifest;
     });
   }
 
   /** A file's requirements, with the sources that its own or its workspace's `[tool.uv.sources]` gives them. */
-  requirementsOf(manifest: Manifest): readonly Requirement[] {
-    return remember(this.lists, manifest, () =>
+  listRequirements(manifest: Manifest): readonly Requirement[] {
+    return remember(this.requirementLists, manifest, () =>
       manifest.requirements.map((requirement): Requirement => {
         const { name, origin } = requirement;
         const own = manifest.project?.sources.get(name);
-        const source = own ?? this.rootOf(manifest).project?.sources.get(name);
+        const source = own ?? this.findRoot(manifest).project?.sources.get(name);
         if (source === undefined || origin.kind !== 'index') return requirement;
         if (typeof source === 'string') return { ...requirement, origin: { ...origin, index: source } };
         if (source.kind === 'git' && !own) {
-          const reason = `[tool.uv.sources] of ${this.rootOf(manifest).path} gives its source`;
+          const reason = `[tool.uv.sources] of ${this.findRoot(manifest).path} gives its source`;
           return { ...requirement, origin: { kind: 'allowed', text: origin.text, reason } };
         }
         return { ...requirement, origin: source.kind === 'local' && !own ? { kind: 'local' } : source };
@@ -87,10 +87,10 @@ export class Layout {
   }
 
   /** Where a requirement applies: on the project's Pythons, under its own marker; or, if nowhere, where that says. */
-  conditionOf(requirement: Requirement): Condition {
+  computeCondition(requirement: Requirement): Condition {
     return remember(this.conditions, requirement, () => {
-      const own = ownCondition(requirement);
-      const inProject = both(this.pythonOf(requirement.path), own);
+      const own = parseOwnCondition(requirement);
+      const inProject = intersect(this.findPythonCondition(requirement.path), own);
       return isPossible(inProject) ? inProject : own;
     });
   }
@@ -98,25 +98,27 @@ export class Layout {
   /** True if a project's line has a marker that rules out each of the Pythons that the project itself names. */
   isNeverInstalled(requirement: Requirement): boolean {
     if (requirement.marker === '' && !requirement.python) return false;
-    return !isPossible(both(pythonIn(this.view.facts(requirement.path)?.project?.python), ownCondition(requirement)));
+    return !isPossible(
+      intersect(toPythonCondition(this.view.facts(requirement.path)?.project?.python), parseOwnCondition(requirement)),
+    );
   }
 
-  private pythonOf(path: string): Condition {
+  private findPythonCondition(path: string): Condition {
     return remember(this.pythons, path, () => {
       const manifest = this.view.facts(path);
       const { python } = manifest?.project ?? {};
       // uv resolves a workspace for the Pythons that all its members support.
       if (manifest && python !== undefined)
-        return both(pythonIn(python), pythonIn(this.rootOf(manifest).project?.python));
+        return intersect(toPythonCondition(python), toPythonCondition(this.findRoot(manifest).project?.python));
       for (const folder of ancestry(folderOf(path))) {
-        const constraint = this.projectIn(folder)?.project?.python ?? this.pythonNamedIn(folder);
-        if (constraint !== undefined) return pythonIn(constraint);
+        const constraint = this.readProject(folder)?.project?.python ?? this.readPythonVersion(folder);
+        if (constraint !== undefined) return toPythonCondition(constraint);
       }
-      return pythonIn();
+      return toPythonCondition();
     });
   }
 
-  private pythonNamedIn(folder: string): string | undefined {
+  private readPythonVersion(folder: string): string | undefined {
     for (const [name, pattern] of PYTHON_FILES) {
       const version = pattern.exec(this.view.read(joinPath(folder, name))?.text ?? '')?.[1];
       // `3.12` stands for its last patch release.
@@ -126,4 +128,5 @@ export class Layout {
   }
 }
 
-export const ownCondition = ({ marker, python }: Requirement): Condition => both(parseMarker(marker), pythonIn(python));
+export const parseOwnCondition = ({ marker, python }: Requirement): Condition =>
+  intersect(parseMarker(marker), toPythonCondition(python));

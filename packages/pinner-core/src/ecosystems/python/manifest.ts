@@ -50,7 +50,7 @@ export interface Requirement extends Site {
 
 export interface Include extends Site {
   /** True for `-c`, false for `-r`. */
-  readonly constrains: boolean;
+  readonly isConstraintsFile: boolean;
 }
 
 export interface Project {
@@ -76,7 +76,7 @@ export interface Manifest {
 }
 
 /** The workspace path of what a file names. An absolute path stays one, and so is found nowhere. */
-export const beside = (path: string, name: string): string =>
+export const resolveFrom = (path: string, name: string): string =>
   name.startsWith('/') ? name : joinPath(folderOf(path), name.replaceAll('\\', '/'));
 
 export const rangeOf = ({ origin }: Requirement): string => (origin.kind === 'index' ? origin.text : '');

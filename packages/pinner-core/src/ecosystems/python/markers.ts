@@ -14,8 +14,8 @@ interface Test {
 export type Condition = readonly (readonly Test[])[];
 
 const ALWAYS: Condition = [[]];
-const MOST_ALTERNATIVES = 256;
-const LONGEST = 4000;
+const MAX_ALTERNATIVES = 256;
+const MAX_MARKER_LENGTH = 4000;
 const PYTHON = 'python_full_version';
 const TOKEN = /'[^']*'|"[^"]*"|not\s+in\b|[\w.]+|[<>=!~]+|\S/g;
 const MIRRORED: Readonly<Record<string, string>> = { '<': '>', '>': '<', '<=': '>=', '>=': '<=' };
@@ -27,16 +27,16 @@ const PLATFORMS = new Map([
   ['os_name nt', 'win32'],
 ]);
 
-export function both(a: Condition, b: Condition): Condition {
-  return a.length * b.length > MOST_ALTERNATIVES ? a : a.flatMap((left) => b.map((right) => [...left, ...right]));
+export function intersect(a: Condition, b: Condition): Condition {
+  return a.length * b.length > MAX_ALTERNATIVES ? a : a.flatMap((left) => b.map((right) => [...left, ...right]));
 }
 
-export function pythonIn(constraint = ''): Condition {
+export function toPythonCondition(constraint = ''): Condition {
   if (constraint === '' || !isConstraint(constraint)) return ALWAYS;
   return [[{ variable: PYTHON, subject: constraint, passes: (version) => contains(constraint, version) }]];
 }
 
-function comparison(
+function parseComparison(
   [left = '', operator = '', right = '']: string[],
   extras: readonly string[] | undefined,
 ): Condition {
@@ -45,35 +45,37 @@ function comparison(
   const isWanted = operator === '==' || operator === 'in';
   if (variable === 'extra') return !extras || extras.includes(normalizePypiName(subject)) === isWanted ? ALWAYS : [];
   const isPython = variable === PYTHON || variable === 'python_version';
-  const seen = (value: string): string => (variable === 'python_version' ? value.replace(/\.\d+$/, '') : value);
+  const truncate = (value: string): string => (variable === 'python_version' ? value.replace(/\.\d+$/, '') : value);
   const test = (passes: Test['passes']): Condition => [[{ variable: isPython ? PYTHON : variable, subject, passes }]];
   if (operator.endsWith('in')) {
-    return test((value) => (mirrored ? seen(value).includes(subject) : subject.includes(seen(value))) === isWanted);
+    return test(
+      (value) => (mirrored ? truncate(value).includes(subject) : subject.includes(truncate(value))) === isWanted,
+    );
   }
   if (isPython) {
     const constraint = (mirrored ? (MIRRORED[operator] ?? operator) : operator) + subject;
-    return isConstraint(constraint) ? test((value) => contains(constraint, seen(value))) : ALWAYS;
+    return isConstraint(constraint) ? test((value) => contains(constraint, truncate(value))) : ALWAYS;
   }
   if (operator !== '==' && operator !== '!=') return ALWAYS;
   const platform = PLATFORMS.get(`${variable} ${subject}`);
-  if (platform !== undefined) return comparison(['sys_platform', operator, `'${platform}'`], extras);
+  if (platform !== undefined) return parseComparison(['sys_platform', operator, `'${platform}'`], extras);
   return test((value) => (value === subject) === isWanted);
 }
 
 /** `extras` are those that were asked for; without them, any may be. */
 export function parseMarker(marker: string, extras?: readonly string[]): Condition {
-  const tokens = marker.length > LONGEST ? [] : (marker.match(TOKEN) ?? []);
+  const tokens = marker.length > MAX_MARKER_LENGTH ? [] : (marker.match(TOKEN) ?? []);
   let at = 0;
   const take = (token: string): boolean => tokens[at] === token && ++at > 0;
   const operand = (): Condition => {
-    if (!take('(')) return comparison(tokens.slice(at, (at += 3)), extras);
+    if (!take('(')) return parseComparison(tokens.slice(at, (at += 3)), extras);
     const inner = disjunction();
     take(')');
     return inner;
   };
   const conjunction = (): Condition => {
     let result = operand();
-    while (take('and')) result = both(result, operand());
+    while (take('and')) result = intersect(result, operand());
     return result;
   };
   const disjunction = (): Condition => {
@@ -86,7 +88,7 @@ export function parseMarker(marker: string, extras?: readonly string[]): Conditi
 }
 
 /** If any value passes a variable's tests, one of these does. Pythons come lowest first. */
-function probes(variable: string, tests: readonly Test[]): string[] {
+function listSampleValues(variable: string, tests: readonly Test[]): string[] {
   if (variable !== PYTHON) return ['\0', ...tests.map(({ subject }) => subject)];
   const versions = tests
     .flatMap(({ subject }) => subject.match(/\d{1,4}(\.\d{1,4}){0,2}/g) ?? [])
@@ -102,10 +104,10 @@ function probes(variable: string, tests: readonly Test[]): string[] {
   return ['0.0.0', ...versions].sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
 }
 
-function oldestIn(alternative: readonly Test[]): string | undefined {
+function findOldestPythonIn(alternative: readonly Test[]): string | undefined {
   let oldest = '0.0.0';
   for (const [variable, tests] of groupBy(alternative, (test) => test.variable)) {
-    const value = probes(variable, tests).find((probe) => tests.every((test) => test.passes(probe)));
+    const value = listSampleValues(variable, tests).find((sample) => tests.every((test) => test.passes(sample)));
     if (value === undefined) return undefined;
     if (variable === PYTHON) oldest = value;
   }
@@ -113,15 +115,15 @@ function oldestIn(alternative: readonly Test[]): string | undefined {
 }
 
 export const isPossible = (condition: Condition): boolean =>
-  condition.some((alternative) => oldestIn(alternative) !== undefined);
+  condition.some((alternative) => findOldestPythonIn(alternative) !== undefined);
 
-const floors = new WeakMap<Condition, string | undefined>();
+const oldestPythons = new WeakMap<Condition, string | undefined>();
 
 /** The oldest Python for which a condition holds. A bound below 3.5, as in `>=3`, says nothing of what is in use. */
 export function oldestPython(condition: Condition): string | undefined {
-  return remember(floors, condition, () => {
+  return remember(oldestPythons, condition, () => {
     const [oldest] = condition
-      .flatMap((alternative) => oldestIn(alternative) ?? [])
+      .flatMap((alternative) => findOldestPythonIn(alternative) ?? [])
       .sort((a, b) => PEP440.compare(a, b));
     return oldest !== undefined && contains('>=3.5', oldest) ? oldest : undefined;
   });

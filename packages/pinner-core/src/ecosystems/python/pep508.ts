@@ -4,11 +4,11 @@ import type { Located, SourceFile } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import { isSpecifier, PEP440 } from '../../versioning/pep440';
 import type { Origin, Requirement } from './manifest';
-import { urlOrigin } from './urls';
+import { parseUrlOrigin } from './urls';
 
 const NAME = /^([A-Za-z\d][\w.-]*)(?:\s*\[([\w\s,.-]*)\])?/;
 
-export interface Parts {
+export interface RequirementParts {
   readonly spelling: string;
   readonly extras: readonly string[];
   readonly marker: string;
@@ -17,20 +17,20 @@ export interface Parts {
   readonly isUrl: boolean;
 }
 
-export function trimmed(value: string, start: number): Located {
+export function trimLocated(value: string, start: number): Located {
   const inner = value.trim();
   const from = inner === '' ? start : start + value.length - value.trimStart().length;
   return { value: inner, start: from, end: from + inner.length };
 }
 
-export const extrasIn = (list = ''): string[] =>
+export const parseExtras = (list = ''): string[] =>
   list
     .split(',')
     .map((extra) => normalizePypiName(extra.trim()))
     .filter(Boolean);
 
 /** Splits trimmed text. Spans count from `start`. */
-export function splitRequirement(text: string, start = 0): Parts | undefined {
+export function splitRequirement(text: string, start = 0): RequirementParts | undefined {
   const [head, spelling, list] = NAME.exec(text) ?? [];
   if (head === undefined || spelling === undefined) return undefined;
   const sign = /^\s*@/.exec(text.slice(head.length))?.[0];
@@ -38,13 +38,13 @@ export function splitRequirement(text: string, start = 0): Parts | undefined {
   // A URL may hold a semicolon, so its marker needs a space.
   const semicolon = text.slice(from).search(sign === undefined ? /;/ : /(?<=\s);|;\s/);
   const to = semicolon < 0 ? text.length : from + semicolon;
-  const outer = trimmed(text.slice(from, to), start + from);
-  const body = /^\(.+\)$/s.test(outer.value) ? trimmed(outer.value.slice(1, -1), outer.start + 1) : outer;
-  return { spelling, extras: extrasIn(list), marker: text.slice(to + 1).trim(), body, isUrl: sign !== undefined };
+  const outer = trimLocated(text.slice(from, to), start + from);
+  const body = /^\(.+\)$/s.test(outer.value) ? trimLocated(outer.value.slice(1, -1), outer.start + 1) : outer;
+  return { spelling, extras: parseExtras(list), marker: text.slice(to + 1).trim(), body, isUrl: sign !== undefined };
 }
 
 /** An exact constraint keeps its operator, and a range the space after its first one. */
-export function pinnedConstraint(written: string, version: string): string {
+export function toPinnedConstraint(written: string, version: string): string {
   const exact = PEP440.exact(written);
   if (exact !== undefined && /^=*\s*$/.test(written.slice(0, -exact.length)))
     return written.slice(0, -exact.length) + version;
@@ -57,7 +57,7 @@ export function brokenOrigin(text: string): Origin {
   return { kind: 'broken', text, reason: 'this is not a valid requirement' };
 }
 
-export interface Surroundings {
+export interface RequirementPlacement {
   readonly group: string;
   /** Where a comment could follow. */
   readonly end: number;
@@ -65,25 +65,25 @@ export interface Surroundings {
 }
 
 /** `text` is trimmed, and stands in the file character for character up to its marker. */
-export function readRequirement(file: SourceFile, text: Located, around: Surroundings): Requirement {
+export function readRequirement(file: SourceFile, text: Located, placement: RequirementPlacement): Requirement {
   const parts = splitRequirement(text.value, text.start);
   const { spelling = text.value, extras = [], marker = '' } = parts ?? {};
-  const origin = parts ? originOf(file, parts, around) : brokenOrigin(text.value);
+  const origin = parts ? parseOrigin(file, parts, placement) : brokenOrigin(text.value);
   return {
     name: normalizePypiName(spelling),
     spelling,
     extras,
     marker,
     origin,
-    group: around.group,
+    group: placement.group,
     path: file.path,
     span: text,
   };
 }
 
-function originOf(file: SourceFile, { body, isUrl }: Parts, around: Surroundings): Origin {
-  if (isUrl) return urlOrigin(file, body, around);
+function parseOrigin(file: SourceFile, { body, isUrl }: RequirementParts, placement: RequirementPlacement): Origin {
+  if (isUrl) return parseUrlOrigin(file, body, placement);
   if (!isSpecifier(body.value)) return brokenOrigin(body.value);
   const text = body.value.replace(/\s+/g, ' ');
-  return { kind: 'index', text, write: (version) => [replace(file.path, body, pinnedConstraint(text, version))] };
+  return { kind: 'index', text, write: (version) => [replace(file.path, body, toPinnedConstraint(text, version))] };
 }

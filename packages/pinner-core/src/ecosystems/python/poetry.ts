@@ -6,14 +6,14 @@ import { type TomlDocument, type TomlItem, tomlString } from '../../syntax/toml'
 import { asArray, asString, dig, groupBy } from '../../util/collections';
 import { isConstraint } from '../../versioning/pep440';
 import type { Origin, Requirement } from './manifest';
-import { brokenOrigin, pinnedConstraint } from './pep508';
-import { tableOrigin } from './urls';
+import { brokenOrigin, toPinnedConstraint } from './pep508';
+import { readTableOrigin } from './urls';
 
 /** A dependency, or one of its several constraints. It has no origin if it only adds to an entry of `[project]`. */
 type Entry = Omit<Requirement, 'origin'> & { readonly origin?: Origin; readonly index?: string };
 
 /** How long the path of the dependency that an item belongs to is, and that dependency's group. */
-function locate({ path }: TomlItem): { depth: number; group: string } | undefined {
+function findDependencyPath({ path }: TomlItem): { depth: number; group: string } | undefined {
   const [tool, poetry, table, group, inGroup] = path;
   if (tool !== 'tool' || poetry !== 'poetry') return undefined;
   if (table === 'dependencies') return { depth: 4, group: '' };
@@ -23,7 +23,7 @@ function locate({ path }: TomlItem): { depth: number; group: string } | undefine
     : undefined;
 }
 
-function versionOrigin(file: SourceFile, item: TomlItem, index: string | undefined): Origin {
+function readVersionOrigin(file: SourceFile, item: TomlItem, index: string | undefined): Origin {
   const string = tomlString(item);
   if (!string || !isConstraint(string.value)) return brokenOrigin(string?.value ?? '');
   const text = string.value.trim();
@@ -31,13 +31,13 @@ function versionOrigin(file: SourceFile, item: TomlItem, index: string | undefin
     kind: 'index',
     text,
     index,
-    write: (version) => [replace(file.path, string, pinnedConstraint(text, version))],
+    write: (version) => [replace(file.path, string, toPinnedConstraint(text, version))],
   };
 }
 
-function entryOf(file: SourceFile, root: unknown, items: readonly TomlItem[]): Entry[] {
+function readEntry(file: SourceFile, root: unknown, items: readonly TomlItem[]): Entry[] {
   const [first] = items;
-  const { depth = 0, group = '' } = (first && locate(first)) ?? {};
+  const { depth = 0, group = '' } = (first && findDependencyPath(first)) ?? {};
   if (!first || first.path[depth - 1] === 'python' || (items.length === 1 && first.node.type === 'TOMLArray'))
     return [];
   const [spelling, position] = [String(first.path[depth - 1]), first.path[depth]];
@@ -60,24 +60,25 @@ function entryOf(file: SourceFile, root: unknown, items: readonly TomlItem[]): E
       tool: 'poetry',
       python: text('python'),
       index: text('source'),
-      origin: tableOrigin(file, first, items, data) ?? (version && versionOrigin(file, version, text('source'))),
+      origin:
+        readTableOrigin(file, first, items, data) ?? (version && readVersionOrigin(file, version, text('source'))),
     },
   ];
 }
 
 /** All of a file's requirements. Poetry's tables may say where one of the standard tables' comes from. */
-export function withPoetry(
+export function mergePoetryRequirements(
   file: SourceFile,
   { data, items }: TomlDocument,
   standard: readonly Requirement[],
 ): Requirement[] {
   const keyOf = (item: TomlItem): string | undefined => {
-    const depth = locate(item)?.depth ?? Infinity;
+    const depth = findDependencyPath(item)?.depth ?? Infinity;
     if (item.path.length < depth) return undefined;
     return item.path.slice(0, typeof item.path[depth] === 'number' ? depth + 1 : depth).join('\0');
   };
   const entries = [...groupBy(items, keyOf)].flatMap(([key, own]) =>
-    key === undefined ? [] : entryOf(file, data, own),
+    key === undefined ? [] : readEntry(file, data, own),
   );
   const byName = groupBy(entries, ({ name }) => name);
   const enriched = standard.flatMap((requirement): Requirement[] => {

@@ -5,14 +5,14 @@ import { parseError } from '../../syntax/lines';
 import { parseToml, type TomlDocument, type TomlItem, tomlString } from '../../syntax/toml';
 import { asArray, asString, dig, isRecord } from '../../util/collections';
 import type { Manifest, Origin, Requirement } from './manifest';
-import { readRequirement, splitRequirement, trimmed } from './pep508';
-import { withPoetry } from './poetry';
-import { tableOrigin } from './urls';
+import { readRequirement, splitRequirement, trimLocated } from './pep508';
+import { mergePoetryRequirements } from './poetry';
+import { readTableOrigin } from './urls';
 
 const CONSTRAINTS = 'constraints';
 
 /** The group of the list that an element lies in, if it is a list of requirements. */
-function groupOf({ path }: TomlItem): string | undefined {
+function findGroup({ path }: TomlItem): string | undefined {
   if (typeof path.at(-1) !== 'number') return undefined;
   const [list, table] = [path.slice(0, -1).join('/'), path.slice(0, -2).join('/')];
   const name = normalizePypiName(String(path.at(-2)));
@@ -23,8 +23,8 @@ function groupOf({ path }: TomlItem): string | undefined {
   return table === 'dependency-groups' || table === 'tool/pdm/dev-dependencies' ? `group:${name}` : undefined;
 }
 
-function listed(file: SourceFile, item: TomlItem): Requirement[] {
-  const [group, string] = [groupOf(item), tomlString(item)];
+function readListItem(file: SourceFile, item: TomlItem): Requirement[] {
+  const [group, string] = [findGroup(item), tomlString(item)];
   if (group === undefined || !string) return [];
   // PDM marks an editable requirement as pip does.
   const value = string.value.trim().replace(/^-e\s+/, '');
@@ -33,7 +33,7 @@ function listed(file: SourceFile, item: TomlItem): Requirement[] {
   const quoteEnd = item.node.range[1];
   const end = file.text[quoteEnd] === ',' ? quoteEnd + 1 : quoteEnd;
   const requirement: Requirement = {
-    ...readRequirement(file, trimmed(value, string.start + Math.max(0, at)), { group, end }),
+    ...readRequirement(file, trimLocated(value, string.start + Math.max(0, at)), { group, end }),
     tool: item.path[1] === 'pdm' && item.path[0] === 'tool' ? 'pdm' : undefined,
   };
   if (at >= 0 && !/^\w+\+\w+:/.test(value)) return [requirement];
@@ -42,7 +42,7 @@ function listed(file: SourceFile, item: TomlItem): Requirement[] {
 }
 
 /** A string or a table in place of a standard list would hide its requirements. */
-function refuseMisshapen(file: SourceFile, { items }: TomlDocument): void {
+function rejectMalformedLists(file: SourceFile, { items }: TomlDocument): void {
   for (const { path, node, offset } of items) {
     const [table, key] = path;
     const isOptional = table === 'project' && key === 'optional-dependencies';
@@ -54,7 +54,7 @@ function refuseMisshapen(file: SourceFile, { items }: TomlDocument): void {
   }
 }
 
-function uvSources(file: SourceFile, { data, items }: TomlDocument): Map<string, Origin | string> {
+function readUvSources(file: SourceFile, { data, items }: TomlDocument): Map<string, Origin | string> {
   const sources = dig(data, 'tool', 'uv', 'sources');
   const inSources = items.filter(({ path }) => path.slice(0, 3).join('/') === 'tool/uv/sources');
   const entries = Object.entries(isRecord(sources) ? sources : {}).flatMap(([name, value]) => {
@@ -66,13 +66,13 @@ function uvSources(file: SourceFile, { data, items }: TomlDocument): Map<string,
       return [[normalizePypiName(name), { kind: 'unpinnable', text: '', reason }] as const];
     }
     const table = own.find(({ node }) => node.type !== 'TOMLArray');
-    const source = [...indexes][0] ?? (table && tableOrigin(file, table, own, choices[0]));
+    const source = [...indexes][0] ?? (table && readTableOrigin(file, table, own, choices[0]));
     return source === undefined ? [] : [[normalizePypiName(name), source] as const];
   });
   return new Map<string, Origin | string>(entries);
 }
 
-function overridden(data: unknown): Set<string> {
+function readOverriddenNames(data: unknown): Set<string> {
   const pdm = dig(data, 'tool', 'pdm', 'resolution', 'overrides');
   const uv = asArray(dig(data, 'tool', 'uv', 'override-dependencies'));
   const names = uv.flatMap((text) => splitRequirement(asString(text)?.trim() ?? '')?.spelling ?? []);
@@ -81,25 +81,25 @@ function overridden(data: unknown): Set<string> {
 
 export function readPyproject(file: SourceFile): Manifest {
   const document = parseToml(file);
-  refuseMisshapen(file, document);
+  rejectMalformedLists(file, document);
   const { data } = document;
   const text = (...keys: string[]): string | undefined => asString(dig(data, ...keys));
-  const title = text('project', 'name') ?? text('tool', 'poetry', 'name');
-  const name = title === undefined ? undefined : normalizePypiName(title);
-  const all = document.items.flatMap((item) => listed(file, item));
+  const writtenName = text('project', 'name') ?? text('tool', 'poetry', 'name');
+  const name = writtenName === undefined ? undefined : normalizePypiName(writtenName);
+  const all = document.items.flatMap((item) => readListItem(file, item));
   // A project names itself to bring in its own extras.
   const standard = all.filter((each) => each.group !== CONSTRAINTS && each.name !== name);
   return {
     path: file.path,
-    requirements: withPoetry(file, document, standard),
+    requirements: mergePoetryRequirements(file, document, standard),
     constraints: all.filter(({ group }) => group === CONSTRAINTS),
     includes: [],
     project: {
       name,
       python: text('tool', 'poetry', 'dependencies', 'python') ?? text('project', 'requires-python'),
       data,
-      sources: uvSources(file, document),
-      overridden: overridden(data),
+      sources: readUvSources(file, document),
+      overridden: readOverriddenNames(data),
     },
   };
 }

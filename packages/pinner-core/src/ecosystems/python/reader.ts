@@ -1,19 +1,19 @@
 import type { PinChange, PinEdits, Reader } from '../../model/ecosystem';
 import { nameOf } from '../../util/paths';
-import { hashEdits } from './hashes';
+import { rewriteHashes } from './hashes';
 import { link } from './link';
 import { type Manifest, PYPROJECT } from './manifest';
 import { readPyproject } from './pyproject';
-import { type Data, installedVersion } from './references';
+import { type Data, findInstalledVersion } from './references';
 import { readRequirementsFile } from './requirements-file';
 import { gitRequirementTarget, packageTarget } from './target';
 
 function rewrite({ reference, pin }: PinChange<Data>): PinEdits {
-  const { context, requirement, origin } = reference.data;
+  const { linkState, requirement, origin } = reference.data;
   if (origin.kind === 'git') return { edits: origin.write(pin) };
   const isCompiled = reference.pin && requirement.hashes?.length;
   return {
-    edits: [...origin.write(pin.value), ...hashEdits(context, requirement, pin.value)],
+    edits: [...origin.write(pin.value), ...rewriteHashes(linkState, requirement, pin.value)],
     warning: isCompiled ? 'if the new version needs other packages, compile this file again' : undefined,
   };
 }
@@ -21,9 +21,9 @@ function rewrite({ reference, pin }: PinChange<Data>): PinEdits {
 export const reader: Reader<Manifest, Data> = {
   extract: (file) => (nameOf(file.path) === PYPROJECT ? readPyproject(file) : readRequirementsFile(file)),
   link,
-  target: ({ data: { context, requirement, origin } }) =>
-    origin.kind === 'git' ? gitRequirementTarget(origin) : packageTarget(context, requirement),
-  nativeVersion: ({ data }) => (data.origin.kind === 'index' ? installedVersion(data) : undefined),
+  target: ({ data: { linkState, requirement, origin } }) =>
+    origin.kind === 'git' ? gitRequirementTarget(origin) : packageTarget(linkState, requirement),
+  nativeVersion: ({ data }) => (data.origin.kind === 'index' ? findInstalledVersion(data) : undefined),
   rewrite,
-  afterRewrite: async (editContext) => (await import('./after-rewrite')).afterRewrite(editContext),
+  afterRewrite: async (context) => (await import('./after-rewrite')).afterRewrite(context),
 };

@@ -3,77 +3,84 @@ import type { PinnableReference, Reference, ReferenceBase } from '../../model/re
 import { gitAddress, isCommit } from '../../targets/git';
 import { nameOf } from '../../util/paths';
 import { contains, PEP440 } from '../../versioning/pep440';
-import type { Context } from './context';
-import { commonVersion } from './locks/locks';
+import type { LinkState } from './link-state';
+import { findCommonVersion } from './locks/locks';
 import { type GitOrigin, type IndexOrigin, type Manifest, rangeOf, type Requirement } from './manifest';
 
 /** A requirement, with the files around it. */
-interface Subject {
-  readonly context: Context;
+interface LinkedRequirement {
+  readonly linkState: LinkState;
   readonly manifest: Manifest;
   readonly requirement: Requirement;
 }
 
-export interface Data extends Subject {
+export interface Data extends LinkedRequirement {
   /** The requirement's own origin, which for a pinnable one is of these kinds. */
   readonly origin: IndexOrigin | GitOrigin;
 }
 
-function describe(requirement: Requirement, written: string): ReferenceBase & Pick<PinnableReference, 'coordinates'> {
+function toReferenceBase(
+  requirement: Requirement,
+  written: string,
+): ReferenceBase & Pick<PinnableReference, 'coordinates'> {
   const { name, path, span, ignoreCommentOffsets, origin } = requirement;
   const qualifiers = origin.kind === 'git' ? { vcs_url: gitAddress(origin.url) } : undefined;
   return { name, path, span, ignoreCommentOffsets, written, coordinates: { type: 'pypi', name, qualifiers } };
 }
 
 /** The path of the project's lock, if it has this package. */
-const holder = ({ context, manifest, requirement }: Subject): string | undefined =>
-  context.locks.governing(manifest).find((lock) => lock.count(requirement.name) > 0)?.file.path;
+const findLockPath = ({ linkState, manifest, requirement }: LinkedRequirement): string | undefined =>
+  linkState.locks.ownLocks(manifest).find((lock) => lock.count(requirement.name) > 0)?.file.path;
 
 /** Why a range may stay. A lock is parsed only where its content decides this. */
-function reasonToStay({ context: { layout, locks }, manifest, requirement }: Subject): string | undefined {
-  const { project } = layout.rootOf(manifest);
+function findReasonToKeepRange({
+  linkState: { layout, locks },
+  manifest,
+  requirement,
+}: LinkedRequirement): string | undefined {
+  const { project } = layout.findRoot(manifest);
   if (!project) {
-    const lock = locks.builtFrom(manifest);
+    const lock = locks.findDynamicLock(manifest);
     return lock && `${lock.file.path} holds it, as a dynamic dependency of the project`;
   }
   const { exact_ranges: exactRanges } = layout.view.config.pinning;
-  for (const lock of locks.governing(manifest)) {
+  for (const lock of locks.ownLocks(manifest)) {
     const { path } = lock.file;
     if (layout.isNeverInstalled(requirement))
       return `${path} installs nothing for it: its marker rules out each of the project's Pythons`;
     if (project.overridden.has(requirement.name) && lock.count(requirement.name) > 0)
       return `an override decides its version, and ${path} holds that`;
     if (exactRanges && lock.count(requirement.name) < 2) continue;
-    const versions = lock.versionsFor(requirement);
+    const versions = lock.findVersions(requirement);
     if (versions.length === 0) continue;
     if (!exactRanges) return `${path} holds ${versions.join(' and ')}, and pinning.exact_ranges is false`;
-    if (commonVersion(versions) === undefined)
+    if (findCommonVersion(versions) === undefined)
       return `${path} holds ${versions.join(' and ')} for different environments, so no one version can stand here`;
   }
   return undefined;
 }
 
 /** What is installed today: by a native lock, or else by an exact line of a constraints file. */
-export function installedVersion({
-  context: { locks, installations },
+export function findInstalledVersion({
+  linkState: { locks, installations },
   manifest,
   requirement,
-}: Subject): string | undefined {
+}: LinkedRequirement): string | undefined {
   // A line's hashes name its release, and only the index knows which that is.
   if (requirement.hashes?.length) return undefined;
-  const bounds = installations.constraintsOn(requirement).map(rangeOf);
-  const holding = manifest.project ? locks.holding(manifest, requirement) : locks.beside(manifest);
+  const bounds = installations.listConstraintsOn(requirement).map(rangeOf);
+  const installing = manifest.project ? locks.installingLocks(manifest, requirement) : locks.beside(manifest);
   return [
-    ...holding.map((lock) => commonVersion(lock.versionsFor(requirement))),
+    ...installing.map((lock) => findCommonVersion(lock.findVersions(requirement))),
     ...bounds.map((range) => PEP440.exact(range)),
   ].find((version) => version !== undefined && bounds.every((range) => contains(range, version)));
 }
 
-function indexReference(subject: Subject, origin: IndexOrigin): Reference<Data> {
-  const { manifest, requirement } = subject;
-  const base = describe(requirement, origin.text);
+function toIndexReference(linked: LinkedRequirement, origin: IndexOrigin): Reference<Data> {
+  const { manifest, requirement } = linked;
+  const base = toReferenceBase(requirement, origin.text);
   const exact = PEP440.exact(origin.text);
-  const reason = exact === undefined ? reasonToStay(subject) : undefined;
+  const reason = exact === undefined ? findReasonToKeepRange(linked) : undefined;
   if (reason !== undefined) return { ...base, state: 'allowed', reason };
   if (exact === undefined && manifest.options?.noIndex) {
     return {
@@ -83,35 +90,35 @@ function indexReference(subject: Subject, origin: IndexOrigin): Reference<Data> 
     };
   }
   const pin = exact === undefined ? undefined : { value: exact };
-  return { ...base, state: 'pinnable', pin, data: { ...subject, origin } };
+  return { ...base, state: 'pinnable', pin, data: { ...linked, origin } };
 }
 
-function gitReference(subject: Subject, origin: GitOrigin): Reference<Data> {
+function toGitReference(linked: LinkedRequirement, origin: GitOrigin): Reference<Data> {
   const { url, ref, label } = origin;
-  const base = describe(subject.requirement, ref === undefined ? url : `${url}@${ref}`);
+  const base = toReferenceBase(linked.requirement, ref === undefined ? url : `${url}@${ref}`);
   const pin = ref !== undefined && isCommit(ref) ? { value: ref, label } : undefined;
-  const lock = pin ? undefined : holder(subject);
+  const lock = pin ? undefined : findLockPath(linked);
   if (lock !== undefined) return { ...base, state: 'allowed', reason: `${lock} holds its commit` };
-  return { ...base, state: 'pinnable', pin, data: { ...subject, origin } };
+  return { ...base, state: 'pinnable', pin, data: { ...linked, origin } };
 }
 
 /** Undefined for a local package. */
-export function referenceOf(
-  context: Context,
+export function toReference(
+  linkState: LinkState,
   manifest: Manifest,
   requirement: Requirement,
 ): Reference<Data> | undefined {
-  const subject = { context, manifest, requirement };
+  const linked = { linkState, manifest, requirement };
   const { origin } = requirement;
   if (origin.kind === 'local') return undefined;
-  if (origin.kind === 'index') return indexReference(subject, origin);
-  if (origin.kind === 'git') return gitReference(subject, origin);
-  const base = describe(requirement, origin.text);
+  if (origin.kind === 'index') return toIndexReference(linked, origin);
+  if (origin.kind === 'git') return toGitReference(linked, origin);
+  const base = toReferenceBase(requirement, origin.text);
   if (origin.kind === 'broken') {
     const hint = `write it as in \`name>=1.2\`, or list ${nameOf(manifest.path)} under \`ignore\` in pinner.toml`;
     return { ...base, state: 'broken', problem: { code: 'parse', message: origin.reason, hint } };
   }
-  const lock = origin.kind === 'unpinnable' ? holder(subject) : undefined;
+  const lock = origin.kind === 'unpinnable' ? findLockPath(linked) : undefined;
   return lock === undefined
     ? { ...base, state: origin.kind, reason: origin.reason }
     : { ...base, state: 'allowed', reason: `${lock} holds it` };

@@ -3,8 +3,8 @@ import { normalizePypiName } from '../../model/coordinates';
 import type { PackageIndex } from '../../model/ports/pypi';
 import type { Located, SourceFile } from '../../model/text';
 import type { Include, Manifest, Requirement } from './manifest';
-import { extrasIn, readRequirement, trimmed } from './pep508';
-import { urlOrigin } from './urls';
+import { parseExtras, readRequirement, trimLocated } from './pep508';
+import { parseUrlOrigin } from './urls';
 
 const CONTINUATION = /\\[\r\n]{1,2}$/;
 const OPTION = /(?<!\S)(--[a-z-]+|-[a-z])(?:(?:=|\s*)(?:"([^"]*)"|'([^']*)'|([^\s-]\S*)))?/dg;
@@ -17,20 +17,20 @@ interface Option extends Located {
 }
 
 /** Each line without its comment. Spaces stand for a backslash and its line break, so that offsets hold. */
-function logicalLines(text: string): Located[] {
+function splitLogicalLines(text: string): Located[] {
   const lines: Located[] = [];
   let [pending, start] = ['', 0];
   for (const physical of `${text}\n\n`.split(/(?<=\n|\r(?!\n))/)) {
     const continues = CONTINUATION.test(physical) && !physical.trimStart().startsWith('#');
     pending += continues ? physical.replace(CONTINUATION, (mark) => ' '.repeat(mark.length)) : physical;
     if (continues) continue;
-    lines.push(trimmed(pending.split(/(?<!\S)#/, 1)[0] ?? '', start));
+    lines.push(trimLocated(pending.split(/(?<!\S)#/, 1)[0] ?? '', start));
     [pending, start] = ['', start + pending.length];
   }
   return lines.filter(({ value }) => value !== '');
 }
 
-function optionsIn(text: string, start: number): Option[] {
+function parseOptions(text: string, start: number): Option[] {
   return [...text.matchAll(OPTION)].map((match) => {
     const group = [2, 3, 4].find((index) => match[index] !== undefined) ?? 1;
     const [from = 0, to = 0] = match.indices?.[group] ?? [];
@@ -40,17 +40,17 @@ function optionsIn(text: string, start: number): Option[] {
 }
 
 /** A path or a URL with no `name @` before it. */
-function unnamedRequirement(file: SourceFile, text: Located, end: number, hashed: boolean): Requirement {
+function readUnnamedRequirement(file: SourceFile, text: Located, end: number, hashed: boolean): Requirement {
   const [location = '', marker = ''] = text.value.split(/(?<=\s);|;\s/);
   const [, url = '', list] = /^(.*?)(?:\[([\w\s,.-]{0,200})\])?$/s.exec(location.trim()) ?? [];
   const basename = url.split('#')[0]?.split('/').slice(3).join('/').split('@')[0]?.split('/').findLast(Boolean);
   const spelling = /[#&]egg=([\w.-]+)/.exec(url)?.[1] ?? basename?.replace(/\.git$|-\d.*/, '') ?? 'url';
-  const origin = urlOrigin(file, trimmed(url, text.start), { end, hashed });
+  const origin = parseUrlOrigin(file, trimLocated(url, text.start), { end, hashed });
   return {
     name: normalizePypiName(spelling),
     spelling,
     group: '',
-    extras: extrasIn(list),
+    extras: parseExtras(list),
     marker,
     origin,
     path: file.path,
@@ -58,13 +58,13 @@ function unnamedRequirement(file: SourceFile, text: Located, end: number, hashed
   };
 }
 
-function requirementOf(file: SourceFile, text: Located, line: Located, options: readonly Option[]): Requirement {
+function readRequirementLine(file: SourceFile, text: Located, line: Located, options: readonly Option[]): Requirement {
   const hashes = options
     .filter(({ flag }) => flag === '--hash')
     .map(({ value, offset, end }) => ({ value, start: offset, end }));
   const hashed = hashes.length > 0;
   const requirement = UNNAMED.test(text.value)
-    ? unnamedRequirement(file, text, line.end, hashed)
+    ? readUnnamedRequirement(file, text, line.end, hashed)
     : readRequirement(file, text, { group: '', end: line.end, hashed });
   return { ...requirement, hashes, ignoreCommentOffsets: [line.end] };
 }
@@ -73,30 +73,32 @@ export function readRequirementsFile(file: SourceFile): Manifest {
   const requirements: Requirement[] = [];
   const includes: Include[] = [];
   const options = { main: undefined as PackageIndex | undefined, extra: [] as PackageIndex[], noIndex: false };
-  for (const line of logicalLines(file.text)) {
+  for (const line of splitLogicalLines(file.text)) {
     const split = `${line.value} -`.search(/(?<!\S)-/);
-    const found = optionsIn(line.value.slice(split), line.start + split);
+    const lineOptions = parseOptions(line.value.slice(split), line.start + split);
     if (split > 0) {
-      requirements.push(requirementOf(file, trimmed(line.value.slice(0, split), line.start), line, found));
+      requirements.push(
+        readRequirementLine(file, trimLocated(line.value.slice(0, split), line.start), line, lineOptions),
+      );
       continue;
     }
-    for (const option of found) {
+    for (const option of lineOptions) {
       const { flag, value, offset, end } = option;
-      const constrains = flag === '-c' || flag === '--constraint';
-      if (constrains || flag === '-r' || flag === '--requirement')
-        includes.push({ name: value, path: file.path, span: { start: offset, end }, constrains });
+      const isConstraintsFile = flag === '-c' || flag === '--constraint';
+      if (isConstraintsFile || flag === '-r' || flag === '--requirement')
+        includes.push({ name: value, path: file.path, span: { start: offset, end }, isConstraintsFile });
       else if (flag === '-i' || flag === '--index-url') options.main = { url: value };
       else if (flag === '--extra-index-url') options.extra.push({ url: value });
       else if (flag === '--no-index') options.noIndex = true;
-      else if (flag === '-e' || flag === '--editable') requirements.push(editable(file, option, line));
+      else if (flag === '-e' || flag === '--editable') requirements.push(readEditable(file, option, line));
     }
   }
   return { path: file.path, requirements, constraints: [], includes, options };
 }
 
 /** What follows `-e` is a path or a URL, with or without `name @` before it. */
-function editable(file: SourceFile, option: Option, line: Located): Requirement {
-  const rest = trimmed(line.value.slice(option.start - line.start), option.start);
+function readEditable(file: SourceFile, option: Option, line: Located): Requirement {
+  const rest = trimLocated(line.value.slice(option.start - line.start), option.start);
   if (/^[\w.-]+(\[[^\]]*\])?\s*@/.test(rest.value)) return readRequirement(file, rest, { group: '', end: line.end });
-  return unnamedRequirement(file, option, line.end, false);
+  return readUnnamedRequirement(file, option, line.end, false);
 }

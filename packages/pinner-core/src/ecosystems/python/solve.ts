@@ -5,13 +5,13 @@ import { type PinnerError, resolveError } from '../../model/error';
 import { groupBy, remember } from '../../util/collections';
 import { contains, isSpecifier, listBounds, overlap, PEP440 } from '../../versioning/pep440';
 import type { PypiRelease } from './candidates';
-import type { Context } from './context';
+import type { LinkState } from './link-state';
 import type { Requirement } from './manifest';
-import { both, type Condition, isPossible, oldestPython, parseMarker, pythonIn } from './markers';
+import { intersect, type Condition, isPossible, oldestPython, parseMarker, toPythonCondition } from './markers';
 import { splitRequirement } from './pep508';
 
 /** The most releases that one run takes back before it gives up. */
-const MOST_RETRIES = 1000;
+const MAX_RETRIES = 1000;
 
 export interface Choice {
   readonly requirement: Requirement;
@@ -20,7 +20,7 @@ export interface Choice {
 }
 
 /** What choosing a release says about a package: its own version, or the range that it requires of another. */
-interface Claim {
+interface VersionClaim {
   readonly by: Requirement;
   readonly version: string;
   readonly name: string;
@@ -28,28 +28,31 @@ interface Claim {
   readonly condition: Condition;
 }
 
-type Clash = readonly [Claim, Claim];
+type Conflict = readonly [VersionClaim, VersionClaim];
 
 export interface Solution {
   readonly releases: ReadonlyMap<Requirement, PypiRelease>;
   readonly failure?: { readonly requirement: Requirement; readonly error: PinnerError };
 }
 
-export const metadataOf = ({ files }: PypiRelease): (() => Promise<readonly string[]>) | undefined =>
+export const findMetadataLoader = ({ files }: PypiRelease): (() => Promise<readonly string[]>) | undefined =>
   files.find(({ requires }) => requires)?.requires;
 
-async function claimsOf({ layout }: Context, by: Requirement, release: PypiRelease): Promise<Claim[]> {
+async function listClaims({ layout }: LinkState, by: Requirement, release: PypiRelease): Promise<VersionClaim[]> {
   const { version } = release;
-  const stated = layout.conditionOf(by);
+  const stated = layout.computeCondition(by);
   // Where nothing names a Python, the newest releases are taken, and so the newest Python is assumed.
-  const newest = both(stated, pythonIn('>=3.99'));
+  const newest = intersect(stated, toPythonCondition('>=3.99'));
   const condition = oldestPython(stated) === undefined && isPossible(newest) ? newest : stated;
   const manifest = layout.view.facts(by.path);
-  const overridden = manifest && layout.rootOf(manifest).project?.overridden;
-  const required = ((await metadataOf(release)?.()) ?? []).flatMap((line) => {
+  const overridden = manifest && layout.findRoot(manifest).project?.overridden;
+  const required = ((await findMetadataLoader(release)?.()) ?? []).flatMap((line) => {
     const parts = splitRequirement(line.trim());
     if (!parts || parts.isUrl || !isSpecifier(parts.body.value)) return [];
-    const [name, where] = [normalizePypiName(parts.spelling), both(condition, parseMarker(parts.marker, by.extras))];
+    const [name, where] = [
+      normalizePypiName(parts.spelling),
+      intersect(condition, parseMarker(parts.marker, by.extras)),
+    ];
     return isPossible(where) && !overridden?.has(name)
       ? [{ by, version, name, range: parts.body.value, condition: where }]
       : [];
@@ -57,70 +60,72 @@ async function claimsOf({ layout }: Context, by: Requirement, release: PypiRelea
   return [{ by, version, name: by.name, range: PEP440.only(version), condition: stated }, ...required];
 }
 
-function agree(a: Claim, b: Claim): boolean {
+function areCompatible(a: VersionClaim, b: VersionClaim): boolean {
   if (a.name === a.by.name) return contains(b.range, a.version);
   return b.name === b.by.name
     ? contains(a.range, b.version)
     : a.range === '' || b.range === '' || overlap(a.range, b.range);
 }
 
-const inWords = ({ by, version, name, range }: Claim): string =>
+const describeClaim = ({ by, version, name, range }: VersionClaim): string =>
   name === by.name ? `${by.path} gets ${name} ${version}` : `${by.name} ${version} requires ${name}${range}`;
 
 class Search {
   readonly releases = new Map<Requirement, PypiRelease>();
   /** The first clash of the first requirement that had no release left. */
-  deadEnd?: Clash;
-  private readonly claims = new Map<string, Claim[]>();
+  deadEnd?: Conflict;
+  private readonly claims = new Map<string, VersionClaim[]>();
   private retries = 0;
 
   constructor(
-    private readonly context: Context,
+    private readonly linkState: LinkState,
     private readonly choices: readonly Choice[],
   ) {}
 
-  assert(claims: readonly Claim[]): void {
+  add(claims: readonly VersionClaim[]): void {
     for (const claim of claims) remember(this.claims, claim.name, () => []).push(claim);
   }
 
   /** Undefined on success; otherwise the requirements whose versions stand in the way, so that others are not retried. */
-  async place(index: number): Promise<Set<Requirement> | undefined> {
+  async assign(index: number): Promise<Set<Requirement> | undefined> {
     const choice = this.choices[index];
     if (!choice) return undefined;
     const { requirement, candidates } = choice;
-    const blamed = new Set<Requirement>();
-    let first: Clash | undefined;
+    const culprits = new Set<Requirement>();
+    let first: Conflict | undefined;
     for (const release of candidates) {
-      if (release !== candidates[0] && ++this.retries > MOST_RETRIES) return new Set();
+      if (release !== candidates[0] && ++this.retries > MAX_RETRIES) return new Set();
       // A release that is ruled out by its version alone needs no metadata.
-      let claims = await claimsOf(this.context, requirement, { ...release, files: [] });
-      const clash = this.clashOf(claims) ?? this.clashOf((claims = await claimsOf(this.context, requirement, release)));
-      if (clash) {
-        first ??= clash;
-        blamed.add(clash[1].by);
+      let claims = await listClaims(this.linkState, requirement, { ...release, files: [] });
+      const conflict =
+        this.findConflict(claims) ??
+        this.findConflict((claims = await listClaims(this.linkState, requirement, release)));
+      if (conflict) {
+        first ??= conflict;
+        culprits.add(conflict[1].by);
         continue;
       }
-      this.assert(claims);
+      this.add(claims);
       this.releases.set(requirement, release);
-      const later = await this.place(index + 1);
+      const later = await this.assign(index + 1);
       if (!later) return undefined;
       for (const { name } of claims) this.claims.get(name)?.pop();
       if (!later.delete(requirement)) return later;
-      for (const other of later) blamed.add(other);
+      for (const other of later) culprits.add(other);
     }
     this.deadEnd ??= first;
-    return blamed;
+    return culprits;
   }
 
-  private clashOf(claims: readonly Claim[]): Clash | undefined {
+  private findConflict(claims: readonly VersionClaim[]): Conflict | undefined {
     for (const claim of claims) {
       const other = this.claims
         .get(claim.name)
         ?.find(
           (each) =>
-            !agree(claim, each) &&
-            this.context.installations.together(claim.by, each.by) &&
-            isPossible(both(claim.condition, each.condition)),
+            !areCompatible(claim, each) &&
+            this.linkState.installations.areInstalledTogether(claim.by, each.by) &&
+            isPossible(intersect(claim.condition, each.condition)),
         );
       if (other) return [claim, other];
     }
@@ -129,41 +134,47 @@ class Search {
 }
 
 /** Whether a claim wants less than another allows. Older releases would want less still, so the other must give way. */
-function lags(claim: Claim, other: Claim): boolean {
-  if (claim.name === claim.by.name || agree(claim, other)) return false;
+function isUpperBoundBelow(claim: VersionClaim, other: VersionClaim): boolean {
+  if (claim.name === claim.by.name || areCompatible(claim, other)) return false;
   return listBounds(other.range).every((bound) => !overlap(claim.range, `>=${bound.replace(/\.\*$|\+.*/, '')}`));
 }
 
 /** Those that lag choose first, or they would be pushed back to a release too old to state its limits. */
-function inOrder(open: readonly Choice[], wished: readonly Claim[]): Choice[] {
-  const byName = groupBy(wished, ({ name }) => name);
-  const lagging = new Set(
-    wished.filter((claim) => byName.get(claim.name)?.some((other) => lags(claim, other))).map(({ by }) => by),
+function sortChoices(open: readonly Choice[], preferred: readonly VersionClaim[]): Choice[] {
+  const byName = groupBy(preferred, ({ name }) => name);
+  const capping = new Set(
+    preferred
+      .filter((claim) => byName.get(claim.name)?.some((other) => isUpperBoundBelow(claim, other)))
+      .map(({ by }) => by),
   );
   const isRequired = (name: string): boolean => byName.get(name)?.some(({ by }) => by.name !== name) ?? false;
   const rank = ({ requirement }: Choice): number =>
-    lagging.has(requirement) ? 0 : isRequired(requirement.name) ? 2 : 1;
+    capping.has(requirement) ? 0 : isRequired(requirement.name) ? 2 : 1;
   return open.toSorted((a, b) => rank(a) - rank(b));
 }
 
 /** `settled` have one candidate each, and are not held against each other: they were so before this run. */
-export async function solve(context: Context, open: readonly Choice[], settled: readonly Choice[]): Promise<Solution> {
-  const best = async (choices: readonly Choice[]): Promise<Claim[]> => {
+export async function solve(
+  linkState: LinkState,
+  open: readonly Choice[],
+  fixed: readonly Choice[],
+): Promise<Solution> {
+  const listBestClaims = async (choices: readonly Choice[]): Promise<VersionClaim[]> => {
     const claims = choices.flatMap(({ requirement, candidates: [release] }) =>
-      release ? [claimsOf(context, requirement, release)] : [],
+      release ? [listClaims(linkState, requirement, release)] : [],
     );
     return (await Promise.all(claims)).flat();
   };
-  const [wished, given] = await Promise.all([best(open), best(settled)]);
-  const search = new Search(context, inOrder(open, wished));
-  search.assert(given);
-  if (!(await search.place(0))) return { releases: search.releases };
+  const [preferred, fixedClaims] = await Promise.all([listBestClaims(open), listBestClaims(fixed)]);
+  const search = new Search(linkState, sortChoices(open, preferred));
+  search.add(fixedClaims);
+  if (!(await search.assign(0))) return { releases: search.releases };
 
   const releases = new Map(
     open.flatMap(({ requirement, candidates: [release] }) => (release ? [[requirement, release] as const] : [])),
   );
   const [claim, other] = search.deadEnd ?? [];
-  const message = `found no versions that can be installed together: ${[claim, other].flatMap((each) => (each ? inWords(each) : [])).join(', and ')}`;
+  const message = `found no versions that can be installed together: ${[claim, other].flatMap((each) => (each ? describeClaim(each) : [])).join(', and ')}`;
   const hint = 'change one of the constraints, or let uv, Poetry or PDM lock the project first';
   const requirement = claim?.by ?? open[0]?.requirement;
   return { releases, failure: requirement && { requirement, error: resolveError(message, hint) } };

@@ -13,7 +13,7 @@ const GIT_URL = /^git\+([a-z]+:\/\/[^/]*\/[^@#]+)(?:@([^#]+))?(?:#|$)/;
 const REF_KEYS = ['rev', 'tag', 'branch'];
 
 /** Reads and writes the comment that names what a commit stands for. */
-function labelling(
+function labelComment(
   file: SourceFile,
   end: number,
   ref: string | undefined,
@@ -22,7 +22,7 @@ function labelling(
   return { label: old?.value, write: (label) => writeLabel(file, end, label, old) };
 }
 
-function archiveOrigin(text: string, hashed: boolean): Origin {
+function toArchiveOrigin(text: string, hashed: boolean): Origin {
   if (hashed || /[#&]sha(256|384|512)=[\da-f]{64}/i.test(text))
     return { kind: 'allowed', text, reason: 'its hash pins it' };
   const reason = /^(git|hg|svn|bzr)\+/.test(text)
@@ -31,19 +31,19 @@ function archiveOrigin(text: string, hashed: boolean): Origin {
   return { kind: 'unpinnable', text, reason };
 }
 
-export function urlOrigin(
+export function parseUrlOrigin(
   file: SourceFile,
   { value, start }: Located,
-  around: { end: number; hashed?: boolean },
+  placement: { end: number; hashed?: boolean },
 ): Origin {
   const local = LOCAL.exec(value)?.[0];
   if (local !== undefined) return { kind: 'local', path: value.slice(local.length).split('#')[0] };
   const [, url, ref] = GIT_URL.exec(value) ?? [];
-  if (url === undefined) return archiveOrigin(value, around.hashed ?? false);
-  if (/[$\s]/.test(url + ref) && !isCommit(ref)) return archiveOrigin(value, false);
+  if (url === undefined) return toArchiveOrigin(value, placement.hashed ?? false);
+  if (/[$\s]/.test(url + ref) && !isCommit(ref)) return toArchiveOrigin(value, false);
   const from = start + 'git+'.length + url.length;
   const span = { start: from, end: from + (ref === undefined ? 0 : ref.length + 1) };
-  const { label, write } = labelling(file, around.end, ref);
+  const { label, write } = labelComment(file, placement.end, ref);
   return {
     kind: 'git',
     url,
@@ -54,7 +54,7 @@ export function urlOrigin(
 }
 
 /** A source as Poetry and uv write one: a table with `git`, `url`, `path` or `workspace`. `fields` are its items. */
-export function tableOrigin(
+export function readTableOrigin(
   file: SourceFile,
   table: TomlItem,
   fields: readonly TomlItem[],
@@ -63,7 +63,7 @@ export function tableOrigin(
   const text = (key: string): string | undefined => asString(dig(data, key));
   const [url, path, archive] = [text('git'), text('path') ?? text('file'), text('url')];
   if (path !== undefined || dig(data, 'workspace')) return { kind: 'local', path };
-  if (archive !== undefined) return archiveOrigin(archive, false);
+  if (archive !== undefined) return toArchiveOrigin(archive, false);
   const field = (keys: string[]): TomlItem | undefined =>
     fields.find((item) => keys.includes(String(item.path.at(-1))));
   const [gitField, refField] = [field(['git']), field(REF_KEYS)];
@@ -71,7 +71,7 @@ export function tableOrigin(
 
   const ref = refField && tomlString(refField);
   const isInline = table.node.type === 'TOMLInlineTable';
-  const { label, write } = labelling(file, (isInline ? table : (refField ?? gitField)).node.range[1], ref?.value);
+  const { label, write } = labelComment(file, (isInline ? table : (refField ?? gitField)).node.range[1], ref?.value);
   /** The text from a field's key to its value, with `rev` as the last part of that key. */
   const revKey = ({ offset, node, path: keys }: TomlItem): string => {
     const lead = file.text.slice(offset, node.range[0]);

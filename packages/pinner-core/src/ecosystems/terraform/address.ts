@@ -36,7 +36,7 @@ export function parseProviderAddress(text: string): RegistryAddress | undefined 
 }
 
 /** Splits `package//folder?query`. */
-function split(text: string): { location: string; folder: string } {
+function splitSubfolder(text: string): { location: string; folder: string } {
   const [base = ''] = text.split('?');
   const scheme = base.indexOf('://');
   const at = base.indexOf('//', scheme < 0 ? 0 : scheme + 3);
@@ -45,7 +45,7 @@ function split(text: string): { location: string; folder: string } {
 
 export function parseModuleAddress(text: string): ModuleAddress {
   if (/^\.\.?([/\\]|$)/.test(text)) return { kind: 'local', path: text.replaceAll('\\', '/') };
-  const { location, folder } = split(text);
+  const { location, folder } = splitSubfolder(text);
   const [, getter, url = location] = /^(\w+)::(.+)$/.exec(location) ?? [];
   const [, repository, inside] = GIT_SHORTHAND.exec(url) ?? [];
   // gitlab.com is a module registry too, and after `git::` its path may have any depth.
@@ -75,16 +75,15 @@ export function registryCoordinates(
   defaultHost: string,
   subpath?: string,
 ): Coordinates {
-  const [namespace, bare = name, system] = name.toLowerCase().split('/');
+  const [namespace, shortName = name, system] = name.toLowerCase().split('/');
   const qualifiers = { repository_url: host ?? defaultHost, target_system: system };
-  return { type: 'terraform', namespace, name: bare, qualifiers, subpath };
+  return { type: 'terraform', namespace, name: shortName, qualifiers, subpath };
 }
 
-const parametersOf = (text: string): string[] =>
-  text.includes('?') ? text.slice(text.indexOf('?') + 1).split('&') : [];
+const splitQuery = (text: string): string[] => (text.includes('?') ? text.slice(text.indexOf('?') + 1).split('&') : []);
 
-export function parameter(text: string, key: string): string | undefined {
-  return new URLSearchParams(parametersOf(text).join('&')).get(key) || undefined;
+export function readParameter(text: string, key: string): string | undefined {
+  return new URLSearchParams(splitQuery(text).join('&')).get(key) || undefined;
 }
 
 /** Drops some parameters, and puts `added` where the first of `replaced` was. The others stay as written. */
@@ -95,7 +94,7 @@ export function withParameters(
   dropped: readonly string[] = [],
 ): string {
   const isOneOf = (keys: readonly string[], pair: string): boolean => keys.includes(pair.split('=')[0] ?? '');
-  const pairs = parametersOf(text).filter((pair) => pair !== '' && !isOneOf(dropped, pair));
+  const pairs = splitQuery(text).filter((pair) => pair !== '' && !isOneOf(dropped, pair));
   const at = pairs.findIndex((pair) => isOneOf(replaced, pair));
   const kept = pairs.filter((pair) => !isOneOf(replaced, pair));
   if (added !== undefined) kept.splice(at < 0 ? kept.length : at, 0, added);

@@ -8,9 +8,13 @@ import { folderOf } from '../../util/paths';
 import type { Data } from './data';
 import { declareProvider } from './declare';
 import { proveEdit } from './proof';
-import { lockedBlock, renewNativeLock } from './renew';
+import { generateLockBlock, renewNativeLock } from './renew';
 
-async function completeFile(context: EditContext, path: string, changes: readonly PinChange<Data>[]): Promise<void> {
+async function completeAndProveFile(
+  context: EditContext,
+  path: string,
+  changes: readonly PinChange<Data>[],
+): Promise<void> {
   const before = context.before.read(path) ?? { path, text: '' };
   const current = (): SourceFile => context.after.read(path) ?? before;
   // One at a time, since the first may have to open the block that the next goes into.
@@ -27,19 +31,19 @@ async function completeFile(context: EditContext, path: string, changes: readonl
 
 export async function afterRewrite(context: EditContext<Data>): Promise<void> {
   const problems: Problem[] = [];
-  const note = (error: unknown): void => void problems.push(...toProblems(error));
+  const recordProblems = (error: unknown): void => void problems.push(...toProblems(error));
   // Several roots may share one file through symbolic links.
   const byFile = groupBy(context.changes, ({ reference: { path } }) => context.before.locate(path) ?? path);
-  for (const [path, changes] of byFile) await completeFile(context, path, changes).catch(note);
+  for (const [path, changes] of byFile) await completeAndProveFile(context, path, changes).catch(recordProblems);
   throwIfAny(problems);
 
   const blocks = new Map<string, Promise<string>>();
-  const lockBlock = (address: string, version: string): Promise<string> =>
-    remember(blocks, `${address} ${version}`, () => lockedBlock(context.tools, address, version));
+  const getLockBlock = (address: string, version: string): Promise<string> =>
+    remember(blocks, `${address} ${version}`, () => generateLockBlock(context.tools, address, version));
   for (const { reference, pin } of context.changes) {
     const { path, data } = reference;
     if (data.kind !== 'provider' || !data.decidesRoot) continue;
-    await renewNativeLock(context, folderOf(path), data.address, pin, lockBlock).catch(note);
+    await renewNativeLock(context, folderOf(path), data.address, pin, getLockBlock).catch(recordProblems);
   }
   throwIfAny(problems);
 }

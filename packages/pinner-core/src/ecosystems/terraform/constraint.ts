@@ -15,7 +15,7 @@ export interface Constraint {
 }
 
 /** Completes the reference for a module's or a provider's `version`. */
-export function constraintReference<Data>(
+export function toConstraintReference<Data>(
   { data, metadata, ...site }: Omit<PinnableReference<Data>, 'state' | 'path' | 'written' | 'pin'>,
   { file, dialect, expression, implicit = '' }: Constraint,
 ): Reference<Data> {

@@ -39,9 +39,9 @@ export interface Facts {
   readonly calls: readonly ModuleCall[];
   readonly requirements: readonly Requirement[];
   readonly uses: readonly ProviderUse[];
-  readonly settings: readonly HclBlock[];
+  readonly terraformBlocks: readonly HclBlock[];
   /** True if it has what only a root needs: a backend or a provider block. */
-  readonly configures: boolean;
+  readonly hasBackendOrProvider: boolean;
   /** True for a Terragrunt file that generates a `required_providers` block. */
   readonly generatesRequirements?: boolean;
 }
@@ -64,7 +64,7 @@ export const headerSpan = ({ start, open }: HclBlock): Span => ({ start, end: op
 export const parseConfiguration = (file: SourceFile): HclBody =>
   isJson(file) ? parseHclJson(file, SCHEMA) : parseHcl(file);
 
-function callOf(file: SourceFile, block: HclBlock, name: string): ModuleCall {
+function toModuleCall(file: SourceFile, block: HclBlock, name: string): ModuleCall {
   return {
     file,
     name,
@@ -74,22 +74,24 @@ function callOf(file: SourceFile, block: HclBlock, name: string): ModuleCall {
   };
 }
 
-function usesOf(file: SourceFile, block: HclBlock): ProviderUse[] {
+function findProviderUses(file: SourceFile, block: HclBlock): ProviderUse[] {
   const { type, labels, attributes } = block;
   const span = headerSpan(block);
-  if (type === 'check') return block.blocks.flatMap((inner) => usesOf(file, inner));
+  if (type === 'check') return block.blocks.flatMap((inner) => findProviderUses(file, inner));
   if (type === 'provider')
     return [{ file, localName: labels[0] ?? '', span, version: findAttribute(attributes, 'version') }];
   if (!RESOURCES.includes(type)) return [];
-  const chosen = findAttribute(attributes, 'provider')?.value;
-  const localName = chosen ? /[\w-]+/.exec(file.text.slice(chosen.start, chosen.end))?.[0] : labels[0]?.split('_')[0];
+  const explicit = findAttribute(attributes, 'provider')?.value;
+  const localName = explicit
+    ? /[\w-]+/.exec(file.text.slice(explicit.start, explicit.end))?.[0]
+    : labels[0]?.split('_')[0];
   return localName ? [{ file, localName, span }] : [];
 }
 
-function terragruntCalls(file: SourceFile, body: HclBody): ModuleCall[] {
+function findTerragruntCalls(file: SourceFile, body: HclBody): ModuleCall[] {
   const unit = folderOf(file.path) === '.' ? 'terragrunt' : nameOf(folderOf(file.path));
   const blocks = body.blocks.filter(({ type }) => ['terraform', 'unit', 'stack'].includes(type));
-  return blocks.map((block) => callOf(file, block, block.labels[0] ?? unit)).filter(({ source }) => source);
+  return blocks.map((block) => toModuleCall(file, block, block.labels[0] ?? unit)).filter(({ source }) => source);
 }
 
 /** An override file merges with the module's own block, so one that is generated does no harm. */
@@ -101,29 +103,29 @@ function generatesRequirements({ text }: SourceFile, body: HclBody): boolean {
   return [blocks, attribute].flat().some(({ start, end }) => text.slice(start, end).includes('required_providers'));
 }
 
-const testCalls = (file: SourceFile, body: HclBody): ModuleCall[] =>
+const findTestCalls = (file: SourceFile, body: HclBody): ModuleCall[] =>
   findBlocks(body, 'run').flatMap((run) =>
-    findBlocks(run, 'module').map((block) => callOf(file, block, run.labels[0] ?? '')),
+    findBlocks(run, 'module').map((block) => toModuleCall(file, block, run.labels[0] ?? '')),
   );
 
 export function extract(file: SourceFile): Facts {
   const body = parseConfiguration(file);
   if (!isConfigurationFile(file.path)) {
-    const calls = (isTestFile(file.path) ? testCalls : terragruntCalls)(file, body);
-    const none = { requirements: [], uses: [], settings: [], configures: false };
+    const calls = (isTestFile(file.path) ? findTestCalls : findTerragruntCalls)(file, body);
+    const none = { requirements: [], uses: [], terraformBlocks: [], hasBackendOrProvider: false };
     return { file, calls, ...none, generatesRequirements: generatesRequirements(file, body) };
   }
-  const settings = findBlocks(body, 'terraform');
-  const inner = settings.flatMap((block) => block.blocks);
+  const terraformBlocks = findBlocks(body, 'terraform');
+  const inner = terraformBlocks.flatMap((block) => block.blocks);
   return {
     file,
-    settings,
-    calls: findBlocks(body, 'module').map((block) => callOf(file, block, block.labels[0] ?? '')),
+    terraformBlocks,
+    calls: findBlocks(body, 'module').map((block) => toModuleCall(file, block, block.labels[0] ?? '')),
     requirements: inner
       .flatMap(({ type, attributes }) => (type === 'required_providers' ? attributes : []))
       .map((entry) => ({ file, entry, members: entry.value.members() })),
-    uses: body.blocks.flatMap((block) => usesOf(file, block)),
-    configures:
+    uses: body.blocks.flatMap((block) => findProviderUses(file, block)),
+    hasBackendOrProvider:
       findBlocks(body, 'provider').length > 0 || inner.some(({ type }) => type === 'backend' || type === 'cloud'),
   };
 }

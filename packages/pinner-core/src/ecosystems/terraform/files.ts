@@ -14,9 +14,9 @@ export const isOverride = (path: string): boolean => /(^|[/_])override\.(tf|tofu
 export const isTofu = (path: string): boolean => /\.tofu(\.json)?$/.test(path);
 
 /** The file that OpenTofu reads in place of this one, if it exists. */
-export const tofuTwin = (path: string): string => path.replace(/\.tf(?=(\.json)?$)/, '.tofu');
+export const toTofuPath = (path: string): string => path.replace(/\.tf(?=(\.json)?$)/, '.tofu');
 
-export const isUnit = (path: string): boolean => /(^|\/)terragrunt\.hcl$/.test(path);
+export const isTerragruntUnit = (path: string): boolean => /(^|\/)terragrunt\.hcl$/.test(path);
 
 export const TEST_FILES = ['*.tftest.hcl', '*.tofutest.hcl'];
 
@@ -25,7 +25,7 @@ export const TEST_FOLDER = 'tests';
 export const isTestFile = (path: string): boolean => /\.(tf|tofu)test\.hcl$/.test(path);
 
 /** The folder whose configuration a file belongs to, and from which its local sources start. */
-export function homeOf(path: string): string {
+export function toModuleFolder(path: string): string {
   const folder = folderOf(path);
   return isTestFile(path) && nameOf(folder) === TEST_FOLDER ? folderOf(folder) : folder;
 }

@@ -3,8 +3,8 @@ import { findAttribute, type HclAttribute, type HclExpression } from '../../synt
 import { unique } from '../../util/collections';
 import { parseProviderAddress, type RegistryAddress } from './address';
 import { attributeSpan, type Facts, type Requirement } from './extract';
-import { isOverride, tofuTwin } from './files';
-import { type Call, callsOf } from './modules';
+import { isOverride, toTofuPath } from './files';
+import { type MergedCall, mergeCalls } from './modules';
 
 /** One place where a folder says that it needs a provider. */
 export interface ProviderNeed {
@@ -17,7 +17,7 @@ export interface ProviderNeed {
   /** Undefined for a provider that a resource or a `provider` block implies. */
   readonly requirement?: Requirement;
   /** `overridden`: an override file replaces it. `twin`: it is in a .tf file that OpenTofu passes over for a .tofu one. */
-  readonly standing: 'effective' | 'overridden' | 'twin';
+  readonly status: 'effective' | 'overridden' | 'shadowed';
 }
 
 /** One module: the configuration files of a folder, read together. */
@@ -25,9 +25,9 @@ export interface Folder {
   readonly path: string;
   readonly files: readonly Facts[];
   /** The files that OpenTofu reads. */
-  readonly live: readonly Facts[];
+  readonly activeFiles: readonly Facts[];
   readonly defaultHost: string;
-  readonly calls: readonly Call[];
+  readonly calls: readonly MergedCall[];
   readonly needs: readonly ProviderNeed[];
 }
 
@@ -37,7 +37,7 @@ const isBuiltIn = ({ localName, address, requirement }: ProviderNeed): boolean =
   address?.name === 'builtin/terraform' ||
   (localName === 'terraform' && !findAttribute(requirement?.members, 'source'));
 
-function declared(requirement: Requirement, standing: ProviderNeed['standing']): ProviderNeed {
+function toDeclaredNeed(requirement: Requirement, status: ProviderNeed['status']): ProviderNeed {
   const { file, entry, members } = requirement;
   const version: HclAttribute | undefined = members ? findAttribute(members, 'version') : entry;
   const source = findAttribute(members, 'source');
@@ -50,25 +50,25 @@ function declared(requirement: Requirement, standing: ProviderNeed['standing']):
     address,
     version: version?.value,
     requirement,
-    standing,
+    status,
   };
 }
 
-function needsOf(files: readonly Facts[], live: readonly Facts[]): ProviderNeed[] {
-  const winners = new Map(live.flatMap((facts) => facts.requirements).map((each) => [each.entry.name, each]));
+function listProviderNeeds(files: readonly Facts[], activeFiles: readonly Facts[]): ProviderNeed[] {
+  const lastByName = new Map(activeFiles.flatMap((facts) => facts.requirements).map((each) => [each.entry.name, each]));
   const needs = files.flatMap((facts) =>
     facts.requirements.map((each) => {
-      const winner = winners.get(each.entry.name);
-      const overridden = winner !== each && isOverride(winner?.file.path ?? '');
-      return declared(each, !live.includes(facts) ? 'twin' : overridden ? 'overridden' : 'effective');
+      const last = lastByName.get(each.entry.name);
+      const overridden = last !== each && isOverride(last?.file.path ?? '');
+      return toDeclaredNeed(each, !activeFiles.includes(facts) ? 'shadowed' : overridden ? 'overridden' : 'effective');
     }),
   );
-  const addresses = new Map([...winners].map(([name, each]) => [name, declared(each, 'effective').address]));
-  const uses = live.flatMap((facts) => facts.uses);
-  const spoken = new Set([...winners.keys(), ...uses.filter((use) => use.version).map((use) => use.localName)]);
+  const addresses = new Map([...lastByName].map(([name, each]) => [name, toDeclaredNeed(each, 'effective').address]));
+  const uses = activeFiles.flatMap((facts) => facts.uses);
+  const covered = new Set([...lastByName.keys(), ...uses.filter((use) => use.version).map((use) => use.localName)]);
   for (const { file, span, localName, version } of uses) {
-    if (!version && spoken.has(localName)) continue;
-    spoken.add(localName);
+    if (!version && covered.has(localName)) continue;
+    covered.add(localName);
     const address = addresses.has(localName) ? addresses.get(localName) : parseProviderAddress(localName);
     needs.push({
       file,
@@ -76,7 +76,7 @@ function needsOf(files: readonly Facts[], live: readonly Facts[]): ProviderNeed[
       localName,
       address,
       version: version?.value,
-      standing: 'effective',
+      status: 'effective',
     });
   }
   return needs.filter((need) => !isBuiltIn(need));
@@ -86,12 +86,14 @@ export function readFolder(path: string, all: readonly Facts[], defaultHost: str
   const paths = new Set(all.map(({ file }) => file.path));
   const overrides = all.filter(({ file }) => isOverride(file.path));
   const files = unique([...all.filter((facts) => !overrides.includes(facts)), ...overrides]);
-  const live = files.filter(({ file }) => tofuTwin(file.path) === file.path || !paths.has(tofuTwin(file.path)));
+  const activeFiles = files.filter(
+    ({ file }) => toTofuPath(file.path) === file.path || !paths.has(toTofuPath(file.path)),
+  );
   const bases = files.filter((facts) => !overrides.includes(facts)).flatMap((facts) => facts.calls);
-  const calls = callsOf(
+  const calls = mergeCalls(
     bases,
     overrides.flatMap((facts) => facts.calls),
     defaultHost,
   );
-  return { path, files, live, defaultHost, calls, needs: needsOf(files, live) };
+  return { path, files, activeFiles, defaultHost, calls, needs: listProviderNeeds(files, activeFiles) };
 }

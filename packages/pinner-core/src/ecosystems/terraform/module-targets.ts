@@ -7,18 +7,18 @@ import { formatImage, parseImage } from '../../targets/image-name';
 import { versionTarget } from '../../targets/version-list';
 import { redact } from '../../util/redact';
 import { MODULE_DIALECT } from '../../versioning/terraform';
-import { parameter, withParameters } from './address';
+import { readParameter, withParameters } from './address';
 import type { ModuleData, OciModuleData } from './data';
 
 /** The lock's address for a source: all of it but what selects the version. */
-const addressOf = (source: string): Target['address'] => ({
+const toLockAddress = (source: string): Target['address'] => ({
   module_source: redact(withParameters(source, ['ref', 'depth', 'tag', 'digest', 'version'])),
 });
 
 /** `address` is `host/namespace/name/system`. */
 function registryModuleTarget(source: string, address: string): Target {
   return versionTarget({
-    address: addressOf(source.replace(/^.*?(?=(?<!:\/?)\/\/|\?|$)/, (name) => name.toLowerCase())),
+    address: toLockAddress(source.replace(/^.*?(?=(?<!:\/?)\/\/|\?|$)/, (name) => name.toLowerCase())),
     dialect: MODULE_DIALECT,
     subject: address,
     async releases({ lookups }) {
@@ -34,11 +34,11 @@ export const withRef = (source: string, ref: string): string =>
 
 export function gitModuleTarget(source: string, url: string, label?: string): Target {
   return gitTarget({
-    address: addressOf(source),
+    address: toLockAddress(source),
     url,
     label,
     withRef,
-    parseRef: (requested) => parameter(requested, 'ref'),
+    parseRef: (requested) => readParameter(requested, 'ref'),
   });
 }
 
@@ -50,22 +50,22 @@ export const withOciSelector = (source: string, selector: string): string =>
 export function ociModuleTarget(source: string, repository: string, label?: string): Target {
   const image = imageTarget({ name: repository, repository });
   const followedTag = (requested: string): string | undefined =>
-    parameter(requested, 'tag') ?? (parameter(requested, 'digest') === undefined ? 'latest' : label);
+    readParameter(requested, 'tag') ?? (readParameter(requested, 'digest') === undefined ? 'latest' : label);
   const asImage = (requested: string): string =>
-    formatImage({ name: repository, tag: followedTag(requested), digest: parameter(requested, 'digest') });
+    formatImage({ name: repository, tag: followedTag(requested), digest: readParameter(requested, 'digest') });
   const asModule = (pin: Pin): Pin => {
     const { tag, digest } = parseImage(pin.value) ?? {};
     return { value: formatImage({ name: repository, digest }), digest, label: tag };
   };
   return {
-    address: addressOf(source),
+    address: toLockAddress(source),
     evidence: 'registry',
     parsePin(text, requested) {
       const pin = image.parsePin(text, asImage(requested));
       return pin && asModule(pin);
     },
     satisfies(pin, requested) {
-      const digest = parameter(requested, 'digest');
+      const digest = readParameter(requested, 'digest');
       return digest === undefined
         ? (pin.label ?? followedTag(requested)) === followedTag(requested)
         : pin.digest === digest;

@@ -9,13 +9,13 @@ import { isDigest, isTag, repositoryNames } from '../../targets/image-name';
 import { groupBy } from '../../util/collections';
 import { joinPath } from '../../util/paths';
 import { MODULE_DIALECT } from '../../versioning/terraform';
-import { type ModuleAddress, parameter, parseModuleAddress, registryCoordinates, registryNames } from './address';
-import { constraintReference, rawText } from './constraint';
+import { type ModuleAddress, readParameter, parseModuleAddress, registryCoordinates, registryNames } from './address';
+import { toConstraintReference, rawText } from './constraint';
 import type { ModuleData } from './data';
 import { attributeSpan, type ModuleCall, type SourcedCall } from './extract';
 
 /** A call, with override files applied. */
-export interface Call {
+export interface MergedCall {
   readonly site: Site;
   /** The source as text, and as an address; undefined if it is computed. */
   readonly text?: string;
@@ -28,9 +28,9 @@ export interface Call {
 }
 
 /** As much of a call as it takes to follow it. */
-export type LocalCall = Pick<Call, 'address'> & { readonly site: { readonly path: string } };
+export type LocalCall = Pick<MergedCall, 'address'> & { readonly site: { readonly path: string } };
 
-function policySource(address: ModuleAddress | undefined, defaultHost: string): Source {
+function toPolicySource(address: ModuleAddress | undefined, defaultHost: string): Source {
   const kind = 'modules';
   if (!address) return { kind, names: [] };
   switch (address.kind) {
@@ -45,19 +45,19 @@ function policySource(address: ModuleAddress | undefined, defaultHost: string): 
   }
 }
 
-function labelOf({ file, source }: SourcedCall): Located | undefined {
+function readSourceLabel({ file, source }: SourcedCall): Located | undefined {
   return isJson(file) ? undefined : readLabel(file, source.value.end);
 }
 
 /** The fields of a pinnable reference that depend on the kind of source. */
 type SourceFields = Pick<PinnableReference<ModuleData>, 'coordinates' | 'pin' | 'data'>;
 
-const subpathIn = ({ folder }: { readonly folder: string }): string | undefined =>
+const toSubpath = ({ folder }: { readonly folder: string }): string | undefined =>
   joinPath(folder) === '.' ? undefined : joinPath(folder);
 
-function gitModule(call: SourcedCall, source: string, url: string, subpath?: string): SourceFields {
-  const ref = parameter(source, 'ref');
-  const label = isCommit(ref) ? labelOf(call) : undefined;
+function toGitFields(call: SourcedCall, source: string, url: string, subpath?: string): SourceFields {
+  const ref = readParameter(source, 'ref');
+  const label = isCommit(ref) ? readSourceLabel(call) : undefined;
   return {
     coordinates: gitCoordinates(url, subpath),
     pin: ref !== undefined && isCommit(ref) ? { value: ref, label: label?.value } : undefined,
@@ -65,9 +65,9 @@ function gitModule(call: SourcedCall, source: string, url: string, subpath?: str
   };
 }
 
-function ociModule(call: SourcedCall, source: string, repository: string, subpath?: string): SourceFields {
-  const digest = parameter(source, 'digest') ?? '';
-  const comment = isDigest(digest) ? labelOf(call) : undefined;
+function toOciFields(call: SourcedCall, source: string, repository: string, subpath?: string): SourceFields {
+  const digest = readParameter(source, 'digest') ?? '';
+  const comment = isDigest(digest) ? readSourceLabel(call) : undefined;
   const label = comment && isTag(comment.value) ? comment : undefined;
   return {
     coordinates: { ...ociCoordinates(repository), subpath },
@@ -77,25 +77,32 @@ function ociModule(call: SourcedCall, source: string, repository: string, subpat
 }
 
 /** `sourced` gives the source, and `versioned` the version. They differ only across override files. */
-function toCall(
+function toMergedCall(
   sourced: SourcedCall,
   versioned: ModuleCall | undefined,
   effective: boolean,
   defaultHost: string,
-): Call {
+): MergedCall {
   const { file, name, block, source: attribute } = sourced;
   const text = attribute.value.literal();
   const address = text === undefined ? undefined : parseModuleAddress(text);
   const site = { name, path: file.path, span: attributeSpan(attribute) };
-  const source = policySource(address, defaultHost);
+  const source = toPolicySource(address, defaultHost);
   const base = {
     ...site,
     source,
     ignoreCommentOffsets: [block.start],
     written: text ?? rawText(file, attribute.value),
   };
-  const call = (reference?: Reference<ModuleData>): Call => ({ site, text, address, source, reference, effective });
-  const unpinnable = (reason: string): Call => call({ ...base, state: 'unpinnable', reason });
+  const call = (reference?: Reference<ModuleData>): MergedCall => ({
+    site,
+    text,
+    address,
+    source,
+    reference,
+    effective,
+  });
+  const unpinnable = (reason: string): MergedCall => call({ ...base, state: 'unpinnable', reason });
 
   if (text === undefined || !address)
     return unpinnable('the source is computed; write it out, with its version or ref');
@@ -108,36 +115,36 @@ function toCall(
         ...base,
         metadata,
         state: 'pinnable',
-        ...gitModule(sourced, text, address.url, subpathIn(address)),
+        ...toGitFields(sourced, text, address.url, toSubpath(address)),
       });
     case 'oci':
       return call({
         ...base,
         metadata,
         state: 'pinnable',
-        ...ociModule(sourced, text, address.repository, subpathIn(address)),
+        ...toOciFields(sourced, text, address.repository, toSubpath(address)),
       });
     case 'other':
-      if (parameter(text, 'checksum')?.startsWith('file:') === false)
+      if (readParameter(text, 'checksum')?.startsWith('file:') === false)
         return call({ ...base, state: 'allowed', reason: 'its checksum fixes it' });
       return unpinnable(
         'pinner cannot tell what this address will serve; add ?checksum=sha256:…, or use a registry or git',
       );
     case 'registry': {
-      const common = { ...base, metadata, coordinates: registryCoordinates(address, defaultHost, subpathIn(address)) };
+      const common = { ...base, metadata, coordinates: registryCoordinates(address, defaultHost, toSubpath(address)) };
       const data = { call: sourced, source: text, address: `${address.host ?? defaultHost}/${address.name}` };
       if (address.tfr) {
-        const constraint = { file, dialect: MODULE_DIALECT, implicit: parameter(text, 'version') };
-        return call(constraintReference({ ...common, data: { ...data, kind: 'tfr' } }, constraint));
+        const constraint = { file, dialect: MODULE_DIALECT, implicit: readParameter(text, 'version') };
+        return call(toConstraintReference({ ...common, data: { ...data, kind: 'tfr' } }, constraint));
       }
-      const holder = versioned ?? sourced;
-      const version = holder.version?.value;
-      const span = holder.version ? attributeSpan(holder.version) : site.span;
-      const ignoreCommentOffsets = [holder.block.start, ...(holder.source ? [holder.source.start] : [])];
+      const versionCall = versioned ?? sourced;
+      const version = versionCall.version?.value;
+      const span = versionCall.version ? attributeSpan(versionCall.version) : site.span;
+      const ignoreCommentOffsets = [versionCall.block.start, ...(versionCall.source ? [versionCall.source.start] : [])];
       return call(
-        constraintReference(
+        toConstraintReference(
           { ...common, span, ignoreCommentOffsets, data: { ...data, kind: 'registry', version } },
-          { file: holder.file, dialect: MODULE_DIALECT, expression: version },
+          { file: versionCall.file, dialect: MODULE_DIALECT, expression: version },
         ),
       );
     }
@@ -145,7 +152,7 @@ function toCall(
 }
 
 /** One label's blocks, the base first. Each `version` goes with the source in force until the next `version`. */
-function layered(layers: readonly ModuleCall[], defaultHost: string): Call[] {
+function mergeLayers(layers: readonly ModuleCall[], defaultHost: string): MergedCall[] {
   const isSourced = (layer: ModuleCall): layer is SourcedCall => layer.source !== undefined;
   const versions = layers.filter((layer) => layer.version);
   const sources = layers.filter(isSourced);
@@ -156,22 +163,22 @@ function layered(layers: readonly ModuleCall[], defaultHost: string): Call[] {
   return sources.flatMap((sourced) => {
     const last = sourced === sources.at(-1);
     const paired = versions.filter((_, index) => sourceFor(index) === sourced);
-    const calls = paired.map((layer) => toCall(sourced, layer, last && layer === versions.at(-1), defaultHost));
-    const alone = calls.at(-1) ?? toCall(sourced, undefined, last, defaultHost);
-    if (alone.address?.kind !== 'registry') return [alone];
-    if (calls.length > 0 || versions.length === 0) return calls.length > 0 ? calls : [alone];
+    const calls = paired.map((layer) => toMergedCall(sourced, layer, last && layer === versions.at(-1), defaultHost));
+    const single = calls.at(-1) ?? toMergedCall(sourced, undefined, last, defaultHost);
+    if (single.address?.kind !== 'registry') return [single];
+    if (calls.length > 0 || versions.length === 0) return calls.length > 0 ? calls : [single];
     // A version added here would clash with the one that the block has for the overriding source.
     const reason = 'an override file replaces this source';
     return [
       {
-        ...alone,
+        ...single,
         reference: {
-          ...alone.site,
+          ...single.site,
           state: 'allowed',
           reason,
-          written: alone.text ?? '',
-          source: alone.source,
-          coordinates: alone.reference?.coordinates,
+          written: single.text ?? '',
+          source: single.source,
+          coordinates: single.reference?.coordinates,
         },
       },
     ];
@@ -179,10 +186,17 @@ function layered(layers: readonly ModuleCall[], defaultHost: string): Call[] {
 }
 
 /** `overrides` merge into the blocks of their label. Two base blocks of one label, as in .tf and .tofu twins, stand apart. */
-export function callsOf(bases: readonly ModuleCall[], overrides: readonly ModuleCall[], defaultHost: string): Call[] {
-  const overridesOf = groupBy(overrides, (call) => call.name);
+export function mergeCalls(
+  bases: readonly ModuleCall[],
+  overrides: readonly ModuleCall[],
+  defaultHost: string,
+): MergedCall[] {
+  const overridesByName = groupBy(overrides, (call) => call.name);
   const last = new Map(bases.map((call) => [call.name, call]));
-  const orphans = [...overridesOf].flatMap(([name, layers]) => (last.has(name) ? [] : [layers]));
-  const stacks = bases.map((call) => [call, ...((last.get(call.name) === call && overridesOf.get(call.name)) || [])]);
-  return [...stacks, ...orphans].flatMap((layers) => layered(layers, defaultHost));
+  const orphans = [...overridesByName].flatMap(([name, layers]) => (last.has(name) ? [] : [layers]));
+  const layersByBase = bases.map((call) => [
+    call,
+    ...((last.get(call.name) === call && overridesByName.get(call.name)) || []),
+  ]);
+  return [...layersByBase, ...orphans].flatMap((layers) => mergeLayers(layers, defaultHost));
 }

@@ -33,7 +33,7 @@ export const readNativeLock = (files: Files, folder: string): NativeLock =>
   files.parse(joinPath(folder, NATIVE_LOCK), parseNativeLock) ?? new Map<string, LockedProvider>();
 
 /** `host/namespace/type`. The native lock tells which tool's registry a source without a host means. */
-export function qualify({ host, name }: RegistryAddress, lock: NativeLock, defaultHost: string): string {
+export function qualifyAddress({ host, name }: RegistryAddress, lock: NativeLock, defaultHost: string): string {
   if (host !== undefined || lock.has(`${defaultHost}/${name}`)) return `${host ?? defaultHost}/${name}`;
   const hosts = [...lock.keys()].map((key) => key.slice(0, key.indexOf('/'))).filter(isPublicRegistry);
   const locked = hosts.find((each) => lock.has(`${each}/${name}`));

@@ -16,22 +16,22 @@ interface Difference {
 }
 
 /** The leaves that differ, each with its new value. Array indexes are left out of the keys. */
-function differences(before: unknown, after: unknown, keys: readonly string[] = []): Difference[] {
+function findDifferences(before: unknown, after: unknown, keys: readonly string[] = []): Difference[] {
   if (isDeepStrictEqual(before, after)) return [];
   if (
     Array.isArray(after) &&
     (before === undefined || Array.isArray(before)) &&
     after.length >= asArray(before).length
   ) {
-    return after.flatMap((item, index) => differences(asArray(before)[index], item, keys));
+    return after.flatMap((item, index) => findDifferences(asArray(before)[index], item, keys));
   }
   if (!isRecord(after) || (before !== undefined && !isRecord(before))) return [{ keys, value: after }];
   return Object.keys({ ...before, ...after }).flatMap((key) =>
-    differences(dig(before, key), dig(after, key), [...keys, key]),
+    findDifferences(dig(before, key), dig(after, key), [...keys, key]),
   );
 }
 
-function explains({ reference, pin }: PinChange<Data>, { keys, value }: Difference): boolean {
+function isCausedBy({ reference, pin }: PinChange<Data>, { keys, value }: Difference): boolean {
   if (typeof value !== 'string') return false;
   const path = keys.join(' ');
   if (reference.data.kind === 'provider') {
@@ -70,12 +70,14 @@ export async function proveEdit(
       })),
     );
   });
-  const stray = differences(old, edited).find((difference) => !changes.some((change) => explains(change, difference)));
-  if (stray)
+  const unexpected = findDifferences(old, edited).find(
+    (difference) => !changes.some((change) => isCausedBy(change, difference)),
+  );
+  if (unexpected)
     throw new PinnerError({
       code: 'write',
       path: after.path,
-      message: `pinning would also change ${stray.keys.join('.')}`,
+      message: `pinning would also change ${unexpected.keys.join('.')}`,
       hint,
     });
 }

@@ -3,11 +3,11 @@ import { isFloating, type Reference, type Site, type SkippedReference, type Sour
 import { findAttribute } from '../../syntax/hcl/tree';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
 import { type RegistryAddress, registryCoordinates, registryNames, TERRAFORM_REGISTRY } from './address';
-import { constraintReference } from './constraint';
+import { toConstraintReference } from './constraint';
 import type { ProviderData } from './data';
 import { constraintOf, type Folder, type ProviderNeed } from './folder';
-import type { Reuse } from './graph';
-import { type NativeLock, qualify } from './native-lock';
+import type { ReuseReason } from './graph';
+import { type NativeLock, qualifyAddress } from './native-lock';
 
 const sourceName = ({ host, name }: RegistryAddress): string => (host === undefined ? name : `${host}/${name}`);
 
@@ -22,7 +22,7 @@ export const providerSource = ({ address }: ProviderNeed, { defaultHost }: Folde
   names: address ? registryNames(address, defaultHost) : [],
 });
 
-export function allowed(
+export function toAllowedReference(
   need: ProviderNeed,
   folder: Folder,
   reason: string,
@@ -34,7 +34,7 @@ export function allowed(
 }
 
 /** `inRoot` says how the provider relates to the rest of a root's configuration. */
-export function providerReference(
+export function toProviderReference(
   need: ProviderNeed,
   folder: Folder,
   lock: NativeLock,
@@ -49,9 +49,13 @@ export function providerReference(
     } as const;
     return { ...site, source, written: constraintOf(need), state: 'broken', problem };
   }
-  const address = qualify(need.address, lock, need.standing === 'twin' ? TERRAFORM_REGISTRY : folder.defaultHost);
+  const address = qualifyAddress(
+    need.address,
+    lock,
+    need.status === 'shadowed' ? TERRAFORM_REGISTRY : folder.defaultHost,
+  );
   const { entry, members } = need.requirement ?? {};
-  return constraintReference(
+  return toConstraintReference(
     {
       ...site,
       source,
@@ -65,19 +69,19 @@ export function providerReference(
 }
 
 /** Two exact versions in one configuration fail `init`, so a reusable module keeps its ranges. */
-export function reusableProviders(
+export function listReusableModuleProviders(
   folder: Folder,
   called: readonly Folder[],
-  { reason }: Reuse,
+  { reason }: ReuseReason,
 ): Reference<ProviderData>[] {
   const why = `a reusable module (${reason}): each root that calls it pins the provider`;
   const own = folder.needs.map((need) => {
-    const reference = providerReference(need, folder, new Map());
-    return isFloating(reference) ? allowed(need, folder, why) : reference;
+    const reference = toProviderReference(need, folder, new Map());
+    return isFloating(reference) ? toAllowedReference(need, folder, why) : reference;
   });
   // A folder that only passes calls on still needs a reference, to carry the witness that it is not a root.
   const [inherited] = called.flatMap((each) => each.needs);
   const [call] = folder.calls;
   if (own.length > 0 || !inherited || !call) return own;
-  return [allowed(inherited, folder, why, { ...call.site, name: providerSite(inherited).name })];
+  return [toAllowedReference(inherited, folder, why, { ...call.site, name: providerSite(inherited).name })];
 }

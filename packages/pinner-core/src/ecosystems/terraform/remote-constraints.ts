@@ -6,8 +6,8 @@ import { once, unique } from '../../util/collections';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
 import { parseProviderAddress } from './address';
 import type { Folder } from './folder';
-import type { Call } from './modules';
-import { type NativeLock, qualify } from './native-lock';
+import type { MergedCall } from './modules';
+import { type NativeLock, qualifyAddress } from './native-lock';
 
 function ignoreFailure(error: unknown): undefined {
   if (error instanceof PinnerError) return undefined;
@@ -52,14 +52,14 @@ export class RemoteConstraints {
     }
   }
 
-  private async read(calls: readonly Call[], context: ResolveContext): Promise<ProviderConstraint[]> {
-    return (await import('./remote-modules')).remoteConstraints(calls, this.root.defaultHost, context);
+  private async read(calls: readonly MergedCall[], context: ResolveContext): Promise<ProviderConstraint[]> {
+    return (await import('./remote-modules')).readRemoteConstraints(calls, this.root.defaultHost, context);
   }
 
   private select(address: string, constraints: readonly ProviderConstraint[]): string[] {
     return constraints.flatMap(({ source, constraint }) => {
       const parsed = parseProviderAddress(source);
-      const applies = parsed && qualify(parsed, this.lock, this.root.defaultHost) === address;
+      const applies = parsed && qualifyAddress(parsed, this.lock, this.root.defaultHost) === address;
       return applies && PROVIDER_DIALECT.isConstraint(constraint) ? [constraint] : [];
     });
   }

@@ -8,13 +8,13 @@ import { globMatcher } from '../../util/glob';
 import { folderOf, joinPath } from '../../util/paths';
 import { highestEligible } from '../../versioning/releases';
 import { MODULE_DIALECT } from '../../versioning/terraform';
-import { type ModuleAddress, parameter, parseModuleAddress, withParameters } from './address';
+import { type ModuleAddress, readParameter, parseModuleAddress, withParameters } from './address';
 import { extract } from './extract';
 import { CONFIGURATION_PATH } from './files';
 import { constraintOf, readFolder } from './folder';
-import { calledFolder } from './graph';
+import { toCalledPath } from './graph';
 import { gitModuleTarget, ociModuleTarget, withOciSelector, withRef } from './module-targets';
-import type { Call } from './modules';
+import type { MergedCall } from './modules';
 
 type Package = ReadonlyMap<string, string>;
 
@@ -24,7 +24,7 @@ const unpack = async (bytes: Uint8Array): Promise<Package> =>
   (await import('../../syntax/archive')).unpack(bytes, CONFIGURATION_PATH);
 
 /** What one folder of a package needs, with the folders that it calls inside the package. */
-function needsInPackage(files: Package, pattern: string, defaultHost: string): ModuleNeeds {
+function readPackageNeeds(files: Package, pattern: string, defaultHost: string): ModuleNeeds {
   const start = [...files.keys()]
     .map(folderOf)
     .find((each) => each === joinPath(pattern) || globMatcher([joinPath(pattern)])(each));
@@ -37,14 +37,14 @@ function needsInPackage(files: Package, pattern: string, defaultHost: string): M
       .map(([name, text]) => extract({ path: name, text: text.replace(/^\ufeff/, '') }));
     const { needs, calls } = readFolder(path, facts, defaultHost);
     for (const need of needs) {
-      if (!need.address || need.standing !== 'effective') continue;
+      if (!need.address || need.status !== 'effective') continue;
       providers.push({
         source: [need.address.host, need.address.name].filter(Boolean).join('/'),
         constraint: constraintOf(need),
       });
     }
     for (const call of calls.filter(({ effective }) => effective)) {
-      if (call.address?.kind === 'local') paths.add(calledFolder(call) ?? path);
+      if (call.address?.kind === 'local') paths.add(toCalledPath(call) ?? path);
       else dependencies.push({ source: call.text ?? 'a computed source', constraint: call.reference?.written ?? '' });
     }
   }
@@ -60,27 +60,29 @@ class RemoteModules {
   ) {}
 
   /** Walks level by level, so that each level is asked in parallel. */
-  async constraints(first: readonly Dependency[]): Promise<ProviderConstraint[]> {
-    const found: ProviderConstraint[] = [];
+  async collectConstraints(first: readonly Dependency[]): Promise<ProviderConstraint[]> {
+    const constraints: ProviderConstraint[] = [];
     for (let [level, depth] = [first, 0]; level.length > 0; depth++) {
       if (depth > LIMITS.nesting)
         throw resolveError(`remote modules call each other deeper than ${LIMITS.nesting} levels`);
       const keyOf = ({ source, constraint }: Dependency): string => `${source} ${constraint}`;
-      const fresh = level.filter(
+      const unseen = level.filter(
         (each) => !this.seen.has(keyOf(each)) && parseModuleAddress(each.source).kind !== 'local',
       );
       const needs = await Promise.all(
-        fresh.map((each) => remember(this.seen, keyOf(each), () => this.needs(each).catch(explained(each)))),
+        unseen.map((each) =>
+          remember(this.seen, keyOf(each), () => this.readNeeds(each).catch(rethrowForModule(each))),
+        ),
       );
-      found.push(...needs.flatMap(({ providers }) => providers));
+      constraints.push(...needs.flatMap(({ providers }) => providers));
       level = needs.flatMap(({ dependencies }) => dependencies);
     }
-    return found;
+    return constraints;
   }
 
-  private async needs({ source, constraint }: Dependency): Promise<ModuleNeeds> {
+  private async readNeeds({ source, constraint }: Dependency): Promise<ModuleNeeds> {
     const address = parseModuleAddress(source);
-    if (address.kind !== 'registry') return this.fetched(source, '.');
+    if (address.kind !== 'registry') return this.downloadNeeds(source, '.');
     const [registry, name] = [
       await this.context.lookups.terraform(),
       `${address.host ?? this.defaultHost}/${address.name}`,
@@ -89,19 +91,19 @@ class RemoteModules {
     const version = highestEligible(MODULE_DIALECT, releases, constraint);
     const release = releases.find((each) => each.version === version);
     if (!release) throw resolveError(`no version matches ${constraint}`);
-    const [listed, ofRoot] = [release.needs.get(joinPath(address.folder)), release.needs.get('.')];
+    const [listed, rootNeeds] = [release.needs.get(joinPath(address.folder)), release.needs.get('.')];
     try {
-      return listed ?? (await this.fetched(await registry.moduleLocation(name, release.version), address.folder));
+      return listed ?? (await this.downloadNeeds(await registry.moduleLocation(name, release.version), address.folder));
     } catch (error) {
-      if (ofRoot && error instanceof PinnerError) return ofRoot;
+      if (rootNeeds && error instanceof PinnerError) return rootNeeds;
       throw error;
     }
   }
 
-  private async fetched(source: string, folder: string): Promise<ModuleNeeds> {
+  private async downloadNeeds(source: string, folder: string): Promise<ModuleNeeds> {
     const address = parseModuleAddress(source);
     const inside = 'folder' in address ? joinPath(address.folder, folder) : folder;
-    return needsInPackage(await this.download(source, address), inside, this.defaultHost);
+    return readPackageNeeds(await this.download(source, address), inside, this.defaultHost);
   }
 
   private async download(source: string, address: ModuleAddress): Promise<Package> {
@@ -130,7 +132,7 @@ class RemoteModules {
   }
 }
 
-function explained({ source }: Dependency): (error: unknown) => never {
+function rethrowForModule({ source }: Dependency): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof PinnerError)) throw error;
     throw resolveError(
@@ -142,23 +144,23 @@ function explained({ source }: Dependency): (error: unknown) => never {
 }
 
 /** A call as it will be once this run has pinned it. */
-async function asPinned(
-  { text = 'a computed source', address, reference }: Call,
+async function toPinnedDependency(
+  { text = 'a computed source', address, reference }: MergedCall,
   context: ResolveContext,
 ): Promise<Dependency> {
   const pin = reference && (await context.resolution(reference).pin());
   if (pin && address?.kind === 'git') return { source: withRef(text, pin.value), constraint: '' };
   if (pin && address?.kind === 'oci') return { source: withOciSelector(text, `digest=${pin.digest}`), constraint: '' };
-  return { source: text, constraint: pin?.value ?? parameter(text, 'version') ?? reference?.written ?? '' };
+  return { source: text, constraint: pin?.value ?? readParameter(text, 'version') ?? reference?.written ?? '' };
 }
 
 /** The provider constraints of the remote modules that these calls lead to, at any depth. */
-export async function remoteConstraints(
-  calls: readonly Call[],
+export async function readRemoteConstraints(
+  calls: readonly MergedCall[],
   defaultHost: string,
   context: ResolveContext,
 ): Promise<ProviderConstraint[]> {
-  return new RemoteModules(context, defaultHost).constraints(
-    await Promise.all(calls.map((call) => asPinned(call, context))),
+  return new RemoteModules(context, defaultHost).collectConstraints(
+    await Promise.all(calls.map((call) => toPinnedDependency(call, context))),
   );
 }

@@ -11,7 +11,11 @@ import { NATIVE_LOCK } from './files';
 import { parseNativeLock } from './native-lock';
 
 /** The block that the tool writes for one version. The staged configuration names that provider alone. */
-export async function lockedBlock(tools: EditContext['tools'], address: string, version: string): Promise<string> {
+export async function generateLockBlock(
+  tools: EditContext['tools'],
+  address: string,
+  version: string,
+): Promise<string> {
   const requirement = `pinned = { source = ${quote(address)}, version = ${quote(version)} }`;
   const results = await tools.run({
     commands: address.startsWith(`${TERRAFORM_REGISTRY}/`) ? ['terraform', 'tofu'] : ['tofu', 'terraform'],
@@ -33,16 +37,16 @@ export async function renewNativeLock(
   root: string,
   address: string,
   pin: Pin,
-  lockBlock: (address: string, version: string) => Promise<string>,
+  getLockBlock: (address: string, version: string) => Promise<string>,
 ): Promise<void> {
   const file = context.after.read(joinPath(root, NATIVE_LOCK));
   const old = file && parseNativeLock(file).get(address);
   if (!file || !old || PROVIDER_DIALECT.compare(old.version, pin.value) === 0) return;
-  const block = await lockBlock(address, pin.value).catch((error: unknown) => {
+  const block = await getLockBlock(address, pin.value).catch((error: unknown) => {
     throw new PinnerError(toProblems(error, { name: address, requested: pin.value, ...placeAt(file, old.start) }));
   });
-  const platforms = (text: string): number => text.split('"h1:').length;
-  if (platforms(block) < platforms(file.text.slice(old.start, old.end))) {
+  const countPlatforms = (text: string): number => text.split('"h1:').length;
+  if (countPlatforms(block) < countPlatforms(file.text.slice(old.start, old.end))) {
     context.warn(
       `${file.path} had h1 hashes of ${address} for more platforms: \`tofu providers lock -platform=…\` adds them again`,
     );

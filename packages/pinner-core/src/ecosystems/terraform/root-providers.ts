@@ -10,10 +10,10 @@ import type { ProviderConstraints, ProviderData } from './data';
 import { type Facts, headerSpan } from './extract';
 import { isOverride } from './files';
 import { constraintOf, type Folder, type ProviderNeed } from './folder';
-import { type NativeLock, qualify, readNativeLock } from './native-lock';
-import { allowed, providerReference, providerSite } from './providers';
+import { type NativeLock, qualifyAddress, readNativeLock } from './native-lock';
+import { toAllowedReference, toProviderReference, providerSite } from './providers';
 import { RemoteConstraints } from './remote-constraints';
-import type { Generation } from './terragrunt';
+import type { TerragruntGeneration } from './terragrunt';
 
 type ProviderReference = Reference<ProviderData>;
 
@@ -26,104 +26,123 @@ export class RootProviders {
     private readonly view: View<Facts>,
     private readonly root: Folder,
     private readonly called: readonly Folder[],
-    private readonly generation: () => Generation | undefined,
+    private readonly findGeneration: () => TerragruntGeneration | undefined,
   ) {
     this.lock = readNativeLock(view, root.path);
     this.remote = new RemoteConstraints(root, called, this.lock);
     this.localNames = new Set(root.needs.map((need) => need.localName));
   }
 
-  references(): ProviderReference[] {
+  listReferences(): ProviderReference[] {
     const { root, lock } = this;
-    const addressOf = ({ address, standing }: ProviderNeed): string | undefined =>
-      address && standing === 'effective' ? qualify(address, lock, root.defaultHost) : undefined;
+    const toAddress = ({ address, status }: ProviderNeed): string | undefined =>
+      address && status === 'effective' ? qualifyAddress(address, lock, root.defaultHost) : undefined;
     const inherited = groupBy(
       this.called.filter((folder) => folder !== root).flatMap((folder) => folder.needs),
-      addressOf,
+      toAddress,
     );
-    const own = groupBy(root.needs, addressOf);
+    const own = groupBy(root.needs, toAddress);
     return [...new Set([...own.keys(), ...inherited.keys()])].flatMap((address) => {
-      if (address !== undefined) return this.provider(address, own.get(address) ?? [], inherited.get(address) ?? []);
+      if (address !== undefined)
+        return this.listProviderReferences(address, own.get(address) ?? [], inherited.get(address) ?? []);
       return (own.get(undefined) ?? []).map((need) =>
-        need.standing === 'overridden'
-          ? allowed(need, root, 'an override file replaces this entry')
-          : providerReference(need, root, lock),
+        need.status === 'overridden'
+          ? toAllowedReference(need, root, 'an override file replaces this entry')
+          : toProviderReference(need, root, lock),
       );
     });
   }
 
   /** The first place that can hold a version decides it, and any other follows. */
-  private provider(
+  private listProviderReferences(
     address: string,
     own: readonly ProviderNeed[],
     inherited: readonly ProviderNeed[],
   ): ProviderReference[] {
-    const valid = (needs: readonly ProviderNeed[]): string[] =>
+    const listConstraints = (needs: readonly ProviderNeed[]): string[] =>
       needs.map(constraintOf).filter((each) => PROVIDER_DIALECT.isConstraint(each));
     const isExact = (constraint: string): boolean => PROVIDER_DIALECT.exact(constraint) !== undefined;
     const [first, ...others] = own.filter((need) => need.requirement ?? need.version);
     const { root, lock, remote } = this;
     if (!first) {
-      if (!valid(inherited).some(isExact))
-        return this.added(address, own[0], inherited, { local: valid(inherited), remote });
-      return own.map((need) => allowed(need, this.root, 'a module that this root calls names the exact version'));
+      if (!listConstraints(inherited).some(isExact))
+        return this.listUndeclaredReferences(address, own[0], inherited, { local: listConstraints(inherited), remote });
+      return own.map((need) =>
+        toAllowedReference(need, this.root, 'a module that this root calls names the exact version'),
+      );
     }
     // Pins in step with an exact first place move with it on an update, and so do not hold it back.
-    const siblings = valid(others).filter((each) => !isExact(each) || !isExact(constraintOf(first)));
-    const constraints = { local: [...siblings, ...valid(inherited)], remote };
-    const reference = providerReference(first, root, lock, { constraints, decidesRoot: true });
-    const following = { local: valid(inherited), remote, first: { reference, constraints: valid([first]) } };
-    return [reference, ...others.map((need) => providerReference(need, root, lock, { constraints: following }))];
+    const siblings = listConstraints(others).filter((each) => !isExact(each) || !isExact(constraintOf(first)));
+    const constraints = { local: [...siblings, ...listConstraints(inherited)], remote };
+    const reference = toProviderReference(first, root, lock, { constraints, decidesRoot: true });
+    const otherConstraints = {
+      local: listConstraints(inherited),
+      remote,
+      first: { reference, constraints: listConstraints([first]) },
+    };
+    return [
+      reference,
+      ...others.map((need) => toProviderReference(need, root, lock, { constraints: otherConstraints })),
+    ];
   }
 
   /** A provider that the root needs and does not declare. `afterRewrite` writes its entry. */
-  private added(
+  private listUndeclaredReferences(
     address: string,
     implied: ProviderNeed | undefined,
     inherited: readonly ProviderNeed[],
     constraints: ProviderConstraints,
   ): ProviderReference[] {
     const need = implied ?? inherited[0];
-    const cause = implied ? providerSite(implied) : this.siteOfCalls();
-    const home = cause && this.homeOfEntries(cause);
-    if (!need || !cause || !home) return [];
-    const at = (site: Omit<Site, 'name'>, addAs?: string): ProviderReference => {
+    const cause = implied ? providerSite(implied) : this.findCallSite();
+    const entrySite = cause && this.findEntrySite(cause);
+    if (!need || !cause || !entrySite) return [];
+    const referenceAt = (site: Omit<Site, 'name'>, addAs?: string): ProviderReference => {
       const undeclared = { ...need, version: undefined, requirement: undefined };
-      const reference = providerReference(undeclared, this.root, this.lock, { constraints, decidesRoot: true, addAs });
+      const reference = toProviderReference(undeclared, this.root, this.lock, {
+        constraints,
+        decidesRoot: true,
+        addAs,
+      });
       return { ...reference, path: site.path, span: site.span, written: joinConstraints(constraints.local ?? []) };
     };
     const unpinnable = (where: string, witnesses?: string[]): ProviderReference[] => [
-      skip(at(cause), 'unpinnable', `required_providers is ${where}; declare the provider there`, witnesses),
+      skip(referenceAt(cause), 'unpinnable', `required_providers is ${where}; declare the provider there`, witnesses),
     ];
-    if (!this.view.own.has(home.path)) return unpinnable(`in ${nameOf(home.path)}, which is ignored`);
-    const generated = this.root.live.some(({ requirements }) => requirements.length > 0)
+    if (!this.view.own.has(entrySite.path)) return unpinnable(`in ${nameOf(entrySite.path)}, which is ignored`);
+    const generated = this.root.activeFiles.some(({ requirements }) => requirements.length > 0)
       ? undefined
-      : this.generation();
+      : this.findGeneration();
     if (generated) return unpinnable(`generated by ${generated.generator}`, [generated.generator, generated.unit]);
-    return [at(home.path === cause.path ? cause : home, implied?.localName ?? this.freeName(address))];
+    return [
+      referenceAt(
+        entrySite.path === cause.path ? cause : entrySite,
+        implied?.localName ?? this.reserveLocalName(address),
+      ),
+    ];
   }
 
   /** Where the root brings in the modules that it calls. If only its tests do, that is the top of its first file. */
-  private siteOfCalls(): Site | undefined {
-    const first = this.root.live.find(({ file }) => this.view.own.has(file.path));
+  private findCallSite(): Site | undefined {
+    const first = this.root.activeFiles.find(({ file }) => this.view.own.has(file.path));
     const call = this.root.calls.find(({ address }) => address?.kind === 'local');
     return call?.site ?? (first && { name: this.root.path, path: first.file.path, span: NO_SPAN });
   }
 
   /** A module may have just one `required_providers` block, so an entry goes where that is, or would be. */
-  private homeOfEntries(cause: Site): Omit<Site, 'name'> {
-    const settings = this.root.live
+  private findEntrySite(cause: Site): Omit<Site, 'name'> {
+    const terraformBlocks = this.root.activeFiles
       .filter(({ file }) => !isOverride(file.path))
-      .flatMap(({ file, settings: blocks }) => blocks.map((block) => ({ path: file.path, block })));
-    const declared = settings.flatMap(({ path, block }) =>
+      .flatMap(({ file, terraformBlocks: blocks }) => blocks.map((block) => ({ path: file.path, block })));
+    const declared = terraformBlocks.flatMap(({ path, block }) =>
       findBlocks(block, 'required_providers').map((inner) => ({ path, block: inner })),
     );
-    const home =
-      declared[0] ?? settings.find(({ path }) => this.view.own.has(path) && !/(^|\/)backend\.[^/]*$/.test(path));
-    return home ? { path: home.path, span: headerSpan(home.block) } : cause;
+    const entrySite =
+      declared[0] ?? terraformBlocks.find(({ path }) => this.view.own.has(path) && !/(^|\/)backend\.[^/]*$/.test(path));
+    return entrySite ? { path: entrySite.path, span: headerSpan(entrySite.block) } : cause;
   }
 
-  private freeName(address: string): string {
+  private reserveLocalName(address: string): string {
     const [, namespace, type = ''] = address.split('/');
     let name = this.localNames.has(type) ? `${namespace}-${type}` : type;
     while (this.localNames.has(name)) name += '-pinned';

@@ -2,37 +2,41 @@
 import { folderOf, isWithin, nameOf } from '../../util/paths';
 import { parseModuleAddress } from './address';
 import type { Facts, ModuleCall } from './extract';
-import { isConfigurationFile, isTestFile, isUnit } from './files';
+import { isConfigurationFile, isTestFile, isTerragruntUnit } from './files';
 import type { LocalCall } from './modules';
 
-type Target = (call: LocalCall) => string | undefined;
+type CallResolver = (call: LocalCall) => string | undefined;
 
 /** The Terragrunt file that generates a folder's `required_providers`, and the one that runs the folder. */
-export interface Generation {
+export interface TerragruntGeneration {
   readonly generator: string;
   readonly unit: string;
 }
 
 /** A computed source, such as `${get_repo_root()}/stacks/net`, is taken for any folder of its last name. */
-function leadsTo(target: Target, { file, source }: ModuleCall, folder: string): boolean {
+function leadsTo(resolveCall: CallResolver, { file, source }: ModuleCall, folder: string): boolean {
   if (!source) return false;
   const literal = source.value.literal();
   if (literal === undefined)
     return file.text.slice(source.value.start, source.value.end).endsWith(`/${nameOf(folder)}"`);
-  return target({ site: file, address: parseModuleAddress(literal) }) === folder;
+  return resolveCall({ site: file, address: parseModuleAddress(literal) }) === folder;
 }
 
 /** Includes are computed, so a generator is taken to reach every unit in and below its folder. */
-export function generations(known: Iterable<Facts>, target: Target): (folder: string) => Generation | undefined {
-  const files = [...known].filter(({ file }) => !isConfigurationFile(file.path) && !isTestFile(file.path));
+export function createGenerationFinder(
+  allFacts: Iterable<Facts>,
+  resolveCall: CallResolver,
+): (folder: string) => TerragruntGeneration | undefined {
+  const files = [...allFacts].filter(({ file }) => !isConfigurationFile(file.path) && !isTestFile(file.path));
   const generators = files.filter((facts) => facts.generatesRequirements).map(({ file }) => file.path);
-  const reached = files.flatMap(({ file: { path: unit }, calls }) => {
+  const affected = files.flatMap(({ file: { path: unit }, calls }) => {
     const generator = generators.find((path) => isWithin(folderOf(path), unit));
     return generator === undefined ? [] : [{ generator, unit, calls }];
   });
   return (folder) =>
-    reached.find(
+    affected.find(
       ({ unit, calls }) =>
-        (isUnit(unit) && folderOf(unit) === folder) || calls.some((call) => leadsTo(target, call, folder)),
+        (isTerragruntUnit(unit) && folderOf(unit) === folder) ||
+        calls.some((call) => leadsTo(resolveCall, call, folder)),
     );
 }

@@ -8,19 +8,19 @@ import { ModuleGraph } from './graph';
 /** Walks the folders that `link` walks, and builds no reference. */
 export function trace(view: View<Facts>): Pick<Linked, 'calls'> {
   const graph = new ModuleGraph(view);
-  const targetsOf = ({ file: site, calls }: Facts): string[] =>
+  const listCalledPaths = ({ file: site, calls }: Facts): string[] =>
     calls.flatMap(
-      ({ source }) => graph.target({ site, address: parseModuleAddress(source?.value.literal() ?? '') }) ?? [],
+      ({ source }) => graph.resolveCall({ site, address: parseModuleAddress(source?.value.literal() ?? '') }) ?? [],
     );
-  const calls = [...view.own].flatMap(([path, facts]) => targetsOf(facts).map((folder) => ({ path, folder })));
+  const calls = [...view.own].flatMap(([path, facts]) => listCalledPaths(facts).map((folder) => ({ path, folder })));
 
-  for (const folder of graph.own) view.read(joinPath(folder, NATIVE_LOCK));
-  if (graph.own.size > 0) view.withReferrers();
-  const folders = new Set([...graph.own, ...calls.map(({ folder }) => folder)]);
+  for (const folder of graph.ownFolders) view.read(joinPath(folder, NATIVE_LOCK));
+  if (graph.ownFolders.size > 0) view.withReferrers();
+  const folders = new Set([...graph.ownFolders, ...calls.map(({ folder }) => folder)]);
   for (const folder of folders) {
     for (const path of view.list(folder, CONFIGURATION_FILES)) {
-      const facts = view.own.has(path) ? undefined : graph.factsOf(path);
-      for (const target of facts ? targetsOf(facts) : []) folders.add(target);
+      const facts = view.own.has(path) ? undefined : graph.readFacts(path);
+      for (const target of facts ? listCalledPaths(facts) : []) folders.add(target);
     }
   }
   return { calls };

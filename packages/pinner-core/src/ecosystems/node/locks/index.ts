@@ -25,14 +25,14 @@ export interface LockFile {
 }
 
 /** The locks that count in a folder: that of the manager that the project declares, or else one for each manager. */
-export function lockFilesIn(files: Files, folder: string, declared: string | undefined): LockFile[] {
-  const found = files
+export function listLockFiles(files: Files, folder: string, declared: string | undefined): LockFile[] {
+  const present = files
     .list(folder, Object.keys(MANAGERS))
     .map((path): LockFile => ({ path, manager: MANAGERS[nameOf(path)] ?? 'npm' }))
     // The names are sorted, so npm-shrinkwrap.json hides package-lock.json, as it does for npm.
     .filter(({ manager }, index, all) => all[index - 1]?.manager !== manager);
-  const chosen = found.filter(({ manager }) => manager === declared);
-  return chosen.length > 0 ? chosen : found;
+  const chosen = present.filter(({ manager }) => manager === declared);
+  return chosen.length > 0 ? chosen : present;
 }
 
 export function parseLock(file: SourceFile): NativeLock {
@@ -43,7 +43,7 @@ export function parseLock(file: SourceFile): NativeLock {
 }
 
 /** A fault is kept like a result, and names no dependency: it is found once, and told once. */
-function parseOrFault(file: SourceFile): NativeLock | PinnerError {
+function parseOrError(file: SourceFile): NativeLock | PinnerError {
   try {
     return parseLock(file);
   } catch (error) {
@@ -53,7 +53,7 @@ function parseOrFault(file: SourceFile): NativeLock | PinnerError {
 
 /** Undefined for a lock that pinner does not read. */
 export function readLock(files: Files, { path, manager }: LockFile): NativeLock | undefined {
-  const lock = manager === 'bun' ? undefined : files.parse(path, parseOrFault);
+  const lock = manager === 'bun' ? undefined : files.parse(path, parseOrError);
   if (lock instanceof PinnerError) throw lock;
   return lock;
 }

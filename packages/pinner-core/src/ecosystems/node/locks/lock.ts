@@ -20,23 +20,23 @@ export interface Installed {
 }
 
 /** A request that gets a new specifier for what is installed already. */
-export interface Restatement extends Request {
+export interface SpecifierChange extends Request {
   readonly to: string;
   /** The overrides that take their value from this specifier. */
-  readonly followers: readonly Override[];
+  readonly derivedOverrides: readonly Override[];
 }
 
 /** The install as it is after every restatement. */
-export interface Surroundings {
+export interface InstallState {
   readonly overrides: readonly Override[];
   /** The root and each member. */
   packages(): readonly Manifest[];
   /** Dependencies that the manager's settings add to packages, as name and range. */
-  readonly added: readonly (readonly [string, string])[];
+  readonly extensionDependencies: readonly (readonly [string, string])[];
 }
 
 /** How the manager brings its lock up to date without running install scripts. */
-export interface Renewal extends Pick<ToolRun, 'env'> {
+export interface RenewalCommand extends Pick<ToolRun, 'env'> {
   /** `fromGit` are the names of the git dependencies that move. Undefined if it would then run their scripts. */
   args(fromGit: readonly string[]): string[] | undefined;
   /** Globs, from the lock's folder, of the settings that it reads. */
@@ -48,13 +48,13 @@ export interface NativeLock {
   readonly path: string;
   /** Names the format and its version. */
   readonly format: string;
-  readonly renewal: Renewal;
+  readonly renewal: RenewalCommand;
   /** Undefined if the lock has no answer for this very request. */
-  installed(request: Request): Installed | undefined;
+  findInstalled(request: Request): Installed | undefined;
   /** True for a catalog entry that no package uses, and that a valid lock therefore leaves out. */
   omits?(request: Request): boolean;
   /** Every installed version of a package, in a lock whose overrides can follow a dependency. */
-  versionsOf?(name: string): string[];
+  listVersions?(name: string): string[];
   /** The text that the manager would write for the new specifiers. */
-  restate(changes: readonly Restatement[], surroundings: Surroundings): string;
+  rewriteSpecifiers(changes: readonly SpecifierChange[], install: InstallState): string;
 }

@@ -1,5 +1,5 @@
 // package-lock.json and npm-shrinkwrap.json. Version 1 has the tree under `dependencies`, 3 has `packages`, 2 has both.
-import { jsonData, setString } from '../package-json';
+import { parseJsonObject, setString } from '../package-json';
 import type { Edit, SourceFile } from '../../../model/text';
 import { applyEdits } from '../../../syntax/edits';
 import { jsonMembers, type JsonNode, jsonString, parseJson } from '../../../syntax/json';
@@ -7,22 +7,22 @@ import { asString, dig, isRecord, remember } from '../../../util/collections';
 import { ancestry, joinPath } from '../../../util/paths';
 import { isRange } from '../../../versioning/npm';
 import { splitDescriptor } from '../specifier';
-import type { Installed, NativeLock, Renewal, Request, Restatement } from './lock';
+import type { Installed, NativeLock, RenewalCommand, Request, SpecifierChange } from './lock';
 
 const QUIET = ['--no-audit', '--no-fund', '--no-update-notifier'];
 
-const keyOf = (importer: string): string => (importer === '.' ? '' : importer);
+const toPackageKey = (importer: string): string => (importer === '.' ? '' : importer);
 
 export class NpmLock implements NativeLock {
   readonly manager = 'npm';
   readonly path: string;
   readonly format: string;
-  readonly renewal: Renewal;
+  readonly renewal: RenewalCommand;
   private readonly data: Record<string, unknown>;
 
   constructor(private readonly file: SourceFile) {
     this.path = file.path;
-    this.data = jsonData(file);
+    this.data = parseJsonObject(file);
     const version = Number(this.data.lockfileVersion) || 1;
     this.format = `lockfileVersion ${version}`;
     const options = ['--package-lock-only', '--ignore-scripts', `--lockfile-version=${version}`, ...QUIET];
@@ -33,12 +33,12 @@ export class NpmLock implements NativeLock {
     };
   }
 
-  installed({ importer, section, name, spec }: Request): Installed | undefined {
+  findInstalled({ importer, section, name, spec }: Request): Installed | undefined {
     const { packages } = this.data;
-    if (!isRecord(packages)) return importer === '.' ? this.installedInVersion1(name) : undefined;
+    if (!isRecord(packages)) return importer === '.' ? this.findInstalledInVersion1(name) : undefined;
     if (importer !== '.' && !dig(packages, importer)) return undefined;
     // npm holds a lock valid while its versions satisfy the ranges, whatever ranges it recorded.
-    const recorded = asString(dig(packages, keyOf(importer), section, name)) ?? spec;
+    const recorded = asString(dig(packages, toPackageKey(importer), section, name)) ?? spec;
     if (recorded !== spec && !(isRange(recorded) && isRange(spec))) return undefined;
     const entry = ancestry(importer)
       .map((folder) => dig(packages, joinPath(folder, 'node_modules', name)))
@@ -46,14 +46,14 @@ export class NpmLock implements NativeLock {
     return entry && { version: asString(entry.version), resolved: asString(entry.resolved) };
   }
 
-  versionsOf(name: string): string[] {
+  listVersions(name: string): string[] {
     const entries = isRecord(this.data.packages) ? Object.entries(this.data.packages) : [];
     return entries
       .filter(([path]) => `/${path}`.endsWith(`/node_modules/${name}`))
       .flatMap(([, entry]) => asString(dig(entry, 'version')) ?? []);
   }
 
-  restate(changes: readonly Restatement[]): string {
+  rewriteSpecifiers(changes: readonly SpecifierChange[]): string {
     const root = parseJson(this.file);
     const indexes = new Map<JsonNode | undefined, Map<string, JsonNode>>();
     const child = (node: JsonNode | undefined, key: string): JsonNode | undefined =>
@@ -64,7 +64,7 @@ export class NpmLock implements NativeLock {
     };
     const links = this.linkNames();
     const edits = changes.flatMap(({ importer, section, name, spec, to }) => [
-      ...set(['packages', keyOf(importer), section, name], to),
+      ...set(['packages', toPackageKey(importer), section, name], to),
       ...set(['dependencies', links.get(importer) ?? '', 'requires', name], to, spec),
       ...set(['dependencies', name, 'from'], `${name}@${to}`, `${name}@${spec}`),
       ...set(['dependencies', name, 'from'], to, spec),
@@ -78,7 +78,7 @@ export class NpmLock implements NativeLock {
     return new Map(entries.map(([name, entry]) => [asString(dig(entry, 'version'))?.replace(/^file:/, ''), name]));
   }
 
-  private installedInVersion1(name: string): Installed | undefined {
+  private findInstalledInVersion1(name: string): Installed | undefined {
     const version = asString(dig(this.data, 'dependencies', name, 'version'));
     if (version?.startsWith('npm:')) return { version: splitDescriptor(version.slice('npm:'.length))[1] };
     return version === undefined ? undefined : { version, resolved: version };

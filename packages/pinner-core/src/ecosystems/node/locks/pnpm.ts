@@ -6,7 +6,7 @@ import { listChildren, Outline, type Word } from '../../../syntax/yaml/lockfile-
 import { highest } from '../../../versioning/dialect';
 import { NPM_DIALECT } from '../../../versioning/npm';
 import { SECTIONS } from '../manifest';
-import type { Installed, NativeLock, Renewal, Request, Restatement } from './lock';
+import type { Installed, NativeLock, RenewalCommand, Request, SpecifierChange } from './lock';
 
 interface Recorded {
   readonly specifier?: Word;
@@ -17,14 +17,14 @@ interface Recorded {
 const VERSION = /^(?:\/?(?:@[^/]+\/)?[^/@:(]+?[@/])??(\d+\.\d+\.\d+[^(_/]*)(?:[(_]|$)/;
 
 /** pnpm quotes only what YAML would misread. */
-const spell = (text: string): string =>
+const quote = (text: string): string =>
   /^\w/.test(text) && !/: | #/.test(text) ? text : `'${text.replaceAll("'", "''")}'`;
 
 export class PnpmLock implements NativeLock {
   readonly manager = 'pnpm';
   readonly path: string;
   readonly format: string;
-  readonly renewal: Renewal = {
+  readonly renewal: RenewalCommand = {
     args: () => ['install', '--lockfile-only', '--ignore-scripts', '--no-frozen-lockfile'],
     env: { npm_config_update_notifier: 'false' },
     settings: ['.pnpmfile.{cjs,mjs}'],
@@ -39,63 +39,63 @@ export class PnpmLock implements NativeLock {
     this.format = `lockfileVersion ${parseInt(version)}`;
   }
 
-  installed(request: Request): Installed | undefined {
-    if (this.omits(request)) return this.installedByOverride(request);
-    const { specifier, version } = this.recorded(request);
+  findInstalled(request: Request): Installed | undefined {
+    if (this.omits(request)) return this.findInstalledByOverride(request);
+    const { specifier, version } = this.readRecorded(request);
     // Under an override, pnpm records the override's specifier in place of the package's own.
     if (version === undefined || (specifier?.value !== request.spec && !request.override)) return undefined;
     return { version: VERSION.exec(version)?.[1], resolved: version.split('(')[0] };
   }
 
   omits(request: Request): boolean {
-    return request.inCatalog && this.recorded(request).version === undefined;
+    return request.inCatalog && this.readRecorded(request).version === undefined;
   }
 
-  versionsOf(name: string): string[] {
+  listVersions(name: string): string[] {
     return listChildren(this.root.get('packages'))
       .map(({ key }) => key.value)
       .filter((key) => [`${name}@`, `/${name}@`, `/${name}/`].some((start) => key.startsWith(start)))
       .flatMap((key) => VERSION.exec(key)?.[1] ?? []);
   }
 
-  restate(changes: readonly Restatement[]): string {
+  rewriteSpecifiers(changes: readonly SpecifierChange[]): string {
     const edits = changes.flatMap((change): Edit[] => {
-      const own = change.override ? [] : [this.recorded(change).specifier];
-      const following = change.followers.flatMap(({ keys: [key = ''], name }) => [
+      const own = change.override ? [] : [this.readRecorded(change).specifier];
+      const derived = change.derivedOverrides.flatMap(({ keys: [key = ''], name }) => [
         this.root.get('overrides', key)?.value,
-        ...this.importers().flatMap((importer) => this.overridden(importer, name, key)),
+        ...this.importers().flatMap((importer) => this.findOverriddenSpecifiers(importer, name, key)),
       ]);
-      return [...own, ...following].flatMap((word) =>
-        word?.value === change.spec ? replace(this.path, word, spell(change.to)) : [],
+      return [...own, ...derived].flatMap((word) =>
+        word?.value === change.spec ? replace(this.path, word, quote(change.to)) : [],
       );
     });
     return applyEdits(this.file, edits);
   }
 
   /** A catalog entry that only an override uses is recorded as that override's value. */
-  private installedByOverride({ name, spec }: Request): Installed | undefined {
+  private findInstalledByOverride({ name, spec }: Request): Installed | undefined {
     const overrides = listChildren(this.root.get('overrides'));
     if (!overrides.some(({ key, value }) => key.value.includes(name) && value?.value === spec)) return undefined;
-    return { version: highest(NPM_DIALECT, this.versionsOf(name), spec) };
+    return { version: highest(NPM_DIALECT, this.listVersions(name), spec) };
   }
 
   /** The specifier that an override without a parent has put into an importer. */
-  private overridden(importer: string, name: string, key: string): (Word | undefined)[] {
-    return key.replace(/^\*\*\//, '') === name ? [this.dependency(importer, name).specifier] : [];
+  private findOverriddenSpecifiers(importer: string, name: string, key: string): (Word | undefined)[] {
+    return key.replace(/^\*\*\//, '') === name ? [this.readDependency(importer, name).specifier] : [];
   }
 
   private importers(): string[] {
     return [...(this.root.get('importers')?.children.keys() ?? ['.'])];
   }
 
-  private recorded({ inCatalog, section, importer, name }: Request): Recorded {
-    if (!inCatalog) return this.dependency(importer, name);
+  private readRecorded({ inCatalog, section, importer, name }: Request): Recorded {
+    if (!inCatalog) return this.readDependency(importer, name);
     const entry = this.root.get('catalogs', section, name);
     return { specifier: entry?.get('specifier')?.value, version: entry?.text('version') };
   }
 
   /** A package that is in two sections of a manifest is in just one of the lock. */
-  private dependency(importer: string, name: string): Recorded {
+  private readDependency(importer: string, name: string): Recorded {
     const project = this.root.get('importers', importer) ?? (importer === '.' ? this.root : undefined);
     const entry = SECTIONS.map((section) => project?.get(section, name)).find(Boolean);
     return {

@@ -1,15 +1,15 @@
 // The yarn.lock of yarn 1. It has no entry for the project's own packages.
 import type { SourceFile } from '../../../model/text';
 import { Outline, unquote } from '../../../syntax/yaml/lockfile-outline';
-import type { Installed, NativeLock, Renewal, Request, Restatement, Surroundings } from './lock';
-import { dependenciesOf, type HeaderStyle, YarnEntries } from './yarn-entries';
+import type { Installed, NativeLock, RenewalCommand, Request, SpecifierChange, InstallState } from './lock';
+import { listEntryDependencies, type HeaderStyle, YarnEntries } from './yarn-entries';
 
 const quote = (text: string): string =>
   /^(true|false|[^a-zA-Z])|[:\s\\",[\]]/.test(text) ? JSON.stringify(text) : text;
 
 const HEADERS: HeaderStyle = {
   split: (key) => key.split(', ').map((descriptor) => unquote(descriptor) ?? descriptor),
-  spell: (descriptors) => `${descriptors.map(quote).join(', ')}:`,
+  format: (descriptors) => `${descriptors.map(quote).join(', ')}:`,
   sortKey: ([first = '']) => first,
 };
 
@@ -18,7 +18,7 @@ export class YarnClassicLock implements NativeLock {
   readonly path: string;
   readonly format = 'yarn classic';
   // Yarn 1 cannot write a lock without installing. The variable reaches the installs that it runs for git dependencies.
-  readonly renewal: Renewal = {
+  readonly renewal: RenewalCommand = {
     args: () => ['install', '--ignore-scripts', '--ignore-engines', '--non-interactive', '--no-progress'],
     env: { YARN_IGNORE_SCRIPTS: 'true', YARN_DISABLE_SELF_UPDATE_CHECK: 'true' },
     settings: ['.yarnrc', '.yarn/releases/*js'],
@@ -30,16 +30,16 @@ export class YarnClassicLock implements NativeLock {
     this.entries = new YarnEntries(file, Outline.parse(file, ' '), HEADERS);
   }
 
-  installed({ name, spec }: Request): Installed | undefined {
+  findInstalled({ name, spec }: Request): Installed | undefined {
     const entry = this.entries.get(`${name}@${spec}`);
     return entry && { version: entry.text('version'), resolved: entry.text('resolved') };
   }
 
-  restate(changes: readonly Restatement[], surroundings: Surroundings): string {
-    const declared = [...surroundings.packages().flatMap((each) => each.declarations()), ...surroundings.overrides];
+  rewriteSpecifiers(changes: readonly SpecifierChange[], install: InstallState): string {
+    const declared = [...install.packages().flatMap((each) => each.declarations()), ...install.overrides];
     const used = new Set([
       ...declared.map(({ name, spec }) => `${name}@${spec}`),
-      ...this.entries.all.flatMap(dependenciesOf).map(({ key, value }) => `${key.value}@${value?.value}`),
+      ...this.entries.all.flatMap(listEntryDependencies).map(({ key, value }) => `${key.value}@${value?.value}`),
     ]);
     return this.entries.rewrite(
       changes.map(({ name, spec, to }) => {

@@ -9,7 +9,7 @@ import { compareText, unique } from '../../../util/collections';
 export interface HeaderStyle {
   split(key: string): string[];
   /** The header up to and with its colon. */
-  spell(descriptors: readonly string[], newline: string): string;
+  format(descriptors: readonly string[], newline: string): string;
   sortKey(descriptors: readonly string[]): string;
 }
 
@@ -21,7 +21,7 @@ export interface Rename {
 }
 
 /** The name and range of each dependency of an entry. */
-export const dependenciesOf = (entry: Outline): Outline[] =>
+export const listEntryDependencies = (entry: Outline): Outline[] =>
   ['dependencies', 'optionalDependencies'].flatMap((section) => listChildren(entry.get(section)));
 
 export class YarnEntries {
@@ -57,43 +57,43 @@ export class YarnEntries {
       const kept = (headers.get(entry) ?? this.descriptors(entry)).filter((each) => stillUsed || each !== from);
       headers.set(entry, unique(this.get(to) ? kept : [...kept, to]).sort(compareText));
     }
-    const order = this.reordered(headers);
+    const order = this.sortEntries(headers);
     // Each entry takes the place of one, so all between the entries stays as it is.
     const placed = this.all.map((slot, index): Edit => {
       const entry = order[index];
-      if (entry) return replace(this.file.path, slot, this.textOf(entry, headers.get(entry), edits?.get(entry)));
+      if (entry) return replace(this.file.path, slot, this.renderEntry(entry, headers.get(entry), edits?.get(entry)));
       return replace(this.file.path, { start: this.all[index - 1]?.end ?? slot.start, end: slot.end }, '');
     });
     return applyEdits(this.file, placed);
   }
 
   /** An entry passes just those that sort between its old header and its new one. One with no header left goes. */
-  private reordered(headers: ReadonlyMap<Outline, readonly string[]>): Outline[] {
+  private sortEntries(headers: ReadonlyMap<Outline, readonly string[]>): Outline[] {
     const order = this.all.filter((entry) => headers.get(entry)?.length !== 0);
     const keys = new Map(order.map((entry) => [entry, this.style.sortKey(this.descriptors(entry))]));
     for (const [entry, header] of headers) {
       const [old, next] = [keys.get(entry), this.style.sortKey(header)];
       if (old === undefined) continue;
       const [low, high, step] = next < old ? [next, old, -1] : [old, next, 1];
-      const passes = (other: Outline | undefined): boolean => {
+      const isBetween = (other: Outline | undefined): boolean => {
         const key = other && keys.get(other);
         return key !== undefined && low < key && key < high;
       };
       const from = order.indexOf(entry);
       let index = from;
-      while (passes(order[index + step])) index += step;
+      while (isBetween(order[index + step])) index += step;
       order.splice(index, 0, ...order.splice(from, 1));
       keys.set(entry, next);
     }
     return order;
   }
 
-  private textOf(entry: Outline, header: readonly string[] | undefined, edits: readonly Edit[] = []): string {
+  private renderEntry(entry: Outline, header: readonly string[] | undefined, edits: readonly Edit[] = []): string {
     const { path, text } = this.file;
     const inside = [...edits];
     if (header) {
       const span = { start: entry.start, end: text.indexOf(':', entry.key.end) + 1 };
-      inside.push(replace(path, span, this.style.spell(header, newlineAt(text, entry.start))));
+      inside.push(replace(path, span, this.style.format(header, newlineAt(text, entry.start))));
     }
     const shifted = inside.map((edit) => ({ ...edit, start: edit.start - entry.start, end: edit.end - entry.start }));
     return applyEdits({ path, text: text.slice(entry.start, entry.end) }, shifted);

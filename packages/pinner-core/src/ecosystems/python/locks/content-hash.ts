@@ -5,7 +5,7 @@ import type { Edit } from '../../../model/text';
 import { replace } from '../../../syntax/edits';
 import { asArray, asString, compareText, dig, isRecord } from '../../../util/collections';
 import type { NativeLock } from './native-lock';
-import { staleLock } from './stale';
+import { staleLockError } from './stale';
 
 /** What Python's `json.dumps(value, sort_keys=True)` gives. */
 function pythonJson(value: unknown): string {
@@ -26,7 +26,7 @@ const pick = (table: unknown, keys: readonly string[]): Record<string, unknown> 
   Object.fromEntries(entriesOf(table).filter(([key]) => keys.includes(key)));
 
 /** What is hashed since Poetry 2.3, since 2.0, and before. */
-function poetryContents(data: unknown): unknown[] {
+function listPoetryHashInputs(data: unknown): unknown[] {
   const legacy = { dependencies: null, source: null, extras: null, 'dev-dependencies': null };
   const poetry = pick(dig(data, 'tool', 'poetry'), [...Object.keys(legacy), 'group']);
   const project = pick(dig(data, 'project'), ['requires-python', 'dependencies', 'optional-dependencies']);
@@ -37,7 +37,7 @@ function poetryContents(data: unknown): unknown[] {
 }
 
 /** What is hashed today, and before PDM read `[dependency-groups]` and all of `resolution`. */
-function pdmContents(data: unknown): unknown[] {
+function listPdmHashInputs(data: unknown): unknown[] {
   const pdm = dig(data, 'tool', 'pdm');
   const groups = new Map<string, unknown[]>();
   for (const [name, list] of [
@@ -62,14 +62,15 @@ function pdmContents(data: unknown): unknown[] {
 }
 
 /** Hashes the edited project in the way that gave the recorded hash, so the version that wrote the lock accepts it. */
-export function rehash(lock: NativeLock, before: unknown, after: unknown): Edit[] {
-  const [key, contents] = lock.tool === 'poetry' ? ['content-hash', poetryContents] : ['content_hash', pdmContents];
+export function rewriteContentHash(lock: NativeLock, before: unknown, after: unknown): Edit[] {
+  const [key, contents] =
+    lock.tool === 'poetry' ? ['content-hash', listPoetryHashInputs] : ['content_hash', listPdmHashInputs];
   const recorded = asString(dig(lock.data(), 'metadata', key))?.replace(/^sha256:/, '');
   if (recorded === undefined) return [];
   const hashes = (data: unknown): string[] =>
     contents(data).map((content) => createHash('sha256').update(pythonJson(content)).digest('hex'));
   const next = hashes(after)[hashes(before).indexOf(recorded)];
   const start = lock.file.text.indexOf(recorded, lock.file.text.search(/^\[metadata\]/m));
-  if (next === undefined || start < 0) throw staleLock(lock, `its ${key} is not that of pyproject.toml`);
+  if (next === undefined || start < 0) throw staleLockError(lock, `its ${key} is not that of pyproject.toml`);
   return [replace(lock.file.path, { start, end: start + recorded.length }, next)];
 }

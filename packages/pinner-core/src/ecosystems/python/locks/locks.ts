@@ -7,7 +7,7 @@ import type { Manifest, Requirement } from '../manifest';
 import { LOCK_NAMES, type NativeLock, openLock } from './native-lock';
 
 /** The one version that `==` can name for all of these. `==2.5.1` also takes `2.5.1+cpu`. */
-export function commonVersion(versions: readonly string[]): string | undefined {
+export function findCommonVersion(versions: readonly string[]): string | undefined {
   const [version, ...others] = versions.length > 1 ? unique(versions.map(withoutLocal)) : versions;
   return others.length === 0 ? version : undefined;
 }
@@ -33,37 +33,37 @@ export class Locks {
   }
 
   /** The locks that a project is installed from: its own, or its workspace's. */
-  governing(manifest: Manifest): NativeLock[] {
+  ownLocks(manifest: Manifest): NativeLock[] {
     if (!manifest.project) return [];
-    const root = this.layout.rootOf(manifest);
+    const root = this.layout.findRoot(manifest);
     if (root === manifest) return this.beside(manifest);
     const own = this.beside(manifest).filter(({ tool }) => tool !== 'uv');
     return [...this.beside(root).filter(({ tool }) => tool === 'uv'), ...own];
   }
 
   /** Those, and the locks of the projects that depend on it by path. This reads every lock, so no status rests on it. */
-  touching(manifest: Manifest): NativeLock[] {
+  affectedLocks(manifest: Manifest): NativeLock[] {
     return manifest.project
-      ? unique([...this.governing(manifest), ...(this.byFolder().get(folderOf(manifest.path)) ?? [])])
+      ? unique([...this.ownLocks(manifest), ...(this.byFolder().get(folderOf(manifest.path)) ?? [])])
       : [];
   }
 
   /** The locks that install a requirement. Another project does not install this one's groups. */
-  holding(manifest: Manifest, { group }: Requirement): NativeLock[] {
-    return group.startsWith('group:') ? this.governing(manifest) : this.touching(manifest);
+  installingLocks(manifest: Manifest, { group }: Requirement): NativeLock[] {
+    return group.startsWith('group:') ? this.ownLocks(manifest) : this.affectedLocks(manifest);
   }
 
   /** The uv.lock of a project whose build reads this requirements file. Only a build could bring that lock in step. */
-  builtFrom({ path }: Manifest): NativeLock | undefined {
+  findDynamicLock({ path }: Manifest): NativeLock | undefined {
     for (const folder of ancestry(folderOf(path))) {
-      const owner = this.layout.projectIn(folder);
+      const owner = this.layout.readProject(folder);
       if (!owner) continue;
       const tools = dig(owner.project?.data, 'tool');
       const settings = JSON.stringify([dig(tools, 'setuptools', 'dynamic'), dig(tools, 'hatch', 'metadata', 'hooks')]);
       const isRead = [`"${relativePath(folder, path)}"`, `"./${relativePath(folder, path)}"`].some((name) =>
         settings.includes(name),
       );
-      return isRead ? this.governing(owner).find(({ tool }) => tool === 'uv') : undefined;
+      return isRead ? this.ownLocks(owner).find(({ tool }) => tool === 'uv') : undefined;
     }
     return undefined;
   }

@@ -5,9 +5,9 @@ import { parseTomlData } from '../../../syntax/toml-data';
 import { asArray, asString, dig, groupBy, once, unique } from '../../../util/collections';
 import { nameOf } from '../../../util/paths';
 import { contains, PEP440 } from '../../../versioning/pep440';
-import { ownCondition } from '../layout';
-import { beside, rangeOf, type Requirement } from '../manifest';
-import { both, isPossible, parseMarker } from '../markers';
+import { parseOwnCondition } from '../layout';
+import { resolveFrom, rangeOf, type Requirement } from '../manifest';
+import { intersect, isPossible, parseMarker } from '../markers';
 
 export const LOCK_NAMES = ['uv.lock', 'poetry.lock', 'pdm.lock'];
 
@@ -33,7 +33,7 @@ export class NativeLock {
   );
   /** The workspace folders of the local projects that it locks. */
   readonly folders = once(() =>
-    [...this.file.text.matchAll(LOCAL_SOURCE[this.tool])].map(([, path = '']) => beside(this.file.path, path)),
+    [...this.file.text.matchAll(LOCAL_SOURCE[this.tool])].map(([, path = '']) => resolveFrom(this.file.path, path)),
   );
   private readonly names = once(() =>
     groupBy(this.file.text.matchAll(NAME_LINE), ([, name = '']) => normalizePypiName(name)),
@@ -52,11 +52,13 @@ export class NativeLock {
   }
 
   /** The locked versions that a requirement's marker and a range leave. */
-  versionsFor(requirement: Requirement, range = rangeOf(requirement)): string[] {
+  findVersions(requirement: Requirement, range = rangeOf(requirement)): string[] {
     const tables = this.packages().get(requirement.name) ?? [];
     const applies = (table: unknown): boolean => {
       const markers = [dig(table, 'resolution-markers') ?? dig(table, 'markers') ?? dig(table, 'marker')].flat();
-      return markers.some((marker) => isPossible(both(parseMarker(asString(marker) ?? ''), ownCondition(requirement))));
+      return markers.some((marker) =>
+        isPossible(intersect(parseMarker(asString(marker) ?? ''), parseOwnCondition(requirement))),
+      );
     };
     const versions = tables.filter(applies).flatMap((table) => asString(dig(table, 'version')) ?? []);
     return unique(versions.filter((version) => contains(range, version))).sort((a, b) => PEP440.compare(a, b));

@@ -24,15 +24,15 @@ const RUNS: Readonly<Record<Tool, Pick<ToolRun, 'args' | 'env'>>> = {
   },
 };
 
-function stagedFiles({ after }: EditContext, lock: NativeLock, folders: readonly string[]): Map<string, string> {
+function collectToolFiles({ after }: EditContext, lock: NativeLock, folders: readonly string[]): Map<string, string> {
   const settings = joinPath(folderOf(lock.file.path), `${lock.tool}.toml`);
   const paths = [lock.file.path, settings, ...folders.map((folder) => joinPath(folder, PYPROJECT))];
   return new Map(paths.flatMap((path) => after.read(path) ?? []).map(({ path, text }) => [path, text]));
 }
 
 /** `pins` has the new version or commit of each line that moves. */
-export async function renew(
-  editContext: EditContext,
+export async function renewLock(
+  context: EditContext,
   layout: Layout,
   lock: NativeLock,
   pins: ReadonlyMap<Requirement, string>,
@@ -40,33 +40,33 @@ export async function renew(
   const { file, tool } = lock;
   const folders = unique([folderOf(file.path), ...lock.folders()]);
   const { args, env } = RUNS[tool];
-  const results = await editContext.tools.run({
+  const results = await context.tools.run({
     commands: [tool],
     // Without this flag Poetry 1 moves everything. Poetry 2 refuses it, and so does not change the lock's format.
     args: /^# .* by Poetry 1\./.test(file.text) ? [...args, '--no-update'] : args,
     env,
-    files: stagedFiles(editContext, lock, folders),
+    files: collectToolFiles(context, lock, folders),
     folder: folderOf(file.path),
     collect: [file.path],
   });
   const text = matchNewlines(file, results.get(file.path) ?? '');
   const renewed = new NativeLock({ path: file.path, text });
 
-  const moved = new Set([...pins.keys()].map(({ name }) => name));
+  const changedNames = new Set([...pins.keys()].map(({ name }) => name));
   const direct = folders
-    .flatMap((folder) => layout.projectIn(folder) ?? [])
-    .flatMap((each) => layout.requirementsOf(each));
+    .flatMap((folder) => layout.readProject(folder) ?? [])
+    .flatMap((each) => layout.listRequirements(each));
   for (const requirement of direct.filter(({ origin }) => origin.kind === 'index')) {
-    const [before, after] = [lock.versionsFor(requirement, ''), renewed.versionsFor(requirement, '')];
+    const [before, after] = [lock.findVersions(requirement, ''), renewed.findVersions(requirement, '')];
     const pin = pins.get(requirement);
     const isAsAsked =
       pin === undefined
-        ? moved.has(requirement.name) || before.length === 0 || before.join() === after.join()
+        ? changedNames.has(requirement.name) || before.length === 0 || before.join() === after.join()
         : before.length === 0 || after.some((version) => contains(PEP440.only(pin), version));
     if (isAsAsked) continue;
     const message = `\`${tool} lock\` would ${pin === undefined ? 'also ' : ''}take ${requirement.name} from ${before.join(' and ')} to ${after.join(' and ') || 'nothing'}`;
     const hint = `nothing was written; update ${requirement.name} too, or change pyproject.toml and run \`${tool} lock\` yourself`;
     throw new PinnerError({ code: 'lock', path: file.path, message, hint });
   }
-  editContext.write(file.path, text);
+  context.write(file.path, text);
 }

@@ -8,9 +8,9 @@ import { folderOf } from '../../../util/paths';
 import { canonical } from '../../../versioning/pep440';
 import type { Layout } from '../layout';
 import { type Manifest, rangeOf, type Requirement } from '../manifest';
-import { both, isPossible, parseMarker } from '../markers';
+import { intersect, isPossible, parseMarker } from '../markers';
 import { NativeLock } from './native-lock';
-import { staleLock } from './stale';
+import { staleLockError } from './stale';
 
 const LIST =
   /^(?:package\/0\/metadata\/(?:requires-dist|requires-dev\/([^/]+))|manifest\/dependency-groups\/([^/]+))\/\d+$/;
@@ -38,13 +38,13 @@ function splitLock({ file: { path, text } }: NativeLock): Map<string, Section> {
 }
 
 /** The part of the lock that describes a project. A root that is not a package has its groups in the head. */
-function sectionOf(lock: NativeLock, manifest: Manifest): Section | undefined {
+function findSection(lock: NativeLock, manifest: Manifest): Section | undefined {
   const folder = folderOf(manifest.path);
   const isHead = dig(manifest.project?.data, 'project') === undefined && folder === folderOf(lock.file.path);
   return remember(sectionsByLock, lock, () => splitLock(lock)).get(isHead ? '' : folder);
 }
 
-function entriesIn(section: SourceFile): Entry[] {
+function parseEntries(section: SourceFile): Entry[] {
   const byParent = groupBy(parseToml(section).items, ({ path }) => path.slice(0, -1).join('/'));
   return [...byParent].flatMap(([parent, items]) => {
     const match = LIST.exec(parent);
@@ -54,28 +54,28 @@ function entriesIn(section: SourceFile): Entry[] {
   });
 }
 
-function textOf({ fields }: Entry, key: string): string {
+function readField({ fields }: Entry, key: string): string {
   const item = fields.get(key);
   return (item && tomlString(item)?.value) ?? '';
 }
 
 /** The lines that an entry stands for. A group's entries also come from the groups that it includes. */
-function linesOf(layout: Layout, entry: Entry, requirements: readonly Requirement[]): Requirement[] {
-  const marker = textOf(entry, 'marker');
+function findMatchingRequirements(layout: Layout, entry: Entry, requirements: readonly Requirement[]): Requirement[] {
+  const marker = readField(entry, 'marker');
   const extra = /\bextra == '([^']+)'/.exec(marker)?.[1];
-  const alike = requirements.filter(
+  const similar = requirements.filter(
     (each) =>
-      each.name === textOf(entry, 'name') &&
-      canonical(rangeOf(each)) === canonical(textOf(entry, 'specifier')) &&
+      each.name === readField(entry, 'name') &&
+      canonical(rangeOf(each)) === canonical(readField(entry, 'specifier')) &&
       layout.isNeverInstalled(each) === layout.isNeverInstalled({ ...each, marker }) &&
-      isPossible(both(layout.conditionOf(each), parseMarker(marker))),
+      isPossible(intersect(layout.computeCondition(each), parseMarker(marker))),
   );
-  const home = entry.group === undefined ? (extra === undefined ? '' : `extra:${extra}`) : `group:${entry.group}`;
-  const inHome = alike.filter(({ group }) => group === home);
+  const entryGroup = entry.group === undefined ? (extra === undefined ? '' : `extra:${extra}`) : `group:${entry.group}`;
+  const inGroup = similar.filter(({ group }) => group === entryGroup);
   const lines =
-    inHome.length > 0
-      ? inHome
-      : alike.filter(({ group }) => group.startsWith('group:') === (entry.group !== undefined));
+    inGroup.length > 0
+      ? inGroup
+      : similar.filter(({ group }) => group.startsWith('group:') === (entry.group !== undefined));
   // uv rewrites markers, so they cannot be compared as text.
   const isBare = /^(extra == '[^']+')?$/.test(marker);
   const closest = lines.filter((line) => (line.marker === '') === isBare);
@@ -83,19 +83,19 @@ function linesOf(layout: Layout, entry: Entry, requirements: readonly Requiremen
 }
 
 /** `pins` has the new version of each line that moves. */
-export function specifierEdits(
+export function rewriteSpecifiers(
   layout: Layout,
   lock: NativeLock,
   manifest: Manifest,
   pins: ReadonlyMap<Requirement, string>,
 ): Edit[] {
-  const section = sectionOf(lock, manifest);
-  const entries = section ? entriesIn(section) : [];
+  const section = findSection(lock, manifest);
+  const entries = section ? parseEntries(section) : [];
   if (!section || entries.length === 0) return [];
-  const requirements = layout.requirementsOf(manifest).filter(({ tool }) => tool === undefined);
+  const requirements = layout.listRequirements(manifest).filter(({ tool }) => tool === undefined);
   const unseen = new Set(requirements.filter((each) => pins.has(each)));
   const edits = entries.flatMap((entry): Edit[] => {
-    const lines = linesOf(layout, entry, requirements);
+    const lines = findMatchingRequirements(layout, entry, requirements);
     for (const line of lines) unseen.delete(line);
     const [version, ...others] = unique(lines.map((line) => pins.get(line)));
     if (others.length > 0) {
@@ -110,6 +110,6 @@ export function specifierEdits(
     return [insert(path, start + end, `, specifier = "==${version}"`)];
   });
   const [missing] = unseen;
-  if (missing) throw staleLock(lock, `it does not have ${missing.name}${rangeOf(missing)} of ${manifest.path}`);
+  if (missing) throw staleLockError(lock, `it does not have ${missing.name}${rangeOf(missing)} of ${manifest.path}`);
   return edits;
 }

@@ -6,7 +6,7 @@ import { Locks } from './locks/locks';
 import type { Manifest, Requirement } from './manifest';
 
 /** What the references of one `link` share. Each part reads only when it is asked. */
-export interface Context {
+export interface LinkState {
   readonly layout: Layout;
   readonly installations: Installations;
   readonly locks: Locks;
@@ -15,7 +15,7 @@ export interface Context {
   readonly hashes: Map<Requirement, readonly string[]>;
 }
 
-export function contextOf(view: View<Manifest>): Context {
+export function createLinkState(view: View<Manifest>): LinkState {
   const layout = new Layout(view);
   return {
     layout,
