@@ -11,12 +11,12 @@ export interface ToolRequest extends Site {
   /** In the form of .tool-versions: `22`, `prefix:1.20`, `ref:main`. */
   readonly request: string;
   readonly options: Readonly<Record<string, unknown>>;
-  /** What the file's aliases make of the name, and of versions. */
+  /** The backend, and the version aliases, that the file's `[tool_alias]` or `[alias]` table gives the tool. */
   readonly backend?: string;
   readonly versionAliases?: unknown;
   /** True if the file's `[plugins]` says where its plugin comes from. */
   readonly hasPlugin?: boolean;
-  /** Where the key `prefix` stands, in `{ prefix = "1.20" }`. A pin changes that key to `version`. */
+  /** The span of the key `prefix` in `{ prefix = "1.20" }`. A pin changes that key to `version`. */
   readonly prefixKey?: Span;
 }
 

@@ -1,11 +1,12 @@
-// What mise is shown of a tool. A repository's configuration can run commands, so mise never gets the file itself.
+// Builds a minimal mise configuration for one tool. A repository's own configuration can run commands, so mise never
+// gets that file.
 import { stringify } from 'smol-toml';
 import { resolveError } from '../../model/error';
 import type { MiseTool } from '../../model/ports/mise';
 import type { ToolRequest } from './config';
 
 const INSTALL_OPTIONS = ['postinstall', 'install_env', 'depends', 'os'];
-/** The placeholders of a download address. Any other template could call `exec`. */
+/** The template placeholders that are safe in a download URL. Any other template could call `exec`. */
 const PLACEHOLDER = /\{\{ *(?:version|(?:os|arch|os_family)\((?:[\w =,-]|\\"|')*\)) *\}\}/g;
 const NAME = /^[\w@][\w@:/.+-]*$/;
 

@@ -1,4 +1,4 @@
-// mise.lock. It holds versions and their downloads, and not the requests, so only a version that moves changes it.
+// mise.lock holds versions and their downloads but not the requests, so it changes only when a version changes.
 import type { EditContext } from '../../model/ecosystem';
 import { resolveError } from '../../model/error';
 import type { Files } from '../../model/files';
@@ -19,7 +19,7 @@ const SHORT_NAMES = new Map([
   ['golang', 'go'],
 ]);
 
-/** mise locks a tool under its short name, whichever the file uses. */
+/** mise locks a tool under its short name, even if the configuration uses a longer one. */
 const listLockKeys = (name: string): string[] => unique([name, SHORT_NAMES.get(name) ?? name.replace(/^core:/, '')]);
 
 /** mise.test.toml has mise.test.lock, and the files of a conf.d share the lock beside that folder. */
@@ -31,7 +31,7 @@ function toOwnLockPath(path: string): string {
 
 const readLock = (file: SourceFile): unknown => parseTomlData(file, 'restore it from git, or run `mise lock`');
 
-/** A file's own lock, or else the one that the root of its monorepo keeps for all. */
+/** The path of a file's own lock, or else of the shared lock at the root of its mise monorepo. */
 function findLockPath(files: Files, path: string): string {
   const own = toOwnLockPath(path);
   const isRoot = (folder: string): boolean =>
@@ -48,11 +48,11 @@ export function readLockedVersions(files: Files, { path, name }: ToolRequest): s
   return entries.flatMap((entry) => asString(isRecord(entry) ? entry.version : entry) ?? []);
 }
 
-/** One entry, with the tables below it. */
+/** One locked version of a tool. The span includes its subtables. */
 interface Entry extends Span {
   readonly version: Span;
   readonly platforms: readonly string[];
-  /** True if it has more than names: a checksum, a size or an address. */
+  /** True if the entry has download details: a checksum, a size or a URL. */
   readonly hasDownloads: boolean;
 }
 
@@ -108,7 +108,7 @@ async function generateEntry(
   return entries.map(({ start, end }) => file.text.slice(start, end)).join('\n\n');
 }
 
-/** Moves a tool's entries to another version. No checksum or address of the old one stays. */
+/** Changes a tool's lock entries to another version. No checksum or URL of the old version remains. */
 export async function updateEntries(context: EditContext, tool: ToolRequest, from: string, to: string): Promise<void> {
   const path = findLockPath(context.after, tool.path);
   if (path !== toOwnLockPath(tool.path)) {

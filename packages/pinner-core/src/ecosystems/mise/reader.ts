@@ -44,7 +44,7 @@ function toReference(view: View<ToolRequest[]>, tool: ToolRequest): Reference<Da
   const base = { name, path, span, written, coordinates: { type: 'mise', name } } as const;
   const skipped = findReasonToSkip(tool);
   if (skipped) return { ...base, ...skipped };
-  // `1.7` may be a whole version or a prefix. It counts as a pin once `pin` has looked it up and locked it.
+  // `1.7` may be a full version or a prefix. It counts as a pin once `pin` has looked it up and locked it.
   const isExact = isFullVersion(written) || (mayBeFullVersion(written) && view.isLocked(tool, written));
   return { ...base, state: 'pinnable', pin: isExact ? { value: written } : undefined, data: { tool, files: view } };
 }

@@ -2,7 +2,7 @@
 
 const withoutV = (text: string): string => text.replace(/^v(?=\d)/i, '');
 
-/** Whether text could be a whole version. Only the tool knows if `1.7` is one, or stands for `1.7.1`. */
+/** Whether text could be a full version. Only a lookup shows if `1.7` is one, or is a prefix of `1.7.1`. */
 export const mayBeFullVersion = (text: string): boolean =>
   /^[A-Za-z\d][\w.+-]{0,200}$/.test(text) && /\d\.\d|\d{3}/.test(text) && !/\.x$/.test(text);
 
@@ -15,7 +15,7 @@ export function matchesRequest(version: string, request: string): boolean {
   return full.startsWith(prefix) && /^$|^[.+-]/.test(full.slice(prefix.length));
 }
 
-/** The prefix that `sub-0.1` makes of a version: `3.11` of `3.12.4`. */
+/** The prefix that a `sub-` request asks for: `3.12.4` minus `0.1` is `3.11`. */
 export function subtractVersion(version: string, amount: string): string {
   const numbers = withoutV(version).split('.');
   return amount

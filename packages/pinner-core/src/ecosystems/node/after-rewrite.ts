@@ -1,5 +1,5 @@
-// Keeps each native lock valid for the rewritten manifests: by edits where the installed version stays, and by the
-// package manager where it moves.
+// Keeps each native lock valid for the rewritten manifests. If the installed version stays the same, pinner edits the
+// lock's text. If it changes, the package manager renews the lock.
 import type { EditContext, PinChange } from '../../model/ecosystem';
 import { PinnerError, type Problem, throwIfAny, toProblems } from '../../model/error';
 import { placeAt } from '../../syntax/lines';
@@ -15,7 +15,7 @@ import { type Override, listOverrides } from './overrides';
 import { renewLock } from './renew';
 import { parseSpecifier, toPinnedSpec } from './specifier';
 
-/** A dependency, the version or commit that it goes to, and its specifier for that. */
+/** A dependency with its new version or commit (`value`) and its new specifier (`to`). */
 export interface DependencyChange {
   readonly dependency: Dependency;
   readonly value: string;
@@ -30,7 +30,10 @@ function toProblemContext({ dependency: { manifest, declaration } }: DependencyC
   return { name: declaration.name, requested: declaration.spec, ...placeAt(manifest.file, declaration.span.start) };
 }
 
-/** npm refuses to install unless an override of one of the root's dependencies repeats its specifier. */
+/**
+ * The overrides that must be edited with this dependency. If an override names a direct dependency of the root, npm
+ * refuses to install unless both have the same specifier.
+ */
 function findRepeatingOverrides(layout: Layout, { dependency }: DependencyChange): Override[] {
   const { folder, root, declaration } = dependency;
   if (folder !== root || declaration.inCatalog) return [];
@@ -50,7 +53,7 @@ function findDerivedOverrides(overrides: readonly Override[], { dependency }: De
   });
 }
 
-/** A pin that narrows an override, or wakes one, must not move what other packages have installed. */
+/** Throws if a pin would change what other packages install, by activating an override or narrowing its range. */
 function refuseSideEffects(lock: NativeLock, change: DependencyChange, narrowed: readonly Override[]): void {
   const { dependency, value, to } = change;
   const refuse = (message: string, hint: string): never => {
@@ -73,7 +76,10 @@ function refuseSideEffects(lock: NativeLock, change: DependencyChange, narrowed:
   }
 }
 
-/** The dependencies that yarn's `packageExtensions` add. Its lock has entries for them, and does not show who asks. */
+/**
+ * The dependencies that yarn's `packageExtensions` add. Its lock has entries for them, but does not show which package
+ * needs them.
+ */
 async function readExtensionDependencies(
   { after }: EditContext,
   lock: NativeLock,
@@ -134,7 +140,7 @@ async function updateLock(
   if (updates.length > 0) await renewLock(context, layout, lockFile, updates);
 }
 
-/** `layout` sees the planned tree. */
+/** `layout` reads the planned tree. */
 export async function afterRewrite(context: EditContext<Data>, layout: Layout): Promise<void> {
   const changes = context.changes.map(toChange);
   context.edit(

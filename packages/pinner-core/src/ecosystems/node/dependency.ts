@@ -1,4 +1,4 @@
-// A declaration among the locks and overrides that bear on it. Nothing is read until it is asked for.
+// One declared dependency, with the locks and overrides that apply to it. Those are read only on demand.
 import { PinnerError } from '../../model/error';
 import { once, uniqueBy } from '../../util/collections';
 import { folderOf, relativePath } from '../../util/paths';
@@ -10,9 +10,9 @@ import type { Declaration, Manager, Manifest } from './manifest';
 import { type Override, selectOverride, listOverrides } from './overrides';
 import { parseSpecifier, type Specifier } from './specifier';
 
-/** A lock that holds a dependency, or should. */
+/** A lock that contains a dependency, or should contain it. */
 export interface DependencyLockFile extends LockFile {
-  /** True where the package is only linked by path, so that the lock need not install its dependencies. */
+  /** True if this lock only links the declaring package by path, and so need not install its dependencies. */
   readonly optional?: boolean;
 }
 
@@ -41,7 +41,7 @@ export class Dependency {
   readonly folder: string;
   readonly specifier: Specifier;
 
-  /** `linkers` gives the packages that install this one's folder by path. */
+  /** `pathDependents` returns the packages that depend on the manifest's folder by path. */
   constructor(
     private readonly layout: Layout,
     readonly manifest: Manifest,
@@ -65,7 +65,7 @@ export class Dependency {
     return uniqueBy([...own, ...dependentLocks.map((lock) => ({ ...lock, optional: true }))], ({ path }) => path);
   });
 
-  /** The override that decides it, for the manager of its first lock. */
+  /** The override that applies to this dependency, by the rules of the manager of its first lock. */
   findOverride(): Override | undefined {
     const isNamed = listOverrides(this.layout.settingsFiles(this.root)).some(
       ({ name }) => name === this.declaration.name,
@@ -80,7 +80,7 @@ export class Dependency {
     return { importer: relativePath(folderOf(path), this.folder), name, spec, section, inCatalog, override };
   }
 
-  /** A manager installs one specifier for a package that two sections name, so the other's answer serves too. */
+  /** If two sections name a package, the manager installs only one of their specifiers, so try both. */
   findInstalled(lock: NativeLock): Installed | undefined {
     const { name, inCatalog } = this.declaration;
     const own = lock.findInstalled(this.toRequest(lock));
@@ -89,7 +89,7 @@ export class Dependency {
     return sameName.map(({ spec }) => lock.findInstalled(this.toRequest(lock, spec))).find(Boolean);
   }
 
-  /** The version or commit that a lock installs, if it is one that the specifier takes. */
+  /** The version or commit that a lock installs. A version counts only if it satisfies the specifier. */
   findValueIn(lock: NativeLock | undefined): string | undefined {
     const { specifier } = this;
     const { version = '', resolved } = (lock && this.findInstalled(lock)) ?? {};
@@ -98,7 +98,10 @@ export class Dependency {
     return fits ? version : undefined;
   }
 
-  /** The locks that must hold it and do not, and what the others install. */
+  /**
+   * Compares the locks that must contain the dependency. `mismatch` is the first one that lacks it, or that installs
+   * something other than `first` does.
+   */
   private readonly compareLocks = once(() => {
     const results = this.lockFiles().flatMap((lockFile) => {
       const lock = readLock(this.layout.files, lockFile);
@@ -112,13 +115,16 @@ export class Dependency {
     };
   });
 
-  /** What every lock installs; undefined if there is none, or they are stale or disagree. */
+  /** The version or commit that all locks install. Undefined if there is no lock, or they are stale or disagree. */
   findLockedValue(): string | undefined {
     const { first, mismatch } = this.compareLocks();
     return mismatch ? undefined : first?.value;
   }
 
-  /** Why no pin could leave every lock valid and every installed version where it is. */
+  /**
+   * The error if a lock is stale or two locks disagree. No pin could then keep every lock valid without changing an
+   * installed version.
+   */
   findLockError(): PinnerError | undefined {
     const { first, mismatch } = this.compareLocks();
     if (!mismatch) return undefined;

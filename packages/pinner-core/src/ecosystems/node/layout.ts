@@ -1,5 +1,5 @@
-// Which package belongs to which workspace. Each answer reads as few files as it can, since what is read becomes a
-// project's cache input.
+// Finds which package belongs to which workspace. Each method reads as few files as it can, because every file that is
+// read becomes a cache input of the project.
 import { PinnerError } from '../../model/error';
 import type { Files } from '../../model/files';
 import { remember } from '../../util/collections';
@@ -8,7 +8,10 @@ import { ancestry, folderOf, joinPath, nameOf, relativePath } from '../../util/p
 import { PACKAGE_JSON, PNPM_WORKSPACE } from './files';
 import type { Manifest, ManifestParser } from './manifest';
 
-/** By the list that `glob` gave, which is the same object for every project of a run. */
+/**
+ * Caches members by root and name. The key is the array that `glob` returned, which is the same object for every
+ * project of a run.
+ */
 const namedMembers = new WeakMap<readonly string[], Map<string, ReadonlyMap<string | undefined, Manifest>>>();
 
 export class Layout {
@@ -42,7 +45,7 @@ export class Layout {
     });
   }
 
-  /** The package.json of every member, also of one that `ignore` lists. */
+  /** The package.json of every member, including those that `ignore` lists. */
   members(root: string): Manifest[] {
     if (this.listMemberGlobs(root).length === 0) return [];
     return this.listPackageFiles(root).flatMap((path) => {
@@ -80,7 +83,7 @@ export class Layout {
     return this.files.glob([joinPath(escapeGlob(root), '**', PACKAGE_JSON)], { ignored: true });
   }
 
-  /** Another package's manifest. A fault in it is told where that file is checked. */
+  /** Another package's manifest; undefined if it does not parse. The check of that file reports the error. */
   private tryPackage(folder: string): Manifest | undefined {
     try {
       return this.package(folder);

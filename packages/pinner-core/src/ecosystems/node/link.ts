@@ -1,4 +1,4 @@
-// From declarations to references. An exact specifier needs no other file; a range may.
+// Turns declarations into references. An exact specifier needs no other file, but a range may.
 import type { Linked, View } from '../../model/ecosystem';
 import type { PinnableReference, Reference, ReferenceBase, SkippedReference } from '../../model/reference';
 import { gitAddress } from '../../targets/git';
@@ -24,7 +24,7 @@ const byLinkedFolder = new WeakMap<Manifests, Map<string, { readonly manifest: M
 const findManifestsNamed = (manifests: Manifests, name: string): readonly Manifest[] =>
   remember(byName, manifests, () => groupBy(manifests.values(), (manifest) => manifest.name)).get(name) ?? [];
 
-/** The packages that install a folder by path. */
+/** The packages that depend on a folder by path. */
 function findPathDependents(manifests: Manifests, folder: string): Manifest[] {
   const listPathDependencies = (manifest: Manifest): { manifest: Manifest; folder: string }[] =>
     (/"(file:|portal:|\.\.?\/)/.test(manifest.file.text) ? manifest.declarations() : []).flatMap(({ name, spec }) => {
@@ -72,8 +72,8 @@ class Linker {
   }
 
   /**
-   * The member that the manager links in place of a download. Nearly every exact version is a download, so for those
-   * only the known files are searched: `pin` records the exceptions as witnesses.
+   * The workspace member that the manager links instead of downloading the package. An exact version is nearly always a
+   * download, so for those only `View.withReferrers` is searched: `pin` records the exceptions as witnesses.
    */
   private findLinkedMember(dependency: Dependency, specifier: RegistrySpecifier, exact: boolean): Manifest | undefined {
     const { package: name, prefix, request } = specifier;
@@ -111,7 +111,10 @@ class Linker {
 const listDependentPaths = (dependency: Dependency): string[] =>
   dependency.pathDependents().map(({ file }) => file.path);
 
-/** pnpm and yarn lock a folder that is installed by path as they lock a download, which no edit keeps valid. */
+/**
+ * pnpm and yarn lock a folder that is installed by path like a downloaded package, so no text edit can keep their lock
+ * valid when that folder's specifiers change.
+ */
 function installedByPathStatus(dependency: Dependency): Status | undefined {
   const witnesses = listDependentPaths(dependency);
   if (witnesses.length === 0 || dependency.declaration.section === 'devDependencies') return undefined;
@@ -121,7 +124,10 @@ function installedByPathStatus(dependency: Dependency): Status | undefined {
   return { state: 'unpinnable', reason, witnesses };
 }
 
-/** A pin would switch off an override that selects by range, and cannot say what one installs outside the range. */
+/**
+ * The status of a range that an override keeps from being pinned. A pin would disable an override that selects by
+ * range, and cannot name a version that an override installs outside the range.
+ */
 function overriddenStatus(dependency: Dependency): Status | undefined {
   const override = dependency.findOverride();
   if (!override) return undefined;

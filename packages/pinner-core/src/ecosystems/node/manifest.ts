@@ -6,7 +6,7 @@ export const SECTIONS = ['dependencies', 'devDependencies', 'optionalDependencie
 
 export type Manager = 'npm' | 'pnpm' | 'yarn' | 'bun';
 
-/** A specifier as it stands in a file. */
+/** A specifier as it is written in a file. */
 export interface WrittenSpec {
   readonly spec: string;
   readonly path: string;

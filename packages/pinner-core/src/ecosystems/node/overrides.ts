@@ -1,4 +1,4 @@
-// `overrides` and `resolutions` put another specifier in place of a dependency's own.
+// `overrides` and `resolutions` replace a dependency's own specifier.
 import { remember } from '../../util/collections';
 import { rangesIntersect } from '../../versioning/npm';
 import type { Manager, Manifest, OverrideEntry } from './manifest';
@@ -37,14 +37,14 @@ function toOverride(entry: OverrideEntry): Override {
 
 const parsed = new WeakMap<Manifest, Override[]>();
 
-/** Those of an install's overrides that a manager reads; all of them where the manager is not known. */
+/** The overrides in `settings` that `manager` reads, or all of them if the manager is not known. */
 export function listOverrides(settings: readonly Manifest[], manager?: Manager): Override[] {
   return settings
     .flatMap((manifest) => remember(parsed, manifest, () => manifest.overrides().map(toOverride)))
     .filter(({ field }) => manager === undefined || FIELDS[manager].includes(field));
 }
 
-/** The override that decides a dependency of the package `owner`. */
+/** The override that applies to a dependency of the package `owner`. */
 export function selectOverride(
   overrides: readonly Override[],
   manager: Manager | undefined,
@@ -59,6 +59,6 @@ export function selectOverride(
       (each.parent === undefined || each.parent === owner) &&
       (each.selector === undefined || selects(each.selector)),
   );
-  // Yarn takes the first that matches, and the others the one that is most specific.
+  // Yarn takes the first override that matches. The other managers prefer one that names a parent.
   return (manager === 'yarn' ? undefined : applicable.find(({ parent }) => parent !== undefined)) ?? applicable[0];
 }

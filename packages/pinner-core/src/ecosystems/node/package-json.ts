@@ -6,7 +6,7 @@ import { MemberGlobs, workspacesField } from '../../syntax/member-globs';
 import { asString, dig, isRecord, once } from '../../util/collections';
 import { type Declaration, type Manifest, type OverrideEntry, SECTIONS, type WrittenSpec } from './manifest';
 
-/** Much faster than a parse with ranges, which then only has to place a fault. */
+/** Uses `JSON.parse`, which is much faster than `parseJson`. The latter runs only to locate a syntax error. */
 export function parseJsonObject(file: SourceFile): Record<string, unknown> {
   let data: unknown;
   try {
@@ -18,7 +18,7 @@ export function parseJsonObject(file: SourceFile): Record<string, unknown> {
   throw parseError(file, 0, 'the file does not hold a JSON object');
 }
 
-/** Gives a JSON string, whose span is without its quotes, a new value. */
+/** Replaces the value of a JSON string. `span` excludes the quotes. */
 export const setString = (path: string, span: Span, value: string): Edit =>
   replace(path, span, JSON.stringify(value).slice(1, -1));
 
@@ -60,7 +60,7 @@ function readOverrideEntries(file: SourceFile, root: JsonNode): OverrideEntry[] 
       const nested = walk(field, member.value, keys);
       const at = keys.at(-1)?.indexOf('@', 1) ?? -1;
       if (at < 0 || jsonAt(member.value, '.')) return nested;
-      // For npm, a key with a range and no value of its own overrides with that range.
+      // npm treats a key `name@range` that has no `.` entry as an override to that range.
       const range = { ...member.key, start: member.key.start + at + 1 };
       const write: WrittenSpec['write'] = (spec) => setString(file.path, range, spec);
       return [{ field, keys, spec: range.value.slice(at + 1), path: file.path, span: range, write }, ...nested];
@@ -83,7 +83,7 @@ export function parsePackageJson(file: SourceFile): Manifest {
     .filter(isRecord)
     .flatMap((section) => Object.values(section));
   const declarations = once(() => (specs.length > 0 ? readDeclarations(file, tree()) : []));
-  // Throws now, so that the fault is this file's and not that of a package that looks at it.
+  // Throw now, so that the error is reported for this file and not for another package that reads it.
   if (specs.some((spec) => typeof spec !== 'string')) declarations();
   return {
     file,

@@ -9,7 +9,7 @@ import type { Manifest, ManifestParser } from './manifest';
 import { toPinnedSpec } from './specifier';
 import { gitDependencyTarget, registryTarget } from './targets';
 
-/** The parser of pnpm-workspace.yaml is handed in, so that a repository without one never loads a YAML library. */
+/** The parser of pnpm-workspace.yaml is passed in, so that a repository without one never loads a YAML library. */
 export function createReader(parsePnpmWorkspace: ManifestParser | undefined): Reader<Manifest, Data> {
   const extract = (file: SourceFile): Manifest | undefined =>
     nameOf(file.path) === PACKAGE_JSON ? parsePackageJson(file) : parsePnpmWorkspace?.(file);

@@ -1,4 +1,5 @@
-// Lets the package manager renew its lock on a copy, and takes the result only if just what was asked for has moved.
+// Runs the package manager on a temporary copy to renew its lock. The result is accepted only if no direct dependency
+// changed other than as requested.
 import type { EditContext } from '../../model/ecosystem';
 import { PinnerError, resolveError } from '../../model/error';
 import { matchNewlines } from '../../syntax/lines';
@@ -56,7 +57,7 @@ async function runManager(
   return matchNewlines({ path: lock.path, text: files.get(lock.path) ?? '' }, results.get(lock.path) ?? '');
 }
 
-/** What a lock installs for a dependency, in words that differ when it moves. */
+/** What a lock installs for a dependency, as text that can be compared between two locks and shown to the user. */
 function describeInstalled(dependency: Dependency, lock: NativeLock): string {
   const installed = dependency.findInstalled(lock);
   const { kind } = dependency.specifier;
@@ -66,7 +67,7 @@ function describeInstalled(dependency: Dependency, lock: NativeLock): string {
   );
 }
 
-/** The direct dependencies that the manager did not leave as they should be. */
+/** Describes each direct dependency that the renewed lock installs at another version than expected. */
 function findUnexpectedVersions(
   all: readonly Dependency[],
   updates: readonly DependencyChange[],
@@ -88,7 +89,7 @@ function findUnexpectedVersions(
   });
 }
 
-/** `layout` sees the planned tree, whose lock is in step but for `moved`. */
+/** `layout` reads the planned tree, whose lock already matches the manifests except for `updates`. */
 export async function renewLock(
   context: EditContext,
   layout: Layout,

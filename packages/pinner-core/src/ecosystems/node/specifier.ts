@@ -1,11 +1,11 @@
-// What the text of a dependency asks for, as npm, pnpm and yarn read it.
+// Parses a dependency's specifier as npm, pnpm and yarn do.
 import { isCommit } from '../../targets/git';
 import { isRange, NPM_DIALECT } from '../../versioning/npm';
 
 export interface RegistrySpecifier {
   readonly kind: 'registry';
   readonly package: string;
-  /** What stands before the request in an alias: `npm:name@`. */
+  /** The text before the request in an alias: `npm:name@`. */
   readonly prefix: string;
   /** A range or a dist-tag. */
   readonly request: string;
@@ -13,13 +13,13 @@ export interface RegistrySpecifier {
 
 export interface GitSpecifier {
   readonly kind: 'git';
-  /** What git is given. */
+  /** The URL to pass to git. */
   readonly url: string;
   /** A branch, a tag or a commit; undefined for the default branch, or where `range` is set. */
   readonly ref?: string;
   /** The range of `#semver:`. */
   readonly range?: string;
-  /** The specifier with a ref in place of what it has. */
+  /** The same specifier with its ref or range replaced by `ref`. */
   withRef(ref: string): string;
 }
 
@@ -39,12 +39,15 @@ const HOSTS: Readonly<Record<string, string>> = {
   bitbucket: 'bitbucket.org',
   gist: 'gist.github.com',
 };
-/** In a fragment: yarn's `head=`, `tag=`, `commit=` and `semver=`, and npm's and pnpm's `semver:`. */
+/**
+ * The part of a git URL's fragment that selects the revision: yarn's `head=`, `tag=`, `commit=` and `semver=`, and
+ * npm's and pnpm's `semver:`.
+ */
 const SELECTOR = /^(head|tag|commit|semver)[=:](.*)$/;
-/** In a fragment: which package of the repository. */
+/** The part of a git URL's fragment that selects a package inside the repository. */
 const SUBPACKAGE = /^(path:|workspace=|cwd=)/;
 
-/** `name@range` in its two parts. The range is undefined without the `@`. */
+/** Splits `name@range`. The range is undefined if there is no `@`. */
 export function splitDescriptor(descriptor: string): [name: string, range: string | undefined] {
   const at = descriptor.indexOf('@', 1);
   return at < 0 ? [descriptor, undefined] : [descriptor.slice(0, at), descriptor.slice(at + 1)];
@@ -87,7 +90,7 @@ function parseRegistry(name: string, spec: string): RegistrySpecifier | undefine
   const registry = (target: string, prefix: string, request: string): RegistrySpecifier | undefined =>
     NAME.test(target) && isRequest(request) ? { kind: 'registry', package: target, prefix, request } : undefined;
   if (aliased === undefined) return registry(name, '', spec);
-  // yarn and pnpm take `npm:^1.0.0` for the package of the key's own name.
+  // yarn and pnpm read `npm:^1.0.0` as a range of the package that the key names.
   if (isRange(aliased)) return registry(name, 'npm:', aliased);
   const [target, request = ''] = splitDescriptor(aliased);
   return registry(target, `npm:${target}@`, request);

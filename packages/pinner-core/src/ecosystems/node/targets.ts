@@ -9,7 +9,7 @@ import { accepts, NPM_DIALECT as dialect, isRange } from '../../versioning/npm';
 import { isEligible, listVersions } from '../../versioning/releases';
 import { type GitSpecifier, parseSpecifier } from './specifier';
 
-/** From best to worst. npm takes the highest version of the first kind that has one in the range. */
+/** From best to worst. npm takes the highest version in the range that passes the earliest possible test. */
 const PREFERENCES: readonly ((release: NpmRelease) => boolean)[] = [
   ({ fitsEngine, deprecated }) => fitsEngine && !deprecated,
   ({ fitsEngine }) => fitsEngine,
@@ -39,7 +39,7 @@ function chooseVersion(npmPackage: NpmPackage, request: string): string | undefi
   return PREFERENCES.map((prefers) => highest(dialect, listVersions(matching.filter(prefers)))).find(Boolean);
 }
 
-/** `folder` tells where npm would run, and so which .npmrc applies. */
+/** `folder` returns the folder where npm would run, which decides the .npmrc that applies. */
 export function registryTarget(name: string, folder: () => string): Target {
   const fetch = async ({ lookups }: ResolveContext): Promise<NpmPackage> =>
     (await lookups.npm()).package(name, folder());
@@ -69,7 +69,7 @@ export function registryTarget(name: string, folder: () => string): Target {
   };
 }
 
-/** A request is the whole specifier, since a commit alone would not say what it was a commit of. */
+/** A request is the whole specifier, because a commit alone would not identify the repository. */
 export function gitDependencyTarget(name: string, written: GitSpecifier): Target {
   const parse = (requested: string): GitSpecifier => {
     const specifier = parseSpecifier(name, requested);

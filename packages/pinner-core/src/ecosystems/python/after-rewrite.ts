@@ -1,4 +1,4 @@
-// What follows a pin: its agreement with other lines, and the native locks.
+// After the rewrite: checks that each pin agrees with the other requirements, and updates the native locks.
 import type { EditContext } from '../../model/ecosystem';
 import { type Problem, resolveError, throwIfAny, toProblems } from '../../model/error';
 import type { PinnableReference } from '../../model/reference';
@@ -19,7 +19,7 @@ import { type Data, findInstalledVersion } from './references';
 
 type Pins = ReadonlyMap<Requirement, string>;
 
-/** A pin from a lock or a resolve map has not been through the solver. */
+/** Needed because a pin from a lock or a resolve map has not been through the solver. */
 function assertNoContradiction({ linkState: { installations }, requirement }: Data, pins: Pins): void {
   const { name, origin } = requirement;
   if (origin.kind !== 'index') return;
@@ -41,7 +41,10 @@ function assertNoContradiction({ linkState: { installations }, requirement }: Da
   throw resolveError(`${version} would contradict ${name}${range} in ${other.path}`, hint);
 }
 
-/** Whether the tool must renew a lock for this move. Throws if the lock did not fit the line before. */
+/**
+ * Whether the tool must renew a lock for this pin. Throws if the lock was already out of date, or if two locks
+ * disagree.
+ */
 function needsRenewal(lock: NativeLock, { pin: currentPin, data }: PinnableReference<Data>, version: string): boolean {
   const { manifest, requirement } = data;
   const { locks } = data.linkState;
@@ -65,6 +68,7 @@ function needsRenewal(lock: NativeLock, { pin: currentPin, data }: PinnableRefer
   throw resolveError(`${lock.file.path} installs ${locked.join(' and ')}, and another lock installs ${version}`, hint);
 }
 
+/** The text edits that keep a lock valid when specifiers change but no installed version does. */
 function buildLockEdits(
   { after }: EditContext,
   layout: Layout,

@@ -31,7 +31,10 @@ export async function fetchReleases(
 export const listHashes = ({ files }: PypiRelease): string[] =>
   unique(files.flatMap(({ sha256 }) => (sha256 === undefined ? [] : `sha256:${sha256}`))).sort();
 
-/** A release must run on the oldest Python that is named. As in uv, one that skips a patch release still does. */
+/**
+ * A release must run on the oldest Python that the condition allows. As in uv, it does not matter if its
+ * `requires-python` excludes a single patch release.
+ */
 function runsOn(condition: Condition, requiresPython = ''): boolean {
   if (!isSpecifier(requiresPython)) return true;
   const oldest = oldestPython(condition);
@@ -40,13 +43,13 @@ function runsOn(condition: Condition, requiresPython = ''): boolean {
   return contains(requiresPython.replace(/!=\s*\d+\.\d+\.\d+(?![.\d])/g, ''), oldest);
 }
 
-/** Something that rules releases out, in the words of the error if it leaves none. */
+/** One test that releases must pass, and the error to throw if none passes. */
 interface Filter {
   readonly keeps: (release: PypiRelease) => boolean;
   readonly error: (newest: PypiRelease) => PinnerError;
 }
 
-/** `bounds` are the other lines that a pin must satisfy. Newest first, and never empty. */
+/** `bounds` are the other lines that a pin must satisfy. The result is newest first, and never empty. */
 export function filterCandidates(
   { layout }: LinkState,
   requirement: Requirement,

@@ -7,8 +7,8 @@ import type { LinkState } from './link-state';
 import { rangeOf, type Requirement } from './manifest';
 
 /**
- * Old hashes never stay under a new version: those of the new release's files replace them, in the same layout. A
- * range keeps its own, since they chose the release.
+ * Replaces a line's hashes with those of the new release's files, in the same layout, so that a new version never keeps
+ * old hashes. A line with a range keeps its hashes, because they selected the release.
  */
 export function rewriteHashes({ layout, hashes }: LinkState, requirement: Requirement, version: string): Edit[] {
   const { name, path, hashes: old = [] } = requirement;

@@ -60,7 +60,7 @@ function readProjectIndexes(linkState: LinkState, manifest: Manifest, name: stri
     : readUvProjectIndexes(linkState, manifest);
 }
 
-/** An option holds for every file that is installed with the one that has it. */
+/** An index option applies to every file that is installed together with the file that sets it. */
 function readRequirementsFileIndexes(linkState: LinkState, manifest: Manifest, requirement: Requirement): IndexChoice {
   const files = [
     manifest,

@@ -6,7 +6,7 @@ import { type Layout, parseOwnCondition } from './layout';
 import { resolveFrom, type Manifest, rangeOf, type Requirement } from './manifest';
 import { intersect, isPossible } from './markers';
 
-/** What one `pip install -r`, or one project's or workspace's lock, takes in. */
+/** Everything that one `pip install -r`, or the lock of one project or workspace, installs. */
 export interface Installation {
   /** The requirements files that it reads, or the root project. */
   readonly files: readonly Manifest[];
@@ -23,7 +23,10 @@ const mayBothApply = (a: Requirement, b: Requirement): boolean =>
   (a.marker + b.marker === '' && !a.python && !b.python) ||
   isPossible(intersect(parseOwnCondition(a), parseOwnCondition(b)));
 
-/** uv is told of conflicts. With pip, two extras that ask for different versions are simply never installed together. */
+/**
+ * A uv project declares its conflicts. A pip project does not, so two extras or groups that need disjoint versions of a
+ * package are also assumed never to be installed together.
+ */
 function findConflictingGroups(root: Manifest, requirements: readonly Requirement[]): Set<string> {
   const declared = asArray(dig(root.project?.data, 'tool', 'uv', 'conflicts')).flatMap((set) => {
     const groups = asArray(set).map((item) => {
@@ -44,7 +47,7 @@ function findConflictingGroups(root: Manifest, requirements: readonly Requiremen
 }
 
 export class Installations {
-  /** Any file may include another, so this looks at the whole workspace. Only `pin` asks. */
+  /** Any file may include another, so this reads the whole workspace. Only `pin` needs it. */
   private readonly byRequirement = once(() => {
     const manifests = unique([...this.layout.view.own.values(), ...this.layout.view.withReferrers().values()]);
     const index = new Map<Requirement, Installation[]>();
@@ -77,7 +80,10 @@ export class Installations {
     return unique(all).filter((constraint) => constraint !== requirement && mayBothApply(constraint, requirement));
   }
 
-  /** All requirements that any chain of installations ties to this one. They share one array. */
+  /**
+   * The requirement's connected component: all requirements that a chain of shared installations links to it. Every
+   * requirement of a component gets the same array.
+   */
   findComponent(requirement: Requirement): readonly Requirement[] {
     const reached = new Set(this.containing(requirement));
     const [first] = reached;
@@ -91,7 +97,7 @@ export class Installations {
     return this.components.get(first) ?? [];
   }
 
-  /** The requirements of its circle that name the same package, itself included. */
+  /** The requirements of the same component that name the same package, including this one. */
   listSameName(requirement: Requirement): readonly Requirement[] {
     const component = this.findComponent(requirement);
     return remember(this.byName, component, () => groupBy(component, ({ name }) => name)).get(requirement.name) ?? [];

@@ -1,4 +1,4 @@
-// How Python's files hang together: uv workspaces, includes, and the Python that a file is for.
+// How Python manifests relate: uv workspaces, includes, and the Python versions that each file is for.
 import type { View } from '../../model/ecosystem';
 import { PinnerError } from '../../model/error';
 import { asArray, dig, remember } from '../../util/collections';
@@ -24,7 +24,9 @@ export class Layout {
 
   constructor(readonly view: View<Manifest>) {}
 
-  /** A fault in a neighbour's file is for the check of that file to tell. */
+  /**
+   * A folder's pyproject.toml; undefined if it is missing or does not parse. The check of that file reports the error.
+   */
   readProject(folder: string): Manifest | undefined {
     try {
       return this.view.facts(joinPath(folder, PYPROJECT));
@@ -86,7 +88,10 @@ export class Layout {
     );
   }
 
-  /** Where a requirement applies: on the project's Pythons, under its own marker; or, if nowhere, where that says. */
+  /**
+   * The environments that a requirement applies to: those that match both its marker and the project's Python versions.
+   * If none does, the marker alone decides.
+   */
   computeCondition(requirement: Requirement): Condition {
     return remember(this.conditions, requirement, () => {
       const own = parseOwnCondition(requirement);
@@ -95,7 +100,7 @@ export class Layout {
     });
   }
 
-  /** True if a project's line has a marker that rules out each of the Pythons that the project itself names. */
+  /** True if a requirement's marker excludes every Python version that its own pyproject.toml supports. */
   isNeverInstalled(requirement: Requirement): boolean {
     if (requirement.marker === '' && !requirement.python) return false;
     return !isPossible(

@@ -5,13 +5,13 @@ import { Layout } from './layout';
 import { Locks } from './locks/locks';
 import type { Manifest, Requirement } from './manifest';
 
-/** What the references of one `link` share. Each part reads only when it is asked. */
+/** The state that all references from one call of `link` share. Each part reads files only on demand. */
 export interface LinkState {
   readonly layout: Layout;
   readonly installations: Installations;
   readonly locks: Locks;
   readonly references: Map<Requirement, Reference>;
-  /** The hashes of the files of the release that the index gave for a requirement. */
+  /** For each requirement that the index resolved, the file hashes of the chosen release. */
   readonly hashes: Map<Requirement, readonly string[]>;
 }
 

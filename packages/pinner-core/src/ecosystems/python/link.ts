@@ -9,7 +9,7 @@ import { type Data, toReference } from './references';
 
 const isDiscovered = globMatcher(python.patterns.map((pattern) => `**/${pattern}`));
 
-/** An include that no check would report on is itself reported, so that nothing in it floats in silence. */
+/** Reports an include as unpinnable if no check would cover its file, so that nothing in it floats unnoticed. */
 function reportUnreadInclude({ layout }: LinkState, include: Include, includer: string): SkippedReference[] {
   const { name, path, span, isConstraintsFile } = include;
   const target = resolveFrom(path, name);

@@ -24,24 +24,24 @@ export interface GitOrigin {
   readonly write: (pin: Pin) => Edit[];
 }
 
-/** Where a requirement comes from. `path` is as written, from the manifest's folder. */
+/** Where a requirement comes from. `path` is as written, relative to the manifest's folder. */
 export type Origin =
   | IndexOrigin
   | GitOrigin
   | { readonly kind: 'local'; readonly path?: string }
   | { readonly kind: 'allowed' | 'unpinnable' | 'broken'; readonly text: string; readonly reason: string };
 
-/** `name` is normalized. */
+/** `name` is normalized, and `spelling` is the name as the file writes it. */
 export interface Requirement extends Site {
   readonly spelling: string;
   /** Empty for what is always installed; otherwise `extra:NAME` or `group:NAME`. */
   readonly group: string;
   readonly extras: readonly string[];
   readonly marker: string;
-  /** Poetry's own key for the Pythons that it applies to. */
+  /** Poetry's `python` key: the Python versions that the requirement applies to. */
   readonly python?: string;
   readonly origin: Origin;
-  /** Set if it stands in a table that uv does not read. */
+  /** Set if the requirement is in a Poetry or PDM table, which uv does not read. */
   readonly tool?: 'poetry' | 'pdm';
   /** Its `--hash` options, each with the hash as its value. */
   readonly hashes?: readonly Located[];
@@ -60,7 +60,7 @@ export interface Project {
   readonly data: Readonly<Record<string, unknown>>;
   /** By package, what `[tool.uv.sources]` puts in place of the index. A string names another index. */
   readonly sources: ReadonlyMap<string, Origin | string>;
-  /** The packages whose every requirement uv or PDM replaces. */
+  /** The packages whose version a uv or PDM override decides. */
   readonly overridden: ReadonlySet<string>;
 }
 
@@ -75,7 +75,7 @@ export interface Manifest {
   readonly project?: Project;
 }
 
-/** The workspace path of what a file names. An absolute path stays one, and so is found nowhere. */
+/** Resolves `name` relative to the file at `path`. An absolute name stays absolute, and so matches no file. */
 export const resolveFrom = (path: string, name: string): string =>
   name.startsWith('/') ? name : joinPath(folderOf(path), name.replaceAll('\\', '/'));
 

@@ -1,4 +1,4 @@
-// Environment markers, as conditions that can be joined and asked about without knowing the environment.
+// Environment markers, as conditions that can be combined and tested without knowing the environment.
 import { normalizePypiName } from '../../model/coordinates';
 import { groupBy, remember } from '../../util/collections';
 import { contains, isConstraint, PEP440 } from '../../versioning/pep440';
@@ -10,7 +10,10 @@ interface Test {
   passes(value: string): boolean;
 }
 
-/** Holds where all the tests of any one alternative pass. What cannot be understood is taken to hold. */
+/**
+ * A list of alternatives: it is true if all tests of any one of them pass. A marker that cannot be parsed counts as
+ * true.
+ */
 export type Condition = readonly (readonly Test[])[];
 
 const ALWAYS: Condition = [[]];
@@ -62,7 +65,7 @@ function parseComparison(
   return test((value) => (value === subject) === isWanted);
 }
 
-/** `extras` are those that were asked for; without them, any may be. */
+/** `extras` are the requested extras. If it is undefined, every test of `extra` passes. */
 export function parseMarker(marker: string, extras?: readonly string[]): Condition {
   const tokens = marker.length > MAX_MARKER_LENGTH ? [] : (marker.match(TOKEN) ?? []);
   let at = 0;
@@ -87,7 +90,7 @@ export function parseMarker(marker: string, extras?: readonly string[]): Conditi
   return at === tokens.length ? result : ALWAYS;
 }
 
-/** If any value passes a variable's tests, one of these does. Pythons come lowest first. */
+/** Values to try for a variable: if any value passes its tests, one of these does. Python versions are ascending. */
 function listSampleValues(variable: string, tests: readonly Test[]): string[] {
   if (variable !== PYTHON) return ['\0', ...tests.map(({ subject }) => subject)];
   const versions = tests

@@ -12,7 +12,7 @@ export interface RequirementParts {
   readonly spelling: string;
   readonly extras: readonly string[];
   readonly marker: string;
-  /** The constraint or the URL. An empty one stands where a constraint would go. */
+  /** The constraint or the URL. If it is empty, its span is where a constraint would be inserted. */
   readonly body: Located;
   readonly isUrl: boolean;
 }
@@ -43,7 +43,7 @@ export function splitRequirement(text: string, start = 0): RequirementParts | un
   return { spelling, extras: parseExtras(list), marker: text.slice(to + 1).trim(), body, isUrl: sign !== undefined };
 }
 
-/** An exact constraint keeps its operator, and a range the space after its first one. */
+/** An exact constraint keeps its operator. A range becomes `==`, with the spacing that followed its first operator. */
 export function toPinnedConstraint(written: string, version: string): string {
   const exact = PEP440.exact(written);
   if (exact !== undefined && /^=*\s*$/.test(written.slice(0, -exact.length)))
@@ -59,12 +59,12 @@ export function brokenOrigin(text: string): Origin {
 
 export interface RequirementPlacement {
   readonly group: string;
-  /** Where a comment could follow. */
+  /** The offset after which a trailing comment can be written. */
   readonly end: number;
   readonly hashed?: boolean;
 }
 
-/** `text` is trimmed, and stands in the file character for character up to its marker. */
+/** `text` must be trimmed, and identical to the file's text (no escapes) up to its marker. */
 export function readRequirement(file: SourceFile, text: Located, placement: RequirementPlacement): Requirement {
   const parts = splitRequirement(text.value, text.start);
   const { spelling = text.value, extras = [], marker = '' } = parts ?? {};

@@ -12,7 +12,7 @@ import { readTableOrigin } from './urls';
 /** A dependency, or one of its several constraints. It has no origin if it only adds to an entry of `[project]`. */
 type Entry = Omit<Requirement, 'origin'> & { readonly origin?: Origin; readonly index?: string };
 
-/** How long the path of the dependency that an item belongs to is, and that dependency's group. */
+/** If an item is part of a Poetry dependency: the length of that dependency's key path, and its group. */
 function findDependencyPath({ path }: TomlItem): { depth: number; group: string } | undefined {
   const [tool, poetry, table, group, inGroup] = path;
   if (tool !== 'tool' || poetry !== 'poetry') return undefined;
@@ -66,7 +66,7 @@ function readEntry(file: SourceFile, root: unknown, items: readonly TomlItem[]):
   ];
 }
 
-/** All of a file's requirements. Poetry's tables may say where one of the standard tables' comes from. */
+/** All requirements of a file. A Poetry table may also give the source of a requirement in a standard table. */
 export function mergePoetryRequirements(
   file: SourceFile,
   { data, items }: TomlDocument,

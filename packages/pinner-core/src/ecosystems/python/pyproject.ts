@@ -11,7 +11,7 @@ import { readTableOrigin } from './urls';
 
 const CONSTRAINTS = 'constraints';
 
-/** The group of the list that an element lies in, if it is a list of requirements. */
+/** The group of the list that contains an item, if that is a list of requirements. */
 function findGroup({ path }: TomlItem): string | undefined {
   if (typeof path.at(-1) !== 'number') return undefined;
   const [list, table] = [path.slice(0, -1).join('/'), path.slice(0, -2).join('/')];

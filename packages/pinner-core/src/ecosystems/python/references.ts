@@ -1,4 +1,4 @@
-// The status of one requirement.
+// Turns one requirement into a reference, and decides its state.
 import type { PinnableReference, Reference, ReferenceBase } from '../../model/reference';
 import { gitAddress, isCommit } from '../../targets/git';
 import { nameOf } from '../../util/paths';
@@ -7,7 +7,7 @@ import type { LinkState } from './link-state';
 import { findCommonVersion } from './locks/locks';
 import { type GitOrigin, type IndexOrigin, type Manifest, rangeOf, type Requirement } from './manifest';
 
-/** A requirement, with the files around it. */
+/** A requirement, with its manifest and the shared link state. */
 interface LinkedRequirement {
   readonly linkState: LinkState;
   readonly manifest: Manifest;
@@ -15,7 +15,7 @@ interface LinkedRequirement {
 }
 
 export interface Data extends LinkedRequirement {
-  /** The requirement's own origin, which for a pinnable one is of these kinds. */
+  /** `requirement.origin`, narrowed to the kinds that can be pinned. */
   readonly origin: IndexOrigin | GitOrigin;
 }
 
@@ -32,7 +32,7 @@ function toReferenceBase(
 const findLockPath = ({ linkState, manifest, requirement }: LinkedRequirement): string | undefined =>
   linkState.locks.ownLocks(manifest).find((lock) => lock.count(requirement.name) > 0)?.file.path;
 
-/** Why a range may stay. A lock is parsed only where its content decides this. */
+/** Why a range is allowed to stay unpinned, if it is. A lock is parsed only if its content decides this. */
 function findReasonToKeepRange({
   linkState: { layout, locks },
   manifest,
@@ -60,13 +60,13 @@ function findReasonToKeepRange({
   return undefined;
 }
 
-/** What is installed today: by a native lock, or else by an exact line of a constraints file. */
+/** The version that is installed now, according to a native lock or else an exact line of a constraints file. */
 export function findInstalledVersion({
   linkState: { locks, installations },
   manifest,
   requirement,
 }: LinkedRequirement): string | undefined {
-  // A line's hashes name its release, and only the index knows which that is.
+  // A line's hashes identify its release, and only the index knows which release that is.
   if (requirement.hashes?.length) return undefined;
   const bounds = installations.listConstraintsOn(requirement).map(rangeOf);
   const installing = manifest.project ? locks.installingLocks(manifest, requirement) : locks.beside(manifest);

@@ -16,7 +16,7 @@ interface Option extends Located {
   readonly offset: number;
 }
 
-/** Each line without its comment. Spaces stand for a backslash and its line break, so that offsets hold. */
+/** Each logical line without its comment. Spaces replace a backslash and its line break, so offsets stay valid. */
 function splitLogicalLines(text: string): Located[] {
   const lines: Located[] = [];
   let [pending, start] = ['', 0];

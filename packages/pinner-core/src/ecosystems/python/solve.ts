@@ -10,7 +10,7 @@ import type { Requirement } from './manifest';
 import { intersect, type Condition, isPossible, oldestPython, parseMarker, toPythonCondition } from './markers';
 import { splitRequirement } from './pep508';
 
-/** The most releases that one run takes back before it gives up. */
+/** The most fallback releases that one search tries before it gives up. */
 const MAX_RETRIES = 1000;
 
 export interface Choice {
@@ -19,8 +19,12 @@ export interface Choice {
   readonly candidates: readonly PypiRelease[];
 }
 
-/** What choosing a release says about a package: its own version, or the range that it requires of another. */
+/**
+ * A limit that choosing a release puts on the package `name`: either the release's own version, or the range that the
+ * release requires of a dependency.
+ */
 interface VersionClaim {
+  /** The requirement that the release was chosen for. */
   readonly by: Requirement;
   readonly version: string;
   readonly name: string;
@@ -41,7 +45,7 @@ export const findMetadataLoader = ({ files }: PypiRelease): (() => Promise<reado
 async function listClaims({ layout }: LinkState, by: Requirement, release: PypiRelease): Promise<VersionClaim[]> {
   const { version } = release;
   const stated = layout.computeCondition(by);
-  // Where nothing names a Python, the newest releases are taken, and so the newest Python is assumed.
+  // If nothing gives a Python version, the newest releases are chosen, so assume the newest Python too.
   const newest = intersect(stated, toPythonCondition('>=3.99'));
   const condition = oldestPython(stated) === undefined && isPossible(newest) ? newest : stated;
   const manifest = layout.view.facts(by.path);
@@ -70,9 +74,10 @@ function areCompatible(a: VersionClaim, b: VersionClaim): boolean {
 const describeClaim = ({ by, version, name, range }: VersionClaim): string =>
   name === by.name ? `${by.path} gets ${name} ${version}` : `${by.name} ${version} requires ${name}${range}`;
 
+/** A backtracking search for one release per requirement. */
 class Search {
   readonly releases = new Map<Requirement, PypiRelease>();
-  /** The first clash of the first requirement that had no release left. */
+  /** The first conflict of the first requirement that ran out of candidates. */
   deadEnd?: Conflict;
   private readonly claims = new Map<string, VersionClaim[]>();
   private retries = 0;
@@ -86,7 +91,10 @@ class Search {
     for (const claim of claims) remember(this.claims, claim.name, () => []).push(claim);
   }
 
-  /** Undefined on success; otherwise the requirements whose versions stand in the way, so that others are not retried. */
+  /**
+   * Chooses releases for the choices from `index` on. Returns undefined on success. Otherwise returns the requirements
+   * that caused the conflicts, so that backtracking can skip the others.
+   */
   async assign(index: number): Promise<Set<Requirement> | undefined> {
     const choice = this.choices[index];
     if (!choice) return undefined;
@@ -133,13 +141,19 @@ class Search {
   }
 }
 
-/** Whether a claim wants less than another allows. Older releases would want less still, so the other must give way. */
+/**
+ * Whether a dependency range lies below what another claim allows. Older releases would require even lower versions, so
+ * the other claim must change.
+ */
 function isUpperBoundBelow(claim: VersionClaim, other: VersionClaim): boolean {
   if (claim.name === claim.by.name || areCompatible(claim, other)) return false;
   return listBounds(other.range).every((bound) => !overlap(claim.range, `>=${bound.replace(/\.\*$|\+.*/, '')}`));
 }
 
-/** Those that lag choose first, or they would be pushed back to a release too old to state its limits. */
+/**
+ * Orders the search. Requirements that cap a dependency go first, or backtracking would push them to a release too old
+ * to declare its upper bounds. Packages that others require go last.
+ */
 function sortChoices(open: readonly Choice[], preferred: readonly VersionClaim[]): Choice[] {
   const byName = groupBy(preferred, ({ name }) => name);
   const capping = new Set(
@@ -153,7 +167,7 @@ function sortChoices(open: readonly Choice[], preferred: readonly VersionClaim[]
   return open.toSorted((a, b) => rank(a) - rank(b));
 }
 
-/** `settled` have one candidate each, and are not held against each other: they were so before this run. */
+/** Each of `fixed` has one candidate. Conflicts among those are ignored, because they existed before this run. */
 export async function solve(
   linkState: LinkState,
   open: readonly Choice[],

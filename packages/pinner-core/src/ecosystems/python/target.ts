@@ -1,4 +1,4 @@
-// A package in an index, resolved together with all that is installed beside it.
+// The targets of Python requirements. An index package is resolved together with all that is installed with it.
 import { PinnerError } from '../../model/error';
 import type { ResolveContext, Target } from '../../model/target';
 import { gitSourceName, gitTarget } from '../../targets/git';
@@ -18,7 +18,7 @@ const expectPinnerError = (error: unknown): PinnerError => {
   throw error;
 };
 
-/** A request for the very version that the file holds needs no lookup. */
+/** Whether a request names the exact version that the file already has. Such a request needs no lookup. */
 function isCurrentVersion(requirement: Requirement, requested: string): boolean {
   const current = PEP440.exact(rangeOf(requirement));
   return current !== undefined && current === PEP440.exact(requested);
@@ -34,7 +34,7 @@ function findPendingRequest(
   return requested === undefined || isCurrentVersion(requirement, requested) ? undefined : requested;
 }
 
-/** The version of a requirement that this run does not look up: it is exact, or a lock answers it. */
+/** The version of a requirement that this run does not look up, because it is exact or a lock gives its version. */
 async function findFixedVersion(
   { references }: LinkState,
   requirement: Requirement,
@@ -48,6 +48,7 @@ async function findFixedVersion(
   return pin instanceof PinnerError ? undefined : (pin?.value ?? exact);
 }
 
+/** Chooses releases for all pending requirements of a component (see `Installations.findComponent`) at once. */
 async function solveComponent(
   linkState: LinkState,
   component: readonly Requirement[],
@@ -73,7 +74,7 @@ async function solveComponent(
       { requested, bounds },
       await fetchReleases(linkState, requirement, context.lookups),
     );
-    // An old release must not win only because nothing is known of what it requires.
+    // If the newest candidate has metadata, drop those without: they would win only because they show no conflict.
     return [{ requirement, candidates: all[0] && findMetadataLoader(all[0]) ? all.filter(findMetadataLoader) : all }];
   };
   const attempts = [...requests].map(async ([requirement, requested]) => {
@@ -84,7 +85,8 @@ async function solveComponent(
   });
   const open = (await Promise.all(attempts)).flat();
 
-  // What a settled release requires is worth asking only of an index that serves it. It may be in no index at all.
+  // Look up what the fixed releases require only if the index serves metadata. A failed lookup is ignored, because a
+  // fixed release may not be in any index.
   const servesMetadata = open.some(({ candidates }) => candidates.some(findMetadataLoader));
   const fixed = others.map(async (requirement): Promise<Choice[]> => {
     const version = await findFixedVersion(linkState, requirement, context);

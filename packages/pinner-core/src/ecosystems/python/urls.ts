@@ -53,7 +53,7 @@ export function parseUrlOrigin(
   };
 }
 
-/** A source as Poetry and uv write one: a table with `git`, `url`, `path` or `workspace`. `fields` are its items. */
+/** Reads a Poetry or uv source: a table with `git`, `url`, `path` or `workspace`. `fields` are its items. */
 export function readTableOrigin(
   file: SourceFile,
   table: TomlItem,

@@ -86,7 +86,10 @@ export function readParameter(text: string, key: string): string | undefined {
   return new URLSearchParams(splitQuery(text).join('&')).get(key) || undefined;
 }
 
-/** Drops some parameters, and puts `added` where the first of `replaced` was. The others stay as written. */
+/**
+ * Removes the `replaced` and `dropped` query parameters. `added` goes where the first of `replaced` was, or else at the
+ * end. The other parameters stay as written.
+ */
 export function withParameters(
   text: string,
   replaced: readonly string[],

@@ -10,6 +10,7 @@ import { declareProvider } from './declare';
 import { proveEdit } from './proof';
 import { generateLockBlock, renewNativeLock } from './renew';
 
+/** Adds the missing `required_providers` entries, realigns the file as `fmt` would, and proves the edits. */
 async function completeAndProveFile(
   context: EditContext,
   path: string,
@@ -17,7 +18,7 @@ async function completeAndProveFile(
 ): Promise<void> {
   const before = context.before.read(path) ?? { path, text: '' };
   const current = (): SourceFile => context.after.read(path) ?? before;
-  // One at a time, since the first may have to open the block that the next goes into.
+  // Add entries one at a time, because the first may create the block that the next one goes into.
   const declared = new Set<string>();
   for (const { reference, pin } of changes) {
     const name = reference.data.kind === 'provider' ? reference.data.addAs : undefined;

@@ -10,7 +10,7 @@ export interface Constraint {
   readonly dialect: TerraformDialect;
   /** Where the constraint is written. */
   readonly expression?: HclExpression;
-  /** What is asked for if there is no expression. */
+  /** The constraint to use if there is no `expression`. */
   readonly implicit?: string;
 }
 

@@ -31,17 +31,17 @@ export interface RegistryModuleData extends ModuleBase {
   readonly kind: 'registry' | 'tfr';
   /** `host/namespace/name/system`. */
   readonly address: string;
-  /** The value of `version`, if it is there. An override file may have it, and the reference is then in that file. */
+  /** The value of `version`, if there is one. If an override file sets it, the reference is in that file. */
   readonly version?: HclExpression;
 }
 
 /** The constraints that the rest of a configuration puts on a provider. */
 export interface ProviderConstraints {
-  /** Those in the repository. */
+  /** The constraints that are written in this repository. */
   readonly local?: readonly string[];
-  /** Those of the remote modules, which only a lookup can tell. */
+  /** The constraints of remote modules, which need a lookup. */
   readonly remote?: RemoteConstraints;
-  /** If the root requires the provider in several places: the first one, whose pin the others take. */
+  /** Set if the root constrains the provider in several places: the first place, whose pin the others copy. */
   readonly first?: { readonly reference: Reference; readonly constraints: readonly string[] };
 }
 

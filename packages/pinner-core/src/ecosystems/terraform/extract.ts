@@ -6,7 +6,7 @@ import { findAttribute, findBlocks, type HclAttribute, type HclBlock, type HclBo
 import { folderOf, nameOf } from '../../util/paths';
 import { isConfigurationFile, isOverride, isTestFile } from './files';
 
-/** A `module` block, or what Terragrunt has in its place. */
+/** A `module` block, or a Terragrunt `terraform`, `unit` or `stack` block with a `source`. */
 export interface ModuleCall {
   readonly file: SourceFile;
   readonly name: string;
@@ -30,7 +30,7 @@ export interface ProviderUse {
   readonly file: SourceFile;
   readonly localName: string;
   readonly span: Span;
-  /** The constraint that a `provider` block could hold before `required_providers` existed. */
+  /** The `version` of a `provider` block, which is the form from before `required_providers` existed. */
   readonly version?: HclAttribute;
 }
 
@@ -40,7 +40,7 @@ export interface Facts {
   readonly requirements: readonly Requirement[];
   readonly uses: readonly ProviderUse[];
   readonly terraformBlocks: readonly HclBlock[];
-  /** True if it has what only a root needs: a backend or a provider block. */
+  /** True if the file has a `backend`, `cloud` or `provider` block. Only a root module needs those. */
   readonly hasBackendOrProvider: boolean;
   /** True for a Terragrunt file that generates a `required_providers` block. */
   readonly generatesRequirements?: boolean;
@@ -94,7 +94,7 @@ function findTerragruntCalls(file: SourceFile, body: HclBody): ModuleCall[] {
   return blocks.map((block) => toModuleCall(file, block, block.labels[0] ?? unit)).filter(({ source }) => source);
 }
 
-/** An override file merges with the module's own block, so one that is generated does no harm. */
+/** A generated override file does not count: it merges with the module's own block and so cannot conflict. */
 function generatesRequirements({ text }: SourceFile, body: HclBody): boolean {
   const blocks = findBlocks(body, 'generate').filter(
     ({ attributes }) => !isOverride(findAttribute(attributes, 'path')?.value.literal() ?? ''),

@@ -4,7 +4,7 @@ export const CONFIGURATION_FILES = ['*.tf', '*.tofu', '*.tf.json', '*.tofu.json'
 
 export const NATIVE_LOCK = '.terraform.lock.hcl';
 
-/** Terraform passes over a file whose name starts with a dot. */
+/** Terraform ignores a file whose name starts with a dot. */
 export const CONFIGURATION_PATH = /(?:^|\/)[^./][^/]*\.(?:tf|tofu)(?:\.json)?$/;
 
 export const isConfigurationFile = (path: string): boolean => CONFIGURATION_PATH.test(path);
@@ -24,7 +24,7 @@ export const TEST_FOLDER = 'tests';
 
 export const isTestFile = (path: string): boolean => /\.(tf|tofu)test\.hcl$/.test(path);
 
-/** The folder whose configuration a file belongs to, and from which its local sources start. */
+/** The folder of the module that a file belongs to. The file's local sources are relative to it. */
 export function toModuleFolder(path: string): string {
   const folder = folderOf(path);
   return isTestFile(path) && nameOf(folder) === TEST_FOLDER ? folderOf(folder) : folder;

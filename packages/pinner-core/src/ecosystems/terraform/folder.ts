@@ -16,7 +16,10 @@ export interface ProviderNeed {
   readonly version?: HclExpression;
   /** Undefined for a provider that a resource or a `provider` block implies. */
   readonly requirement?: Requirement;
-  /** `overridden`: an override file replaces it. `twin`: it is in a .tf file that OpenTofu passes over for a .tofu one. */
+  /**
+   * `overridden`: an override file replaces this entry. `shadowed`: it is in a .tf file that OpenTofu ignores, because
+   * a .tofu file has the same name.
+   */
   readonly status: 'effective' | 'overridden' | 'shadowed';
 }
 
@@ -24,7 +27,7 @@ export interface ProviderNeed {
 export interface Folder {
   readonly path: string;
   readonly files: readonly Facts[];
-  /** The files that OpenTofu reads. */
+  /** The files that OpenTofu reads: all except a .tf file that a .tofu file shadows. */
   readonly activeFiles: readonly Facts[];
   readonly defaultHost: string;
   readonly calls: readonly MergedCall[];
@@ -65,6 +68,7 @@ function listProviderNeeds(files: readonly Facts[], activeFiles: readonly Facts[
   );
   const addresses = new Map([...lastByName].map(([name, each]) => [name, toDeclaredNeed(each, 'effective').address]));
   const uses = activeFiles.flatMap((facts) => facts.uses);
+  // A use adds a need only if it has a version, or if nothing else covers its local name.
   const covered = new Set([...lastByName.keys(), ...uses.filter((use) => use.version).map((use) => use.localName)]);
   for (const { file, span, localName, version } of uses) {
     if (!version && covered.has(localName)) continue;

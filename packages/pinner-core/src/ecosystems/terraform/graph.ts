@@ -1,4 +1,4 @@
-// Which folders call which, and so which are roots.
+// The graph of local module calls between folders. It decides which folders are root modules.
 import type { View } from '../../model/ecosystem';
 import { PinnerError } from '../../model/error';
 import { groupBy, once, remember } from '../../util/collections';
@@ -54,7 +54,7 @@ export class ModuleGraph {
     this.ownFolders = new Set([...view.own.keys()].filter(isConfigurationFile).map(folderOf));
   }
 
-  /** A folder as the tool sees it: with its ignored files, which may hold its `required_providers`. */
+  /** Reads a folder as Terraform does. That includes files that pinner ignores, which may hold `required_providers`. */
   folder(path: string): Folder {
     return remember(this.folders, path, () => {
       const paths = this.view.list(path, CONFIGURATION_FILES);
@@ -72,14 +72,14 @@ export class ModuleGraph {
     return this.view.config.terraform.registry?.toLowerCase() ?? implied;
   }
 
-  /** A root's test files, as one more module that it calls: `init` installs what they call along with the rest. */
+  /** A root's test files, treated as one more module that it calls, because `init` also installs what tests call. */
   readTests({ path, defaultHost }: Folder): Folder {
     const paths = [path, joinPath(path, TEST_FOLDER)].flatMap((each) => this.view.list(each, TEST_FILES));
     const facts = paths.filter((each) => toModuleFolder(each) === path).flatMap((each) => this.readFacts(each) ?? []);
     return readFolder(path, facts, defaultHost);
   }
 
-  /** The folder that a local call leads to, behind any symbolic link. It may not exist. */
+  /** The folder that a local call points at, with symbolic links resolved. It may not exist. */
   resolveCall(call: LocalCall): string | undefined {
     const path = toCalledPath(call);
     return path === undefined ? undefined : (this.view.locate(path) ?? path);
@@ -108,7 +108,7 @@ export class ModuleGraph {
     const underModules = ancestry(path).some((each) => nameOf(each) === 'modules');
     if (underModules && !files.some((facts) => facts.hasBackendOrProvider) && !this.hasNativeLock(folder))
       return { reason: 'it lies under modules/' };
-    // The nearest caller is the likeliest to be of the same project, and then the lock need not name it.
+    // Prefer the nearest caller. It is most likely in the same project, so the lock need not list it as a witness.
     const callers = this.callers().get(path) ?? [];
     for (const ancestor of ancestry(path)) {
       const caller = callers.find((each) => ancestor === '.' || each.path.startsWith(`${ancestor}/`))?.path;
@@ -117,7 +117,10 @@ export class ModuleGraph {
     return undefined;
   }
 
-  /** A broken file beside the own ones is either reported already, or ignored because it is broken. */
+  /**
+   * Skips a file that does not parse if it is in one of `ownFolders`. Its error is either reported already, or the user
+   * ignores the file because it is broken.
+   */
   readFacts(path: string): Facts | undefined {
     try {
       return this.view.facts(path);

@@ -25,7 +25,10 @@ function noNativeLockNotice({ path: name }: Folder, { path, span }: Reference): 
   return { code: 'no-native-lock', name, path, span, severity: 'strict', message };
 }
 
-/** A pin stays as written, also when a called module has come to need another version. */
+/**
+ * Warns of a provider pin that breaks another constraint. A plain `pin` keeps an existing pin, even if a called module
+ * now needs another version.
+ */
 function findConflictNotices(reference: Reference<Data>): Notice[] {
   if (reference.state !== 'pinnable') return [];
   const { name, path, span, pin, written, data } = reference;
@@ -57,7 +60,10 @@ function linkFolder(view: View<Facts>, graph: ModuleGraph, folder: Folder): Fold
   return { references, notices: [...lockNotices, ...own.flatMap(findConflictNotices)], isRoot: true };
 }
 
-/** What policy must see beside the references: local calls, and all in the files that are only passed through. */
+/**
+ * The sources that policy must check besides the references: local calls, and every module and provider in files that
+ * are read but not reported on.
+ */
 function listOtherSources(
   view: View<Facts>,
   folders: readonly Folder[],
@@ -76,6 +82,7 @@ export function link(view: View<Facts>): Linked<Data> {
   const graph = new ModuleGraph(view);
   const own = [...graph.ownFolders].map((path) => graph.folder(path));
   const linked = own.map((folder) => linkFolder(view, graph, folder));
+  // Terragrunt files and test files.
   const otherFiles = [...view.own.values()].filter(({ file }) => !isConfigurationFile(file.path));
   const otherCalls = otherFiles.flatMap(({ file, calls }) =>
     mergeCalls(calls, [], graph.findDefaultHost(toModuleFolder(file.path))),

@@ -10,7 +10,7 @@ import { MODULE_DIALECT } from '../../versioning/terraform';
 import { readParameter, withParameters } from './address';
 import type { ModuleData, OciModuleData } from './data';
 
-/** The lock's address for a source: all of it but what selects the version. */
+/** A source's address in the lock: the source without the query parameters that select a version. */
 const toLockAddress = (source: string): Target['address'] => ({
   module_source: redact(withParameters(source, ['ref', 'depth', 'tag', 'digest', 'version'])),
 });
@@ -28,7 +28,7 @@ function registryModuleTarget(source: string, address: string): Target {
   });
 }
 
-/** A shallow clone can fetch a branch or a tag but not a commit, so `depth` goes. */
+/** Sets `ref` and removes `depth`, because a shallow clone can fetch a branch or a tag but not a commit. */
 export const withRef = (source: string, ref: string): string =>
   withParameters(source, ['ref'], `ref=${ref.replaceAll('+', '%2B')}`, ['depth']);
 
@@ -46,7 +46,7 @@ export function gitModuleTarget(source: string, url: string, label?: string): Ta
 export const withOciSelector = (source: string, selector: string): string =>
   withParameters(source, ['tag', 'digest'], selector);
 
-/** The file keeps only the digest, with the tag as a comment, so the pin is `repository@digest` and the tag its label. */
+/** The file has only the digest, with the tag in a comment. So the pin is `repository@digest`, labelled by the tag. */
 export function ociModuleTarget(source: string, repository: string, label?: string): Target {
   const image = imageTarget({ name: repository, repository });
   const followedTag = (requested: string): string | undefined =>

@@ -1,4 +1,4 @@
-// From `module` blocks to references.
+// Turns `module` blocks into references.
 import type { PinnableReference, Reference, Site, Source } from '../../model/reference';
 import type { Located } from '../../model/text';
 import { isJson } from '../../syntax/hcl/edit';
@@ -27,7 +27,7 @@ export interface MergedCall {
   readonly effective: boolean;
 }
 
-/** As much of a call as it takes to follow it. */
+/** The fields of a call that are needed to find the local folder that it points at. */
 export type LocalCall = Pick<MergedCall, 'address'> & { readonly site: { readonly path: string } };
 
 function toPolicySource(address: ModuleAddress | undefined, defaultHost: string): Source {
@@ -151,7 +151,10 @@ function toMergedCall(
   }
 }
 
-/** One label's blocks, the base first. Each `version` goes with the source in force until the next `version`. */
+/**
+ * Merges the blocks of one module name: the base block, then its overrides. Each `version` is paired with the last
+ * `source` that comes before the next `version`.
+ */
 function mergeLayers(layers: readonly ModuleCall[], defaultHost: string): MergedCall[] {
   const isSourced = (layer: ModuleCall): layer is SourcedCall => layer.source !== undefined;
   const versions = layers.filter((layer) => layer.version);
@@ -167,7 +170,7 @@ function mergeLayers(layers: readonly ModuleCall[], defaultHost: string): Merged
     const single = calls.at(-1) ?? toMergedCall(sourced, undefined, last, defaultHost);
     if (single.address?.kind !== 'registry') return [single];
     if (calls.length > 0 || versions.length === 0) return calls.length > 0 ? calls : [single];
-    // A version added here would clash with the one that the block has for the overriding source.
+    // Adding a version to this block would conflict with the version that belongs to the overriding source.
     const reason = 'an override file replaces this source';
     return [
       {
@@ -185,7 +188,10 @@ function mergeLayers(layers: readonly ModuleCall[], defaultHost: string): Merged
   });
 }
 
-/** `overrides` merge into the blocks of their label. Two base blocks of one label, as in .tf and .tofu twins, stand apart. */
+/**
+ * Merges each of `overrides` into the base block of the same name. Two base blocks of one name, as in main.tf and
+ * main.tofu, stay separate calls, and the last one gets the overrides.
+ */
 export function mergeCalls(
   bases: readonly ModuleCall[],
   overrides: readonly ModuleCall[],

@@ -32,7 +32,10 @@ export function parseNativeLock(file: SourceFile): NativeLock {
 export const readNativeLock = (files: Files, folder: string): NativeLock =>
   files.parse(joinPath(folder, NATIVE_LOCK), parseNativeLock) ?? new Map<string, LockedProvider>();
 
-/** `host/namespace/type`. The native lock tells which tool's registry a source without a host means. */
+/**
+ * Returns `host/namespace/type`. For a source without a host, the native lock shows whether Terraform's or OpenTofu's
+ * registry is meant.
+ */
 export function qualifyAddress({ host, name }: RegistryAddress, lock: NativeLock, defaultHost: string): string {
   if (host !== undefined || lock.has(`${defaultHost}/${name}`)) return `${host ?? defaultHost}/${name}`;
   const hosts = [...lock.keys()].map((key) => key.slice(0, key.indexOf('/'))).filter(isPublicRegistry);

@@ -1,4 +1,4 @@
-// A second opinion on each edited file, from a parser that shares nothing with the one that placed the edits.
+// Verifies each edited file with a second parser, which shares no code with the one that located the edits.
 import { isDeepStrictEqual } from 'node:util';
 import type { PinChange } from '../../model/ecosystem';
 import { PinnerError, toProblems } from '../../model/error';

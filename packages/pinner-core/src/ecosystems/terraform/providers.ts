@@ -1,4 +1,4 @@
-// From a folder's provider needs to references.
+// Turns the providers that a folder needs into references.
 import { isFloating, type Reference, type Site, type SkippedReference, type Source } from '../../model/reference';
 import { findAttribute } from '../../syntax/hcl/tree';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
@@ -79,7 +79,8 @@ export function listReusableModuleProviders(
     const reference = toProviderReference(need, folder, new Map());
     return isFloating(reference) ? toAllowedReference(need, folder, why) : reference;
   });
-  // A folder that only passes calls on still needs a reference, to carry the witness that it is not a root.
+  // A folder whose providers all come from the modules that it calls still needs one reference. That reference carries
+  // the witness which shows that the folder is not a root.
   const [inherited] = called.flatMap((each) => each.needs);
   const [call] = folder.calls;
   if (own.length > 0 || !inherited || !call) return own;

@@ -14,7 +14,7 @@ function ignoreFailure(error: unknown): undefined {
   throw error;
 }
 
-/** The provider constraints of the remote modules that one root calls. A provider's address is `host/namespace/type`. */
+/** The provider constraints of the remote modules that one root calls. An `address` is `host/namespace/type`. */
 export class RemoteConstraints {
   private all?: Promise<ProviderConstraint[]>;
   private readonly calls = once(() =>
@@ -33,15 +33,15 @@ export class RemoteConstraints {
     return this.select(address, await (this.all ??= this.read(this.calls(), context)));
   }
 
-  /** Rejects if this run moves a module to a release that does not accept the provider's pin. */
+  /** Rejects if this run updates a module to a release that does not accept the provider's pin. */
   async assertCompatible(address: string, { value }: Pin, context: ResolveContext): Promise<void> {
     for (const call of this.calls()) {
       const { reference } = call;
       if (reference?.state !== 'pinnable') continue;
-      // A module that fails to resolve reports that itself.
+      // If the module fails to resolve, its own reference reports the error.
       const next = await context.resolution(reference).pin().catch(ignoreFailure);
       if (!next || next.value === reference.pin?.value) continue;
-      // The provider was pinned before, so a module that cannot be read does not hold the update back.
+      // The provider is already pinned, so a module that cannot be read does not block the update.
       const constraints = (await this.read([call], context).catch(ignoreFailure)) ?? [];
       const unmet = this.select(address, constraints).find((each) => !PROVIDER_DIALECT.satisfies(value, each));
       if (unmet === undefined) continue;

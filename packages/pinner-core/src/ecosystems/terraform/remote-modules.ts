@@ -16,6 +16,7 @@ import { toCalledPath } from './graph';
 import { gitModuleTarget, ociModuleTarget, withOciSelector, withRef } from './module-targets';
 import type { MergedCall } from './modules';
 
+/** The configuration files of a downloaded module: their text by path. */
 type Package = ReadonlyMap<string, string>;
 
 type Dependency = ModuleNeeds['dependencies'][number];
@@ -23,7 +24,7 @@ type Dependency = ModuleNeeds['dependencies'][number];
 const unpack = async (bytes: Uint8Array): Promise<Package> =>
   (await import('../../syntax/archive')).unpack(bytes, CONFIGURATION_PATH);
 
-/** What one folder of a package needs, with the folders that it calls inside the package. */
+/** What one folder of a package needs, together with the folders that it calls inside the package. */
 function readPackageNeeds(files: Package, pattern: string, defaultHost: string): ModuleNeeds {
   const start = [...files.keys()]
     .map(folderOf)
@@ -59,7 +60,7 @@ class RemoteModules {
     private readonly defaultHost: string,
   ) {}
 
-  /** Walks level by level, so that each level is asked in parallel. */
+  /** Walks the calls breadth first, so that the lookups of each level run in parallel. */
   async collectConstraints(first: readonly Dependency[]): Promise<ProviderConstraint[]> {
     const constraints: ProviderConstraint[] = [];
     for (let [level, depth] = [first, 0]; level.length > 0; depth++) {

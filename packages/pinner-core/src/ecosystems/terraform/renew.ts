@@ -1,3 +1,4 @@
+// Updates .terraform.lock.hcl when a provider's version changes.
 import type { EditContext } from '../../model/ecosystem';
 import { PinnerError, resolveError, toProblems } from '../../model/error';
 import type { Pin } from '../../model/reference';
@@ -10,7 +11,7 @@ import { TERRAFORM_REGISTRY } from './address';
 import { NATIVE_LOCK } from './files';
 import { parseNativeLock } from './native-lock';
 
-/** The block that the tool writes for one version. The staged configuration names that provider alone. */
+/** Runs `providers lock` on a temporary configuration with only this provider, and returns its lock block. */
 export async function generateLockBlock(
   tools: EditContext['tools'],
   address: string,
@@ -31,7 +32,7 @@ export async function generateLockBlock(
   throw resolveError(`\`providers lock\` did not lock ${address} at ${version}`, 'run it by hand to see why');
 }
 
-/** Replaces a provider's whole block in the native lock when its version moves, so no old hash stays. */
+/** Replaces a provider's whole block in the native lock when its version changes, so that no old hash remains. */
 export async function renewNativeLock(
   context: EditContext,
   root: string,

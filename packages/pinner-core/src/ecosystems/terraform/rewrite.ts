@@ -19,7 +19,7 @@ function writeSource(data: ModuleData, source: string, label?: string, entries: 
   return [replace(file.path, attribute.value, quote(source)), ...comment];
 }
 
-/** A provider without an entry gets none here: `afterRewrite` adds the entries of a file one by one. */
+/** Makes no edit for a provider without a `required_providers` entry: `afterRewrite` adds those one at a time. */
 function writeProviderVersion({ need: { file, version, requirement } }: ProviderData, value: string): Edit[] {
   if (version) return [replace(file.path, version, quote(value))];
   const after = findAttribute(requirement?.members, 'source') ?? requirement?.members?.[0];

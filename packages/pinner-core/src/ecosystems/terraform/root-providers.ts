@@ -1,4 +1,4 @@
-// A root pins every provider that its configuration needs, to a version that suits all of it.
+// A root module pins every provider that it or its local modules need, to a version that satisfies all of them.
 import type { View } from '../../model/ecosystem';
 import { type Reference, type Site, skip } from '../../model/reference';
 import { NO_SPAN } from '../../model/text';
@@ -53,7 +53,7 @@ export class RootProviders {
     });
   }
 
-  /** The first place that can hold a version decides it, and any other follows. */
+  /** The references for one provider. The first place that can hold a version decides it, and the others copy it. */
   private listProviderReferences(
     address: string,
     own: readonly ProviderNeed[],
@@ -71,7 +71,7 @@ export class RootProviders {
         toAllowedReference(need, this.root, 'a module that this root calls names the exact version'),
       );
     }
-    // Pins in step with an exact first place move with it on an update, and so do not hold it back.
+    // If the first place is exact, an update changes the other exact pins with it, so they must not limit it.
     const siblings = listConstraints(others).filter((each) => !isExact(each) || !isExact(constraintOf(first)));
     const constraints = { local: [...siblings, ...listConstraints(inherited)], remote };
     const reference = toProviderReference(first, root, lock, { constraints, decidesRoot: true });
@@ -122,14 +122,17 @@ export class RootProviders {
     ];
   }
 
-  /** Where the root brings in the modules that it calls. If only its tests do, that is the top of its first file. */
+  /** The site of the root's first local module call. If only its tests call modules, the top of its first file. */
   private findCallSite(): Site | undefined {
     const first = this.root.activeFiles.find(({ file }) => this.view.own.has(file.path));
     const call = this.root.calls.find(({ address }) => address?.kind === 'local');
     return call?.site ?? (first && { name: this.root.path, path: first.file.path, span: NO_SPAN });
   }
 
-  /** A module may have just one `required_providers` block, so an entry goes where that is, or would be. */
+  /**
+   * Where to add a new entry. A module may have only one `required_providers` block, so this is that block, or else a
+   * `terraform` block outside the backend file, or else `cause`.
+   */
   private findEntrySite(cause: Site): Omit<Site, 'name'> {
     const terraformBlocks = this.root.activeFiles
       .filter(({ file }) => !isOverride(file.path))

@@ -13,7 +13,7 @@ export interface TerragruntGeneration {
   readonly unit: string;
 }
 
-/** A computed source, such as `${get_repo_root()}/stacks/net`, is taken for any folder of its last name. */
+/** A computed source, such as `${get_repo_root()}/stacks/net`, is assumed to match any folder named `net`. */
 function leadsTo(resolveCall: CallResolver, { file, source }: ModuleCall, folder: string): boolean {
   if (!source) return false;
   const literal = source.value.literal();
@@ -22,7 +22,7 @@ function leadsTo(resolveCall: CallResolver, { file, source }: ModuleCall, folder
   return resolveCall({ site: file, address: parseModuleAddress(literal) }) === folder;
 }
 
-/** Includes are computed, so a generator is taken to reach every unit in and below its folder. */
+/** Include paths are computed, so a generating file is assumed to apply to every unit in and below its folder. */
 export function createGenerationFinder(
   allFacts: Iterable<Facts>,
   resolveCall: CallResolver,

@@ -5,7 +5,7 @@ import type { Facts } from './extract';
 import { CONFIGURATION_FILES, NATIVE_LOCK } from './files';
 import { ModuleGraph } from './graph';
 
-/** Walks the folders that `link` walks, and builds no reference. */
+/** Reads the folders that `link` reads and returns the local calls, without building references. */
 export function trace(view: View<Facts>): Pick<Linked, 'calls'> {
   const graph = new ModuleGraph(view);
   const listCalledPaths = ({ file: site, calls }: Facts): string[] =>

@@ -18,13 +18,13 @@ const MANAGERS: Readonly<Record<string, Manager>> = {
   'bun.lockb': 'bun',
 };
 
-/** A lock that is there, and has not been read. */
+/** A lock file that exists but has not been parsed. */
 export interface LockFile {
   readonly path: string;
   readonly manager: Manager;
 }
 
-/** The locks that count in a folder: that of the manager that the project declares, or else one for each manager. */
+/** The locks in use in a folder: the declared manager's lock if it exists, or else one for each manager. */
 export function listLockFiles(files: Files, folder: string, declared: string | undefined): LockFile[] {
   const present = files
     .list(folder, Object.keys(MANAGERS))
@@ -42,7 +42,10 @@ export function parseLock(file: SourceFile): NativeLock {
   return /^__metadata:/m.test(file.text) ? new YarnBerryLock(file) : new YarnClassicLock(file);
 }
 
-/** A fault is kept like a result, and names no dependency: it is found once, and told once. */
+/**
+ * Returns the error, so that it is cached like a result. The error names no dependency, so it is reported once and not
+ * for each of them.
+ */
 function parseOrError(file: SourceFile): NativeLock | PinnerError {
   try {
     return parseLock(file);

@@ -4,7 +4,7 @@ import type { Override } from '../overrides';
 
 /** A dependency as a lock sees it. */
 export interface Request {
-  /** The declaring package's folder, from the lock's. */
+  /** The declaring package's folder, relative to the lock's folder. */
   readonly importer: string;
   readonly name: string;
   readonly spec: string;
@@ -19,14 +19,14 @@ export interface Installed {
   readonly resolved?: string;
 }
 
-/** A request that gets a new specifier for what is installed already. */
+/** A dependency whose specifier changes from `spec` to `to`, while its installed version stays the same. */
 export interface SpecifierChange extends Request {
   readonly to: string;
   /** The overrides that take their value from this specifier. */
   readonly derivedOverrides: readonly Override[];
 }
 
-/** The install as it is after every restatement. */
+/** The project's manifests and settings, with every specifier change applied. */
 export interface InstallState {
   readonly overrides: readonly Override[];
   /** The root and each member. */
@@ -37,9 +37,9 @@ export interface InstallState {
 
 /** How the manager brings its lock up to date without running install scripts. */
 export interface RenewalCommand extends Pick<ToolRun, 'env'> {
-  /** `fromGit` are the names of the git dependencies that move. Undefined if it would then run their scripts. */
+  /** `fromGit` names the git dependencies to update. Undefined if updating them would run their scripts. */
   args(fromGit: readonly string[]): string[] | undefined;
-  /** Globs, from the lock's folder, of the settings that it reads. */
+  /** Globs of the settings files that the manager reads, relative to the lock's folder. */
   readonly settings: readonly string[];
 }
 
@@ -49,11 +49,11 @@ export interface NativeLock {
   /** Names the format and its version. */
   readonly format: string;
   readonly renewal: RenewalCommand;
-  /** Undefined if the lock has no answer for this very request. */
+  /** Undefined if the lock has no entry that matches this request. */
   findInstalled(request: Request): Installed | undefined;
   /** True for a catalog entry that no package uses, and that a valid lock therefore leaves out. */
   omits?(request: Request): boolean;
-  /** Every installed version of a package, in a lock whose overrides can follow a dependency. */
+  /** Every installed version of a package. Only needed where an override can take its value from a dependency. */
   listVersions?(name: string): string[];
   /** The text that the manager would write for the new specifiers. */
   rewriteSpecifiers(changes: readonly SpecifierChange[], install: InstallState): string;

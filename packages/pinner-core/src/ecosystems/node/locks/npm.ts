@@ -27,7 +27,7 @@ export class NpmLock implements NativeLock {
     this.format = `lockfileVersion ${version}`;
     const options = ['--package-lock-only', '--ignore-scripts', `--lockfile-version=${version}`, ...QUIET];
     this.renewal = {
-      // `install` overlooks a new commit, unless the repository is on a host that npm knows.
+      // `install` does not notice a new commit, unless the repository is on a git host that npm knows.
       args: (fromGit) => (fromGit.length > 0 ? ['update', ...options, '--', ...fromGit] : ['install', ...options]),
       settings: [],
     };
@@ -37,7 +37,7 @@ export class NpmLock implements NativeLock {
     const { packages } = this.data;
     if (!isRecord(packages)) return importer === '.' ? this.findInstalledInVersion1(name) : undefined;
     if (importer !== '.' && !dig(packages, importer)) return undefined;
-    // npm holds a lock valid while its versions satisfy the ranges, whatever ranges it recorded.
+    // npm considers a lock valid while its versions satisfy the ranges, whatever ranges it recorded.
     const recorded = asString(dig(packages, toPackageKey(importer), section, name)) ?? spec;
     if (recorded !== spec && !(isRange(recorded) && isRange(spec))) return undefined;
     const entry = ancestry(importer)

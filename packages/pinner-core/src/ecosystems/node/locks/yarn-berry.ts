@@ -22,15 +22,15 @@ const HEADERS: HeaderStyle = {
   sortKey: (descriptors) => descriptors.join(', '),
 };
 
-/** A range or a dist-tag gets the protocol that it implies. */
+/** Adds the implied `npm:` protocol to a range or a dist-tag. */
 const withProtocol = (spec: string): string =>
   /^(?!v)[a-z0-9._-]+$/i.test(spec) || isRange(spec) ? `npm:${spec}` : spec;
 
-/** How a range starts the descriptor of a patch over it. */
+/** The start of the descriptor of a patch that applies to `name@range`. */
 const toPatchPrefix = (name: string, range: string): string =>
   `${name}@patch:${name}@${range.replace(/[%:#]/g, encodeURIComponent)}#`;
 
-/** The descriptor that a `patch:` range is laid over. */
+/** The descriptor of the package that a `patch:` range applies to. */
 const parsePatchTarget = (range: string): string | undefined =>
   /^patch:([^#]*)/.exec(range)?.[1]?.replace(/%(25|3A|23)/g, decodeURIComponent);
 
@@ -91,7 +91,10 @@ export class YarnBerryLock implements NativeLock {
     );
   }
 
-  /** Yarn lays patches of its own over a few packages, such as typescript, and each has an entry for every range. */
+  /**
+   * Yarn applies built-in patches to a few packages, such as typescript. A patch has a descriptor for each range of its
+   * package, so those are renamed too.
+   */
   private listRenames({ name, spec, to }: SpecifierChange, used: ReadonlySet<string>): Rename[] {
     const from = `${name}@${withProtocol(spec)}`;
     const stillUsed = used.has(from);
@@ -127,7 +130,7 @@ export class YarnBerryLock implements NativeLock {
     return used;
   }
 
-  /** The line of a workspace's entry that repeats this very request. */
+  /** The line of a workspace's entry that has this request's name and range. */
   private findDeclaration({ importer, name, spec }: Request): Outline | undefined {
     const line = this.workspaces().get(importer)?.get('dependencies', name);
     return line?.value && withProtocol(line.value.value) === withProtocol(spec) ? line : undefined;

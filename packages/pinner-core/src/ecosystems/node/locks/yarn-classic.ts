@@ -17,7 +17,8 @@ export class YarnClassicLock implements NativeLock {
   readonly manager = 'yarn';
   readonly path: string;
   readonly format = 'yarn classic';
-  // Yarn 1 cannot write a lock without installing. The variable reaches the installs that it runs for git dependencies.
+  // Yarn 1 cannot write a lock without installing. Unlike the flag, `YARN_IGNORE_SCRIPTS` also applies to the nested
+  // installs that yarn runs for git dependencies.
   readonly renewal: RenewalCommand = {
     args: () => ['install', '--ignore-scripts', '--ignore-engines', '--non-interactive', '--no-progress'],
     env: { YARN_IGNORE_SCRIPTS: 'true', YARN_DISABLE_SELF_UPDATE_CHECK: 'true' },

@@ -8,12 +8,12 @@ import { compareText, unique } from '../../../util/collections';
 
 export interface HeaderStyle {
   split(key: string): string[];
-  /** The header up to and with its colon. */
+  /** The header's text, including its colon. */
   format(descriptors: readonly string[], newline: string): string;
   sortKey(descriptors: readonly string[]): string;
 }
 
-/** A descriptor that gains a twin, and goes unless it is `stillUsed`. */
+/** Adds the descriptor `to` to the entry that has `from`, and removes `from` unless it is `stillUsed`. */
 export interface Rename {
   readonly from: string;
   readonly to: string;
@@ -58,7 +58,7 @@ export class YarnEntries {
       headers.set(entry, unique(this.get(to) ? kept : [...kept, to]).sort(compareText));
     }
     const order = this.sortEntries(headers);
-    // Each entry takes the place of one, so all between the entries stays as it is.
+    // Write the entries into the existing slots in their new order, so that the text between entries is kept.
     const placed = this.all.map((slot, index): Edit => {
       const entry = order[index];
       if (entry) return replace(this.file.path, slot, this.renderEntry(entry, headers.get(entry), edits?.get(entry)));
@@ -67,7 +67,10 @@ export class YarnEntries {
     return applyEdits(this.file, placed);
   }
 
-  /** An entry passes just those that sort between its old header and its new one. One with no header left goes. */
+  /**
+   * The new order of the entries. An entry moves only past those that sort between its old header and its new one. An
+   * entry with no descriptor left is dropped.
+   */
   private sortEntries(headers: ReadonlyMap<Outline, readonly string[]>): Outline[] {
     const order = this.all.filter((entry) => headers.get(entry)?.length !== 0);
     const keys = new Map(order.map((entry) => [entry, this.style.sortKey(this.descriptors(entry))]));

@@ -25,7 +25,7 @@ const entriesOf = (table: unknown): [string, unknown][] => Object.entries(isReco
 const pick = (table: unknown, keys: readonly string[]): Record<string, unknown> =>
   Object.fromEntries(entriesOf(table).filter(([key]) => keys.includes(key)));
 
-/** What is hashed since Poetry 2.3, since 2.0, and before. */
+/** The data that Poetry hashes: since 2.3, since 2.0, and before 2.0. */
 function listPoetryHashInputs(data: unknown): unknown[] {
   const legacy = { dependencies: null, source: null, extras: null, 'dev-dependencies': null };
   const poetry = pick(dig(data, 'tool', 'poetry'), [...Object.keys(legacy), 'group']);
@@ -36,7 +36,9 @@ function listPoetryHashInputs(data: unknown): unknown[] {
   });
 }
 
-/** What is hashed today, and before PDM read `[dependency-groups]` and all of `resolution`. */
+/**
+ * The data that PDM hashes: now, and in versions that did not yet read `[dependency-groups]` or all of `resolution`.
+ */
 function listPdmHashInputs(data: unknown): unknown[] {
   const pdm = dig(data, 'tool', 'pdm');
   const groups = new Map<string, unknown[]>();
@@ -61,7 +63,10 @@ function listPdmHashInputs(data: unknown): unknown[] {
   );
 }
 
-/** Hashes the edited project in the way that gave the recorded hash, so the version that wrote the lock accepts it. */
+/**
+ * Hashes the edited project with the scheme that produced the recorded hash, so that the tool version that wrote the
+ * lock accepts it.
+ */
 export function rewriteContentHash(lock: NativeLock, before: unknown, after: unknown): Edit[] {
   const [key, contents] =
     lock.tool === 'poetry' ? ['content-hash', listPoetryHashInputs] : ['content_hash', listPdmHashInputs];

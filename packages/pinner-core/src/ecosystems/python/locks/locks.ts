@@ -1,4 +1,4 @@
-// Which native locks bear on a manifest.
+// Finds the native locks that apply to a manifest.
 import { dig, once, remember, unique } from '../../../util/collections';
 import { ancestry, folderOf, joinPath, relativePath } from '../../../util/paths';
 import { withoutLocal } from '../../../versioning/pep440';
@@ -41,7 +41,10 @@ export class Locks {
     return [...this.beside(root).filter(({ tool }) => tool === 'uv'), ...own];
   }
 
-  /** Those, and the locks of the projects that depend on it by path. This reads every lock, so no status rests on it. */
+  /**
+   * `ownLocks`, and the locks of projects that depend on this one by path. This reads every lock in the workspace, so a
+   * reference's state must not depend on it.
+   */
   affectedLocks(manifest: Manifest): NativeLock[] {
     return manifest.project
       ? unique([...this.ownLocks(manifest), ...(this.byFolder().get(folderOf(manifest.path)) ?? [])])
@@ -53,7 +56,10 @@ export class Locks {
     return group.startsWith('group:') ? this.ownLocks(manifest) : this.affectedLocks(manifest);
   }
 
-  /** The uv.lock of a project whose build reads this requirements file. Only a build could bring that lock in step. */
+  /**
+   * The uv.lock of a project that reads this requirements file as dynamic dependencies. Only a build of the project
+   * could update that lock.
+   */
   findDynamicLock({ path }: Manifest): NativeLock | undefined {
     for (const folder of ancestry(folderOf(path))) {
       const owner = this.layout.readProject(folder);

@@ -22,7 +22,7 @@ const LOCAL_SOURCE: Readonly<Record<Tool, RegExp>> = {
   pdm: /^path = "([^"\n]+)"/gm,
 };
 
-/** A lock in which every question is answered on first use, and as cheaply as it can be. */
+/** Each part of the lock is read on first use, and without a full parse where a regular expression is enough. */
 export class NativeLock {
   readonly tool: Tool;
   readonly data = once(() =>
@@ -51,7 +51,7 @@ export class NativeLock {
     return this.names().get(name)?.length ?? 0;
   }
 
-  /** The locked versions that a requirement's marker and a range leave. */
+  /** The locked versions of a package that match the requirement's marker and `range`. */
   findVersions(requirement: Requirement, range = rangeOf(requirement)): string[] {
     const tables = this.packages().get(requirement.name) ?? [];
     const applies = (table: unknown): boolean => {

@@ -1,4 +1,4 @@
-// When a locked version moves, only the tool can find the new hashes and dependencies.
+// When a locked version changes, only the tool can find the new hashes and dependencies.
 import type { EditContext } from '../../../model/ecosystem';
 import { PinnerError } from '../../../model/error';
 import type { ToolRun } from '../../../model/ports/tools';
@@ -10,7 +10,7 @@ import type { Layout } from '../layout';
 import { PYPROJECT, type Requirement } from '../manifest';
 import { NativeLock, type Tool } from './native-lock';
 
-/** Each keeps the versions that need not move, and neither builds a package nor runs a script or a plugin. */
+/** Each command keeps the versions that need not change, and runs no build, script or plugin. */
 const RUNS: Readonly<Record<Tool, Pick<ToolRun, 'args' | 'env'>>> = {
   uv: { args: ['lock', '--no-build', '--no-python-downloads'], env: { UV_FROZEN: 'false', UV_LOCKED: 'false' } },
   poetry: {
@@ -30,7 +30,7 @@ function collectToolFiles({ after }: EditContext, lock: NativeLock, folders: rea
   return new Map(paths.flatMap((path) => after.read(path) ?? []).map(({ path, text }) => [path, text]));
 }
 
-/** `pins` has the new version or commit of each line that moves. */
+/** `pins` has the new version or commit of each requirement that this run rewrites. */
 export async function renewLock(
   context: EditContext,
   layout: Layout,
@@ -42,7 +42,7 @@ export async function renewLock(
   const { args, env } = RUNS[tool];
   const results = await context.tools.run({
     commands: [tool],
-    // Without this flag Poetry 1 moves everything. Poetry 2 refuses it, and so does not change the lock's format.
+    // Without this flag Poetry 1 updates everything. Poetry 2 rejects the flag, and so cannot change the lock's format.
     args: /^# .* by Poetry 1\./.test(file.text) ? [...args, '--no-update'] : args,
     env,
     files: collectToolFiles(context, lock, folders),

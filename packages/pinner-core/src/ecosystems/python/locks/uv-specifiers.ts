@@ -59,7 +59,7 @@ function readField({ fields }: Entry, key: string): string {
   return (item && tomlString(item)?.value) ?? '';
 }
 
-/** The lines that an entry stands for. A group's entries also come from the groups that it includes. */
+/** The requirements that a lock entry represents. A group's entries also come from the groups that it includes. */
 function findMatchingRequirements(layout: Layout, entry: Entry, requirements: readonly Requirement[]): Requirement[] {
   const marker = readField(entry, 'marker');
   const extra = /\bextra == '([^']+)'/.exec(marker)?.[1];
@@ -82,7 +82,7 @@ function findMatchingRequirements(layout: Layout, entry: Entry, requirements: re
   return closest.length > 0 ? closest : lines;
 }
 
-/** `pins` has the new version of each line that moves. */
+/** `pins` has the new version of each requirement that this run rewrites. */
 export function rewriteSpecifiers(
   layout: Layout,
   lock: NativeLock,
