@@ -1,5 +1,5 @@
-// Which package belongs to which workspace. Each answer reads as few files as it can, since what is read becomes a
-// project's cache input.
+// Finds which package belongs to which workspace. Each method reads as few files as it can, because every file that is
+// read becomes a cache input of the project.
 import { PinnerError } from '../../model/error';
 import type { Files } from '../../model/files';
 import { remember } from '../../util/collections';
@@ -8,7 +8,10 @@ import { ancestry, folderOf, joinPath, nameOf, relativePath } from '../../util/p
 import { PACKAGE_JSON, PNPM_WORKSPACE } from './files';
 import type { Manifest, ManifestParser } from './manifest';
 
-/** By the list that `glob` gave, which is the same object for every project of a run. */
+/**
+ * Caches members by root and name. The key is the array that `glob` returned, which is the same object for every
+ * project of a run.
+ */
 const namedMembers = new WeakMap<readonly string[], Map<string, ReadonlyMap<string | undefined, Manifest>>>();
 
 export class Layout {
@@ -28,60 +31,60 @@ export class Layout {
   }
 
   /** The files that hold the settings of an install. */
-  settings(root: string): Manifest[] {
+  settingsFiles(root: string): Manifest[] {
     return [this.package(root), this.pnpmWorkspace(root)].flatMap((manifest) => manifest ?? []);
   }
 
   /** Where a package is installed from: the root of the workspace that it is a member of, or its own folder. */
-  rootOf(folder: string): string {
+  findRoot(folder: string): string {
     return remember(this.roots, folder, () => {
       const above = ancestry(folder).slice(1);
       const root = above.find((each) => this.hasMember(each, folder));
       // Yarn lets a member have members of its own, and keeps one lock for them all.
-      return root === undefined ? folder : this.rootOf(root);
+      return root === undefined ? folder : this.findRoot(root);
     });
   }
 
-  /** The package.json of every member, also of one that `ignore` lists. */
+  /** The package.json of every member, including those that `ignore` lists. */
   members(root: string): Manifest[] {
-    if (this.globsOf(root).length === 0) return [];
-    return this.candidates(root).flatMap((path) => {
+    if (this.listMemberGlobs(root).length === 0) return [];
+    return this.listPackageFiles(root).flatMap((path) => {
       const folder = folderOf(path);
-      return (folder !== root && this.rootOf(folder) === root && this.neighbour(folder)) || [];
+      return (folder !== root && this.findRoot(folder) === root && this.tryPackage(folder)) || [];
     });
   }
 
   /** Tries the folders named like the package first, and reads every member only if it is in none of them. */
-  memberNamed(root: string, name: string): Manifest | undefined {
-    const globs = this.globsOf(root);
+  findMember(root: string, name: string): Manifest | undefined {
+    const globs = this.listMemberGlobs(root);
     if (globs.length === 0) return undefined;
     for (const glob of globs) {
       const folder = joinPath(
         root,
         glob.replace(/\*+$/, () => nameOf(name)),
       );
-      const guess = folder.includes('*') ? undefined : this.neighbour(folder);
-      if (guess?.name === name && folder !== root && this.rootOf(folder) === root) return guess;
+      const guess = folder.includes('*') ? undefined : this.tryPackage(folder);
+      if (guess?.name === name && folder !== root && this.findRoot(folder) === root) return guess;
     }
-    const byRoot = remember(namedMembers, this.candidates(root), () => new Map());
+    const byRoot = remember(namedMembers, this.listPackageFiles(root), () => new Map());
     return remember(byRoot, root, () => new Map(this.members(root).map((member) => [member.name, member]))).get(name);
   }
 
-  private globsOf(root: string): string[] {
-    return this.settings(root).flatMap(({ members }) => members?.included ?? []);
+  private listMemberGlobs(root: string): string[] {
+    return this.settingsFiles(root).flatMap(({ members }) => members?.included ?? []);
   }
 
   private hasMember(root: string, folder: string): boolean {
     const path = relativePath(root, folder);
-    return [this.neighbour(root), this.pnpmWorkspace(root)].some((manifest) => manifest?.members?.has(path));
+    return [this.tryPackage(root), this.pnpmWorkspace(root)].some((manifest) => manifest?.members?.has(path));
   }
 
-  private candidates(root: string): string[] {
+  private listPackageFiles(root: string): string[] {
     return this.files.glob([joinPath(escapeGlob(root), '**', PACKAGE_JSON)], { ignored: true });
   }
 
-  /** Another package's manifest. A fault in it is told where that file is checked. */
-  private neighbour(folder: string): Manifest | undefined {
+  /** Another package's manifest; undefined if it does not parse. The check of that file reports the error. */
+  private tryPackage(folder: string): Manifest | undefined {
     try {
       return this.package(folder);
     } catch (error) {

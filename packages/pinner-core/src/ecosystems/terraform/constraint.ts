@@ -10,12 +10,12 @@ export interface Constraint {
   readonly dialect: TerraformDialect;
   /** Where the constraint is written. */
   readonly expression?: HclExpression;
-  /** What is asked for if there is no expression. */
+  /** The constraint to use if there is no `expression`. */
   readonly implicit?: string;
 }
 
 /** Completes the reference for a module's or a provider's `version`. */
-export function constraintReference<Data>(
+export function toConstraintReference<Data>(
   { data, metadata, ...site }: Omit<PinnableReference<Data>, 'state' | 'path' | 'written' | 'pin'>,
   { file, dialect, expression, implicit = '' }: Constraint,
 ): Reference<Data> {

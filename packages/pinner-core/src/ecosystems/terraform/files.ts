@@ -4,7 +4,7 @@ export const CONFIGURATION_FILES = ['*.tf', '*.tofu', '*.tf.json', '*.tofu.json'
 
 export const NATIVE_LOCK = '.terraform.lock.hcl';
 
-/** Terraform passes over a file whose name starts with a dot. */
+/** Terraform ignores a file whose name starts with a dot. */
 export const CONFIGURATION_PATH = /(?:^|\/)[^./][^/]*\.(?:tf|tofu)(?:\.json)?$/;
 
 export const isConfigurationFile = (path: string): boolean => CONFIGURATION_PATH.test(path);
@@ -14,9 +14,9 @@ export const isOverride = (path: string): boolean => /(^|[/_])override\.(tf|tofu
 export const isTofu = (path: string): boolean => /\.tofu(\.json)?$/.test(path);
 
 /** The file that OpenTofu reads in place of this one, if it exists. */
-export const tofuTwin = (path: string): string => path.replace(/\.tf(?=(\.json)?$)/, '.tofu');
+export const toTofuPath = (path: string): string => path.replace(/\.tf(?=(\.json)?$)/, '.tofu');
 
-export const isUnit = (path: string): boolean => /(^|\/)terragrunt\.hcl$/.test(path);
+export const isTerragruntUnit = (path: string): boolean => /(^|\/)terragrunt\.hcl$/.test(path);
 
 export const TEST_FILES = ['*.tftest.hcl', '*.tofutest.hcl'];
 
@@ -24,8 +24,8 @@ export const TEST_FOLDER = 'tests';
 
 export const isTestFile = (path: string): boolean => /\.(tf|tofu)test\.hcl$/.test(path);
 
-/** The folder whose configuration a file belongs to, and from which its local sources start. */
-export function homeOf(path: string): string {
+/** The folder of the module that a file belongs to. The file's local sources are relative to it. */
+export function toModuleFolder(path: string): string {
   const folder = folderOf(path);
   return isTestFile(path) && nameOf(folder) === TEST_FOLDER ? folderOf(folder) : folder;
 }

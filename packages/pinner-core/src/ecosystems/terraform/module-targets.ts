@@ -7,18 +7,18 @@ import { formatImage, parseImage } from '../../targets/image-name';
 import { versionTarget } from '../../targets/version-list';
 import { redact } from '../../util/redact';
 import { MODULE_DIALECT } from '../../versioning/terraform';
-import { parameter, withParameters } from './address';
+import { readParameter, withParameters } from './address';
 import type { ModuleData, OciModuleData } from './data';
 
-/** The lock's address for a source: all of it but what selects the version. */
-const addressOf = (source: string): Target['address'] => ({
+/** A source's address in the lock: the source without the query parameters that select a version. */
+const toLockAddress = (source: string): Target['address'] => ({
   module_source: redact(withParameters(source, ['ref', 'depth', 'tag', 'digest', 'version'])),
 });
 
 /** `address` is `host/namespace/name/system`. */
 function registryModuleTarget(source: string, address: string): Target {
   return versionTarget({
-    address: addressOf(source.replace(/^.*?(?=(?<!:\/?)\/\/|\?|$)/, (name) => name.toLowerCase())),
+    address: toLockAddress(source.replace(/^.*?(?=(?<!:\/?)\/\/|\?|$)/, (name) => name.toLowerCase())),
     dialect: MODULE_DIALECT,
     subject: address,
     async releases({ lookups }) {
@@ -28,17 +28,17 @@ function registryModuleTarget(source: string, address: string): Target {
   });
 }
 
-/** A shallow clone can fetch a branch or a tag but not a commit, so `depth` goes. */
+/** Sets `ref` and removes `depth`, because a shallow clone can fetch a branch or a tag but not a commit. */
 export const withRef = (source: string, ref: string): string =>
   withParameters(source, ['ref'], `ref=${ref.replaceAll('+', '%2B')}`, ['depth']);
 
 export function gitModuleTarget(source: string, url: string, label?: string): Target {
   return gitTarget({
-    address: addressOf(source),
+    address: toLockAddress(source),
     url,
     label,
     withRef,
-    parseRef: (requested) => parameter(requested, 'ref'),
+    parseRef: (requested) => readParameter(requested, 'ref'),
   });
 }
 
@@ -46,26 +46,26 @@ export function gitModuleTarget(source: string, url: string, label?: string): Ta
 export const withOciSelector = (source: string, selector: string): string =>
   withParameters(source, ['tag', 'digest'], selector);
 
-/** The file keeps only the digest, with the tag as a comment, so the pin is `repository@digest` and the tag its label. */
+/** The file has only the digest, with the tag in a comment. So the pin is `repository@digest`, labelled by the tag. */
 export function ociModuleTarget(source: string, repository: string, label?: string): Target {
   const image = imageTarget({ name: repository, repository });
   const followedTag = (requested: string): string | undefined =>
-    parameter(requested, 'tag') ?? (parameter(requested, 'digest') === undefined ? 'latest' : label);
+    readParameter(requested, 'tag') ?? (readParameter(requested, 'digest') === undefined ? 'latest' : label);
   const asImage = (requested: string): string =>
-    formatImage({ name: repository, tag: followedTag(requested), digest: parameter(requested, 'digest') });
+    formatImage({ name: repository, tag: followedTag(requested), digest: readParameter(requested, 'digest') });
   const asModule = (pin: Pin): Pin => {
     const { tag, digest } = parseImage(pin.value) ?? {};
     return { value: formatImage({ name: repository, digest }), digest, label: tag };
   };
   return {
-    address: addressOf(source),
+    address: toLockAddress(source),
     evidence: 'registry',
     parsePin(text, requested) {
       const pin = image.parsePin(text, asImage(requested));
       return pin && asModule(pin);
     },
     satisfies(pin, requested) {
-      const digest = parameter(requested, 'digest');
+      const digest = readParameter(requested, 'digest');
       return digest === undefined
         ? (pin.label ?? followedTag(requested)) === followedTag(requested)
         : pin.digest === digest;

@@ -6,15 +6,15 @@ import { once, unique } from '../../util/collections';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
 import { parseProviderAddress } from './address';
 import type { Folder } from './folder';
-import type { Call } from './modules';
-import { type NativeLock, qualify } from './native-lock';
+import type { MergedCall } from './modules';
+import { type NativeLock, qualifyAddress } from './native-lock';
 
 function ignoreFailure(error: unknown): undefined {
   if (error instanceof PinnerError) return undefined;
   throw error;
 }
 
-/** The provider constraints of the remote modules that one root calls. A provider's address is `host/namespace/type`. */
+/** The provider constraints of the remote modules that one root calls. An `address` is `host/namespace/type`. */
 export class RemoteConstraints {
   private all?: Promise<ProviderConstraint[]>;
   private readonly calls = once(() =>
@@ -33,15 +33,15 @@ export class RemoteConstraints {
     return this.select(address, await (this.all ??= this.read(this.calls(), context)));
   }
 
-  /** Rejects if this run moves a module to a release that does not accept the provider's pin. */
+  /** Rejects if this run updates a module to a release that does not accept the provider's pin. */
   async assertCompatible(address: string, { value }: Pin, context: ResolveContext): Promise<void> {
     for (const call of this.calls()) {
       const { reference } = call;
       if (reference?.state !== 'pinnable') continue;
-      // A module that fails to resolve reports that itself.
+      // If the module fails to resolve, its own reference reports the error.
       const next = await context.resolution(reference).pin().catch(ignoreFailure);
       if (!next || next.value === reference.pin?.value) continue;
-      // The provider was pinned before, so a module that cannot be read does not hold the update back.
+      // The provider is already pinned, so a module that cannot be read does not block the update.
       const constraints = (await this.read([call], context).catch(ignoreFailure)) ?? [];
       const unmet = this.select(address, constraints).find((each) => !PROVIDER_DIALECT.satisfies(value, each));
       if (unmet === undefined) continue;
@@ -52,14 +52,14 @@ export class RemoteConstraints {
     }
   }
 
-  private async read(calls: readonly Call[], context: ResolveContext): Promise<ProviderConstraint[]> {
-    return (await import('./remote-modules')).remoteConstraints(calls, this.root.defaultHost, context);
+  private async read(calls: readonly MergedCall[], context: ResolveContext): Promise<ProviderConstraint[]> {
+    return (await import('./remote-modules')).readRemoteConstraints(calls, this.root.defaultHost, context);
   }
 
   private select(address: string, constraints: readonly ProviderConstraint[]): string[] {
     return constraints.flatMap(({ source, constraint }) => {
       const parsed = parseProviderAddress(source);
-      const applies = parsed && qualify(parsed, this.lock, this.root.defaultHost) === address;
+      const applies = parsed && qualifyAddress(parsed, this.lock, this.root.defaultHost) === address;
       return applies && PROVIDER_DIALECT.isConstraint(constraint) ? [constraint] : [];
     });
   }

@@ -18,21 +18,21 @@ const MANAGERS: Readonly<Record<string, Manager>> = {
   'bun.lockb': 'bun',
 };
 
-/** A lock that is there, and has not been read. */
+/** A lock file that exists but has not been parsed. */
 export interface LockFile {
   readonly path: string;
   readonly manager: Manager;
 }
 
-/** The locks that count in a folder: that of the manager that the project declares, or else one for each manager. */
-export function lockFilesIn(files: Files, folder: string, declared: string | undefined): LockFile[] {
-  const found = files
+/** The locks in use in a folder: the declared manager's lock if it exists, or else one for each manager. */
+export function listLockFiles(files: Files, folder: string, declared: string | undefined): LockFile[] {
+  const present = files
     .list(folder, Object.keys(MANAGERS))
     .map((path): LockFile => ({ path, manager: MANAGERS[nameOf(path)] ?? 'npm' }))
     // The names are sorted, so npm-shrinkwrap.json hides package-lock.json, as it does for npm.
     .filter(({ manager }, index, all) => all[index - 1]?.manager !== manager);
-  const chosen = found.filter(({ manager }) => manager === declared);
-  return chosen.length > 0 ? chosen : found;
+  const chosen = present.filter(({ manager }) => manager === declared);
+  return chosen.length > 0 ? chosen : present;
 }
 
 export function parseLock(file: SourceFile): NativeLock {
@@ -42,8 +42,11 @@ export function parseLock(file: SourceFile): NativeLock {
   return /^__metadata:/m.test(file.text) ? new YarnBerryLock(file) : new YarnClassicLock(file);
 }
 
-/** A fault is kept like a result, and names no dependency: it is found once, and told once. */
-function parseOrFault(file: SourceFile): NativeLock | PinnerError {
+/**
+ * Returns the error, so that it is cached like a result. The error names no dependency, so it is reported once and not
+ * for each of them.
+ */
+function parseOrError(file: SourceFile): NativeLock | PinnerError {
   try {
     return parseLock(file);
   } catch (error) {
@@ -53,7 +56,7 @@ function parseOrFault(file: SourceFile): NativeLock | PinnerError {
 
 /** Undefined for a lock that pinner does not read. */
 export function readLock(files: Files, { path, manager }: LockFile): NativeLock | undefined {
-  const lock = manager === 'bun' ? undefined : files.parse(path, parseOrFault);
+  const lock = manager === 'bun' ? undefined : files.parse(path, parseOrError);
   if (lock instanceof PinnerError) throw lock;
   return lock;
 }

@@ -5,9 +5,9 @@ import { parseTomlData } from '../../../syntax/toml-data';
 import { asArray, asString, dig, groupBy, once, unique } from '../../../util/collections';
 import { nameOf } from '../../../util/paths';
 import { contains, PEP440 } from '../../../versioning/pep440';
-import { ownCondition } from '../layout';
-import { beside, rangeOf, type Requirement } from '../manifest';
-import { both, isPossible, parseMarker } from '../markers';
+import { parseOwnCondition } from '../layout';
+import { resolveFrom, rangeOf, type Requirement } from '../manifest';
+import { intersect, isPossible, parseMarker } from '../markers';
 
 export const LOCK_NAMES = ['uv.lock', 'poetry.lock', 'pdm.lock'];
 
@@ -22,7 +22,7 @@ const LOCAL_SOURCE: Readonly<Record<Tool, RegExp>> = {
   pdm: /^path = "([^"\n]+)"/gm,
 };
 
-/** A lock in which every question is answered on first use, and as cheaply as it can be. */
+/** Each part of the lock is read on first use, and without a full parse where a regular expression is enough. */
 export class NativeLock {
   readonly tool: Tool;
   readonly data = once(() =>
@@ -33,7 +33,7 @@ export class NativeLock {
   );
   /** The workspace folders of the local projects that it locks. */
   readonly folders = once(() =>
-    [...this.file.text.matchAll(LOCAL_SOURCE[this.tool])].map(([, path = '']) => beside(this.file.path, path)),
+    [...this.file.text.matchAll(LOCAL_SOURCE[this.tool])].map(([, path = '']) => resolveFrom(this.file.path, path)),
   );
   private readonly names = once(() =>
     groupBy(this.file.text.matchAll(NAME_LINE), ([, name = '']) => normalizePypiName(name)),
@@ -51,12 +51,14 @@ export class NativeLock {
     return this.names().get(name)?.length ?? 0;
   }
 
-  /** The locked versions that a requirement's marker and a range leave. */
-  versionsFor(requirement: Requirement, range = rangeOf(requirement)): string[] {
+  /** The locked versions of a package that match the requirement's marker and `range`. */
+  findVersions(requirement: Requirement, range = rangeOf(requirement)): string[] {
     const tables = this.packages().get(requirement.name) ?? [];
     const applies = (table: unknown): boolean => {
       const markers = [dig(table, 'resolution-markers') ?? dig(table, 'markers') ?? dig(table, 'marker')].flat();
-      return markers.some((marker) => isPossible(both(parseMarker(asString(marker) ?? ''), ownCondition(requirement))));
+      return markers.some((marker) =>
+        isPossible(intersect(parseMarker(asString(marker) ?? ''), parseOwnCondition(requirement))),
+      );
     };
     const versions = tables.filter(applies).flatMap((table) => asString(dig(table, 'version')) ?? []);
     return unique(versions.filter((version) => contains(range, version))).sort((a, b) => PEP440.compare(a, b));
