@@ -6,7 +6,7 @@ import { readMiseToml, readToolVersions, writeToolVersion } from '../src/ecosyst
 import { isPossible, oldestPython, parseMarker } from '../src/ecosystems/python/markers';
 import { readPyproject } from '../src/ecosystems/python/pyproject';
 import { readRequirementsFile } from '../src/ecosystems/python/requirements-file';
-import { htmlLinks } from '../src/registries/pypi/page';
+import { parseHtmlLinks } from '../src/registries/pypi/page';
 import { applyEdits } from '../src/syntax/edits';
 import { canonical, contains, overlap } from '../src/versioning/pep440';
 
@@ -162,7 +162,7 @@ function readAll(text) {
     contains(text, '1.0'),
     overlap(text, '<2'),
     canonical(text),
-    htmlLinks(text),
+    parseHtmlLinks(text),
   ];
 }
 

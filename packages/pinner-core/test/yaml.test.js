@@ -3,8 +3,8 @@ import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { seeded } from '../../../testing/seeded.mjs';
 import { parseYaml } from '../src/syntax/yaml';
-import { parseFully } from '../src/syntax/yaml/library';
-import { parseQuickly } from '../src/syntax/yaml/fast-path';
+import { parseWithLibrary } from '../src/syntax/yaml/library';
+import { parseFastPath } from '../src/syntax/yaml/fast-path';
 
 const SETTINGS = seeded(3000);
 
@@ -22,8 +22,8 @@ function agrees(text, start = 0) {
     { path: 'a.yaml', text },
     { start, end: text.length },
   ];
-  const quick = parseQuickly(file, span);
-  if (quick) expect(JSON.stringify(quick.map(shapeOf))).toBe(JSON.stringify(parseFully(file, span).map(shapeOf)));
+  const quick = parseFastPath(file, span);
+  if (quick) expect(JSON.stringify(quick.map(shapeOf))).toBe(JSON.stringify(parseWithLibrary(file, span).map(shapeOf)));
   return quick !== undefined;
 }
 

@@ -1,4 +1,5 @@
-// All that proves one pin, and the file that keeps it. The file is untrusted: nothing in it counts unless it verifies.
+// An attestation bundle holds the evidence for one pin, and is stored as a JSON file in the project. The file is
+// untrusted: nothing in it counts unless it verifies.
 import { createHash, type KeyObject } from 'node:crypto';
 import { asArray, asString, dig } from '../util/collections';
 import { nameOf } from '../util/paths';
@@ -13,18 +14,18 @@ import {
   toEnvelope,
 } from './envelope';
 
-/** What a pin names in a registry: a digest, or for a chart a version. */
+/** The artifact that must be attested: a repository with a digest or, for a chart, a version. */
 export type Subject = { readonly repository: string } & ({ readonly digest: string } | { readonly version: string });
 
 export interface AttestationBundle {
   readonly digest: string;
-  /** A chart's manifest and config, in base64. They lead from the signed digest to the chart's name and version. */
+  /** A chart's manifest and config, in base64. They tie the signed digest to the chart's name and version. */
   readonly chart?: { readonly manifest: string; readonly config: string };
   readonly envelopes: readonly Envelope[];
 }
 
 export interface TrustedKey {
-  /** What messages call it. */
+  /** The key's name in messages. */
   readonly name: string;
   readonly key: KeyObject;
 }
@@ -40,7 +41,7 @@ export const bundleFileName = (subject: Subject): string =>
 export const serializeBundle = (subject: Subject, bundle: AttestationBundle): string =>
   `${JSON.stringify({ version: 1, subject: showSubject(subject), ...bundle }, null, 2)}\n`;
 
-/** Undefined for a text that is no dossier. */
+/** Undefined if the text is not a bundle. */
 export function parseBundle(text: string): AttestationBundle | undefined {
   const data = parseJsonBytes(Buffer.from(text));
   const digest = asString(dig(data, 'digest'));
@@ -50,17 +51,17 @@ export function parseBundle(text: string): AttestationBundle | undefined {
   return { digest, chart, envelopes: asArray(dig(data, 'envelopes')).flatMap((each) => toEnvelope(each) ?? []) };
 }
 
-function isAbout(subject: Subject, { digest, chart }: AttestationBundle): boolean {
+function matchesSubject(subject: Subject, { digest, chart }: AttestationBundle): boolean {
   if ('digest' in subject) return digest === subject.digest;
   const manifest = Buffer.from(chart?.manifest ?? '', 'base64');
   const config = Buffer.from(chart?.config ?? '', 'base64');
-  const plain = (version = ''): string => version.replace(/^v/, '').replaceAll('_', '+');
-  const described = parseJsonBytes(config);
+  const normalizeVersion = (version = ''): string => version.replace(/^v/, '').replaceAll('_', '+');
+  const chartMetadata = parseJsonBytes(config);
   return (
     digest === `sha256:${sha256(manifest)}` &&
     dig(parseJsonBytes(manifest), 'config', 'digest') === `sha256:${sha256(config)}` &&
-    dig(described, 'name') === nameOf(subject.repository) &&
-    plain(asString(dig(described, 'version'))) === plain(subject.version)
+    dig(chartMetadata, 'name') === nameOf(subject.repository) &&
+    normalizeVersion(asString(dig(chartMetadata, 'version'))) === normalizeVersion(subject.version)
   );
 }
 
@@ -77,15 +78,15 @@ function findFailure(
     : `its ${claim} is not by ${name}`;
 }
 
-/** Why a dossier does not attest its subject by each of the keys. Empty if it does. */
+/** The reasons why a bundle does not attest its subject with every one of the keys. Empty if it does. */
 export function verifyBundle(subject: Subject, bundle: AttestationBundle, keys: readonly TrustedKey[]): string[] {
-  if (bundle.envelopes.length > 0 && !isAbout(subject, bundle)) {
+  if (bundle.envelopes.length > 0 && !matchesSubject(subject, bundle)) {
     return [`${bundle.digest} is ${'digest' in subject ? 'another digest' : 'not this chart at this version'}`];
   }
   return [...new Set(keys.flatMap((key) => CLAIMS.flatMap((claim) => findFailure(bundle, claim, key) ?? [])))];
 }
 
-/** Cuts a dossier down to one envelope for each claim and key. */
+/** Reduces a bundle to one verified envelope for each claim and key. */
 export function keepVerified(bundle: AttestationBundle, keys: readonly TrustedKey[]): AttestationBundle {
   const { digest, envelopes } = bundle;
   const needed = keys.flatMap(({ key }) =>

@@ -4,7 +4,7 @@ import type { OciLookup } from '../model/ports/oci';
 import { versionToTag } from '../targets/chart';
 import { asArray, asString, dig } from '../util/collections';
 import type { AttestationBundle, Subject } from './bundle';
-import { claimOfPredicate, type Envelope, parseJsonBytes, SIMPLE_SIGNING, toEnvelope } from './envelope';
+import { predicateToClaim, type Envelope, parseJsonBytes, SIMPLE_SIGNING, toEnvelope } from './envelope';
 
 const BUNDLE = /^application\/vnd\.dev\.sigstore\.bundle[.+]/;
 const DSSE = 'application/vnd.dsse.envelope.v1+json';
@@ -12,13 +12,14 @@ const DSSE = 'application/vnd.dsse.envelope.v1+json';
 const base64 = (bytes: Uint8Array): string => Buffer.from(bytes).toString('base64');
 
 /**
- * Spares the download of an SBOM or a scan. The label proves nothing: cosign 3.0 puts a signature's on provenance too.
+ * Whether an annotation marks a manifest or layer as something else, such as an SBOM or a scan, which need not be
+ * downloaded. The annotation proves nothing: cosign 3.0 also labels provenance as a signature.
  */
 function isIrrelevant(labelled: unknown): boolean {
   const [type] = ['dev.sigstore.bundle.predicateType', 'predicateType'].flatMap(
     (key) => asString(dig(labelled, 'annotations', key)) ?? [],
   );
-  return type !== undefined && claimOfPredicate(type) === undefined;
+  return type !== undefined && predicateToClaim(type) === undefined;
 }
 
 async function fetchEnvelope(oci: OciLookup, repository: string, layer: unknown): Promise<Envelope | undefined> {
@@ -40,8 +41,8 @@ async function fetchEnvelopes(oci: OciLookup, repository: string, reference: str
 
 async function fetchAttached(oci: OciLookup, repository: string, digest: string): Promise<Envelope[]> {
   const tag = digest.replace(':', '-');
-  const places = [...(await oci.referrers(repository, digest)), `${tag}.sig`, `${tag}.att`];
-  return (await Promise.all(places.map((place) => fetchEnvelopes(oci, repository, place)))).flat();
+  const references = [...(await oci.referrers(repository, digest)), `${tag}.sig`, `${tag}.att`];
+  return (await Promise.all(references.map((reference) => fetchEnvelopes(oci, repository, reference)))).flat();
 }
 
 /** Everything that the registry offers for a subject, not yet verified. */

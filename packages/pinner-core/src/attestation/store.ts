@@ -1,8 +1,8 @@
 import { joinPath } from '../util/paths';
 
-/** Where a project keeps one ecosystem's attestations. Each has a folder, so that a narrowed run can tidy its own. */
+/** The folder of one ecosystem's bundles. Each has its own, so that an `--ecosystem` run can remove its unused ones. */
 export const storeFolder = (project: string, ecosystem: string): string =>
   joinPath(project, '.pinner/attestations', ecosystem);
 
-/** Matches the names that `dossierName` gives. Nothing else is ever removed, even where a link leads the store astray. */
+/** Matches the names from `bundleFileName`. Only these are ever removed, even if the store is a link to elsewhere. */
 export const BUNDLE_FILE_NAMES = [`*-${'[0-9a-f]'.repeat(16)}.json`];

@@ -29,12 +29,12 @@ export interface ProjectScan {
   readonly scan: Scan;
 }
 
-export const fails = ({ findings, problems }: ProjectReport): boolean => findings.length + problems.length > 0;
+export const hasFailed = ({ findings, problems }: ProjectReport): boolean => findings.length + problems.length > 0;
 
 /** Scans one project. Of the files in other projects that refer to it, only its lock's witnesses are read. */
 export async function scanProject({ workspace, scope, scanner }: Session, project: string): Promise<ProjectScan> {
   let lock = EMPTY_LOCK;
-  const problems = scope.nestedConfigs(project);
+  const problems = scope.findNestedConfigs(project);
   try {
     lock = readLock(workspace.files, project) ?? EMPTY_LOCK;
   } catch (error) {
@@ -79,7 +79,7 @@ async function recheckWithWholeWorkspace(session: Session, failing: readonly Pro
   const reports = failing.map(async ({ project, lock, scan }): Promise<ProjectReport> => {
     const [references, notices] = [referencesByProject.get(project) ?? [], noticesByProject.get(project) ?? []];
     const report = await checkProject(session, { project, lock, scan: { ...scan, references, notices } });
-    if (fails(report)) return report;
+    if (hasFailed(report)) return report;
     const isNew = ({ ecosystem, path }: Witness): boolean => !lock.witnesses[ecosystem]?.includes(path);
     const witness = witnessesByProject.get(project)?.find(isNew)?.path ?? 'another project';
     const message = `the lock does not record that ${witness} bears on this project's references`;
@@ -96,8 +96,8 @@ export async function checkSession(session: Session): Promise<ProjectReport[]> {
     const scanned = await scanProject(session, project);
     const report = await checkProject(session, scanned);
     reports.set(project, report);
-    const { usedReferrers: lookedAround, problems } = scanned.scan;
-    if (fails(report) && lookedAround && problems.length === 0) toRecheck.push(scanned);
+    const { usedReferrers, problems } = scanned.scan;
+    if (hasFailed(report) && usedReferrers && problems.length === 0) toRecheck.push(scanned);
   }
   if (toRecheck.length > 0 && session.workspace.projects.folders.size > 1) {
     for (const report of await recheckWithWholeWorkspace(session, toRecheck)) reports.set(report.project, report);
@@ -120,7 +120,7 @@ export async function checkProjects(options: Options = {}): Promise<ProjectRepor
   return reports.map((report) => ({ ...report, problems: report.problems.map(withoutCause) }));
 }
 
-/** Compares sources, locks and policy. It writes nothing and asks no host. */
+/** Compares sources, locks and policy. It writes nothing and makes no network request. */
 export async function check(options: Options = {}): Promise<Report> {
   return mergeProjectReports(await checkSession(await openSession(options)));
 }

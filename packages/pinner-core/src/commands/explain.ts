@@ -9,8 +9,8 @@ import type { LocatedReference } from '../model/located';
 import type { Options } from '../model/options';
 import { matchesName } from '../model/reference-name';
 import type { Report, ReportedReference } from '../model/report';
-import { workingRules } from '../policy/rules';
-import { allowingPattern, matchingAttestRules } from '../policy/sources';
+import { readWorkingTreeRules } from '../policy/rules';
+import { findAllowingPattern, findAttestRules } from '../policy/sources';
 import { isWithin, joinPath } from '../util/paths';
 
 export interface ExplainedReference extends ReportedReference {
@@ -28,11 +28,11 @@ export interface Explanation extends Report {
   readonly references: readonly ExplainedReference[];
 }
 
-const EXACT_STAYS = 'an exact version, commit or digest stays as written';
+const EXACT_RULE = 'an exact version, commit or digest stays as written';
 
 const RULES: Readonly<Partial<Record<ReportedReference['status'], string>>> = {
-  pinned: EXACT_STAYS,
-  attested: EXACT_STAYS,
+  pinned: EXACT_RULE,
+  attested: EXACT_RULE,
   floating: 'a range, tag or branch that nothing exempts must be pinned',
 };
 
@@ -46,8 +46,8 @@ function explainReference(
   const row = toReportedReference(located, match?.entry, attested);
   const { source } = reference;
   const { config, settings, files } = workspace;
-  const allowedBy = source && allowingPattern(config.sources[source.kind] ?? [], source);
-  const covering = source ? matchingAttestRules(workingRules(settings, files), source) : [];
+  const allowedBy = source && findAllowingPattern(config.sources[source.kind] ?? [], source);
+  const covering = source ? findAttestRules(readWorkingTreeRules(settings, files), source) : [];
   const rules = [
     row.reason ?? RULES[row.status],
     allowedBy && `sources.${source.kind} allows it by "${allowedBy}"`,
@@ -70,7 +70,7 @@ export async function explain(nameOrPath: string, options: Options = {}): Promis
   const references = scan.references.filter(
     ({ reference }) => matchesName(reference, nameOrPath) || paths.some((path) => isWithin(path, reference.path)),
   );
-  const isChosen = (site: { path: string; line: number; name?: string }): boolean =>
+  const isSelected = (site: { path: string; line: number; name?: string }): boolean =>
     references.some(
       ({ place, reference }) => place.path === site.path && place.line === site.line && reference.name === site.name,
     );
@@ -81,7 +81,7 @@ export async function explain(nameOrPath: string, options: Options = {}): Promis
   ]);
   return {
     references: references.map((each) => explainReference(session, each, matches.get(each.id), policy.attested)),
-    findings: findings.filter(isChosen),
+    findings: findings.filter(isSelected),
     warnings: session.warnings,
   };
 }

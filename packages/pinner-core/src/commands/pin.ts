@@ -52,7 +52,9 @@ async function planPins(session: Session, network: Network, options: PinOptions)
   };
 }
 
-/** Resolves, rewrites and locks every floating reference. If the report has findings, policy refused to write anything. */
+/**
+ * Resolves, rewrites and locks every floating reference. Findings mean that policy refused, and nothing was written.
+ */
 export async function pin(options: PinOptions = {}): Promise<ChangeReport> {
   if (options.to !== undefined && typeof options.update !== 'string') {
     throw new PinnerError({

@@ -1,7 +1,7 @@
 import { PinnerError } from '../model/error';
 import { readText } from './disk';
 
-/** A JSON file of credentials; undefined if there is none. The error never quotes its content. */
+/** Reads a JSON credentials file; undefined if there is none. An error never quotes the file's content. */
 export function readCredentialsJson(path: string): unknown {
   const text = readText(path)?.replace(/^\ufeff/, '');
   try {

@@ -6,61 +6,61 @@ import { LIMITS } from '../model/limits';
 import { remember } from '../util/collections';
 import { folderOf, joinPath, leavesWorkspace, nameOf } from '../util/paths';
 
-const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']);
+const NOT_FOUND_CODES = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']);
 
-/** A tree of files: the working tree, or one laid over it. Paths are workspace paths. */
+/** A tree of files: the working tree, or an `Overlay` of it. Paths are workspace paths. */
 export interface Tree {
   /** The path with symbolic links resolved; undefined if nothing is there, or a link leads out of the workspace. */
   locate(path: string): string | undefined;
-  /** The whole text of a located file, with its byte order mark; undefined for anything but a file. */
+  /** The text of a file, with its byte order mark; undefined for anything but a file. `path` is from `locate`. */
   text(path: string): string | undefined;
-  /** The names in a located folder that are not folders. */
+  /** The names of a folder's entries other than subfolders. `folder` is from `locate`. */
   names(folder: string): string[];
-  /** The names of the folders in a located folder. */
+  /** The names of a folder's subfolders. `folder` is from `locate`. */
   folders(folder: string): string[];
 }
 
 export const toPosix = (path: string): string => (sep === '/' ? path : path.replaceAll(sep, '/')) || '.';
 
-function unlessAbsent<T>(path: string, action: () => T): T | undefined {
+function ignoreNotFound<T>(path: string, action: () => T): T | undefined {
   try {
     return action();
   } catch (error) {
     if (error instanceof PinnerError) throw error;
-    if (ABSENT.has(codeOf(error) ?? '')) return undefined;
-    throw unreadable(path, `cannot be read: ${messageOf(error)}`, 'check its permissions', error);
+    if (NOT_FOUND_CODES.has(codeOf(error) ?? '')) return undefined;
+    throw unreadableError(path, `cannot be read: ${messageOf(error)}`, 'check its permissions', error);
   }
 }
 
-function unreadable(path: string, message: string, remedy: string, cause?: unknown): PinnerError {
+function unreadableError(path: string, message: string, hint: string, cause?: unknown): PinnerError {
   return new PinnerError(
     {
       code: 'parse',
       path,
       message,
-      hint: `${remedy}, or list it under \`ignore\` in pinner.toml`,
+      hint: `${hint}, or list it under \`ignore\` in pinner.toml`,
     },
     { cause },
   );
 }
 
-/** Text that is not UTF-8 is refused by name, since writing it back would garble it. */
+/** Rejects text that is not UTF-8, since writing it back would corrupt it. The error says what was found instead. */
 function decode(path: string, bytes: Buffer): string {
   if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString('utf8');
-  const wide = ['fffe', 'feff'].includes(bytes.toString('hex', 0, 2)) || (bytes[0] === 0) !== (bytes[1] === 0);
-  const cause = wide ? 'is UTF-16' : isUtf8(bytes) ? 'holds a NUL byte' : 'holds bytes that are not UTF-8';
-  throw unreadable(path, `the file ${cause}, and pinner reads only UTF-8 text`, 'save it as UTF-8');
+  const isUtf16 = ['fffe', 'feff'].includes(bytes.toString('hex', 0, 2)) || (bytes[0] === 0) !== (bytes[1] === 0);
+  const cause = isUtf16 ? 'is UTF-16' : isUtf8(bytes) ? 'holds a NUL byte' : 'holds bytes that are not UTF-8';
+  throw unreadableError(path, `the file ${cause}, and pinner reads only UTF-8 text`, 'save it as UTF-8');
 }
 
 const sizeOfFile = (status: Stats | undefined): number | undefined => (status?.isFile() ? status.size : undefined);
 
 /** The text of a file anywhere on this machine, such as a credentials file; undefined if there is none. */
 export function readText(absolute: string, shownAs = absolute, knownSize?: number): string | undefined {
-  return unlessAbsent(shownAs, () => {
+  return ignoreNotFound(shownAs, () => {
     const size = knownSize ?? sizeOfFile(statSync(absolute, { throwIfNoEntry: false }));
     if (size === undefined) return undefined;
     if (size > LIMITS.fileBytes) {
-      throw unreadable(shownAs, `the file is larger than ${LIMITS.fileBytes >> 20} MB`, 'split it');
+      throw unreadableError(shownAs, `the file is larger than ${LIMITS.fileBytes >> 20} MB`, 'split it');
     }
     return decode(shownAs, readFileSync(absolute));
   });
@@ -68,7 +68,7 @@ export function readText(absolute: string, shownAs = absolute, knownSize?: numbe
 
 export class Disk implements Tree {
   private readonly located = new Map<string, string | undefined>([['.', '.']]);
-  /** Spares each read a second look at its file. */
+  /** The file sizes that `locate` saw, so that reading a file needs no second `stat`. */
   private readonly sizes = new Map<string, number | undefined>();
 
   /** `root` is absolute, and has no symbolic link in it. */
@@ -79,7 +79,7 @@ export class Disk implements Tree {
       const folder = leavesWorkspace(path) ? undefined : this.locate(folderOf(path));
       if (folder === undefined) return undefined;
       const inFolder = folder === folderOf(path) ? path : joinPath(folder, nameOf(path));
-      return unlessAbsent(path, () => {
+      return ignoreNotFound(path, () => {
         const absolute = this.absolute(inFolder);
         const status = lstatSync(absolute, { throwIfNoEntry: false });
         this.sizes.set(inFolder, sizeOfFile(status));
@@ -91,7 +91,7 @@ export class Disk implements Tree {
   }
 
   isLink(path: string): boolean {
-    return unlessAbsent(path, () => lstatSync(this.absolute(path)).isSymbolicLink()) ?? false;
+    return ignoreNotFound(path, () => lstatSync(this.absolute(path)).isSymbolicLink()) ?? false;
   }
 
   text(path: string): string | undefined {
@@ -107,11 +107,11 @@ export class Disk implements Tree {
   }
 
   private entries(folder: string, areFolders: boolean): string[] {
-    const entries = unlessAbsent(folder, () => readdirSync(this.absolute(folder), { withFileTypes: true })) ?? [];
+    const entries = ignoreNotFound(folder, () => readdirSync(this.absolute(folder), { withFileTypes: true })) ?? [];
     return entries.filter((entry) => entry.isDirectory() === areFolders).map((entry) => entry.name);
   }
 
-  /** Workspace paths are normal already, and every platform takes their slashes. */
+  /** No `path.join` is needed: workspace paths are already normalized, and every platform accepts forward slashes. */
   private absolute(path: string): string {
     return `${this.root}/${path}`;
   }

@@ -11,8 +11,8 @@ import { type Mirrors, readMirrors } from './mirrors';
 
 const REQUESTS_PER_HOST = 16;
 const ATTEMPTS = 4;
-const SILENCE_MS = 10_000;
-/** No retry starts later than this, so that with `SILENCE_MS` a dead host is reported within 30 seconds. */
+const IDLE_TIMEOUT_MS = 10_000;
+/** No retry starts later than this, so that with `IDLE_TIMEOUT_MS` a dead host is reported within 30 seconds. */
 const RETRY_WINDOW_MS = 16_000;
 const BODY_DEADLINE_MS = 300_000;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
@@ -26,7 +26,7 @@ export interface HttpRequest {
 }
 
 export interface HttpResponse {
-  /** The URL that answered, under its own name rather than a mirror's. Relative links resolve against it. */
+  /** The URL that answered, with its original host rather than a mirror's. Relative links resolve against it. */
   readonly url: URL;
   readonly status: number;
   readonly body: Buffer;
@@ -35,11 +35,11 @@ export interface HttpResponse {
 
 interface HostState {
   readonly limit: Limit;
-  /** Set when the host has used up its retries, so that the requests that wait for it fail at once. */
+  /** Set when the host has used up its retries, so that its queued and later requests fail at once. */
   failure?: PinnerError;
 }
 
-/** As for curl and Go's tools, a proxy needs no scheme. */
+/** As in curl and Go tools, a proxy address may omit its scheme. */
 const proxyUrl = (value = ''): string => (value === '' || value.includes('://') ? value : `http://${value}`);
 
 function retryDelay(response: HttpResponse | undefined, attempt: number): number {
@@ -64,9 +64,11 @@ async function readBody({ body, headers }: Dispatcher.ResponseData, url: URL, ma
   });
 }
 
-/** The one way to a host: mirrors, proxies, a bound per host, retries, redirects, gzip and size limits. */
+/**
+ * The HTTP client for all lookups: mirrors, proxies, per-host concurrency, retries, redirects, gzip and size limits.
+ */
 export class Http {
-  /** Where a URL's requests really go. */
+  /** Maps a URL to the one that is actually requested. */
   readonly mirror: Mirrors;
   private readonly hosts = new Map<string, HostState>();
   private readonly dispatcher: () => Dispatcher;
@@ -80,14 +82,14 @@ export class Http {
           httpsProxy: proxyUrl(env.https_proxy ?? env.HTTPS_PROXY),
           noProxy: env.no_proxy ?? env.NO_PROXY ?? '',
           proxyTunnel: false,
-          connect: { timeout: SILENCE_MS },
-          headersTimeout: SILENCE_MS,
-          bodyTimeout: SILENCE_MS,
+          connect: { timeout: IDLE_TIMEOUT_MS },
+          headersTimeout: IDLE_TIMEOUT_MS,
+          bodyTimeout: IDLE_TIMEOUT_MS,
         }),
     );
   }
 
-  /** Resolves with any answer but 429 and 5xx, which are retried and then reject. */
+  /** Resolves with any response except 429 and 5xx other than 501. Those are retried, and reject if they persist. */
   async fetch(address: string | URL, options: HttpRequest = {}): Promise<HttpResponse> {
     let [url, headers] = [parseUrl(address), options.headers];
     for (let hops = 0; hops <= LIMITS.redirects; hops++) {
@@ -96,19 +98,19 @@ export class Http {
       if (location === undefined) return response;
       const asked = this.mirror(url);
       const next = parseUrl(location, asked);
-      // One mirror may serve several hosts, each with credentials of its own.
-      const leaves = this.mirror(next).origin !== asked.origin || ![asked.host, url.host].includes(next.host);
-      if (leaves && options.body !== undefined) return response;
+      // Compare hosts as well as origins: one mirror may serve several hosts, each with its own credentials.
+      const isCrossOrigin = this.mirror(next).origin !== asked.origin || ![asked.host, url.host].includes(next.host);
+      if (isCrossOrigin && options.body !== undefined) return response;
       if (asked.protocol === 'https:' && this.mirror(next).protocol === 'http:') {
         throw resolveError(`${url.host} redirects from HTTPS to plain HTTP`, 'name the final address instead');
       }
-      if (leaves) headers = { ...headers, authorization: undefined };
+      if (isCrossOrigin) headers = { ...headers, authorization: undefined };
       url = next;
     }
     throw resolveError(`${parseUrl(address).host} redirects more than ${LIMITS.redirects} times`, 'check the address');
   }
 
-  /** Whether a server fails the TLS handshake in the way that one without TLS does. */
+  /** Whether the TLS handshake fails in the way that it does with a plain HTTP server. */
   speaksPlainHttp(url: URL): Promise<boolean> {
     return this.send(url, { method: 'HEAD' }).then(
       () => false,
@@ -123,7 +125,7 @@ export class Http {
   private withRetries(url: URL, options: HttpRequest): Promise<HttpResponse> {
     const host = remember(this.hosts, url.host, () => ({ limit: pLimit(REQUESTS_PER_HOST) }));
     return host.limit(async () => {
-      const lastStart = Date.now() + RETRY_WINDOW_MS;
+      const retryDeadline = Date.now() + RETRY_WINDOW_MS;
       for (let attempt = 1; !host.failure; attempt++) {
         let response: HttpResponse | undefined;
         let cause: unknown;
@@ -138,7 +140,7 @@ export class Http {
           message = `cannot be reached: ${messageOf(error) || codeOf(error)}`;
         }
         const delay = retryDelay(response, attempt);
-        if (attempt < ATTEMPTS && Date.now() + delay <= lastStart) {
+        if (attempt < ATTEMPTS && Date.now() + delay <= retryDeadline) {
           await sleep(delay);
           continue;
         }
@@ -169,7 +171,7 @@ export class Http {
   }
 }
 
-/** Reads an address that came from a file or a server. */
+/** Parses an address that came from a file or a server. Throws unless it is an HTTP or HTTPS URL. */
 export function parseUrl(address: string | URL, base?: URL): URL {
   const url = URL.canParse(String(address), base?.href) ? new URL(address, base) : undefined;
   if (url?.protocol === 'https:' || url?.protocol === 'http:') return url;
@@ -179,30 +181,31 @@ export function parseUrl(address: string | URL, base?: URL): URL {
 export const basicAuth = (user: string, password: string): string =>
   `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
 
-export interface Expectation {
+/** Describes a request, for the message of its error. */
+export interface RequestDescription {
   /** What was asked for, such as `module fernlab/net/aws`. */
   readonly subject: string;
-  /** How to give credentials for this host. */
-  readonly login: string;
+  /** A hint on how to supply credentials for this host. */
+  readonly loginHint: string;
 }
 
-/** Passes a 2xx answer, and turns any other into an error with its remedy. */
-export function expectOk(response: HttpResponse, { subject, login }: Expectation): HttpResponse {
+/** Returns a 2xx response. For any other status, throws an error with a hint. */
+export function expectOk(response: HttpResponse, { subject, loginHint }: RequestDescription): HttpResponse {
   const { status, url } = response;
   if (status >= 200 && status < 300) return response;
   if (status === 401 || status === 403)
-    throw resolveError(`${url.host} refused access to ${subject} (${status})`, login);
+    throw resolveError(`${url.host} refused access to ${subject} (${status})`, loginHint);
   if (status === 404)
-    throw resolveError(`${url.host} has no ${subject} (404)`, `check the name; if it is private, ${login}`);
+    throw resolveError(`${url.host} has no ${subject} (404)`, `check the name; if it is private, ${loginHint}`);
   throw resolveError(`${url.host} answered ${status} for ${subject}`, 'check the address');
 }
 
-export function expectJson(response: HttpResponse, expectation: Expectation): unknown {
-  const text = expectOk(response, expectation).body.toString('utf8');
+export function expectJson(response: HttpResponse, description: RequestDescription): unknown {
+  const text = expectOk(response, description).body.toString('utf8');
   try {
     return JSON.parse(text);
   } catch {
-    const message = `${response.url.host} did not answer with JSON for ${expectation.subject}`;
-    throw resolveError(message, `a proxy or a sign-in page may be in the way; ${expectation.login}`);
+    const message = `${response.url.host} did not answer with JSON for ${description.subject}`;
+    throw resolveError(message, `a proxy or a sign-in page may be in the way; ${description.loginHint}`);
   }
 }

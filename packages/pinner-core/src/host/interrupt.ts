@@ -1,4 +1,4 @@
-// A signal ends the process without running any `finally`, so what must not outlive a run is registered here.
+// A signal ends the process without running `finally` blocks, so cleanup that must always happen is registered here.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -10,7 +10,7 @@ function cleanUp(): void {
 }
 
 function onSignal(signal: NodeJS.Signals): void {
-  // A program that embeds pinner and listens itself decides whether the process ends.
+  // If a program that embeds pinner has its own listener, that program decides whether the process ends.
   if (process.listenerCount(signal) > 0) return;
   try {
     cleanUp();
@@ -19,11 +19,11 @@ function onSignal(signal: NodeJS.Signals): void {
   }
 }
 
-/** Lets a signal that came during synchronous work take effect. It is delivered between two turns. */
-export const heedSignals = (): Promise<void> => nextTurn().then(() => nextTurn());
+/** Lets the handler run for a signal that arrived during synchronous work. That takes up to two event loop turns. */
+export const handlePendingSignals = (): Promise<void> => nextTurn().then(() => nextTurn());
 
-/** Runs `cleanup` if the process is ended during `action`. A signal never cuts into the action's synchronous steps. */
-export async function ifInterrupted<T>(cleanup: () => void, action: () => Promise<T>): Promise<T> {
+/** Runs `cleanup` if the process is terminated during `action`. A signal never interrupts synchronous code. */
+export async function withInterruptCleanup<T>(cleanup: () => void, action: () => Promise<T>): Promise<T> {
   if (cleanups.size === 0) {
     process.on('exit', cleanUp);
     for (const signal of SIGNALS) process.prependOnceListener(signal, onSignal);
@@ -32,7 +32,7 @@ export async function ifInterrupted<T>(cleanup: () => void, action: () => Promis
   try {
     return await action();
   } finally {
-    await heedSignals();
+    await handlePendingSignals();
     cleanups.delete(cleanup);
     if (cleanups.size === 0) {
       process.off('exit', cleanUp);

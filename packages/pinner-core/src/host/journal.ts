@@ -4,7 +4,7 @@ import { join } from 'node:path';
 /** Exists at the workspace root only while a run may write, or after one was killed. */
 export const RUN_FOLDER = '.pinner-run';
 
-/** Lists the files of a write that is under way. While it exists, the tree may be half old and half new. */
+/** Lists the files of a write in progress. While it exists, the tree may be partly old and partly new. */
 export const JOURNAL = `${RUN_FOLDER}/journal.json`;
 
 export const hasUnfinishedWrite = (root: string): boolean => existsSync(join(root, JOURNAL));

@@ -5,7 +5,7 @@ import { messageOf, PinnerError } from '../model/error';
 import { unique } from '../util/collections';
 import { readText } from './disk';
 import type { Environment } from './environment';
-import { ignoreRules } from './ignore-rules';
+import { loadIgnoreRules } from './ignore-rules';
 import { RUN_FOLDER } from './journal';
 
 /** Folders that discovery never enters. */
@@ -32,7 +32,7 @@ function listWithGit(root: string, env: Environment): string[] | undefined {
 }
 
 async function listByWalking(root: string): Promise<string[]> {
-  const isIgnored = await ignoreRules(['.gitignore'], (path) => readText(join(root, path), path));
+  const isIgnored = await loadIgnoreRules(['.gitignore'], (path) => readText(join(root, path), path));
   const files: string[] = [];
   const walk = (prefix: string): void => {
     for (const entry of readdirSync(join(root, prefix), { withFileTypes: true })) {
@@ -57,6 +57,6 @@ async function listByWalking(root: string): Promise<string[]> {
 /** Every file that git tracks or would add, sorted. A tracked file that was deleted may be among them. */
 export async function listFiles(root: string, inGit: boolean, env: Environment): Promise<string[]> {
   const listed = inGit ? listWithGit(root, env) : undefined;
-  // git lists nothing for a workspace that the repository around it ignores.
+  // git lists nothing if the enclosing repository ignores the workspace, so walk the folders in that case too.
   return (listed?.length ? listed : await listByWalking(root)).sort();
 }

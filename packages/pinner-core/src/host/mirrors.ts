@@ -1,7 +1,7 @@
 import { PinnerError } from '../model/error';
 import type { Environment } from './environment';
 
-/** Maps a URL to the one that is really asked. */
+/** Maps a URL to its mirror's URL. A URL without a mirror is returned as the same object. */
 export type Mirrors = (url: URL) => URL;
 
 /** Reads `PINNER_MIRRORS`. It comes from the environment only, so that a pull request cannot redirect credentials. */

@@ -11,7 +11,7 @@ function isProgram(path: string): boolean {
   }
 }
 
-/** Where `PATH` has a program. It is not run: some look for updates, or download themselves, when they start. */
+/** Finds a program on `PATH` without running it: some programs check for updates or download themselves on start. */
 export function findProgram(name: string, env: Environment): string | undefined {
   const endings = process.platform === 'win32' ? (env.PATHEXT ?? '.EXE').split(';') : [''];
   const folders = (env.PATH ?? env.Path ?? '').split(delimiter).filter((folder) => isAbsolute(folder));

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { codeOf } from '../model/error';
 import { LIMITS } from '../model/limits';
 import type { Environment } from './environment';
-import { ifInterrupted } from './interrupt';
+import { withInterruptCleanup } from './interrupt';
 
 export interface ProcessOptions {
   readonly env: Environment;
@@ -18,11 +18,11 @@ export interface ProcessOptions {
 export interface ProcessResult {
   readonly ok: boolean;
   readonly stdout: Buffer;
-  /** What the program said on stderr, or why it was stopped. */
+  /** The end of the program's stderr, or the reason why pinner stopped it. */
   readonly stderr: string;
 }
 
-/** Ends a program together with those that it started. */
+/** Kills a program and its child processes. */
 function killGroup(child: ChildProcess): void {
   try {
     if (child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
@@ -31,20 +31,20 @@ function killGroup(child: ChildProcess): void {
   }
 }
 
-function resultOf(
+function collectResult(
   child: ChildProcessWithoutNullStreams,
   { input, timeoutMs = 600_000 }: ProcessOptions,
 ): Promise<ProcessResult | undefined> {
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
     let [size, stderr] = [0, ''];
-    const settle = (result: ProcessResult | undefined): void => {
+    const complete = (result: ProcessResult | undefined): void => {
       clearTimeout(timer);
       resolve(result);
     };
     const stop = (cause: string): void => {
       killGroup(child);
-      settle({ ok: false, stdout: Buffer.alloc(0), stderr: cause });
+      complete({ ok: false, stdout: Buffer.alloc(0), stderr: cause });
     };
     const timer = setTimeout(() => stop(`no answer within ${timeoutMs / 1000} seconds`), timeoutMs);
     child.stdout.on('data', (chunk: Buffer) => {
@@ -52,16 +52,16 @@ function resultOf(
       else chunks.push(chunk);
     });
     child.stderr.setEncoding('utf8').on('data', (text: string) => (stderr = (stderr + text).slice(-4000)));
-    child.on('error', (error) => (codeOf(error) === 'ENOENT' ? settle(undefined) : stop(error.message)));
-    child.on('close', (code) => settle({ ok: code === 0, stdout: Buffer.concat(chunks), stderr: stderr.trim() }));
-    // A program may exit without reading its input; its exit code tells what happened.
+    child.on('error', (error) => (codeOf(error) === 'ENOENT' ? complete(undefined) : stop(error.message)));
+    child.on('close', (code) => complete({ ok: code === 0, stdout: Buffer.concat(chunks), stderr: stderr.trim() }));
+    // A program may exit without reading its input. Ignore the write error: the exit code shows what happened.
     child.stdin.on('error', () => undefined).end(input);
   });
 }
 
 /**
- * Runs a program with no shell. Gives undefined if it is not installed. It gets a session of its own, and so no
- * terminal to prompt on, and no Ctrl-C but through pinner.
+ * Runs a program without a shell. Returns undefined if it is not installed. The program gets its own session, so it has
+ * no terminal to prompt on, and Ctrl-C stops it only through pinner.
  */
 export async function runProcess(
   command: string,
@@ -70,16 +70,16 @@ export async function runProcess(
 ): Promise<ProcessResult | undefined> {
   const { env, cwd } = options;
   const child = spawn(command, args, { env, cwd, detached: process.platform !== 'win32', windowsHide: true });
-  return ifInterrupted(
+  return withInterruptCleanup(
     () => killGroup(child),
-    () => resultOf(child, options),
+    () => collectResult(child, options),
   );
 }
 
 export async function withTemporaryFolder<T>(action: (folder: string) => Promise<T>): Promise<T> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'pinner-')));
   try {
-    return await ifInterrupted(
+    return await withInterruptCleanup(
       () => rmSync(folder, { recursive: true, force: true }),
       () => action(folder),
     );

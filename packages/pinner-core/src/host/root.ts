@@ -17,7 +17,7 @@ export interface Location {
 
 export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
-/** The outermost folder with pinner.toml inside the git repository, else the git top level, else the folder itself. */
+/** The root is the outermost folder with a pinner.toml in the git repository, else the git top level, else `cwd`. */
 export function findRoot(cwd: string): Location {
   if (!isFolder(cwd)) {
     throw new PinnerError({ code: 'usage', message: `${cwd} is not a folder`, hint: 'check --path' });

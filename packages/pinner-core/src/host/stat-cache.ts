@@ -2,8 +2,8 @@ import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'no
 import { dirname } from 'node:path';
 import { remember } from '../util/collections';
 
-/** Some file systems keep times this coarsely, so a younger file could change again and keep its stamp. */
-const SETTLED_MS = 2000;
+/** Some file systems have timestamps this coarse, so a newer file could change again and keep the same stamp. */
+const TIMESTAMP_GRANULARITY_MS = 2000;
 
 interface Entry<T> {
   readonly value: T;
@@ -16,7 +16,10 @@ interface Stored<T> {
   readonly entries: readonly [string, Entry<T>][];
 }
 
-/** Keeps results between runs, each for as long as the files behind it are untouched. A fault only costs time. */
+/**
+ * Caches results between runs, each until the inode or ctime of one of its paths changes. An I/O error only causes a
+ * cache miss.
+ */
 export class StatCache<T> {
   private readonly started = Date.now();
   private readonly stamps = new Map<string, string | undefined>();
@@ -25,27 +28,27 @@ export class StatCache<T> {
   private readonly key: string;
   private changed = false;
 
-  /** `key` stands for all that every result depends on. Paths are from `root`. */
+  /** `key` covers what all results depend on; a different key discards the whole cache. Paths are from `root`. */
   constructor(
     private readonly file: string,
     private readonly root: string,
     key: string,
   ) {
-    // Another build of pinner may compute something else under the same version.
+    // Add this code's own ctime: another build of pinner may give different results under the same version number.
     this.key = `${statSync(__filename, { throwIfNoEntry: false })?.ctimeMs} ${key}`;
     this.old = this.load();
   }
 
-  /** `context` gives what else the result depends on, from the paths that it was kept with. */
+  /** `context` is given the paths that the entry was stored with, and returns a key for its other dependencies. */
   get(name: string, context: (paths: readonly string[]) => string): T | undefined {
     const entry = this.old.get(name);
-    if (!entry || entry.stamp !== this.stampOf(entry.paths, context(entry.paths))) return undefined;
+    if (!entry || entry.stamp !== this.computeStamp(entry.paths, context(entry.paths))) return undefined;
     this.next.set(name, entry);
     return entry.value;
   }
 
   set(name: string, value: T, paths: readonly string[], context: string): void {
-    const stamp = this.stampOf(paths, context);
+    const stamp = this.computeStamp(paths, context);
     if (stamp === undefined) return;
     this.next.set(name, { value, paths, stamp });
     this.changed = true;
@@ -59,7 +62,7 @@ export class StatCache<T> {
       writeFileSync(temporary, JSON.stringify({ key: this.key, entries: [...this.next] } satisfies Stored<T>));
       renameSync(temporary, this.file);
     } catch {
-      // A read-only checkout.
+      // The checkout may be read-only, and the cache is optional.
     }
   }
 
@@ -72,7 +75,7 @@ export class StatCache<T> {
     }
   }
 
-  private stampOf(paths: readonly string[], context: string): string | undefined {
+  private computeStamp(paths: readonly string[], context: string): string | undefined {
     const stamps = paths.map((path) => remember(this.stamps, path, () => this.stat(path)));
     return stamps.includes(undefined) ? undefined : `${context} ${stamps.join()}`;
   }
@@ -81,7 +84,7 @@ export class StatCache<T> {
     try {
       const status = statSync(`${this.root}/${path}`, { throwIfNoEntry: false });
       if (!status) return '';
-      return status.ctimeMs > this.started - SETTLED_MS ? undefined : `${status.ino}:${status.ctimeMs}`;
+      return status.ctimeMs > this.started - TIMESTAMP_GRANULARITY_MS ? undefined : `${status.ino}:${status.ctimeMs}`;
     } catch {
       return undefined;
     }

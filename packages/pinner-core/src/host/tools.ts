@@ -7,16 +7,19 @@ import { readText } from './disk';
 import type { Environment } from './environment';
 import { runProcess, withTemporaryFolder } from './process';
 
-export class StagingTools implements Tools {
+/** Runs an ecosystem's own program in a temporary folder that holds copies of the files it needs. */
+export class TemporaryFolderTools implements Tools {
   constructor(
     private readonly env: Environment,
     private readonly offline: boolean,
   ) {}
 
   run({ commands, args, files, folder, env, collect }: ToolRun): Promise<ReadonlyMap<string, string>> {
-    const shown = (command = commands[0] ?? ''): string => `\`${[command, ...args].join(' ')}\``;
+    const showCommand = (command = commands[0] ?? ''): string => `\`${[command, ...args].join(' ')}\``;
     if (this.offline) {
-      return Promise.reject(resolveError(`${shown()} must renew ${collect.join(', ')}`, 'run again without --offline'));
+      return Promise.reject(
+        resolveError(`${showCommand()} must renew ${collect.join(', ')}`, 'run again without --offline'),
+      );
     }
     return withTemporaryFolder(async (copy) => {
       const cwd = join(copy, folder);
@@ -31,8 +34,8 @@ export class StagingTools implements Tools {
         const result = await runProcess(command, args, { cwd, env: variables });
         if (!result) continue;
         if (!result.ok) {
-          const said = result.stderr || result.stdout.toString().trim().slice(-2000);
-          throw resolveError(`${shown(command)} failed: ${said}`, `run it in ${folder} to see more`);
+          const output = result.stderr || result.stdout.toString().trim().slice(-2000);
+          throw resolveError(`${showCommand(command)} failed: ${output}`, `run it in ${folder} to see more`);
         }
         return new Map(
           collect.flatMap((path) => {
@@ -43,7 +46,7 @@ export class StagingTools implements Tools {
       }
       throw resolveError(
         `${commands.join(' or ')} is needed to renew ${collect.join(', ')}, and is not installed`,
-        `install it, so that pinner can run ${shown()}`,
+        `install it, so that pinner can run ${showCommand()}`,
       );
     });
   }

@@ -1,16 +1,16 @@
-// Lets one run at a time write to a workspace. Each run puts down a marker of its own and then looks for others, so
-// removing a dead run's marker can never remove a live one's.
+// Lets only one run at a time write to a workspace. Each run creates its own marker file and then looks for others, so
+// removing a dead run's marker can never remove a live run's.
 import { randomUUID } from 'node:crypto';
 import { lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, messageOf, PinnerError } from '../model/error';
-import { ifInterrupted } from './interrupt';
+import { withInterruptCleanup } from './interrupt';
 import { RUN_FOLDER } from './journal';
 
 const HEARTBEAT_MS = 5000;
-/** For a marker whose process cannot be asked: another machine's, or one whose id was used again. */
+/** A marker without a heartbeat for this long is stale. That covers other machines' runs, and reused process ids. */
 const STALE_MS = 120_000;
 const MARKER = /^run\.(\d+)\.[\w-]+\.(.*)$/;
 
@@ -25,27 +25,27 @@ function isAlive(folder: string, marker: string): boolean {
   }
 }
 
-function quietly(action: () => void): void {
+function ignoreErrors(action: () => void): void {
   try {
     action();
   } catch {
-    // Another run's marker or a journal keeps the folder, or someone has removed it.
+    // The folder still holds another run's marker or a journal, or it has already been removed.
   }
 }
 
-function leave(folder: string, marker: string): void {
-  quietly(() => rmSync(join(folder, marker), { force: true }));
-  quietly(() => rmdirSync(folder));
+function release(folder: string, marker: string): void {
+  ignoreErrors(() => rmSync(join(folder, marker), { force: true }));
+  ignoreErrors(() => rmdirSync(folder));
 }
 
-function tryToEnter(folder: string, marker: string): boolean {
+function tryToAcquire(folder: string, marker: string): boolean {
   try {
     mkdirSync(folder, { recursive: true });
     if (lstatSync(folder).isSymbolicLink()) throw new Error('it is a symbolic link');
     writeFileSync(join(folder, marker), '');
   } catch (error) {
-    if (codeOf(error) === 'ENOENT') return false; // A run that was leaving took the folder away.
-    leave(folder, marker);
+    if (codeOf(error) === 'ENOENT') return false; // Another run removed the folder as it released the mutex.
+    release(folder, marker);
     const message = `cannot be written: ${messageOf(error)}`;
     throw new PinnerError(
       { code: 'write', path: RUN_FOLDER, message, hint: 'check the disk and its permissions' },
@@ -58,28 +58,28 @@ function tryToEnter(folder: string, marker: string): boolean {
   return free;
 }
 
-async function holding<T>(folder: string, marker: string, action: () => Promise<T>): Promise<T> {
-  while (!tryToEnter(folder, marker)) {
+async function acquireAndRun<T>(folder: string, marker: string, action: () => Promise<T>): Promise<T> {
+  while (!tryToAcquire(folder, marker)) {
     await sleep(25 + Math.random() * 100);
   }
   const heartbeat = setInterval(
-    () => quietly(() => utimesSync(join(folder, marker), new Date(), new Date())),
+    () => ignoreErrors(() => utimesSync(join(folder, marker), new Date(), new Date())),
     HEARTBEAT_MS,
   );
   try {
     return await action();
   } finally {
     clearInterval(heartbeat);
-    leave(folder, marker);
+    release(folder, marker);
   }
 }
 
-/** Runs `action` once no other run holds the workspace. */
-export function exclusively<T>(root: string, action: () => Promise<T>): Promise<T> {
+/** Waits for the workspace mutex, and holds it while `action` runs. */
+export function withWorkspaceMutex<T>(root: string, action: () => Promise<T>): Promise<T> {
   const folder = join(root, RUN_FOLDER);
   const marker = `run.${process.pid}.${randomUUID()}.${encodeURIComponent(hostname())}`;
-  return ifInterrupted(
-    () => leave(folder, marker),
-    () => holding(folder, marker, action),
+  return withInterruptCleanup(
+    () => release(folder, marker),
+    () => acquireAndRun(folder, marker, action),
   );
 }

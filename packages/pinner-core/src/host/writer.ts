@@ -1,5 +1,6 @@
-// The all-or-nothing write. The journal goes down first. Then each file gets a copy of its old and its new text beside
-// it, and only then do renames put the new ones in place. Undoing takes renames alone, so it works on a full disk.
+// Writes several files atomically. First the journal is written. Then copies of each file's old and new text are
+// written beside it, and only then are the new ones renamed into place. Rolling back writes no data, so it works on a
+// full disk.
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -9,12 +10,12 @@ import type { FileChange } from '../model/report';
 import { asArray, asString, dig } from '../util/collections';
 import { ancestry, folderOf, joinPath, leavesWorkspace } from '../util/paths';
 import { Disk } from './disk';
-import { heedSignals } from './interrupt';
+import { handlePendingSignals } from './interrupt';
 import { JOURNAL, RUN_FOLDER } from './journal';
 
-/** The journal under the name that says that every file is in place, and only the copies are left to remove. */
-const DONE = `${RUN_FOLDER}/done.json`;
-const [OLD, NEW] = ['.pinner-old', '.pinner-new'];
+/** The journal is renamed to this once every file is in place, and only the copies remain to be removed. */
+const DONE_JOURNAL = `${RUN_FOLDER}/done.json`;
+const [OLD_SUFFIX, NEW_SUFFIX] = ['.pinner-old', '.pinner-new'];
 
 interface JournalEntry {
   readonly path: string;
@@ -23,16 +24,16 @@ interface JournalEntry {
   readonly hash: string;
 }
 
-const hashOf = (content: string | Buffer): string => createHash('sha256').update(content).digest('hex');
+const sha256 = (content: string | Buffer): string => createHash('sha256').update(content).digest('hex');
 
-function writeDurably(absolute: string, text: string, like?: fs.Stats): void {
+function writeDurably(absolute: string, text: string, originalStats?: fs.Stats): void {
   fs.rmSync(absolute, { force: true });
   const descriptor = fs.openSync(absolute, 'wx');
   try {
     fs.writeFileSync(descriptor, text);
-    if (like) {
-      if (process.getuid?.() === 0) fs.fchownSync(descriptor, like.uid, like.gid);
-      fs.fchmodSync(descriptor, like.mode);
+    if (originalStats) {
+      if (process.getuid?.() === 0) fs.fchownSync(descriptor, originalStats.uid, originalStats.gid);
+      fs.fchmodSync(descriptor, originalStats.mode);
     }
     fs.fsyncSync(descriptor);
   } finally {
@@ -40,14 +41,14 @@ function writeDurably(absolute: string, text: string, like?: fs.Stats): void {
   }
 }
 
-/** True for a path in the workspace that is reached through no symbolic link. */
+/** True for a normalized path inside the workspace that goes through neither a symbolic link nor `.git`. */
 function isPlainPath(disk: Disk, path: string): boolean {
   if (leavesWorkspace(path) || joinPath(path) !== path || path.split('/').includes('.git')) return false;
   return !ancestry(path).some((step) => disk.isLink(step));
 }
 
-/** A failure to read must stop the run: without its journal, a half-applied write would pass for a whole one. */
-function journalText(root: string, name: string): string {
+/** A read error must stop the run: without its journal, a half-applied write would look complete. */
+function readJournalText(root: string, name: string): string {
   try {
     const status = fs.lstatSync(join(root, name), { throwIfNoEntry: false });
     return status?.isFile() && status.size <= LIMITS.fileBytes ? fs.readFileSync(join(root, name), 'utf8') : '';
@@ -60,10 +61,10 @@ function journalText(root: string, name: string): string {
   }
 }
 
-/** A journal may have come with a checkout, so its paths are checked. One that is cut off was never acted on. */
+/** A journal could have been committed, so its paths are validated. A truncated one means that no file was touched. */
 function readJournal(root: string, name: string): JournalEntry[] {
   const disk = new Disk(root);
-  const text = journalText(root, name);
+  const text = readJournalText(root, name);
   let data: unknown;
   try {
     data = JSON.parse(text);
@@ -88,19 +89,19 @@ function removeEmptyFolders(root: string, path: string): void {
 
 function undo(root: string, { path, created, hash }: JournalEntry): void {
   const absolute = join(root, path);
-  // A file that holds anything else was not replaced yet, or has been edited since.
-  if ((fs.existsSync(absolute) ? hashOf(fs.readFileSync(absolute)) : '') !== hash) return;
+  // A file with any other content has not been replaced yet, or has been edited since.
+  if ((fs.existsSync(absolute) ? sha256(fs.readFileSync(absolute)) : '') !== hash) return;
   if (created) fs.rmSync(absolute);
-  else if (fs.existsSync(absolute + OLD)) fs.renameSync(absolute + OLD, absolute);
+  else if (fs.existsSync(absolute + OLD_SUFFIX)) fs.renameSync(absolute + OLD_SUFFIX, absolute);
 }
 
-/** Puts back the tree after a write that did not end, and clears up after one that did. Says if it put anything back. */
+/** Rolls back an unfinished write, and removes the leftovers of a finished one. Returns true if it rolled back. */
 export function recover(root: string): boolean {
   const unfinished = fs.existsSync(join(root, JOURNAL));
-  for (const name of [JOURNAL, DONE]) {
+  for (const name of [JOURNAL, DONE_JOURNAL]) {
     for (const entry of readJournal(root, name)) {
       if (name === JOURNAL) undo(root, entry);
-      for (const suffix of [OLD, NEW]) fs.rmSync(join(root, entry.path + suffix), { force: true });
+      for (const suffix of [OLD_SUFFIX, NEW_SUFFIX]) fs.rmSync(join(root, entry.path + suffix), { force: true });
       removeEmptyFolders(root, entry.path);
     }
     fs.rmSync(join(root, name), { force: true });
@@ -108,18 +109,18 @@ export function recover(root: string): boolean {
   return unfinished;
 }
 
-function obstacle(disk: Disk, { path, before }: FileChange): [message: string, hint: string] | undefined {
+function findWriteBlocker(disk: Disk, { path, before }: FileChange): [message: string, hint: string] | undefined {
   if (!isPlainPath(disk, path)) return ['is behind a symbolic link', 'replace the link with a plain file or folder'];
   if (disk.text(path) !== before) return ['was changed while pinner was running', 'run the command again'];
   const readOnly = before !== undefined && (fs.statSync(join(disk.root, path)).mode & 0o222) === 0;
   return readOnly ? ['is read-only', 'make it writable'] : undefined;
 }
 
-function refuseObstacles(root: string, changes: readonly FileChange[]): void {
+function assertWritable(root: string, changes: readonly FileChange[]): void {
   const disk = new Disk(root);
   throwIfAny(
     changes.flatMap((change) => {
-      const [message, hint] = obstacle(disk, change) ?? [];
+      const [message, hint] = findWriteBlocker(disk, change) ?? [];
       return message ? [{ code: 'write' as const, path: change.path, message: `the file ${message}`, hint }] : [];
     }),
   );
@@ -129,23 +130,23 @@ function commit(root: string, changes: readonly FileChange[]): void {
   let current = JOURNAL;
   try {
     const journal = changes.map(({ path, before, after }): JournalEntry => {
-      return { path, created: before === undefined, hash: after === undefined ? '' : hashOf(after) };
+      return { path, created: before === undefined, hash: after === undefined ? '' : sha256(after) };
     });
     writeDurably(join(root, JOURNAL), JSON.stringify(journal));
     for (const { path, before, after } of changes) {
       const absolute = join(root, (current = path));
       fs.mkdirSync(dirname(absolute), { recursive: true });
       const status = fs.statSync(absolute, { throwIfNoEntry: false });
-      if (before !== undefined) writeDurably(absolute + OLD, before, status);
-      if (after !== undefined) writeDurably(absolute + NEW, after, status);
+      if (before !== undefined) writeDurably(absolute + OLD_SUFFIX, before, status);
+      if (after !== undefined) writeDurably(absolute + NEW_SUFFIX, after, status);
     }
-    refuseObstacles(root, changes);
+    assertWritable(root, changes);
     for (const { path, after } of changes) {
       const absolute = join(root, (current = path));
       if (after === undefined) fs.rmSync(absolute);
-      else fs.renameSync(absolute + NEW, absolute);
+      else fs.renameSync(absolute + NEW_SUFFIX, absolute);
     }
-    fs.renameSync(join(root, (current = JOURNAL)), join(root, DONE));
+    fs.renameSync(join(root, (current = JOURNAL)), join(root, DONE_JOURNAL));
   } catch (error) {
     const hint = tryToRecover(root) ? 'nothing was changed' : 'the next `pinner pin` puts the files back';
     if (error instanceof PinnerError) throw error;
@@ -157,7 +158,7 @@ function commit(root: string, changes: readonly FileChange[]): void {
   tryToRecover(root);
 }
 
-/** What cannot be cleared up now stays in the journal, for the next run. */
+/** If recovery fails now, the journal stays, and the next run tries again. */
 function tryToRecover(root: string): boolean {
   try {
     recover(root);
@@ -167,10 +168,10 @@ function tryToRecover(root: string): boolean {
   }
 }
 
-/** Writes every change or none. The caller holds the workspace, and `exclusively` makes a signal wait for the write. */
+/** Writes all the changes or none. Call it inside `withWorkspaceMutex`, which also defers signals until it is done. */
 export async function writeAll(root: string, changes: readonly FileChange[]): Promise<void> {
   if (changes.length === 0) return;
-  await heedSignals();
-  refuseObstacles(root, changes);
+  await handlePendingSignals();
+  assertWritable(root, changes);
   commit(root, changes);
 }

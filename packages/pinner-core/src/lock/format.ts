@@ -1,4 +1,4 @@
-// pinner.lock.json, to and from text. A lock is untrusted input.
+// Parses and serializes pinner.lock.json. A lock is untrusted input.
 import { version as pinnerVersion } from '../../package.json';
 import validate from '../generated/validate-lock';
 import { messageOf, PinnerError } from '../model/error';
@@ -10,7 +10,7 @@ import { folderOf, joinPath, leavesWorkspace, relativePath } from '../util/paths
 import { describeSchemaError } from '../workspace/schema-errors';
 
 const FORMAT_VERSION = 1;
-const RESTORE = 'restore it from git, or delete it and run `pinner pin`';
+const RESTORE_HINT = 'restore it from git, or delete it and run `pinner pin`';
 
 interface LockDocument {
   readonly entries: readonly (Omit<LockEntry, 'metadata'> & Partial<LockEntry>)[];
@@ -19,11 +19,11 @@ interface LockDocument {
 
 export const EMPTY_LOCK: Lock = { entries: [], witnesses: {}, otherMetadata: {} };
 
-/** Where a lock spells a string, for a message. */
-export const offsetOfText = (file: SourceFile, text: unknown): number =>
+/** The offset of a value's first occurrence in the lock, or 0. It gives a message its line and column. */
+export const findValueOffset = (file: SourceFile, text: unknown): number =>
   Math.max(0, file.text.indexOf(JSON.stringify(text)));
 
-function lockError(file: SourceFile, offset: number, message: string, hint = RESTORE): PinnerError {
+function lockError(file: SourceFile, offset: number, message: string, hint = RESTORE_HINT): PinnerError {
   return new PinnerError({ code: 'lock', message, hint, ...placeAt(file, offset) });
 }
 
@@ -41,7 +41,7 @@ function parseDocument(file: SourceFile): LockDocument {
   const version = dig(data, 'version');
   if (typeof version === 'number' && version > FORMAT_VERSION) {
     const message = `the lock has version ${version}, and this pinner reads version ${FORMAT_VERSION}`;
-    throw lockError(file, offsetOfText(file, 'version'), message, 'upgrade pinner: a newer one wrote this lock');
+    throw lockError(file, findValueOffset(file, 'version'), message, 'upgrade pinner: a newer one wrote this lock');
   }
   const [error] = validate(data) ? [] : (validate.errors ?? []);
   if (!error) return data as LockDocument;
@@ -49,47 +49,47 @@ function parseDocument(file: SourceFile): LockDocument {
   if (keys.at(-1) !== 'pinned' || error.keyword === 'additionalProperties') throw lockError(file, 0, message);
   const pinned = (data as LockDocument).entries[Number(keys[1])]?.pinned;
   const cause = `pinned is ${JSON.stringify(pinned)}, which is not a version, a commit or an image with its digest`;
-  throw lockError(file, offsetOfText(file, pinned), cause);
+  throw lockError(file, findValueOffset(file, pinned), cause);
 }
 
 export function parseLock(file: SourceFile): Lock {
   const { entries, metadata } = parseDocument(file);
-  const inside = (folder: string, path: string, boundary: string): string => {
+  const resolveInside = (folder: string, path: string, boundary: string): string => {
     const normal = joinPath(path.replaceAll('\\', '/'));
     if (!leavesWorkspace(normal)) return joinPath(folder, normal);
-    throw lockError(file, offsetOfText(file, path), `the path ${path} lies outside the lock's ${boundary}`);
+    throw lockError(file, findValueOffset(file, path), `the path ${path} lies outside the lock's ${boundary}`);
   };
   const { witnesses = {}, ...otherMetadata } = metadata ?? {};
   return {
     entries: entries.map((entry) => ({
       ...entry,
-      path: inside(folderOf(file.path), entry.path, 'project'),
+      path: resolveInside(folderOf(file.path), entry.path, 'project'),
       metadata: entry.metadata ?? {},
     })),
     witnesses: Object.fromEntries(
       Object.entries(witnesses).map(([ecosystem, paths]) => [
         ecosystem,
-        paths?.map((path) => inside('.', path, 'workspace')),
+        paths?.map((path) => resolveInside('.', path, 'workspace')),
       ]),
     ),
     otherMetadata,
   };
 }
 
-const sortedKeys = <T>(entries: [string, T][]): Record<string, T> =>
+const toSortedRecord = <T>(entries: [string, T][]): Record<string, T> =>
   Object.fromEntries(entries.sort(([a], [b]) => compareText(a, b)));
 
 /** The lock without its timestamp and pinner's version, with entries and keys in a fixed order. */
-function content(project: string, lock: Lock): LockDocument {
+function toDocument(project: string, lock: Lock): LockDocument {
   const entries = lock.entries.map((whole) => {
     const { ecosystem, name, requested, pinned, source, path, evidence, metadata, ...unknownKeys } = whole;
     const entry = { ecosystem, name, requested, pinned, source, path: relativePath(project, path), evidence };
-    const rest = { metadata: sortedKeys(Object.entries(metadata)), ...unknownKeys };
+    const rest = { metadata: toSortedRecord(Object.entries(metadata)), ...unknownKeys };
     const key = [ecosystem, entry.path, name, requested, pinned, JSON.stringify(rest)].join('\0');
     return { key, entry: { ...entry, ...rest } };
   });
   const witnesses = Object.entries(lock.witnesses).filter(([, paths]) => paths?.length);
-  const metadata = { ...(witnesses.length > 0 && { witnesses: sortedKeys(witnesses) }), ...lock.otherMetadata };
+  const metadata = { ...(witnesses.length > 0 && { witnesses: toSortedRecord(witnesses) }), ...lock.otherMetadata };
   return {
     entries: uniqueBy(entries, ({ key }) => key)
       .sort((a, b) => compareText(a.key, b.key))
@@ -99,7 +99,7 @@ function content(project: string, lock: Lock): LockDocument {
 }
 
 export const sameLock = (a: Lock, b: Lock): boolean =>
-  JSON.stringify(content('.', a)) === JSON.stringify(content('.', b));
+  JSON.stringify(toDocument('.', a)) === JSON.stringify(toDocument('.', b));
 
 export function serializeLock(project: string, lock: Lock): string {
   const head = {
@@ -107,5 +107,5 @@ export function serializeLock(project: string, lock: Lock): string {
     generated_at: new Date().toISOString().replace(/\.\d+/, ''),
     pinner_version: pinnerVersion,
   };
-  return `${JSON.stringify({ ...head, ...content(project, lock) }, null, 2)}\n`;
+  return `${JSON.stringify({ ...head, ...toDocument(project, lock) }, null, 2)}\n`;
 }

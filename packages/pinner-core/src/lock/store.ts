@@ -4,14 +4,14 @@ import type { Place } from '../model/text';
 import { placeAt } from '../syntax/lines';
 import { joinPath } from '../util/paths';
 import { LOCK_FILE } from '../workspace/projects';
-import { offsetOfText, parseLock } from './format';
+import { findValueOffset, parseLock } from './format';
 
 export const lockPath = (project: string): string => joinPath(project, LOCK_FILE);
 
 /** Undefined if the project has no lock. */
 export const readLock = (files: Files, project: string): Lock | undefined => files.parse(lockPath(project), parseLock);
 
-export function placeOfEntry(files: Files, project: string, entry: LockEntry): Place {
+export function findEntryPlace(files: Files, project: string, entry: LockEntry): Place {
   const file = files.read(lockPath(project)) ?? { path: lockPath(project), text: '' };
-  return placeAt(file, offsetOfText(file, entry.name));
+  return placeAt(file, findValueOffset(file, entry.name));
 }

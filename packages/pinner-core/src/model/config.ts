@@ -5,7 +5,7 @@ export interface Exemption {
   readonly name: string;
   readonly path?: string;
   readonly reason?: string;
-  /** The last day, in UTC, on which the exemption holds: `YYYY-MM-DD`. */
+  /** The last day, in UTC, on which the exemption applies: `YYYY-MM-DD`. */
   readonly expires?: string;
 }
 

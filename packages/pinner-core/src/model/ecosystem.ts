@@ -24,7 +24,7 @@ export interface View<Facts> extends Files {
    * `includer` includes. It may if both files are being scanned and belong to the same project.
    */
   canReportOn(path: string, includer: string): boolean;
-  /** Whether pinner's lock records this pin for the site. It settles a version that only a lookup shows to be exact. */
+  /** Whether pinner's lock records this pin for the site. Use it where only a lookup can show a version is exact. */
   isLocked(site: Site, pinned: string): boolean;
 }
 
@@ -118,7 +118,7 @@ export interface Reader<Facts = unknown, Data = unknown> {
   target(reference: PinnableReference<Data>): Target;
   /** For a pin that is out of date, such as a digest beside a tag that was changed: the request to resolve instead. */
   staleRequest?(reference: PinnableReference<Data>, entries: readonly LockEntry[]): string | undefined;
-  /** The version or commit that the ecosystem's own lock installs. `check` never asks, so this may be slow, or throw. */
+  /** The version or commit that the native lock installs. `check` never asks, so this may be slow, or throw. */
   nativeVersion?(reference: PinnableReference<Data>): string | undefined;
   /** The reference may float now, or hold another pin. */
   rewrite(change: PinChange<Data>, entries: readonly LockEntry[]): PinEdits;

@@ -2,7 +2,7 @@ import { unique } from '../util/collections';
 
 export type ErrorCode = 'usage' | 'config' | 'parse' | 'lock' | 'resolve' | 'write';
 
-/** One thing that stopped a command, with as much of its place as is known. */
+/** An error that stops a command, with as much of its location as is known. */
 export interface Problem {
   readonly code: ErrorCode;
   readonly message: string;

@@ -7,7 +7,7 @@ import type { SourceFile } from './text';
 export interface Files {
   /** Undefined if there is no such file in the workspace. */
   read(path: string): SourceFile | undefined;
-  /** Parses a file once a run. The parser is the cache key, so pass the same function each time. */
+  /** Parses each file once per run. The parser is the cache key, so pass the same function each time. */
   parse<T>(path: string, parser: (file: SourceFile) => T): T | undefined;
   /** The paths of the files directly in a folder (`.` is the root) whose names match one of the globs, sorted. */
   list(folder: string, names: readonly string[]): string[];

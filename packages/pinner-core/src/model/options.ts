@@ -1,5 +1,5 @@
 export interface Options {
-  /** The folder to act on, with all below it. The default is the current folder. */
+  /** The folder to act on, including its subfolders. The default is the current folder. */
   readonly path?: string;
   /** A file to read in place of the root's pinner.toml. */
   readonly config?: string;
@@ -7,7 +7,7 @@ export interface Options {
   readonly ecosystems?: readonly string[];
   /** Leaves out the projects nested in `path`. */
   readonly projectOnly?: boolean;
-  /** Acts on just these projects, each without those nested in it. They are folders from the workspace root. */
+  /** Acts on only these projects, excluding the projects nested in them. Each is a folder from the workspace root. */
   readonly projects?: readonly string[];
   /** A commit whose `[sources]`, `[[attest]]` and keys apply as well. The default is `PINNER_BASE`. */
   readonly base?: string;
@@ -21,14 +21,14 @@ export interface Progress {
 }
 
 export interface NetworkOptions extends Options {
-  /** Fails where only a registry could answer. */
+  /** Makes no network request, and fails if a registry lookup would be needed. */
   readonly offline?: boolean;
   /** Called as lookups start and end. */
   readonly onProgress?: (progress: Progress) => void;
 }
 
 export interface AuditOptions extends NetworkOptions {
-  /** Reports each pin that has a newer version, inside its request or beyond it. */
+  /** Reports each pin that has a newer version, inside its requested range or outside it. */
   readonly outdated?: boolean;
   /** Reports each pin that is gone, or whose tag now points elsewhere. */
   readonly verify?: boolean;
@@ -40,8 +40,8 @@ export interface WriteOptions extends Options {
 }
 
 export interface PinOptions extends NetworkOptions, WriteOptions {
-  /** Resolves pins again inside their first request: all of them, or those of one name. */
+  /** Resolves pins again within what was originally requested: all pins, or those with this name. */
   readonly update?: boolean | string;
-  /** With a named `update`, the version, tag or ref to go to. */
+  /** With a named `update`, the version, tag or ref to update to. */
   readonly to?: string;
 }

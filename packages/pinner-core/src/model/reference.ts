@@ -32,7 +32,7 @@ export interface Source {
 export interface Site {
   readonly name: string;
   readonly path: string;
-  /** Reports give the line and column of its start. It is empty for something that the file implies but does not spell. */
+  /** Reports give the line and column of its start. Empty for something that the file implies but does not spell. */
   readonly span: Span;
 }
 

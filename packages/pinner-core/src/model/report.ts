@@ -34,7 +34,7 @@ export interface Finding extends Place {
   readonly name?: string;
   /** The key of pinner.toml that makes this a finding, such as `sources.modules`. */
   readonly setting?: string;
-  /** For `outdated`: the pin that `pin --update` would take, and the newest version or tag of all. */
+  /** For `outdated`: the pin that `pin --update` would choose, and the newest version or tag in any range. */
   readonly wanted?: string;
   readonly newest?: string;
 }
@@ -68,7 +68,7 @@ export type Tally = Readonly<Record<'attested' | 'pinned' | 'neither', number>>;
 
 /** A dependency that projects hold at different pins. */
 export interface Divergence {
-  /** A key of `[sources]`, or for a package or a tool its ecosystem. */
+  /** A key of `[sources]`. For a package or a tool, it is the ecosystem. */
   readonly kind: string;
   readonly name: string;
   readonly pins: readonly { readonly pinned: string; readonly projects: readonly string[] }[];

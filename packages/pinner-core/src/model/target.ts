@@ -5,7 +5,7 @@ import type { Pin, Reference } from './reference';
 export interface Resolution {
   /** The request that the run will pass to the reference's `Target.resolve`. Absent if it needs no lookup. */
   readonly request?: string;
-  /** The pin that the reference has or gets; undefined if it is exempt. With a `request`, this waits for that lookup. */
+  /** The pin that the reference has or gets; undefined if it is exempt. With a `request`, it awaits that lookup. */
   pin(): Promise<Pin | undefined>;
 }
 

@@ -7,7 +7,7 @@ export interface Span {
 /** The empty span at the start of a file, for something that has no text of its own. */
 export const NO_SPAN: Span = { start: 0, end: 0 };
 
-/** A value, and where its characters stand in the file. Quotes are not part of the span. */
+/** A value, and its range in the file. Quotes are not part of the span. */
 export interface Located<T = string> extends Span {
   readonly value: T;
 }

@@ -1,4 +1,4 @@
-// The rules at the base commit. Nothing that a change can edit decides which are read.
+// Reads the policy at the base commit. Nothing that the change under review can edit decides which files are read.
 import { relative, resolve } from 'node:path';
 import { Commit } from '../host/commit';
 import { Disk, toPosix } from '../host/disk';
@@ -8,18 +8,21 @@ import { unique } from '../util/collections';
 import { ancestry, folderOf, joinPath, leavesWorkspace, nameOf, relativePath } from '../util/paths';
 import { parseSettings } from '../workspace/config';
 import { toSourceFile } from '../workspace/files';
-import { keyPaths, type Rules, setsRules } from './rules';
+import { keyPaths, type Rules, hasPolicy } from './rules';
 
 export interface BaseRules extends Rules {
-  /** The folder that they govern, from the workspace root. It is not `.` if the change adds or moves a pinner.toml. */
+  /** The folder that the rules apply to, from the workspace root. It is `.` unless a pinner.toml was added or moved. */
   readonly root: string;
 }
 
-/** A file of settings, the folder that its keys are read from, and the one that it governs; all from the top. */
+/**
+ * A config file in the base commit, the folder that its `[[attest]]` key paths are relative to, and the folder that it
+ * applies to. All three are from the top of the repository.
+ */
 interface BaseConfigLocation {
   readonly path: string;
-  readonly home: string;
-  readonly governs: string;
+  readonly keyFolder: string;
+  readonly appliesTo: string;
 }
 
 function findBaseConfigs(
@@ -28,21 +31,22 @@ function findBaseConfigs(
   configFile: string | undefined,
 ): BaseConfigLocation[] {
   const top = resolve(root, relativePath(commit.prefix, '.'));
-  const around = ancestry(joinPath(commit.prefix, start)).map((folder) => joinPath(folder, CONFIG_FILE));
+  const candidates = ancestry(joinPath(commit.prefix, start)).map((folder) => joinPath(folder, CONFIG_FILE));
   const named = configFile === undefined ? [] : [toPosix(relative(top, configFile))];
-  const present = commit.list(...around, ...named.filter((path) => !leavesWorkspace(path)));
-  const outermost = around.findLast((path) => present.includes(path));
-  const governs = outermost === undefined ? commit.prefix : folderOf(outermost);
+  const present = commit.list(...candidates, ...named.filter((path) => !leavesWorkspace(path)));
+  const outermost = candidates.findLast((path) => present.includes(path));
+  const appliesTo = outermost === undefined ? commit.prefix : folderOf(outermost);
   const configs = unique([outermost ?? [], named.filter((path) => present.includes(path))].flat());
-  if (configs.length > 0) return configs.map((path) => ({ path, home: governs, governs }));
+  if (configs.length > 0) return configs.map((path) => ({ path, keyFolder: appliesTo, appliesTo }));
 
-  // A pinner.toml that is gone from where the base has it may have moved here, alone or with its folder.
+  // The base has no config for this folder. But one that the change removed elsewhere may have been moved here, alone
+  // or with its folder.
   const disk = new Disk(top);
-  const gone = commit.list().filter((path) => nameOf(path) === CONFIG_FILE && disk.locate(path) !== path);
-  return gone.map((path) => ({ path, home: folderOf(path), governs }));
+  const removed = commit.list().filter((path) => nameOf(path) === CONFIG_FILE && disk.locate(path) !== path);
+  return removed.map((path) => ({ path, keyFolder: folderOf(path), appliesTo }));
 }
 
-/** The base's pinner.toml and its copy of `configFile`, as far as they set rules. */
+/** Reads the base commit's pinner.toml and its version of `configFile`. A file that sets no policy is left out. */
 export async function readBaseRules(
   ref: string,
   location: Location,
@@ -50,14 +54,14 @@ export async function readBaseRules(
   configFile: string | undefined,
 ): Promise<BaseRules[]> {
   const commit = new Commit(location.root, ref, env);
-  const found: BaseRules[] = [];
-  for (const { path, home, governs } of findBaseConfigs(commit, location, configFile)) {
+  const rules: BaseRules[] = [];
+  for (const { path, keyFolder, appliesTo } of findBaseConfigs(commit, location, configFile)) {
     const settings = await parseSettings(toSourceFile(`${ref}:${path}`, commit.text(path)));
-    if (!setsRules(settings.config)) continue;
+    if (!hasPolicy(settings.config)) continue;
     const keys = keyPaths(settings.config).map((key) =>
-      leavesWorkspace(key) ? undefined : toSourceFile(key, commit.text(joinPath(home, key))).text,
+      leavesWorkspace(key) ? undefined : toSourceFile(key, commit.text(joinPath(keyFolder, key))).text,
     );
-    found.push({ settings, keys, base: ref, root: relativePath(commit.prefix, governs) });
+    rules.push({ settings, keys, base: ref, root: relativePath(commit.prefix, appliesTo) });
   }
-  return found;
+  return rules;
 }

@@ -9,15 +9,15 @@ import { lineEnd, lineStart } from '../syntax/lines';
 import { pathsMatcher } from '../util/glob';
 import type { Settings } from '../workspace/config';
 
-const TRAILING = /(?:#|\/\/)[ \t]*pinner:ignore(?:[ \t]+(.*))?$/;
-const ALONE = new RegExp(`^[ \\t]*${TRAILING.source}`);
+const TRAILING_COMMENT = /(?:#|\/\/)[ \t]*pinner:ignore(?:[ \t]+(.*))?$/;
+const OWN_LINE_COMMENT = new RegExp(`^[ \\t]*${TRAILING_COMMENT.source}`);
 
 const hasExpired = ({ expires }: Exemption, today: string): boolean => expires !== undefined && expires < today;
 
 function readIgnoreComment({ text }: SourceFile, offset: number): string | undefined {
   const start = lineStart(text, offset);
   const above = start === 0 ? '' : text.slice(lineStart(text, start - 1), lineEnd(text, start - 1));
-  const match = TRAILING.exec(text.slice(start, lineEnd(text, offset))) ?? ALONE.exec(above);
+  const match = TRAILING_COMMENT.exec(text.slice(start, lineEnd(text, offset))) ?? OWN_LINE_COMMENT.exec(above);
   return match ? `pinner:ignore ${match[1] ?? ''}`.trim() : undefined;
 }
 
@@ -27,7 +27,7 @@ function covers(exemption: Exemption, ecosystem: string, reference: Reference): 
   return pathsMatcher(glob.startsWith('!') ? ['**', glob] : [glob], { below: true })(reference.path);
 }
 
-/** Why the user exempts a reference from pinning, if they do. */
+/** The reason why the user exempts a reference from pinning; undefined if it is not exempt. */
 export function findExemption(
   ecosystem: string,
   reference: Reference,
@@ -43,7 +43,7 @@ export function findExemption(
   return `allow_floating${rule.expires ? ` until ${rule.expires}` : ''}${rule.reason ? `: ${rule.reason}` : ''}`;
 }
 
-export function expiredExemptions(settings: Settings, today: string): Finding[] {
+export function findExpiredExemptions(settings: Settings, today: string): Finding[] {
   const exemptions = settings.config.allow_floating;
   return exemptions.flatMap((exemption, index) => {
     if (!hasExpired(exemption, today)) return [];

@@ -5,41 +5,41 @@ import { compareText, isRecord } from '../util/collections';
 import { joinPath } from '../util/paths';
 import type { Settings } from '../workspace/config';
 
-/** One pinner.toml as policy: the working tree's, or the base commit's. */
+/** The policy of one pinner.toml: the working tree's, or the base commit's. */
 export interface Rules {
   readonly settings: Settings;
-  /** The text of each `[[attest]]` rule's key, in their order; undefined for one that is missing. */
+  /** The text of each `[[attest]]` rule's public key, in rule order; undefined if the key file is missing. */
   readonly keys: readonly (string | undefined)[];
-  /** The ref that they were read from, unless they are the working tree's. */
+  /** The git ref that the rules were read from. Absent for the working tree's rules. */
   readonly base?: string;
 }
 
-/** A finding of policy, with the id of the reference or source that breaks the rule. */
+/** A policy finding, with the id of the reference or source that breaks the rule. */
 export interface Violation {
   readonly siteId: string;
   readonly finding: Finding;
 }
 
-export const setsRules = ({ sources, attest }: Config): boolean => Object.keys(sources).length + attest.length > 0;
+export const hasPolicy = ({ sources, attest }: Config): boolean => Object.keys(sources).length + attest.length > 0;
 
 export const keyPaths = ({ attest }: Config): string[] => attest.map(({ key }) => joinPath(key));
 
-export const workingRules = (settings: Settings, files: Files): Rules => ({
+export const readWorkingTreeRules = (settings: Settings, files: Files): Rules => ({
   settings,
   keys: keyPaths(settings.config).map((path) => files.read(path)?.text),
 });
 
-/** A setting's name in a message, with whose it is. */
-export const nameOfSetting = ({ base }: Rules, setting: string): string =>
+/** A setting's name for a message. A setting of the base commit is shown with its ref. */
+export const showSetting = ({ base }: Rules, setting: string): string =>
   base === undefined ? setting : `${setting} at ${base}`;
 
-/** All that the rules demand, as text that is the same on every machine. */
+/** Everything that the rules require, as a string that is the same on every machine. */
 export function policyKey({ settings: { config }, keys }: Rules): string {
   const attest = config.attest.map(({ sources }, index) => [sources, keys[index]?.replace(/\s/g, '')]);
   return JSON.stringify([Object.entries(config.sources).sort(), attest]);
 }
 
-/** The settings that judge references or install tools. Any other, such as an ecosystem's own, can change what is seen. */
+/** These settings only judge references or install tools. Any other, such as `[helm]`, can change what a scan finds. */
 const NOT_DISCOVERY_SETTINGS: readonly (keyof Config)[] = [
   'pinning',
   'toolchain',
@@ -51,7 +51,7 @@ const NOT_DISCOVERY_SETTINGS: readonly (keyof Config)[] = [
 const inKeyOrder = (_: string, value: unknown): unknown =>
   isRecord(value) ? Object.entries(value).sort(([a], [b]) => compareText(a, b)) : value;
 
-/** The settings that decide which references are seen, and as what. */
+/** The settings that affect which references a scan finds and how it reads them, as a string for comparison. */
 export function discoveryKey(config: Config): string {
   const settings = Object.entries(config).filter(([key]) => !NOT_DISCOVERY_SETTINGS.some((other) => other === key));
   return JSON.stringify(Object.fromEntries(settings), inKeyOrder);

@@ -3,7 +3,7 @@ import type { LocatedSource } from '../model/located';
 import type { Source } from '../model/reference';
 import type { Finding } from '../model/report';
 import { remember } from '../util/collections';
-import { nameOfSetting, type Rules, type Violation } from './rules';
+import { showSetting, type Rules, type Violation } from './rules';
 
 const LOCAL = /^\.\.?(\/|$)/;
 const WILDCARDS = new Map([
@@ -25,14 +25,14 @@ function matches(pattern: string, name: string): boolean {
 }
 
 /** The first of the patterns that allows a source. */
-export function allowingPattern(patterns: readonly string[], { names }: Source): string | undefined {
+export function findAllowingPattern(patterns: readonly string[], { names }: Source): string | undefined {
   // `trusted/../other` must not pass as `trusted/**`.
   const plain = names.filter((name) => LOCAL.test(name) || !/(^|\/)(\.|%2e){2}(\/|$)/i.test(name));
   return patterns.find((pattern) => plain.some((name) => matches(pattern, name)));
 }
 
 /** The indexes of the `[[attest]]` rules that cover a source. */
-export function matchingAttestRules({ settings }: Rules, { names }: Source): number[] {
+export function findAttestRules({ settings }: Rules, { names }: Source): number[] {
   return settings.config.attest.flatMap(({ sources }, index) =>
     sources.some((pattern) => names.some((name) => matches(pattern, name))) ? [index] : [],
   );
@@ -42,28 +42,28 @@ type Refusal = Pick<Finding, 'setting' | 'message' | 'hint'>;
 
 function checkAllowList(rules: Rules, source: Source): Refusal | undefined {
   const patterns = rules.settings.config.sources[source.kind];
-  if (!patterns || allowingPattern(patterns, source) !== undefined) return undefined;
+  if (!patterns || findAllowingPattern(patterns, source) !== undefined) return undefined;
   const setting = `sources.${source.kind}`;
   const [address] = source.names;
   if (address === undefined) {
-    const message = `its source cannot be known, and ${nameOfSetting(rules, setting)} is set`;
+    const message = `its source cannot be known, and ${showSetting(rules, setting)} is set`;
     return { setting, message, hint: 'write the source out in full' };
   }
   const when = rules.base === undefined ? '' : ' in a change of its own';
   const hint = `use an allowed source, or add this one to ${setting}${when}`;
-  return { setting, message: `${address} is not allowed by ${nameOfSetting(rules, setting)}`, hint };
+  return { setting, message: `${address} is not allowed by ${showSetting(rules, setting)}`, hint };
 }
 
 function checkSignable(rules: Rules, source: Source): Refusal | undefined {
-  if (source.oci !== undefined || matchingAttestRules(rules, source).length === 0) return undefined;
+  if (source.oci !== undefined || findAttestRules(rules, source).length === 0) return undefined;
   return {
     setting: 'attest',
-    message: `${source.names[0]} must be attested (${nameOfSetting(rules, 'attest')}), and is not in an OCI registry`,
+    message: `${source.names[0]} must be attested (${showSetting(rules, 'attest')}), and is not in an OCI registry`,
     hint: 'take it from an OCI registry, or narrow the sources of that rule',
   };
 }
 
-/** Refuses a source that `[sources]` does not list, and one that `[[attest]]` covers but that cannot carry a signature. */
+/** Refuses each source that `[sources]` does not allow, or that `[[attest]]` covers but that cannot be signed. */
 export function checkSources(rules: Rules, sources: readonly LocatedSource[]): Violation[] {
   return sources.flatMap((site) =>
     [checkAllowList(rules, site.source), checkSignable(rules, site.source)].flatMap((refusal) =>

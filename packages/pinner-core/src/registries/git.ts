@@ -10,13 +10,13 @@ const PROCESSES_PER_HOST = 8;
 const LIST_TIMEOUT_MS = 25_000;
 const FETCH_TIMEOUT_MS = 180_000;
 const ATTEMPTS = 3;
-/** A URL or `user@host:path`. Never an option, and never a transport such as `ext::` that runs a command. */
+/** A URL or `user@host:path`. It rejects options, and transports such as `ext::` that run a command. */
 const REMOTE =
   /^(?:(?:https?|ssh|git):\/\/(?:[^/\s]*@)?([\w[][^/\s]*)\/|file:\/\/|(?:\w[\w.-]*@)?(\w[\w.-]*):(?![:-]|\/\/))[^\p{Cc}]*$/u;
 const TRANSIENT = /returned error: (429|5\d\d)|connection reset|early EOF/i;
-/** A server that will not hand out one commit says this whether it has the commit or not. */
+/** A server that refuses to fetch a single commit gives these errors whether or not it has the commit. */
 const NO_SINGLE_COMMITS = /unadvertised object|does not support shallow/;
-/** These describe the repository that pinner was started in, as in a hook, and must not reach another. */
+/** These point at the repository that pinner was started in, as in a git hook, and must not affect another one. */
 const LOCAL_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE', 'GIT_COMMON_DIR', 'GIT_OBJECT_DIRECTORY'];
 
 function parseRefs(listing: string): GitRefs {
@@ -32,7 +32,7 @@ function parseRefs(listing: string): GitRefs {
   return { branches, tags, head: commit === undefined ? undefined : { commit, branch } };
 }
 
-function failure(url: string, { stderr }: ProcessResult): PinnerError {
+function gitError(url: string, { stderr }: ProcessResult): PinnerError {
   const cause = stderr
     .split('\n')
     .filter((line) => line.trim() !== '')
@@ -56,12 +56,12 @@ function splitBatch(output: Buffer): string[] {
   return texts;
 }
 
-/** Asks through the user's own git, so that their credential helpers, SSH keys and URL rewrites apply. */
+/** Runs the user's own git, so that their credential helpers, SSH keys and URL rewrites apply. */
 export class GitClient implements GitLookup {
   private readonly env: Environment;
   private readonly mirror: Mirrors;
   private readonly limits = new Map<string, Limit>();
-  private readonly silent = new Map<string, ProcessResult>();
+  private readonly timedOutHosts = new Map<string, ProcessResult>();
   private readonly listings = new Map<string, Promise<GitRefs>>();
   private readonly trees = new Map<string, Promise<ReadonlyMap<string, string>>>();
 
@@ -77,10 +77,10 @@ export class GitClient implements GitLookup {
 
   refs(url: string): Promise<GitRefs> {
     return remember(this.listings, url.replace(/(\.git)?\/*$/, ''), async () => {
-      const result = await this.remote(url, this.root, LIST_TIMEOUT_MS, (remote) => {
+      const result = await this.runRemote(url, this.root, LIST_TIMEOUT_MS, (remote) => {
         return ['ls-remote', '--symref', '--', remote, 'HEAD', 'refs/heads/*', 'refs/tags/*'];
       });
-      if (!result.ok) throw failure(url, result);
+      if (!result.ok) throw gitError(url, result);
       return parseRefs(result.stdout.toString());
     });
   }
@@ -92,7 +92,7 @@ export class GitClient implements GitLookup {
       const result = await this.fetch(folder, url, commit);
       if (result.ok || NO_SINGLE_COMMITS.test(result.stderr)) return false;
       if (/not our ref|couldn't find remote ref/.test(result.stderr)) return true;
-      throw failure(url, result);
+      throw gitError(url, result);
     });
   }
 
@@ -100,7 +100,7 @@ export class GitClient implements GitLookup {
     return remember(this.trees, `${url} ${commit} ${wanted.source}`, () =>
       withTemporaryFolder(async (folder) => {
         const fetched = await this.fetch(folder, url, commit);
-        if (!fetched.ok) throw failure(url, fetched);
+        if (!fetched.ok) throw gitError(url, fetched);
         const tree = await this.git(['ls-tree', '-r', '-z', 'FETCH_HEAD'], folder);
         const blobs = [...tree.stdout.toString().matchAll(/100\d+ blob (\w+)\t([^\0]+)\0/g)].filter(([, , path = '']) =>
           wanted.test(path),
@@ -111,7 +111,7 @@ export class GitClient implements GitLookup {
           FETCH_TIMEOUT_MS,
           blobs.map(([, id]) => `${id}\n`).join(''),
         );
-        if (!tree.ok || !batch.ok) throw failure(url, tree.ok ? batch : tree);
+        if (!tree.ok || !batch.ok) throw gitError(url, tree.ok ? batch : tree);
         const texts = splitBatch(batch.stdout);
         return new Map(blobs.map(([, , path = ''], index) => [path, texts[index] ?? '']));
       }),
@@ -121,7 +121,7 @@ export class GitClient implements GitLookup {
   private async fetch(folder: string, url: string, commit: string): Promise<ProcessResult> {
     if (!/^[0-9a-f]{40,64}$/.test(commit)) throw resolveError(`${commit} is not a commit`);
     await this.git(['init', '--bare', '--quiet', '--template='], folder);
-    return this.remote(url, folder, FETCH_TIMEOUT_MS, (remote) => [
+    return this.runRemote(url, folder, FETCH_TIMEOUT_MS, (remote) => [
       'fetch',
       '--quiet',
       '--depth=1',
@@ -132,7 +132,7 @@ export class GitClient implements GitLookup {
     ]);
   }
 
-  private remote(
+  private runRemote(
     url: string,
     cwd: string,
     timeoutMs: number,
@@ -142,19 +142,19 @@ export class GitClient implements GitLookup {
     if (!match)
       throw resolveError(`${url} is not a git address that pinner will ask`, 'use https://, ssh:// or user@host:path');
     const host = match[1] ?? match[2] ?? '';
-    const remote = /^https?:/.test(url) && URL.canParse(url) ? this.mirrored(url) : url;
+    const remote = /^https?:/.test(url) && URL.canParse(url) ? this.applyMirror(url) : url;
     return remember(this.limits, host, () => pLimit(PROCESSES_PER_HOST))(async () => {
       for (let attempt = 1; ; attempt++) {
-        const result = this.silent.get(host) ?? (await this.git(args(remote), cwd, timeoutMs));
-        if (result.stderr.startsWith('no answer')) this.silent.set(host, result);
+        const result = this.timedOutHosts.get(host) ?? (await this.git(args(remote), cwd, timeoutMs));
+        if (result.stderr.startsWith('no answer')) this.timedOutHosts.set(host, result);
         if (result.ok || attempt === ATTEMPTS || !TRANSIENT.test(result.stderr)) return result;
         await new Promise((resolve) => setTimeout(resolve, 500 * attempt));
       }
     });
   }
 
-  /** git matches `insteadOf` against the URL as written, so one without a mirror is passed on unparsed. */
-  private mirrored(url: string): string {
+  /** git matches `insteadOf` against the URL as written, so a URL without a mirror is returned unchanged. */
+  private applyMirror(url: string): string {
     const parsed = new URL(url);
     const mirror = this.mirror(parsed);
     return mirror === parsed

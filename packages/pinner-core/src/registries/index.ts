@@ -10,7 +10,7 @@ export interface Registries {
   close(): Promise<void>;
 }
 
-/** One client for each protocol, loaded on first use. `root` is the workspace's, for tools' own settings there. */
+/** One client per protocol, loaded on first use. `root` is the workspace root, where tools' own settings are read. */
 export function openRegistries(env: Environment, root: string, base?: string): Registries {
   const assertSettingInBase = once(() =>
     createBaseSettingCheck(base === undefined ? undefined : new Commit(root, base, env)),

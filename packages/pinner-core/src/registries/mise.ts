@@ -13,29 +13,29 @@ const TIMEOUT_MS = 60_000;
 
 export class MiseClient implements MiseLookup {
   private readonly limit = pLimit(PROCESSES);
-  private readonly answers = new Map<string, Promise<string[]>>();
+  private readonly outputs = new Map<string, Promise<string[]>>();
 
   constructor(private readonly env: Environment) {}
 
   async latest(tool: MiseTool, query: string): Promise<string | undefined> {
-    return (await this.about(tool, ['latest', `${tool.name}@${query}`])).at(-1);
+    return (await this.runForTool(tool, ['latest', `${tool.name}@${query}`])).at(-1);
   }
 
   async releases(tool: MiseTool): Promise<Release[]> {
-    return (await this.about(tool, ['ls-remote', tool.name])).map((version) => ({ version }));
+    return (await this.runForTool(tool, ['ls-remote', tool.name])).map((version) => ({ version }));
   }
 
-  private async about({ config, plugin }: MiseTool, args: readonly string[]): Promise<string[]> {
-    if (plugin === undefined || (await this.lines('', ['plugins', 'ls'])).includes(plugin))
-      return this.lines(config, args);
+  private async runForTool({ config, plugin }: MiseTool, args: readonly string[]): Promise<string[]> {
+    if (plugin === undefined || (await this.runCached('', ['plugins', 'ls'])).includes(plugin))
+      return this.runCached(config, args);
     throw resolveError(
       `the plugin ${plugin} is not installed, and pinner runs no code that a repository names`,
       'if you trust it, run `mise install` first',
     );
   }
 
-  private lines(config: string, args: readonly string[]): Promise<string[]> {
-    return remember(this.answers, [config, ...args].join('\0'), () =>
+  private runCached(config: string, args: readonly string[]): Promise<string[]> {
+    return remember(this.outputs, [config, ...args].join('\0'), () =>
       this.limit(() => withTemporaryFolder((folder) => this.run(folder, config, args))),
     );
   }

@@ -1,27 +1,27 @@
-// Findings, errors and warnings in one shape, for the formats that machines show beside the code.
+// One shape for findings, errors and warnings, for the formats that a code host shows inline: SARIF and GitHub.
 import type { Problem } from '../model/error';
 import type { Report } from '../model/report';
 import type { Place } from '../model/text';
 import { joinPath } from '../util/paths';
 import { safeLine } from './safe-text';
-import { subject } from './text';
+import { showSubject } from './text';
 
 export interface Annotation extends Partial<Place> {
   readonly type: 'finding' | 'error' | 'warning';
   /** A finding's kind, or an error's code. */
   readonly rule?: string;
-  /** Each is safe to print. */
+  /** Already redacted and escaped. */
   readonly lines: readonly string[];
 }
 
-/** `folder` is the workspace root from the top of the repository, which is where code hosts start their paths. */
+/** `folder` is the workspace root relative to the top of the repository, since code hosts expect paths from there. */
 export function toAnnotations(
   { findings = [], warnings = [], problems = [] }: Partial<Report> & { readonly problems?: readonly Problem[] },
   folder: string,
 ): Annotation[] {
   const annotation = (type: Annotation['type'], item: Omit<Problem, 'code'>, rule?: string): Annotation => {
     const { path, line, column, requested, message, hint } = item;
-    const about = requested ? `${subject(item)} (${requested})` : subject(item);
+    const about = requested ? `${showSubject(item)} (${requested})` : showSubject(item);
     const text = [about, message].filter(Boolean).join(': ');
     const lines = [text, ...(hint ? [`hint: ${hint}`] : [])].map(safeLine);
     return { type, rule, lines, ...(path !== undefined && { path: joinPath(folder, path), line, column }) };

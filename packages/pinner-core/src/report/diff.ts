@@ -7,10 +7,10 @@ const CONTEXT = 3;
 const PIECE_LINES = 100;
 
 /**
- * A diff costs the square of its changes, and a native lock can have thousands. A pin seldom adds a line, so the texts
- * are compared piece by piece, cut where both have the same lines at the same place.
+ * Diffing takes time quadratic in the number of changes, and a native lock can have thousands. A pin seldom adds a
+ * line, so the texts are diffed in pieces, split where both have the same lines at the same line numbers.
  */
-function hunksOf(before: string, after: string): StructuredPatchHunk[] {
+function computeHunks(before: string, after: string): StructuredPatchHunk[] {
   const [old, next] = [before.split(/(?<=\n)/), after.split(/(?<=\n)/)];
   const cuts = [0];
   for (let line = 0, equal = 0; line < old.length; line++) {
@@ -29,7 +29,7 @@ export function diffText(changes: readonly FileChange[], paint: Paint): string {
   const lines = changes.flatMap(({ path, before, after }) => {
     const name = (side: string, text: string | undefined): string =>
       text === undefined ? '/dev/null' : safeLine(`${side}/${path}`);
-    const hunks = hunksOf(before ?? '', after ?? '').flatMap((hunk) => {
+    const hunks = computeHunks(before ?? '', after ?? '').flatMap((hunk) => {
       const range = (start: number, length: number): string => `${length === 0 ? start - 1 : start},${length}`;
       const body = hunk.lines
         .map(safeSourceLine)

@@ -7,15 +7,15 @@ const escapeData = (text: string): string => text.replace(/[%\r\n]/g, encodeURIC
 
 const escapeProperty = (text: string): string => safeLine(text.replace(/[%\r\n:,]/g, encodeURIComponent));
 
-function command(remark: Annotation): string {
-  const { type, rule, path, line, column, lines } = remark;
+function toWorkflowCommand(annotation: Annotation): string {
+  const { type, rule, path, line, column, lines } = annotation;
   const title = ['pinner', rule, type === 'error' && type].filter(Boolean).join(' ');
   const properties = Object.entries({ file: path, line, col: column, title }).flatMap(([key, value]) =>
     value === undefined ? [] : [`${key}=${escapeProperty(String(value))}`],
   );
-  // The log shows only the message, and only the first few commands become annotations.
-  const message = [safeLine(showPlace(remark)), lines.join('\n')].filter(Boolean).join(': ');
+  // Put the location in the message too: the log shows nothing else, and only the first few commands are annotated.
+  const message = [safeLine(showPlace(annotation)), lines.join('\n')].filter(Boolean).join(': ');
   return `::${type === 'warning' ? type : 'error'} ${properties.join(',')}::${escapeData(message)}\n`;
 }
 
-export const githubText = (remarks: readonly Annotation[]): string => remarks.map(command).join('');
+export const githubText = (annotations: readonly Annotation[]): string => annotations.map(toWorkflowCommand).join('');

@@ -7,13 +7,13 @@ import { githubText } from './github';
 import { jsonText } from './json';
 import { sarifText } from './sarif';
 import { type Paint, painter } from './style';
-import { auditText, checkText, explainText, initText, pinText, problemsText, verdict, warningsText } from './text';
+import { auditText, checkText, explainText, initText, pinText, problemsText, summaryText, warningsText } from './text';
 
 export const FORMATS = ['text', 'json', 'sarif', 'github'] as const;
 
 export type Format = (typeof FORMATS)[number];
 
-/** What a command came to. */
+/** The result of a command: its report, or the problems that stopped it. */
 export type Outcome =
   | { readonly command: 'check' | 'audit'; readonly report: Report & Partial<AuditReport> }
   | { readonly command: 'pin' | 'init'; readonly report: ChangeReport; readonly dryRun?: boolean }
@@ -23,7 +23,7 @@ export type Outcome =
 export interface RenderOptions {
   readonly format?: Format;
   readonly color?: boolean;
-  /** The `path` that the command had. With it, `sarif` and `github` give paths from the top of the repository. */
+  /** The command's `path` option. With it, `sarif` and `github` give paths from the top of the repository. */
   readonly path?: string;
 }
 
@@ -58,21 +58,23 @@ function asJson(outcome: Outcome): string {
   return jsonText({ ...report, written: changes.map(({ path }) => path) });
 }
 
-/** A `path` that is no folder is the outcome's own problem. */
-const prefixOf = (path: string | undefined): string =>
+/** The workspace root's path in the repository. If `path` is not a folder, the outcome already reports that. */
+const findRepositoryPrefix = (path: string | undefined): string =>
   path !== undefined && isFolder(path) ? findRoot(path).prefix : '.';
 
-async function stdoutOf(outcome: Outcome, format: Format, path: string | undefined, paint: Paint): Promise<string> {
+async function renderStdout(outcome: Outcome, format: Format, path: string | undefined, paint: Paint): Promise<string> {
   if (format === 'text') return asText(outcome, paint);
   if (format === 'json') return asJson(outcome);
-  const remarks = toAnnotations('problems' in outcome ? outcome : outcome.report, prefixOf(path));
-  if (format === 'sarif') return sarifText(remarks);
-  // The commands stand for the findings. Anything else that a command has to say is said as text.
+  const annotations = toAnnotations('problems' in outcome ? outcome : outcome.report, findRepositoryPrefix(path));
+  if (format === 'sarif') return sarifText(annotations);
+  // The workflow commands replace the text of the findings. Without findings, the usual text output follows them.
   const hasFindings = 'report' in outcome && outcome.report.findings.length > 0;
-  return githubText(remarks) + (hasFindings ? `${verdict(outcome.report, paint)}\n` : await asText(outcome, paint));
+  return (
+    githubText(annotations) + (hasFindings ? `${summaryText(outcome.report, paint)}\n` : await asText(outcome, paint))
+  );
 }
 
-function exitCodeOf(outcome: Outcome): Rendered['exitCode'] {
+function toExitCode(outcome: Outcome): Rendered['exitCode'] {
   if ('problems' in outcome) return 2;
   const { references, findings } = outcome.report;
   return (outcome.command === 'explain' ? references.length === 0 : findings.length > 0) ? 1 : 0;
@@ -85,9 +87,9 @@ export async function render(
 ): Promise<Rendered> {
   const paint = painter(color);
   return {
-    stdout: await stdoutOf(outcome, format, path, paint),
+    stdout: await renderStdout(outcome, format, path, paint),
     stderr:
       'problems' in outcome ? problemsText(outcome.problems, paint) : warningsText(outcome.report.warnings, paint),
-    exitCode: exitCodeOf(outcome),
+    exitCode: toExitCode(outcome),
   };
 }

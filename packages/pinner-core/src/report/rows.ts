@@ -1,12 +1,12 @@
 import type { Place } from '../model/text';
 import { compareText, groupBy } from '../util/collections';
 import { safeLine } from './safe-text';
-import type { Paint, Tone } from './style';
+import type { Paint, Style } from './style';
 
-/** One line about a place, with further lines under it. */
+/** One output line about a location, with optional detail lines under it. */
 export interface Row extends Place {
   readonly label: string;
-  readonly tone: Tone;
+  readonly style: Style;
   readonly text: string;
   readonly details?: readonly string[];
 }
@@ -22,8 +22,8 @@ export function renderRows(rows: readonly Row[], paint: Paint): string[] {
   return [...groupBy(sorted, (row) => row.path).values()].flatMap((group) => {
     const places = group.map((row) => safeLine(showPlace(row)));
     const [placeWidth, labelWidth] = [widest(places), widest(group.map((row) => row.label))];
-    const lines = group.flatMap(({ label, tone, text, details = [] }, index) => [
-      `${paint('bold', (places[index] ?? '').padEnd(placeWidth))}  ${paint(tone, label.padEnd(labelWidth))}  ${safeLine(text)}`,
+    const lines = group.flatMap(({ label, style, text, details = [] }, index) => [
+      `${paint('bold', (places[index] ?? '').padEnd(placeWidth))}  ${paint(style, label.padEnd(labelWidth))}  ${safeLine(text)}`,
       ...details.map((detail) => `    ${paint('dim', safeLine(detail))}`),
     ]);
     return [...lines, ''];

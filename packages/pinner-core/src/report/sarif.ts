@@ -15,12 +15,12 @@ const RULES: Readonly<Record<FindingKind, string>> = {
 };
 
 /** A viewer reads `[text](target)` as a link and `{0}` as a placeholder. Text with neither is left as it is. */
-function plainText(text: string): string {
+function escapeMessage(text: string): string {
   const unlinked = text.includes('](') ? text.replace(/[\\[\]]/g, '\\$&') : text;
   return /\{\d+\}/.test(unlinked) ? unlinked.replace(/[{}]/g, '$&$&') : unlinked;
 }
 
-function located({ type, lines, path, line, column }: Annotation): object {
+function toSarifEntry({ type, lines, path, line, column }: Annotation): object {
   const uri = path?.split('/').map(encodeURIComponent).join('/');
   const physicalLocation = {
     artifactLocation: { uri, uriBaseId: '%SRCROOT%' },
@@ -28,26 +28,28 @@ function located({ type, lines, path, line, column }: Annotation): object {
   };
   return {
     level: type === 'warning' ? type : 'error',
-    message: { text: plainText(lines.join('\n')) },
+    message: { text: escapeMessage(lines.join('\n')) },
     locations: uri === undefined ? undefined : [{ physicalLocation }],
   };
 }
 
-export function sarifText(remarks: readonly Annotation[]): string {
+export function sarifText(annotations: readonly Annotation[]): string {
   const rules = Object.entries(RULES).map(([id, text]) => ({ id, shortDescription: { text } }));
-  const executionSuccessful = remarks.every(({ type }) => type !== 'error');
-  const results = remarks.filter(({ type }) => type === 'finding');
+  const executionSuccessful = annotations.every(({ type }) => type !== 'error');
+  const results = annotations.filter(({ type }) => type === 'finding');
   const run = {
     tool: { driver: { name: 'pinner', semanticVersion: version, rules } },
     columnKind: 'utf16CodeUnits',
     invocations: [
       {
         executionSuccessful,
-        toolExecutionNotifications: remarks.filter(({ type }) => type !== 'finding').map(located),
+        toolExecutionNotifications: annotations.filter(({ type }) => type !== 'finding').map(toSarifEntry),
       },
     ],
     // An empty list would say that nothing was found, and a code host would close every open alert.
-    results: executionSuccessful ? results.map((remark) => ({ ruleId: remark.rule, ...located(remark) })) : undefined,
+    results: executionSuccessful
+      ? results.map((annotation) => ({ ruleId: annotation.rule, ...toSarifEntry(annotation) }))
+      : undefined,
   };
   return jsonText({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] });
 }

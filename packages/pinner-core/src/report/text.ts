@@ -1,4 +1,4 @@
-// The reports for a person.
+// The human-readable `text` format.
 import type { Explanation } from '../commands/explain';
 import type { Problem } from '../model/error';
 import type { AuditReport, ChangeReport, Finding, Report, ReportedReference, Status, Warning } from '../model/report';
@@ -6,9 +6,9 @@ import { groupBy } from '../util/collections';
 import { inventoryLines } from './inventory';
 import { renderRows, type Row, showPlace } from './rows';
 import { safeLine } from './safe-text';
-import { count, type Paint, type Tone } from './style';
+import { count, type Paint, type Style } from './style';
 
-const TONES: Readonly<Record<Status, Tone>> = {
+const STATUS_STYLES: Readonly<Record<Status, Style>> = {
   attested: 'green',
   pinned: 'green',
   allowed: 'dim',
@@ -16,25 +16,33 @@ const TONES: Readonly<Record<Status, Tone>> = {
   floating: 'red',
 };
 
-export const subject = ({ ecosystem, name }: { ecosystem?: string; name?: string }): string =>
+export const showSubject = ({ ecosystem, name }: { ecosystem?: string; name?: string }): string =>
   [ecosystem, name].filter(Boolean).join(' ');
 
-const shown = (requested: string): string => requested || '(no version)';
+const showRequest = (requested: string): string => requested || '(no version)';
 
 const lines = (...parts: (string | readonly string[])[]): string => `${parts.flat().join('\n')}\n`;
 
 function findingRow(finding: Finding): Row {
   const { kind, message, hint, fixable } = finding;
-  const text = [subject(finding), message].filter(Boolean).join(': ');
-  return { ...finding, label: kind, tone: 'red', text, details: hint && !fixable ? [`hint: ${hint}`] : [] };
+  const text = [showSubject(finding), message].filter(Boolean).join(': ');
+  return { ...finding, label: kind, style: 'red', text, details: hint && !fixable ? [`hint: ${hint}`] : [] };
 }
 
 function referenceRow(reference: ReportedReference): Row {
   const { status, requested, pinned, reason } = reference;
   const value =
-    pinned === undefined || requested.includes(pinned) ? shown(requested) : `${pinned} (from ${shown(requested)})`;
-  const text = `${subject(reference)}: ${value}`;
-  return { ...reference, label: status, tone: TONES[status], text, details: reason === undefined ? [] : [reason] };
+    pinned === undefined || requested.includes(pinned)
+      ? showRequest(requested)
+      : `${pinned} (from ${showRequest(requested)})`;
+  const text = `${showSubject(reference)}: ${value}`;
+  return {
+    ...reference,
+    label: status,
+    style: STATUS_STYLES[status],
+    text,
+    details: reason === undefined ? [] : [reason],
+  };
 }
 
 const unpinnableRows = ({ references, findings }: Report): Row[] =>
@@ -44,13 +52,13 @@ const unpinnableRows = ({ references, findings }: Report): Row[] =>
 
 function totals({ references }: Report): string {
   const byStatus = groupBy(references, ({ status }): string => status);
-  const parts = Object.keys(TONES).flatMap((status) =>
+  const parts = Object.keys(STATUS_STYLES).flatMap((status) =>
     byStatus.has(status) ? [`${byStatus.get(status)?.length} ${status}`] : [],
   );
   return [count(references.length, 'reference'), parts.join(', ')].filter(Boolean).join(': ');
 }
 
-export function verdict(report: Report, paint: Paint): string {
+export function summaryText(report: Report, paint: Paint): string {
   const { findings } = report;
   if (findings.length === 0) return `${paint('green', 'No findings.')} ${totals(report)}.`;
   const fixable = findings.filter((finding) => finding.fixable).length;
@@ -60,7 +68,7 @@ export function verdict(report: Report, paint: Paint): string {
 }
 
 export function checkText(report: Report, paint: Paint): string {
-  return lines(renderRows(report.findings.map(findingRow), paint), verdict(report, paint));
+  return lines(renderRows(report.findings.map(findingRow), paint), summaryText(report, paint));
 }
 
 export function auditText(report: Report & Partial<AuditReport>, paint: Paint): string {
@@ -69,7 +77,7 @@ export function auditText(report: Report & Partial<AuditReport>, paint: Paint): 
   return lines(
     renderRows([...report.references.map(referenceRow), ...findings.map(findingRow)], paint),
     report.inventory ? inventoryLines(report.inventory, paint) : [],
-    verdict(report, paint),
+    summaryText(report, paint),
   );
 }
 
@@ -84,8 +92,8 @@ export function pinText(report: ChangeReport, paint: Paint, dryRun: boolean): st
   const rows = rewrites.map((rewrite): Row => ({
     ...rewrite,
     label: 'pinned',
-    tone: 'green',
-    text: `${subject(rewrite)}: ${shown(rewrite.from)} -> ${rewrite.to}`,
+    style: 'green',
+    text: `${showSubject(rewrite)}: ${showRequest(rewrite.from)} -> ${rewrite.to}`,
   }));
   const [pins, files] = [count(rewrites.length, 'reference'), count(changes.length, 'file')];
   const done = dryRun ? `Would pin ${pins} and write ${files}.` : `Pinned ${pins} and wrote ${files}.`;
@@ -105,11 +113,11 @@ export function explainText({ references, findings }: Explanation, paint: Paint)
   if (references.length === 0) return lines('No reference has that name or path. `pinner audit` lists them all.');
   const rows = references.map((reference): Row => {
     const { source, requested, pinned, ref, evidence, lock, rules } = reference;
-    const facts = Object.entries({ source, requested: shown(requested), pinned, ref, evidence, lock });
+    const facts = Object.entries({ source, requested: showRequest(requested), pinned, ref, evidence, lock });
     const details = [...facts, ...rules.map((rule) => ['rule', rule] as const)].flatMap(([key, value]) =>
       value === undefined ? [] : [`${key.padEnd(10)} ${value}`],
     );
-    return { ...referenceRow(reference), text: subject(reference), details };
+    return { ...referenceRow(reference), text: showSubject(reference), details };
   });
   return renderRows([...rows, ...findings.map(findingRow)], paint).join('\n');
 }
@@ -126,7 +134,7 @@ export function warningsText(warnings: readonly Warning[], paint: Paint): string
 export function problemsText(problems: readonly Problem[], paint: Paint): string {
   const paragraphs = problems.map((problem) => {
     const { requested, message, hint } = problem;
-    const asked = requested ? `${subject(problem)} (${requested})` : subject(problem);
+    const asked = requested ? `${showSubject(problem)} (${requested})` : showSubject(problem);
     const [first = '', ...rest] = message.split(/\r?\n/);
     const head = `${paint('red', 'error:')} ${safeLine([showPlace(problem), asked, first].filter(Boolean).join(': '))}`;
     return lines(

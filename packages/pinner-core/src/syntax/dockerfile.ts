@@ -1,9 +1,9 @@
-// A Dockerfile as BuildKit reads it: directives, continued lines, comments and heredocs. It never fails.
+// Parses a Dockerfile as BuildKit does: directives, line continuations, comments and heredocs. It never throws.
 import type { Located, Span } from '../model/text';
 import { once } from '../util/collections';
 import { lineEnd } from './lines';
 
-/** Text without its quotes and line continuations, so its characters need not be next to each other in the file. */
+/** A word with its quotes and line continuations removed. Its characters need not be adjacent in the file. */
 export class Word implements Located {
   constructor(
     readonly value: string,
@@ -42,7 +42,7 @@ export interface Dockerfile {
 
 const DIRECTIVE = /^\s*#\s*(syntax|escape|check)\s*=\s*(\S+)/di;
 const TAKES_HEREDOC = new Set(['RUN', 'COPY', 'ADD']);
-// Quoted and escaped text is matched first, so that a `<<` inside it is passed over.
+// Quoted and escaped text is matched first, so that a `<<` inside it is skipped.
 const HEREDOC = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|\s\d?<<(-?)[ \t]*([^\s<]+)/g;
 
 function splitLines(text: string, { start, end }: Span): Located[] {
@@ -54,8 +54,8 @@ function splitLines(text: string, { start, end }: Span): Located[] {
   return lines;
 }
 
-/** The words of an instruction, one at a time: most instructions are of no interest past their flags. */
-function* wordsOf(pieces: readonly Located[], escape: string): Generator<Word, undefined> {
+/** Yields an instruction's words lazily, since most instructions are never read past their flags. */
+function* splitWords(pieces: readonly Located[], escape: string): Generator<Word, undefined> {
   let [value, quote, isEscaped] = ['', '', false];
   let offsets: number[] = [];
   for (const piece of pieces) {
@@ -79,7 +79,7 @@ function* wordsOf(pieces: readonly Located[], escape: string): Generator<Word, u
 }
 
 function toInstruction(pieces: readonly Located[], escape: string): Instruction | undefined {
-  const words = wordsOf(pieces, escape);
+  const words = splitWords(pieces, escape);
   const first = words.next().value;
   if (!first) return undefined;
   const isTrigger = first.value.toUpperCase() === 'ONBUILD';
@@ -107,36 +107,37 @@ export function parseDockerfile(text: string, span: Span = { start: 0, end: text
   const lines = splitLines(text, span);
   const directives = readDirectives(lines);
   const escape = directives.get('escape')?.value === '`' ? '`' : '\\';
-  const bodyOf = ({ value }: Located, chomp = true): string => value.slice(indent).replace(chomp ? /^\t+/ : /^/, '');
-  const lastLineOf = once(() => new Map(lines.map((line, index) => [bodyOf(line), index])));
+  const stripIndent = ({ value }: Located, chomp = true): string =>
+    value.slice(indent).replace(chomp ? /^\t+/ : /^/, '');
+  const lastIndexByLine = once(() => new Map(lines.map((line, index) => [stripIndent(line), index])));
 
   const instructions: Instruction[] = [];
   let pieces: Located[] = [];
   let heredocs: { name: string; chomp: boolean }[] = [];
-  const finish = (index: number): void => {
+  const endInstruction = (index: number): void => {
     const instruction = toInstruction(pieces, escape);
     const joined = pieces.map(({ value }) => value).join('');
     pieces = [];
     if (instruction) instructions.push(instruction);
     if (!instruction || !TAKES_HEREDOC.has(instruction.keyword) || !joined.includes('<<')) return;
-    // Without a terminator it is a shell's `<<`, and what follows are instructions.
+    // Without a terminator line, `<<` is the shell's own operator, and the lines that follow are instructions.
     heredocs = [...joined.matchAll(HEREDOC)]
       .flatMap(([, dash, name]) => (name ? [{ name: name.replace(/["'\\]/g, ''), chomp: dash === '-' }] : []))
-      .filter(({ name }) => (lastLineOf().get(name) ?? -1) > index)
+      .filter(({ name }) => (lastIndexByLine().get(name) ?? -1) > index)
       .reverse();
   };
 
   for (const [index, line] of lines.entries()) {
     const heredoc = heredocs.at(-1);
     if (heredoc) {
-      if (bodyOf(line, heredoc.chomp) === heredoc.name) heredocs.pop();
+      if (stripIndent(line, heredoc.chomp) === heredoc.name) heredocs.pop();
     } else if (!/^\s*(#|$)/.test(line.value)) {
       const value = line.value.trimEnd();
       const continues = value.endsWith(escape) && !value.endsWith(escape + escape);
       pieces.push(continues ? { ...line, value: value.slice(0, -1) } : line);
-      if (!continues) finish(index);
+      if (!continues) endInstruction(index);
     }
   }
-  finish(lines.length);
+  endInstruction(lines.length);
   return { syntax: directives.get('syntax'), instructions };
 }

@@ -13,7 +13,7 @@ export const insert = (path: string, offset: number, text: string, order?: numbe
   order,
 });
 
-/** Splices edits into a file's text. Equal edits count once, and edits that overlap are refused. */
+/** Applies edits to a file's text. Identical edits are applied once. Throws if two edits overlap. */
 export function applyEdits(file: SourceFile, edits: readonly Edit[]): string {
   const sorted = uniqueBy(edits, ({ start, end, order, text }) => `${start} ${end} ${order ?? 0} ${text}`).sort(
     (a, b) => a.start - b.start || a.end - b.end || (a.order ?? 0) - (b.order ?? 0),

@@ -1,4 +1,4 @@
-// Additions to JSON and JSONC that take their layout from what stands around them.
+// Edits to JSON and JSONC that copy the formatting of the surrounding text.
 import { createScanner } from 'jsonc-parser';
 import type { Edit, SourceFile } from '../model/text';
 import { isRecord } from '../util/collections';
@@ -6,7 +6,7 @@ import { insert, replace } from './edits';
 import type { JsonNode } from './json';
 import { indentAt, lineStart, newlineAt } from './lines';
 
-/** Objects take a line for each member, and arrays stay on one line. Without a layout, all is on one line. */
+/** With a layout, each object member gets its own line and arrays stay on one line. Without one, nothing is split. */
 interface Layout {
   readonly lineBreak: string;
   readonly step: string;

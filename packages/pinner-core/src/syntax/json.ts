@@ -20,7 +20,7 @@ function refuseDeepNesting(file: SourceFile): void {
   }
 }
 
-/** Parses JSON, keeping ranges. `comments` also admits trailing commas. */
+/** Parses JSON, keeping ranges. `comments` allows both comments and trailing commas. */
 export function parseJson(file: SourceFile, { comments = false } = {}): JsonNode {
   refuseDeepNesting(file);
   const errors: ParseError[] = [];

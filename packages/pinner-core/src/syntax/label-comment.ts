@@ -4,7 +4,7 @@ import type { Edit, Located, SourceFile } from '../model/text';
 import { insert, replace } from './edits';
 import { lineEnd } from './lines';
 
-/** A word that stands alone, or a version before prose. Other pinning tools put a prefix before it. */
+/** A comment that is a single word, or a version followed by prose. Other pinning tools add a prefix, as in `tag=`. */
 const LABEL =
   /^([ \t]*#[ \t]*(?:tag=|pin@|ratchet:[\w./-]+@)?)(\w[\w./+@-]*(?=[ \t]*(?:$|#|\/\/))|v\d+(?:\.\d+)*(?=,? ))/;
 
@@ -16,15 +16,15 @@ export function readLabel(file: SourceFile, valueEnd: number): Located | undefin
   return { value, start, end: start + value.length };
 }
 
-/** The label of an earlier pin, left behind where the user wrote a new ref over it. Any other comment is the user's. */
+/** Finds the label of an earlier pin that the user has replaced with a new ref. Other comments are the user's own. */
 export function findStaleLabel(file: SourceFile, valueEnd: number, entries: readonly LockEntry[]): Located | undefined {
   const label = readLabel(file, valueEnd);
   return entries.some(({ metadata }) => metadata.ref === label?.value) ? label : undefined;
 }
 
 /**
- * Replaces the label `old`, or adds one before any comment that is there. Where more than a comment follows the value,
- * as in a one-line map, there is no place for a label, and only the lock keeps it.
+ * Replaces the label `old`, or adds a label before any existing comment. If anything but a comment follows the value,
+ * as in a one-line map, the label is left out and only the lock records it.
  */
 export function writeLabel(file: SourceFile, valueEnd: number, label: string | undefined, old?: Located): Edit[] {
   if (label === undefined) return [];

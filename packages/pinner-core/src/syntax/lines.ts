@@ -35,13 +35,13 @@ export function indentAt(text: string, offset: number): string {
   return /^[ \t]*/.exec(text.slice(lineStart(text, offset), lineEnd(text, offset)))?.[0] ?? '';
 }
 
-/** The line break for a line added at `offset`: that of its neighbour, since a file may mix them. */
+/** The line ending for a line added at `offset`. It copies the nearest line's, since a file may mix LF and CRLF. */
 export function newlineAt(text: string, offset: number): string {
   const next = text.indexOf('\n', offset);
   return text[(next < 0 ? text.lastIndexOf('\n') : next) - 1] === '\r' ? '\r\n' : '\n';
 }
 
-/** A tool's output, with the line ends that the file has where it is to stand. */
+/** Converts a tool's output to the line endings that the file uses at `offset`. */
 export const matchNewlines = ({ text }: SourceFile, output: string, offset = 0): string =>
   output.replace(/\r?\n/g, newlineAt(text, offset));
 

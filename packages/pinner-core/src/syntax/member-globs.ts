@@ -5,7 +5,7 @@ import { globMatcher, type Matcher } from '../util/glob';
 export const workspacesField = (manifest: unknown): unknown[] =>
   asArray(dig(manifest, 'workspaces', 'packages') ?? dig(manifest, 'workspaces'));
 
-/** The folders that a package manager's workspace names, from its root. A glob that starts with `!` excludes. */
+/** The member globs of a package manager's workspace, relative to its root. A glob that starts with `!` excludes. */
 export class MemberGlobs {
   readonly included: readonly string[];
   readonly has: Matcher;

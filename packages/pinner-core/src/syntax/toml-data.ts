@@ -1,4 +1,4 @@
-// TOML without ranges, for large files and those that are only read. It is many times faster than toml.ts.
+// Parses TOML without ranges, for files that are large or never edited. It is many times faster than toml.ts.
 import { parse, TomlError } from 'smol-toml';
 import { PinnerError } from '../model/error';
 import type { SourceFile } from '../model/text';

@@ -4,10 +4,10 @@ import { parseError } from './lines';
 
 export type TomlPath = readonly (string | number)[];
 
-/** A table or a value, under its full path, however the file spells that path. */
+/** A table or a value with its full key path, whether the file uses headers, dotted keys or inline tables. */
 export interface TomlItem {
   readonly path: TomlPath;
-  /** Where its key stands, or for an element of an array, where it does. */
+  /** The offset of the item's key. For an array element, the offset of the element. */
   readonly offset: number;
   readonly node: AST.TOMLContentNode | AST.TOMLTable;
 }

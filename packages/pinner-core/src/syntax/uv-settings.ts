@@ -1,10 +1,10 @@
-// uv's index settings, which have one form in a user's uv.toml, a project's, and `[tool.uv]`.
+// uv's index settings. They have the same form in a user's uv.toml, a project's uv.toml and `[tool.uv]`.
 import type { IndexChoice, PackageIndex } from '../model/ports/pypi';
 import { asArray, asString, dig } from '../util/collections';
 
 export type Indexes = Pick<IndexChoice, 'main' | 'extra'>;
 
-/** `named` also has the explicit indexes, which serve only the packages that name them. */
+/** `named` also includes the `explicit` indexes, which serve only the packages that name them. */
 export function uvIndexes(settings: unknown): Indexes & { readonly named: readonly PackageIndex[] } {
   const urls = (key: string): PackageIndex[] =>
     [dig(settings, key) ?? dig(settings, 'pip', key)]

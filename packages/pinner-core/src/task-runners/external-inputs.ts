@@ -1,6 +1,6 @@
 // Finds what one project's check reads outside the project's own manifests.
 import { storeFolder } from '../attestation/store';
-import { checkProject, fails, scanProject } from '../commands/check';
+import { checkProject, hasFailed, scanProject } from '../commands/check';
 import { fileMatcher } from '../engine/scan/extraction';
 import type { Scan } from '../engine/scan/result';
 import { Scanner } from '../engine/scan/scanner';
@@ -14,18 +14,23 @@ import { RecordingFiles } from '../workspace/files';
 import type { Workspace } from '../workspace/workspace';
 import type { ProjectGlobs } from './project-globs';
 
-/** What a task runner makes of a file. It hashes only what it has `seen`, and no commit changes what is `local`. */
+/**
+ * How a task runner sees a file.
+ * - `seen`: the runner hashes it.
+ * - `local`: the runner does not hash it, but it is ignored and untracked, so no commit changes it.
+ * - `hidden`: the runner does not hash it, although a commit can change it.
+ */
 export type RunnerVisibility = 'seen' | 'local' | 'hidden';
 
 export interface ExternalInputs {
-  /** The globs that the project's own do not cover. */
+  /** The globs that the check reads and that `ProjectGlobs` does not cover. */
   readonly globs: readonly string[];
-  /** The worst of all that the check reads. */
+  /** The worst visibility among the files that the check reads: `hidden`, then `local`, then `seen`. */
   readonly visibility: RunnerVisibility;
   readonly calls: Scan['calls'];
 }
 
-/** The ecosystem with `trace` in the place of `link`, if it has one. */
+/** Makes an ecosystem use its faster `trace` instead of `link`, if it has one. */
 const withTrace = (ecosystem: Ecosystem): Ecosystem => ({
   ...ecosystem,
   async load(files) {
@@ -37,8 +42,8 @@ const withTrace = (ecosystem: Ecosystem): Ecosystem => ({
   },
 });
 
-/** One glob for each folder, without the names that a wildcard beside them matches. */
-function condensed(globs: readonly string[]): string[] {
+/** Merges the globs of each folder into one `{a,b}` glob, and drops the names that a wildcard there already matches. */
+function mergeGlobs(globs: readonly string[]): string[] {
   const isPlain = (glob: string): boolean => /^[\w.*-]+$/.test(nameOf(glob)) && nameOf(glob) !== '**';
   const merged = [...groupBy(globs.filter(isPlain), folderOf)].map(([folder, group]) => {
     const all = group.map(nameOf).sort();
@@ -51,10 +56,10 @@ function condensed(globs: readonly string[]): string[] {
 
 export class ExternalInputFinder {
   private readonly workspace: Workspace;
-  private readonly tracing: Session;
+  private readonly tracingSession: Session;
   private readonly isManifest: (path: string) => boolean;
-  /** Many projects read the same modules and settings. */
-  private readonly condensed = new Map<string, string[]>();
+  /** Cached because many projects read the same modules and settings. */
+  private readonly mergedGlobs = new Map<string, string[]>();
   private readonly visibilities = new Map<string, RunnerVisibility>();
 
   constructor(
@@ -64,20 +69,23 @@ export class ExternalInputFinder {
   ) {
     const { workspace, scanner } = session;
     this.workspace = workspace;
-    this.tracing = { ...session, scanner: new Scanner(workspace, scanner.ecosystems.map(withTrace), scanner.today) };
+    this.tracingSession = {
+      ...session,
+      scanner: new Scanner(workspace, scanner.ecosystems.map(withTrace), scanner.today),
+    };
     this.isManifest = fileMatcher(scanner.ecosystems.flatMap(({ patterns }) => patterns));
   }
 
-  /** `reads` are the globs of all that the answer rests on. `settings` are the files that every check reads. */
+  /** `settings` are the files that every check reads. `reads` are globs of all the files that the result depends on. */
   async find(project: string, settings: readonly string[]): Promise<{ inputs: ExternalInputs; reads: string[] }> {
-    const { scan, lost } = this.projectGlobs.hasNested(project)
-      ? await this.ofParent(project)
-      : await this.ofLeaf(project);
+    const { scan, extraGlobs } = this.projectGlobs.hasNestedProjects(project)
+      ? await this.scanParent(project)
+      : await this.scanLeaf(project);
     const files = [...this.workspace.listProjectFiles(project).filter(this.isManifest), lockPath(project), ...settings];
     const behindLinks = files.flatMap((path) => this.locate(path) ?? []);
     const reads = unique([...scan.reads, ...unique([...files, ...behindLinks]).map(escapeGlob)]);
     const outside = reads.filter((glob) => !this.isCoveredByProjectGlobs(project, glob));
-    const globs = [...remember(this.condensed, outside.join('\0'), () => condensed(outside)), ...lost];
+    const globs = [...remember(this.mergedGlobs, outside.join('\0'), () => mergeGlobs(outside)), ...extraGlobs];
     const all = [...reads, ...this.listAttestationReads(project)];
     const visibilities = new Set(all.map((glob) => remember(this.visibilities, glob, () => this.findVisibility(glob))));
     const visibility = visibilities.has('hidden') ? 'hidden' : visibilities.has('local') ? 'local' : 'seen';
@@ -89,30 +97,37 @@ export class ExternalInputFinder {
     if (this.workspace.config.attest.length === 0) return reads;
     const files = new RecordingFiles(this.workspace.files, reads);
     for (const { name } of this.session.scanner.ecosystems) {
-      for (const path of files.list(storeFolder(project, name), ['*.json'])) files.note(path);
+      for (const path of files.list(storeFolder(project, name), ['*.json'])) files.record(path);
     }
     return reads;
   }
 
-  private async ofLeaf(project: string): Promise<{ scan: Scan; lost: string[] }> {
-    const { scanner, scope } = this.tracing;
+  private async scanLeaf(project: string): Promise<{ scan: Scan; extraGlobs: string[] }> {
+    const { scanner, scope } = this.tracingSession;
     const scan = this.mayHaveWitnesses(project)
-      ? (await scanProject(this.tracing, project)).scan
+      ? (await scanProject(this.tracingSession, project)).scan
       : await scanner.scan(scope.listProjectFiles(project), { project, witnesses: {} });
-    return { scan, lost: [] };
+    return { scan, extraGlobs: [] };
   }
 
   /**
-   * A folder that was deleted, or that became a project, is under none of a parent's own globs. It can fail the check
-   * in two ways: the lock still names a file of it, or a file of it gave another one its status.
+   * Scans a project that has nested projects. Its globs do not cover a subfolder that was deleted or became a project,
+   * yet that change can fail the check in two ways: the lock still names a file in the subfolder, or a file there
+   * decided another file's status. `extraGlobs` covers both cases.
    */
-  private async ofParent(project: string): Promise<{ scan: Scan; lost: string[] }> {
-    const examined = await scanProject(this.session, project);
-    const { lock, scan } = examined;
+  private async scanParent(project: string): Promise<{ scan: Scan; extraGlobs: string[] }> {
+    const scanned = await scanProject(this.session, project);
+    const { lock, scan } = scanned;
     const named = unique(lock.entries.map(({ path }) => path));
-    const gone = named.filter((path) => !this.workspace.has(path) || this.locate(path) === undefined);
-    const doubted = scan.usedReferrers && fails(await checkProject(this.session, examined));
-    return { scan, lost: [...gone.map(escapeGlob), ...(doubted ? [this.projectGlobs.below(project)] : [])] };
+    const missing = named.filter((path) => !this.workspace.has(path) || this.locate(path) === undefined);
+    const mayHaveLostReferrer = scan.usedReferrers && hasFailed(await checkProject(this.session, scanned));
+    return {
+      scan,
+      extraGlobs: [
+        ...missing.map(escapeGlob),
+        ...(mayHaveLostReferrer ? [this.projectGlobs.subtreeGlob(project)] : []),
+      ],
+    };
   }
 
   private mayHaveWitnesses(project: string): boolean {
@@ -125,12 +140,14 @@ export class ExternalInputFinder {
 
   private isCoveredByProjectGlobs(project: string, glob: string): boolean {
     const folder = literalPath(folderOf(glob));
-    if (folder === undefined || !this.projectGlobs.hasName(glob)) return false;
+    if (folder === undefined || !this.projectGlobs.hasRelevantName(glob)) return false;
     if (this.workspace.projects.forFolder(folder) !== project) return false;
-    return folder === project || !this.projectGlobs.hasNested(project) || this.projectGlobs.isOccupied(folder);
+    return (
+      folder === project || !this.projectGlobs.hasNestedProjects(project) || this.projectGlobs.hasRelevantFile(folder)
+    );
   }
 
-  /** A task runner sees neither a file that is ignored, nor where a link to a folder leads. */
+  /** A task runner sees neither ignored files nor the files behind a symbolic link to a folder. */
   private findVisibility(glob: string): RunnerVisibility {
     const folder = literalPath(folderOf(glob));
     if (folder !== undefined && (this.locate(folder) ?? folder) !== folder) return 'hidden';
@@ -140,7 +157,7 @@ export class ExternalInputFinder {
     return visibility === 'seen' || this.locate(path) === undefined ? 'seen' : visibility;
   }
 
-  /** What cannot be looked at is the check's to report. */
+  /** Ignores a file system error, which the check itself will report. */
   private locate(path: string): string | undefined {
     try {
       return this.workspace.files.tree.locate(path);

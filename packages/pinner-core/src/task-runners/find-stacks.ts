@@ -4,7 +4,9 @@ import type { Options } from '../model/options';
 import { unique } from '../util/collections';
 import { isWithin, relativePath } from '../util/paths';
 
-/** The folders below `path`, and from it, that are deployed on their own: Terraform roots, charts and kustomizations. */
+/**
+ * The folders below `path` that are deployed on their own (Terraform roots, charts, kustomizations), relative to it.
+ */
 export async function findStacks(options: Pick<Options, 'path' | 'config' | 'env'> = {}): Promise<string[]> {
   const { scope, scanner } = await openSession(options);
   const { stacks, problems } = await scanner.scan(scope.paths(), 'workspace');

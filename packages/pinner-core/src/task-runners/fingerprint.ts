@@ -4,18 +4,21 @@ import { discoversDifferently } from '../engine/enforce/policy-scans';
 import { createSession, findStart, openSession, readBaseRef } from '../engine/scan/session';
 import { today } from '../host/environment';
 import type { Options } from '../model/options';
-import { expiredExemptions } from '../policy/exemptions';
+import { findExpiredExemptions } from '../policy/exemptions';
 import { policyKey } from '../policy/rules';
 import { readSettings } from '../workspace/workspace';
 
-/** The base's rules, and what it says of the files that only its settings look at: those are no task's inputs. */
-async function bearingOfBase(options: Options): Promise<unknown[]> {
+/**
+ * What the base commit adds to the fingerprint: its rules, and its findings in the files that only its settings
+ * discover. Those files are not inputs of any task.
+ */
+async function listBaseInputs(options: Options): Promise<unknown[]> {
   const session = await openSession(options);
   const { workspace, bases } = session;
   if (bases.length === 0) return [];
-  const unseen = bases.filter((each) => discoversDifferently(session, each));
+  const rescanned = bases.filter((each) => discoversDifferently(session, each));
   const policy = await applyPolicy(
-    createSession(workspace, { env: options.env, projects: [...workspace.projects.folders] }, unseen),
+    createSession(workspace, { env: options.env, projects: [...workspace.projects.folders] }, rescanned),
     { references: [], sources: [] },
   );
   return [
@@ -25,9 +28,9 @@ async function bearingOfBase(options: Options): Promise<unknown[]> {
 }
 
 /**
- * A hash of all that the verdict of `check` depends on besides files: the base's rules and keys, and which exemptions
- * have expired. A task runner adds it to the hash of a cached check. It is the same on every machine and for every
- * project, and a base with the working tree's own policy gives the same as no base.
+ * A hash of everything besides files that the result of `check` depends on: the base commit's rules and keys, and which
+ * exemptions have expired. A task runner adds it to the hash of a cached check. It is the same on every machine and for
+ * every project. A base with the same policy as the working tree gives the same hash as no base.
  */
 export async function fingerprint({
   path,
@@ -38,9 +41,9 @@ export async function fingerprint({
   const options = { path, config, base, env };
   const { location, configFile } = findStart(options);
   const settings = await readSettings(location.root, configFile);
-  const expired = expiredExemptions(settings, today()).map(({ line, column }) => [line, column]);
-  const ofBase = readBaseRef(options) === undefined ? [] : await bearingOfBase(options);
+  const expired = findExpiredExemptions(settings, today()).map(({ line, column }) => [line, column]);
+  const baseInputs = readBaseRef(options) === undefined ? [] : await listBaseInputs(options);
   return createHash('sha256')
-    .update(JSON.stringify([expired, ofBase]))
+    .update(JSON.stringify([expired, baseInputs]))
     .digest('hex');
 }

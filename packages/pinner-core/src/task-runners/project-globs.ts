@@ -3,68 +3,68 @@ import { escapeGlob, globMatcher, type Matcher } from '../util/glob';
 import { ancestry, folderOf, nameOf } from '../util/paths';
 import type { Workspace } from '../workspace/workspace';
 
-/** What a glob in a folder starts with. */
+/** The escaped prefix of a glob inside a folder. */
 export const globPrefix = (folder: string): string => (folder === '.' ? '' : `${escapeGlob(folder)}/`);
 
-/** The files that matter to a check, by name, and the globs that cover each project's share of them. */
+/** Knows which file names matter to a check, and builds the globs that cover each project's files of those names. */
 export class ProjectGlobs {
-  /** One glob for all the names. */
-  private readonly names: string;
+  /** One `{a,b}` glob that matches all the relevant names. */
+  private readonly namesGlob: string;
   private readonly matchesName: Matcher;
-  private readonly verdicts = new Map<string, boolean>();
+  private readonly relevanceByName = new Map<string, boolean>();
   /** The folders that have a project strictly below them. */
   private readonly foldersWithNestedProjects: ReadonlySet<string>;
   private readonly files: ReadonlyMap<string, string[]>;
-  private readonly occupied: ReadonlySet<string>;
+  private readonly foldersWithRelevantFiles: ReadonlySet<string>;
 
   constructor(workspace: Workspace, patterns: readonly string[]) {
     const all = [...new Set(patterns.map(nameOf))];
     const needed = all.filter((name) => !all.some((other) => other !== name && globMatcher([other])(name)));
-    this.names = `{${needed.sort().join(',')}}`;
+    this.namesGlob = `{${needed.sort().join(',')}}`;
     this.matchesName = globMatcher(needed);
     const nested = [...workspace.projects.folders].filter((folder) => folder !== '.');
     this.foldersWithNestedProjects = new Set(nested.flatMap((folder) => ancestry(folderOf(folder))));
-    // Ignored files count: the base commit's settings may not ignore them.
-    const relevant = workspace.listed.filter((path) => this.hasName(path));
-    this.occupied = new Set(relevant.map(folderOf));
+    // Include the files that `ignore` matches, since the base commit's settings may not ignore them.
+    const relevant = workspace.listed.filter((path) => this.hasRelevantName(path));
+    this.foldersWithRelevantFiles = new Set(relevant.map(folderOf));
     this.files = groupBy(relevant, (path) => workspace.projects.forFile(path));
   }
 
-  /** Whether a path, or all that a glob matches, ends in one of the names. */
-  hasName(path: string): boolean {
+  /** Whether the last segment of a path or a glob is one of the relevant file names. */
+  hasRelevantName(path: string): boolean {
     const name = nameOf(path);
-    return remember(this.verdicts, name, () => this.matchesName(name));
+    return remember(this.relevanceByName, name, () => this.matchesName(name));
   }
 
-  filesOf(project: string): readonly string[] {
+  listFiles(project: string): readonly string[] {
     return this.files.get(project) ?? [];
   }
 
-  /** Whether a folder holds one of the files. The globs of its project then cover all the names in it. */
-  isOccupied(folder: string): boolean {
-    return this.occupied.has(folder);
+  /** Whether a folder directly contains a relevant file. Its project's globs then cover every relevant name in it. */
+  hasRelevantFile(folder: string): boolean {
+    return this.foldersWithRelevantFiles.has(folder);
   }
 
-  hasNested(project: string): boolean {
+  hasNestedProjects(project: string): boolean {
     return this.foldersWithNestedProjects.has(project);
   }
 
-  /** All in and below a folder, whichever project it belongs to. */
-  below(folder: string): string {
-    return `${globPrefix(folder)}**/${this.names}`;
+  /** A glob of the relevant files in and below a folder, including those of nested projects. */
+  subtreeGlob(folder: string): string {
+    return `${globPrefix(folder)}**/${this.namesGlob}`;
   }
 
   /**
-   * Covers a project's files and not those of the projects nested in it. Exclusions would be shorter, but Nx lets an
-   * exclusion cancel every other input, and before version 24 disregards it when it looks for what is affected.
+   * Globs that cover a project's files but not those of its nested projects. Negated globs would be shorter, but Nx
+   * lets a negation cancel every other input, and before version 24 `nx affected` ignores negations.
    */
   buildGlobs(project: string): string[] {
-    if (!this.hasNested(project)) return [this.below(project)];
-    const beside = (folder: string): string => globPrefix(folder) + this.names;
-    const globs = this.filesOf(project).map((path) => {
+    if (!this.hasNestedProjects(project)) return [this.subtreeGlob(project)];
+    const folderGlob = (folder: string): string => globPrefix(folder) + this.namesGlob;
+    const globs = this.listFiles(project).map((path) => {
       const branch = ancestry(folderOf(path)).findLast((folder) => !this.foldersWithNestedProjects.has(folder));
-      return branch === undefined ? beside(folderOf(path)) : this.below(branch);
+      return branch === undefined ? folderGlob(folderOf(path)) : this.subtreeGlob(branch);
     });
-    return [...new Set([beside(project), ...globs])];
+    return [...new Set([folderGlob(project), ...globs])];
   }
 }

@@ -13,15 +13,18 @@ export function globMatcher(patterns: readonly string[]): Matcher {
   });
 }
 
-/** Matches a list from the settings. The last glob that matches decides, and one that starts with `!` says no. */
+/**
+ * Matches a list of path globs from pinner.toml. The last glob that matches decides, and one that starts with `!`
+ * excludes. With `below`, a glob that matches a folder also matches everything in it.
+ */
 export function pathsMatcher(patterns: readonly string[], { below }: { readonly below: boolean }): Matcher {
   const rules = patterns.filter(Boolean).map((pattern) => {
     const glob = pattern.replace(/^!?(\.?\/)?/, '').replace(/\/+$/, '') || '.';
     const inside = below && !glob.endsWith('/**') ? [glob === '.' ? '**' : `${glob}/**`] : [];
     const matches = globMatcher([glob, ...inside]);
-    return { verdict: !pattern.startsWith('!'), matches: (path: string) => path === glob || matches(path) };
+    return { included: !pattern.startsWith('!'), matches: (path: string) => path === glob || matches(path) };
   });
-  return (path) => rules.findLast(({ matches }) => matches(path))?.verdict ?? false;
+  return (path) => rules.findLast(({ matches }) => matches(path))?.included ?? false;
 }
 
 const SPECIAL = /[*?[\]{}()!|\\]/g;
@@ -38,7 +41,7 @@ export const literalPath = (glob: string): string | undefined => {
 };
 
 /**
- * A glob that means the same to every task runner, and matches no less. Their dialects differ on escapes and on the
- * characters of extended globs, so each of those becomes a star.
+ * Widens a glob so that every task runner reads it the same way. Their glob dialects differ on escapes and on the
+ * characters of extended globs, so each of those becomes a `*`. The result matches at least what `glob` matches.
  */
 export const portableGlob = (glob: string): string => glob.replace(/\*?(?:(?:\\.|[@+$])\*?)+/g, '*').replace(/^#/, '*');

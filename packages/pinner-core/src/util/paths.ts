@@ -9,11 +9,11 @@ export function folderOf(path: string): string {
 export const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 
 /** An empty, `.` or `..` segment. */
-const UNTIDY = /(?:^|\/)\.{0,2}(?:\/|$)/;
+const NEEDS_NORMALIZING = /(?:^|\/)\.{0,2}(?:\/|$)/;
 
 export function joinPath(...parts: string[]): string {
   const joined = parts.join('/');
-  return UNTIDY.test(joined) ? posix.join(...parts).replace(/(?<=.)\/$/, '') : joined;
+  return NEEDS_NORMALIZING.test(joined) ? posix.join(...parts).replace(/(?<=.)\/$/, '') : joined;
 }
 
 export const relativePath = (folder: string, path: string): string =>

@@ -1,4 +1,4 @@
-/** Removes the credentials that a URL can carry, in its user part or its query. All output and every lock passes here. */
+/** Masks the credentials in a URL's user part or query. All output and all locks go through this function. */
 export function redact(text: string): string {
   return text
     .replace(/(?<=:\/\/)[^\s/?#"':]*:[^\s/?#"]*@/g, '***@')

@@ -1,9 +1,9 @@
-/** What one tool means by a constraint. A string that is not a version matches nothing. */
+/** One tool's rules for versions and constraints. A string that is not a version satisfies no constraint. */
 export interface Dialect {
   isVersion(text: string): boolean;
   /** The one version that a constraint names, as the constraint spells it; undefined if it could match several. */
   exact(constraint: string): string | undefined;
-  /** The empty constraint takes any release. */
+  /** The empty constraint accepts any stable release. */
   satisfies(version: string, constraint: string): boolean;
   compare(a: string, b: string): number;
   /** The constraint that names just this version. */

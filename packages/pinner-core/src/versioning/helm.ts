@@ -1,5 +1,5 @@
-// Chart versions as Helm, Flux and Argo CD read them, which is by Go's Masterminds/semver. It differs from npm's
-// semver in commas, `!=`, versions with fewer than three numbers, and in which prereleases a range takes.
+// Chart versions as Helm, Flux and Argo CD read them, with Go's Masterminds/semver. That library differs from npm's
+// semver on commas, `!=`, versions with fewer than three numbers, and which prereleases a range accepts.
 import compareSemver from 'semver/functions/compare';
 import { compareText, remember } from '../util/collections';
 import type { Dialect } from './dialect';
@@ -13,7 +13,7 @@ interface Version {
   readonly numbers: readonly number[];
   /** How many of them were written. The others are 0 in a version, and wildcards in a constraint. */
   readonly precision: number;
-  /** With its `-`. */
+  /** Includes the leading `-`. Empty for a stable release. */
   readonly prerelease: string;
 }
 
@@ -23,14 +23,14 @@ interface Clause {
 }
 
 const IDENTIFIERS = '[0-9A-Za-z-]+(?:\\.[0-9A-Za-z-]+)*';
-const shape = (number: string): RegExp =>
+const buildVersionPattern = (number: string): RegExp =>
   new RegExp(`^v?(${number}(?:\\.${number}){0,2})(-${IDENTIFIERS})?(?:\\+${IDENTIFIERS})?$`);
-const VERSION = shape('\\d{1,15}');
-const BOUND = shape('(?:\\d{1,15}|[xX*])');
-const LONGEST = 200;
+const VERSION = buildVersionPattern('\\d{1,15}');
+const BOUND = buildVersionPattern('(?:\\d{1,15}|[xX*])');
+const MAX_LENGTH = 200;
 
 function parseVersion(text: string, pattern = VERSION): Version | undefined {
-  const [, dotted, prerelease = ''] = (text.length <= LONGEST && pattern.exec(text)) || [];
+  const [, dotted, prerelease = ''] = (text.length <= MAX_LENGTH && pattern.exec(text)) || [];
   if (dotted === undefined) return undefined;
   const written = [...dotted.split('.').map(Number), NaN];
   const precision = written.findIndex(Number.isNaN);
@@ -48,9 +48,9 @@ function parseClause(text: string): Clause | undefined {
   return bound && { operator, bound };
 }
 
-/** Alternatives, each a list of clauses that must all hold. No version and `latest` mean any release. */
+/** Returns the alternatives, each a list of clauses that must all hold. An empty text or `latest` means any release. */
 function parseConstraint(text: string): Clause[][] | undefined {
-  if (text.length > LONGEST) return undefined;
+  if (text.length > MAX_LENGTH) return undefined;
   const groups = (/^\s*(latest)?\s*$/.test(text) ? '*' : text).split('||').map((group) =>
     group
       .replace(/([^\s,]+)\s+-\s+(\S+)/g, '>=$1 <=$2')
@@ -62,15 +62,15 @@ function parseConstraint(text: string): Clause[][] | undefined {
   return groups.every((group): group is Clause[] => !group.includes(undefined)) ? groups : undefined;
 }
 
-/** A constraint is tried on each release of a chart, and there may be thousands. */
-const parsed = new Map<string, Clause[][] | undefined>();
+/** Cached because a constraint is tested against every release of a chart, and there may be thousands. */
+const parsedConstraints = new Map<string, Clause[][] | undefined>();
 
-function holds(version: Version, { operator, bound }: Clause): boolean {
+function satisfiesClause(version: Version, { operator, bound }: Clause): boolean {
   const { numbers, precision } = bound;
   const order = compareVersions(version, bound);
-  const shares = (count: number): boolean =>
+  const sharesPrefix = (count: number): boolean =>
     numbers.slice(0, count).every((number, index) => number === version.numbers[index]);
-  const isWithin = precision === 1 || precision === 2 ? shares(precision) : order === 0;
+  const isWithin = precision === 1 || precision === 2 ? sharesPrefix(precision) : order === 0;
   switch (operator) {
     case '!=':
       return !isWithin || (precision === 2 && version.prerelease !== bound.prerelease);
@@ -83,16 +83,19 @@ function holds(version: Version, { operator, bound }: Clause): boolean {
       return order >= 0;
     case '<=':
     case '=<':
-      return order <= 0 || (precision === 0 ? shares(2) : isWithin);
+      return order <= 0 || (precision === 0 ? sharesPrefix(2) : isWithin);
     case '^':
-      return order >= 0 && shares(numbers.findIndex((number, index) => number > 0 || index + 1 === precision) + 1 || 3);
+      return (
+        order >= 0 && sharesPrefix(numbers.findIndex((number, index) => number > 0 || index + 1 === precision) + 1 || 3)
+      );
     case '~':
     case '~>':
       return (
-        order >= 0 && shares(precision === 3 && numbers.every((number) => number === 0) ? 0 : Math.min(2, precision))
+        order >= 0 &&
+        sharesPrefix(precision === 3 && numbers.every((number) => number === 0) ? 0 : Math.min(2, precision))
       );
     default:
-      return precision === 3 ? order === 0 : order >= 0 && shares(precision);
+      return precision === 3 ? order === 0 : order >= 0 && sharesPrefix(precision);
   }
 }
 
@@ -106,15 +109,15 @@ export const CHART_DIALECT: HelmDialect = {
   },
   satisfies(text, constraint) {
     const version = parseVersion(text);
-    const admits = (group: readonly Clause[]): boolean =>
+    const satisfiesGroup = (group: readonly Clause[]): boolean =>
       version !== undefined &&
       (version.prerelease === '' || group.some(({ bound }) => bound.prerelease !== '')) &&
-      group.every((clause) => holds(version, clause));
-    return remember(parsed, constraint, () => parseConstraint(constraint))?.some(admits) ?? false;
+      group.every((clause) => satisfiesClause(version, clause));
+    return remember(parsedConstraints, constraint, () => parseConstraint(constraint))?.some(satisfiesGroup) ?? false;
   },
   compare(a, b) {
     const [first, second] = [parseVersion(a), parseVersion(b)];
-    // Of two builds of one version, take the same one whatever the order of the list.
+    // Break ties between two builds of one version by text, so that the choice does not depend on list order.
     return (
       (first && second && compareVersions(first, second)) || compareText(a.replace(/^v/, '!'), b.replace(/^v/, '!'))
     );
@@ -122,18 +125,20 @@ export const CHART_DIALECT: HelmDialect = {
   only: (version) => version,
 };
 
-const isShort = (text: string): boolean => (parseVersion(text)?.precision ?? 3) < 3;
+const isPartialVersion = (text: string): boolean => (parseVersion(text)?.precision ?? 3) < 3;
 
-/** Charts in an OCI registry, where Helm takes `1.6` for a tag, and no range leads to such a tag. */
+/** Charts in an OCI registry. There Helm treats `1.6` as a literal tag, and a range never resolves to such a tag. */
 export const TAG_DIALECT: HelmDialect = {
   ...CHART_DIALECT,
   isVersion: (text) => parseVersion(text) !== undefined,
-  exact: (constraint) => (isShort(constraint) ? constraint : CHART_DIALECT.exact(constraint)),
+  exact: (constraint) => (isPartialVersion(constraint) ? constraint : CHART_DIALECT.exact(constraint)),
   satisfies: (version, constraint) =>
-    isShort(version) || isShort(constraint) ? version === constraint : CHART_DIALECT.satisfies(version, constraint),
+    isPartialVersion(version) || isPartialVersion(constraint)
+      ? version === constraint
+      : CHART_DIALECT.satisfies(version, constraint),
 };
 
-/** An index may list `0.10`, which as a constraint would be a range. `0.10.0` names that same release. */
+/** Pads a version to three numbers. An index may list `0.10`, which as a constraint is a range; `0.10.0` is exact. */
 export function toFullVersion(version: string): string {
   const precision = parseVersion(version)?.precision ?? 3;
   return version.replace(/^[^+-]*/, (numbers) => numbers + '.0'.repeat(3 - precision));

@@ -5,12 +5,12 @@ import intersects from 'semver/ranges/intersects';
 import validRange from 'semver/ranges/valid';
 import type { Dialect } from './dialect';
 
-/** npm reads every version and range loosely. */
+/** npm parses every version and range in semver's loose mode. */
 const LOOSE = { loose: true };
 /** A loose parse drops the words that it cannot read, and so would take `npm:a@>=1 <2` for the range `<2`. */
 const RANGE_CHARACTERS = /^[\w\s.+*^~<>=|-]{0,1000}$/;
 
-/** Nearly all that a check sees. It spares compiling semver's own expressions. */
+/** A fast path for nearly every version that `check` sees. It avoids compiling semver's regular expressions. */
 const PLAIN_VERSION = /^\d{1,9}\.\d{1,9}\.\d{1,9}$/;
 
 function exact(constraint: string): string | undefined {
@@ -30,6 +30,6 @@ export const NPM_DIALECT: Dialect = {
   only: (version) => version,
 };
 
-/** Whether npm takes a version that is already there: any for a dist-tag, and even a prerelease for `*`. */
+/** Whether npm keeps an already installed version. A dist-tag accepts any version, and `*` even a prerelease. */
 export const accepts = (request: string, version: string): boolean =>
   /^\*?$/.test(request.trim()) || !isRange(request) || NPM_DIALECT.satisfies(version, request);

@@ -9,14 +9,14 @@ interface Clause {
 }
 
 const CLAUSE = /^(===|==|~=|!=|<=|>=|[<>=^~])?(.*)$/s;
-const LONGEST = 1000;
+const MAX_LENGTH = 1000;
 
-const isVersion = (text: string): boolean => text.length <= LONGEST && valid(text) !== null;
+const isVersion = (text: string): boolean => text.length <= MAX_LENGTH && valid(text) !== null;
 
-const releaseOf = (version: string): number[] => explain(version.replace(/\.\*$/, ''))?.release ?? [];
+const parseRelease = (version: string): number[] => explain(version.replace(/\.\*$/, ''))?.release ?? [];
 
-/** The release after `release[0..index]`: 1.5 for 1.4.2 at index 1. */
-const bumped = (release: readonly number[], index: number): string =>
+/** Increments the number at `index` and drops the rest: 1.4.2 at index 1 gives 1.5. */
+const bumpRelease = (release: readonly number[], index: number): string =>
   [...release.slice(0, index), (release[index] ?? 0) + 1].join('.');
 
 function parseClause(text: string): Clause[] | undefined {
@@ -28,20 +28,20 @@ function parseClause(text: string): Clause[] | undefined {
     return validRange(clause.operator + clause.version) ? [clause] : undefined;
   }
   if (!isVersion(version)) return undefined;
-  const release = releaseOf(version);
+  const release = parseRelease(version);
   const kept = operator === '~' ? 1 : release.some(Boolean) ? release.findIndex(Boolean) : 2;
   return [
     { operator: '>=', version },
-    { operator: '<', version: bumped(release, Math.min(kept, release.length - 1)) },
+    { operator: '<', version: bumpRelease(release, Math.min(kept, release.length - 1)) },
   ];
 }
 
-const parsed = new Map<string, Clause[][] | undefined>();
+const parsedConstraints = new Map<string, Clause[][] | undefined>();
 
 /** The alternatives of a constraint, each a list of clauses that must all hold. */
 function parse(constraint: string): Clause[][] | undefined {
-  if (constraint.length > LONGEST) return undefined;
-  return remember(parsed, constraint, () => {
+  if (constraint.length > MAX_LENGTH) return undefined;
+  return remember(parsedConstraints, constraint, () => {
     const alternatives = constraint.split(/\|\|?/).map((alternative) =>
       alternative
         .replace(/(?<=[<>=^~])\s+/g, '')
@@ -54,8 +54,11 @@ function parse(constraint: string): Clause[][] | undefined {
   });
 }
 
-/** The library does not pad a release to match a prefix, and takes `<` and `>` to exclude a whole release. */
-function holds(version: string, { operator, version: bound }: Clause): boolean {
+/**
+ * The library's `satisfies` is wrong in two ways, so some operators are handled here: it does not zero-pad a release to
+ * match a prefix, and its `<` and `>` exclude every version that shares the bound's release numbers.
+ */
+function satisfiesClause(version: string, { operator, version: bound }: Clause): boolean {
   const [own, other] = [explain(version), explain(bound.replace(/\.\*$/, ''))];
   if (!own || !other || operator === '===') return version.toLowerCase() === bound.toLowerCase();
   const startsWith = (prefix: readonly number[]): boolean =>
@@ -71,22 +74,22 @@ function holds(version: string, { operator, version: bound }: Clause): boolean {
   return satisfies(version, operator + bound, { prereleases: true });
 }
 
-const verdicts = new Map<string, boolean>();
+const containsCache = new Map<string, boolean>();
 
-/** Whether a version lies in a constraint's bounds. A prerelease may: preferring releases is the chooser's job. */
+/** Whether a version is within a constraint's bounds. Prereleases count: preferring stable ones is up to the caller. */
 export function contains(constraint: string, version: string): boolean {
   return remember(
-    verdicts,
+    containsCache,
     `${version} ${constraint}`,
     () =>
       isVersion(version) &&
-      (parse(constraint) ?? []).some((clauses) => clauses.every((clause) => holds(version, clause))),
+      (parse(constraint) ?? []).some((clauses) => clauses.every((clause) => satisfiesClause(version, clause))),
   );
 }
 
 export const isConstraint = (text: string): boolean => parse(text) !== undefined;
 
-/** Whether a constraint uses none of Poetry's additions. pip allows a last comma. */
+/** Whether a constraint is a plain PEP 440 specifier, without Poetry's additions. pip allows a trailing comma. */
 export const isSpecifier = (text: string): boolean => isConstraint(text) && validRange(text.replace(/,$/, ''));
 
 export const isPrerelease = (version: string): boolean => explain(version)?.is_prerelease ?? false;
@@ -97,7 +100,7 @@ export const withoutLocal = (version: string): string => version.replace(/\+.*/,
 export const listBounds = (constraint: string): string[] =>
   (parse(constraint) ?? []).flat().flatMap(({ operator, version }) => (operator === '!=' ? [] : [version]));
 
-/** One text for the spellings of a specifier that differ in order, spaces, case or trailing zeros. */
+/** Normalizes a specifier, so that spellings that differ only in order, spaces, case or trailing zeros are equal. */
 export function canonical(specifier: string): string {
   const clauses = (parse(specifier)?.flat() ?? []).map(({ operator, version }) => {
     const normal = clean(version) ?? version;
@@ -108,13 +111,17 @@ export function canonical(specifier: string): string {
   return unique(clauses).sort().join();
 }
 
-/** Whether some version could satisfy both. If one does, so does one at or just past a bound. */
+/** Whether some version satisfies both constraints. It is enough to test the versions at and just past each bound. */
 export function overlap(a: string, b: string): boolean {
   const probes = [a, b]
     .flatMap((constraint) => parse(constraint)?.flat() ?? [])
     .flatMap(({ version }) => {
-      const release = releaseOf(version);
-      return [version.replace(/\.\*$/, ''), [...release, 0, 0, 0, 1].join('.'), bumped(release, release.length - 1)];
+      const release = parseRelease(version);
+      return [
+        version.replace(/\.\*$/, ''),
+        [...release, 0, 0, 0, 1].join('.'),
+        bumpRelease(release, release.length - 1),
+      ];
     });
   return ['0', ...probes].some((version) => contains(a, version) && contains(b, version));
 }

@@ -1,11 +1,12 @@
-// Tags of images and git repositories follow no standard. Two are of one family if they differ only in their numbers.
+// Tags of images and git repositories follow no standard. Two tags are in the same family if they differ only in their
+// version numbers.
 
-interface Shape {
+interface TagShape {
   readonly family: string;
   readonly numbers: readonly number[];
 }
 
-function shapeOf(tag: string): Shape | undefined {
+function parseShape(tag: string): TagShape | undefined {
   const [, prefix, version, suffix] = /^(\D*)(\d+(?:\.\d+)*)(.*)$/.exec(tag) ?? [];
   if (version === undefined) return undefined;
   const numbers = version.split('.').map(Number);
@@ -13,17 +14,17 @@ function shapeOf(tag: string): Shape | undefined {
   return { numbers, family: `${prefix}\0${suffix}\0${(numbers[0] ?? 0) >= 10_000}` };
 }
 
-function compareShapes({ numbers: a }: Shape, { numbers: b }: Shape): number {
+function compareShapes({ numbers: a }: TagShape, { numbers: b }: TagShape): number {
   return a.map((number, index) => number - (b[index] ?? 0)).find(Boolean) ?? a.length - b.length;
 }
 
-function best(
+function findHighest(
   tags: Iterable<string>,
-  accepts: (shape: Shape) => boolean,
-  order: (a: Shape, b: Shape) => number,
+  accepts: (shape: TagShape) => boolean,
+  order: (a: TagShape, b: TagShape) => number,
 ): string | undefined {
   const shaped = [...tags].flatMap((tag) => {
-    const shape = shapeOf(tag);
+    const shape = parseShape(tag);
     return shape && accepts(shape) ? [{ tag, shape }] : [];
   });
   return shaped.sort((a, b) => order(a.shape, b.shape)).at(-1)?.tag;
@@ -31,34 +32,39 @@ function best(
 
 /** The highest tag with the same prefix, suffix and precision: `v2.0.0-ingest` never leads to `v2.5.0-report`. */
 export function newestInFamily(tag: string, tags: Iterable<string>): string | undefined {
-  const own = shapeOf(tag);
+  const own = parseShape(tag);
   return (
     own &&
-    best(tags, ({ family, numbers }) => family === own.family && numbers.length === own.numbers.length, compareShapes)
+    findHighest(
+      tags,
+      ({ family, numbers }) => family === own.family && numbers.length === own.numbers.length,
+      compareShapes,
+    )
   );
 }
 
-/** The tag that spells out `tag` most exactly: `v3.4.1` for `v3`, and any plain version for a tag such as `latest`. */
+/** The most specific form of `tag`: `v3.4.1` for `v3`. For a tag such as `latest`, any plain version qualifies. */
 export function mostExactTag(tag: string, tags: readonly string[]): string | undefined {
-  const own = shapeOf(tag);
+  const own = parseShape(tag);
   const candidates = own ? tags : tags.filter((each) => /^v?\d+(\.\d+)*$/.test(each));
-  const refines = ({ family, numbers }: Shape): boolean =>
+  const refines = ({ family, numbers }: TagShape): boolean =>
     !own || (family === own.family && own.numbers.every((number, index) => numbers[index] === number));
-  return best(candidates, refines, (a, b) => a.numbers.length - b.numbers.length || compareShapes(a, b));
+  return findHighest(candidates, refines, (a, b) => a.numbers.length - b.numbers.length || compareShapes(a, b));
 }
 
 const PRERELEASE = /(?<![a-z])(?:alpha|beta|rc|pre|preview)(?![a-z])/g;
 
 /**
- * Whether two numbered tags name different products or flavours, as `v2-ingest` and `v2-report` do. It is looser than
- * a family, for a step that the user asks for by name: a leading `v`, a prerelease and the precision may change.
+ * Whether two numbered tags name different products or flavours, as `v2-ingest` and `v2-report` do. This guards an
+ * update that the user names explicitly, so it is more lenient than comparing families: a leading `v`, a prerelease
+ * suffix and the precision may differ.
  */
 export function areVariants(a: string, b: string): boolean {
-  const wordsOf = (tag: string): string =>
+  const extractLetters = (tag: string): string =>
     tag
       .toLowerCase()
       .replace(/(?<![a-z0-9])(?:v(?=\d)|g?(?=[a-f]*\d)[0-9a-f]{7,}(?![a-z0-9]))/g, '')
       .replace(PRERELEASE, '')
       .replace(/[^a-z]/g, '');
-  return /\d/.test(a) && /\d/.test(b) && wordsOf(a) !== wordsOf(b);
+  return /\d/.test(a) && /\d/.test(b) && extractLetters(a) !== extractLetters(b);
 }

@@ -1,8 +1,9 @@
-// Terraform's constraints. Modules and providers are read by two libraries there, which differ in `~> 1` and in `v`.
+// Terraform's version constraints. Terraform uses one library for modules and another for providers, and the two differ
+// on `~> 1` and on a leading `v`.
 import type { Dialect } from './dialect';
 
 interface Version {
-  /** As many as were written. */
+  /** As many numbers as were written, without padding. */
   readonly numbers: readonly number[];
   readonly prerelease: readonly string[];
   readonly suffix: string;
@@ -59,13 +60,13 @@ function parseConstraint(text: string): Clause[] | undefined {
   return clauses.every((clause) => clause !== undefined) ? clauses : undefined;
 }
 
-/** Three numbers at least, and no `v`. */
-const spell = ({ numbers, suffix }: Version): string =>
+/** Pads to at least three numbers, and drops a leading `v`. */
+const formatVersion = ({ numbers, suffix }: Version): string =>
   [...numbers, 0, 0].slice(0, Math.max(3, numbers.length)).join('.') + suffix;
 
-/** `fixed` is how many leading numbers `~>` holds still when it is given just one. */
-function dialect(fixed: 0 | 1): TerraformDialect {
-  const holds = (version: Version, { operator, version: bound }: Clause): boolean => {
+/** `fixed` is how many leading numbers `~>` locks if its version has only one: with 1, `~> 1` excludes 2.0.0. */
+function createDialect(fixed: 0 | 1): TerraformDialect {
+  const satisfiesClause = (version: Version, { operator, version: bound }: Clause): boolean => {
     const order = compareVersions(version, bound);
     if (operator === '!=') return order !== 0;
     if (operator !== '~>') return operator.includes(order === 0 ? '=' : order < 0 ? '<' : '>');
@@ -77,13 +78,13 @@ function dialect(fixed: 0 | 1): TerraformDialect {
     isConstraint: (text) => parseConstraint(text) !== undefined,
     exact(constraint) {
       const clause = parseConstraint(constraint)?.find(({ operator }) => operator === '=');
-      return clause && spell(clause.version);
+      return clause && formatVersion(clause.version);
     },
     satisfies(text, constraint) {
       const [version, clauses] = [parseVersion(text), parseConstraint(constraint)];
       if (!version || !clauses) return false;
       const admitted = version.prerelease.length === 0 || clauses.some(({ operator }) => operator === '=');
-      return admitted && clauses.every((clause) => holds(version, clause));
+      return admitted && clauses.every((clause) => satisfiesClause(version, clause));
     },
     compare(a, b) {
       const [first, second] = [parseVersion(a), parseVersion(b)];
@@ -93,9 +94,9 @@ function dialect(fixed: 0 | 1): TerraformDialect {
   };
 }
 
-export const MODULE_DIALECT = dialect(0);
-export const PROVIDER_DIALECT = dialect(1);
+export const MODULE_DIALECT = createDialect(0);
+export const PROVIDER_DIALECT = createDialect(1);
 
-/** One constraint that holds where all of them do. */
+/** Combines constraints into one that requires all of them. */
 export const joinConstraints = (constraints: readonly string[]): string =>
   [...new Set(constraints)].filter((each) => each.trim() !== '').join(', ');

@@ -8,11 +8,11 @@ import { describeSchemaError } from './schema-errors';
 
 export interface Settings {
   readonly config: Config;
-  /** Where a key stands in the file. */
+  /** The line and column of a key in pinner.toml. */
   placeOfKey(...keys: (string | number)[]): Place;
 }
 
-/** Reads the text of a pinner.toml. An empty one gives the defaults. */
+/** Parses and validates a pinner.toml. An empty file gives the defaults. */
 export async function parseSettings(file: SourceFile): Promise<Settings> {
   const toml = file.text === '' ? undefined : await import('../syntax/toml');
   const document = toml?.parseToml(file);

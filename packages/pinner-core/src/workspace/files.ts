@@ -26,7 +26,7 @@ export class FileStore implements Files {
     private readonly listed: readonly string[] = discovered,
   ) {}
 
-  /** The text as it was first seen, with its byte order mark. */
+  /** The file's text as it was first read in this run, including any byte order mark. */
   raw(path: string): string | undefined {
     const real = this.tree.locate(path);
     return real === undefined ? undefined : remember(this.texts, real, () => this.tree.text(real));
@@ -69,7 +69,7 @@ export class FileStore implements Files {
   }
 }
 
-/** Notes, as globs, all that is asked for, whether it exists or not: a file that appears can change a verdict. */
+/** Records each path that is requested, as a glob. Missing files count, since creating one can change the result. */
 export class RecordingFiles implements Files {
   constructor(
     private readonly store: FileStore,
@@ -77,19 +77,22 @@ export class RecordingFiles implements Files {
   ) {}
 
   read(path: string): SourceFile | undefined {
-    return this.store.read(this.note(path));
+    return this.store.read(this.record(path));
   }
 
   parse<T>(path: string, parser: (file: SourceFile) => T): T | undefined {
-    return this.store.parse(this.note(path), parser);
+    return this.store.parse(this.record(path), parser);
   }
 
   list(folder: string, names: readonly string[]): string[] {
-    for (const place of this.spellings(folder)) for (const name of names) this.reads.add(joinPath(place, name));
+    for (const place of this.listPathGlobs(folder)) for (const name of names) this.reads.add(joinPath(place, name));
     return this.store.list(folder, names);
   }
 
-  /** A plain path says nothing by itself. A link on the way is an input, since it can be pointed elsewhere. */
+  /**
+   * Records only the steps of the path that do not resolve to themselves, since a symbolic link can be retargeted.
+   * Locating an ordinary path records nothing.
+   */
   locate(path: string): string | undefined {
     const real = this.store.locate(path);
     if (real !== path)
@@ -99,7 +102,7 @@ export class RecordingFiles implements Files {
   }
 
   below(folder: string): string[] {
-    for (const place of this.spellings(folder)) this.reads.add(joinPath(place, '**'));
+    for (const place of this.listPathGlobs(folder)) this.reads.add(joinPath(place, '**'));
     return this.store.below(folder);
   }
 
@@ -108,12 +111,14 @@ export class RecordingFiles implements Files {
     return this.store.glob(patterns, options);
   }
 
-  note(path: string): string {
-    for (const place of this.spellings(path)) this.reads.add(place);
+  /** Records a path without reading it, and returns the path. */
+  record(path: string): string {
+    for (const place of this.listPathGlobs(path)) this.reads.add(place);
     return path;
   }
 
-  private spellings(path: string): string[] {
+  /** The path as given and, if it goes through a symbolic link, its real path. Both are escaped for use in a glob. */
+  private listPathGlobs(path: string): string[] {
     const real = this.store.tree.locate(path) ?? path;
     return (real === path ? [path] : [path, real]).map(escapeGlob);
   }

@@ -1,21 +1,21 @@
 import { remember } from '../util/collections';
 import { folderOf, nameOf } from '../util/paths';
 import type { FileStore } from './files';
-import { rootMembers } from './members';
+import { readRootMembers } from './members';
 
 export const LOCK_FILE = 'pinner.lock.json';
 
-/** The projects of a workspace, each known by its folder. The root is always one. */
+/** The projects of a workspace, each identified by its folder. The root is always a project. */
 export class Projects {
   private readonly nearest = new Map<string, string>();
 
   constructor(
     readonly folders: ReadonlySet<string>,
-    /** Those of them that are members of the package manager's workspace. */
+    /** The projects that are also members of the package manager's workspace. */
     readonly members: ReadonlySet<string>,
   ) {}
 
-  /** The project that a folder is, or lies in. */
+  /** The nearest project at or above a folder. */
   forFolder(folder: string): string {
     if (folder === '.' || this.folders.has(folder)) return folder;
     return remember(this.nearest, folder, () => this.forFolder(folderOf(folder)));
@@ -28,7 +28,7 @@ export class Projects {
 }
 
 export async function findProjects(paths: readonly string[], files: FileStore): Promise<Projects> {
-  const isMember = (await rootMembers(files)).has;
+  const isMember = (await readRootMembers(files)).has;
   const marksProject = (path: string): boolean => {
     const name = nameOf(path);
     if (name === 'package.json') return isMember(folderOf(path));

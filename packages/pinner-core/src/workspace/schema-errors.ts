@@ -2,16 +2,16 @@ import type { ErrorObject } from 'ajv';
 import { closest } from 'fastest-levenshtein';
 import { asArray, asString, dig, isRecord } from '../util/collections';
 
-export interface SchemaFault {
-  /** The keys that lead to the fault. */
+export interface SchemaErrorDescription {
+  /** The path of keys to the invalid key or value. */
   readonly keys: readonly string[];
   readonly message: string;
-  /** The known key or value that is nearest to the one found. */
+  /** The valid key or value that is most similar to the invalid one, for a "did you mean" hint. */
   readonly nearest?: string;
 }
 
-/** Says in words what ajv found. */
-export function describeSchemaError(error: ErrorObject): SchemaFault {
+/** Turns an ajv error into a readable message. */
+export function describeSchemaError(error: ErrorObject): SchemaErrorDescription {
   const keys = error.instancePath.split('/').slice(1);
   const unknown = asString(dig(error.params, 'additionalProperty'));
   if (unknown !== undefined) {

@@ -16,7 +16,7 @@ export class Scope {
     this.projects = new Set(projects);
   }
 
-  /** A folder, with or without the projects nested in it. */
+  /** The scope of a folder. `projectOnly` leaves out the projects nested in it. */
   static at(workspace: Workspace, folder: string, projectOnly: boolean): Scope {
     const nested = projectOnly ? [] : [...workspace.projects.folders].filter((project) => isWithin(folder, project));
     return new Scope(workspace, folder, unique([workspace.projects.forFolder(folder), ...nested]));
@@ -26,7 +26,7 @@ export class Scope {
     return isWithin(this.folder, path) && this.projects.has(this.workspace.projects.forFile(path));
   }
 
-  /** Whether all of a project lies in the scope's folder. */
+  /** Whether a whole project is inside the scope's folder. */
   covers(project: string): boolean {
     return isWithin(this.folder, project);
   }
@@ -40,8 +40,8 @@ export class Scope {
     return [...this.projects].flatMap((project) => this.listProjectFiles(project)).sort();
   }
 
-  /** A second pinner.toml would look as if it set the rules for its folder, and would set none. */
-  nestedConfigs(project: string): Problem[] {
+  /** A pinner.toml below the root is an error: it would seem to configure its folder, but pinner never applies it. */
+  findNestedConfigs(project: string): Problem[] {
     const { workspace, folder } = this;
     const above = folder !== '.' && project === workspace.projects.forFolder(folder);
     return (above ? workspace.paths : workspace.listProjectFiles(project))

@@ -12,7 +12,7 @@ import { parseSettings, type Settings } from './config';
 import { FileStore, toSourceFile } from './files';
 import { findProjects, type Projects } from './projects';
 
-/** `configFile` is absolute, and stands in for the root's pinner.toml. */
+/** `configFile` is an absolute path. If given, it is read instead of the root's pinner.toml. */
 export async function readSettings(
   root: string,
   configFile: string | undefined,
@@ -26,7 +26,7 @@ export async function readSettings(
   return parseSettings(toSourceFile(path, text));
 }
 
-/** One reading of a repository: its settings, its files and its projects. */
+/** A snapshot of a repository: its settings, its files and its projects. */
 export class Workspace {
   private readonly byProject = once(() => groupBy(this.paths, (path) => this.projects.forFile(path)));
   private readonly discovered = once(() => new Set(this.paths));
@@ -36,7 +36,7 @@ export class Workspace {
     readonly settings: Settings,
     /** Every file that git tracks or would add, before `ignore`. */
     readonly listed: readonly string[],
-    /** The discovered files, sorted. */
+    /** The discovered files: `listed` without those that `ignore` matches. Sorted. */
     readonly paths: readonly string[],
     readonly files: FileStore,
     readonly projects: Projects,
@@ -48,8 +48,8 @@ export class Workspace {
     return Workspace.assemble(location, settings, await listFiles(location.root, location.inGit, env), files);
   }
 
-  /** The files at a location, under settings that come from elsewhere. */
-  static async under(location: Location, env: Environment, settings: Settings): Promise<Workspace> {
+  /** Opens a workspace with the given settings instead of reading its pinner.toml. */
+  static async openWithSettings(location: Location, env: Environment, settings: Settings): Promise<Workspace> {
     const listed = await listFiles(location.root, location.inGit, env);
     return Workspace.assemble(location, settings, listed, { tree: new Disk(location.root) });
   }
@@ -78,12 +78,12 @@ export class Workspace {
     return this.byProject().get(project) ?? [];
   }
 
-  /** The same files under other settings. */
+  /** The same files with different settings. */
   withSettings(settings: Settings): Promise<Workspace> {
     return Workspace.assemble(this.location, settings, this.listed, this.files);
   }
 
-  /** The workspace as it would be with these texts written. */
+  /** The workspace as it would be after writing these files. An undefined text removes its file. */
   withTexts(texts: ReadonlyMap<string, string | undefined>): Promise<Workspace> {
     const listed = unique([...this.listed, ...texts.keys()]).sort();
     return Workspace.assemble(this.location, this.settings, listed, { tree: new Overlay(this.files.tree, texts) });

@@ -1,4 +1,4 @@
-import { allowingPattern } from '../../src/policy/sources';
+import { findAllowingPattern } from '../../src/policy/sources';
 import { areVariants } from '../../src/versioning/tag-family';
 
 test.each([
@@ -13,7 +13,7 @@ test.each([
   ['../**', '../../shared', true],
   ['constructor', 'constructor', true],
 ])('%s allows %s: %s', (pattern, name, allowed) => {
-  expect(allowingPattern([pattern], { kind: 'modules', names: [name] })).toBe(allowed ? pattern : undefined);
+  expect(findAllowingPattern([pattern], { kind: 'modules', names: [name] })).toBe(allowed ? pattern : undefined);
 });
 
 test.each([

@@ -7,11 +7,15 @@ import type { AuditOptions } from '../../model/options';
 import type { AuditReport } from '../../model/report';
 import { buildInventory } from './inventory';
 
-/** Lists every reference with its status. It needs no lock, and asks a host only for `outdated` or `verify`. */
+/** Lists every reference with its status. It needs no lock, and uses the network only for `outdated` or `verify`. */
 export async function audit(options: AuditOptions = {}): Promise<AuditReport> {
-  const asking = (['outdated', 'verify'] as const).find((option) => options[option]);
-  if (asking && options.offline) {
-    throw new PinnerError({ code: 'usage', message: `--${asking} asks the registries`, hint: 'leave out --offline' });
+  const networkOption = (['outdated', 'verify'] as const).find((option) => options[option]);
+  if (networkOption && options.offline) {
+    throw new PinnerError({
+      code: 'usage',
+      message: `--${networkOption} asks the registries`,
+      hint: 'leave out --offline',
+    });
   }
   const session = await openSession(options);
   const scanned = await scanWithLocks(session);
@@ -19,7 +23,7 @@ export async function audit(options: AuditOptions = {}): Promise<AuditReport> {
   const policy = await applyPolicy(session, scan);
   throwIfAny(policy.problems);
   const upstream =
-    asking && (await (await import('./outdated-and-moved')).checkUpstream(session, scanned, policy, options));
+    networkOption && (await (await import('./outdated-and-moved')).checkUpstream(session, scanned, policy, options));
   const report = mergeReports([
     reportScan(session, scan, matches, policy.attested),
     { findings: settingsFindings(session), warnings: [...session.warnings, ...noticeWarnings(session, scan)] },

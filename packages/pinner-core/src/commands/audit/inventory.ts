@@ -1,4 +1,4 @@
-// What `audit` says of the references as a whole.
+// The summary that `audit` reports: totals, Terraform roots without a lock file, and pins that differ by project.
 import type { Scan } from '../../engine/scan/result';
 import type { SourceKind } from '../../model/config';
 import { isPinnable, type LocatedReference } from '../../model/located';
@@ -23,7 +23,7 @@ function countBySourceKind({ references }: Scan, attestedIds?: ReadonlySet<strin
   };
 }
 
-/** A dependency is known by its source, since a module's label and an image's spelling are the author's choice. */
+/** Identifies a dependency by its source, since a module's label and an image's spelling are the author's choice. */
 function identifyDependency({
   ecosystem,
   reference: { source, name },
@@ -45,9 +45,9 @@ function findDivergences({ references }: Scan): Divergence[] {
         pinned: same[0]?.pin.value ?? '',
         projects: unique(same.map(({ project }) => project)).sort(),
       }));
-      const everywhere = unique(uses.map(({ project }) => project)).length;
+      const projectCount = unique(uses.map(({ project }) => project)).length;
       const [first] = uses;
-      if (!first || pins.every(({ projects }) => projects.length === everywhere)) return [];
+      if (!first || pins.every(({ projects }) => projects.length === projectCount)) return [];
       return [{ kind: first.kind, name: first.name, pins }];
     });
 }

@@ -1,4 +1,4 @@
-// `audit --outdated` and `--verify`: what the registries say of each pin today.
+// `audit --outdated` and `--verify`: compares each pin with the current state of its registry.
 import type { PolicyResult } from '../../engine/enforce';
 import { type Decision, keepPin } from '../../engine/resolve/decision';
 import { Network } from '../../engine/resolve/network';
@@ -75,7 +75,7 @@ function selectPins(
   return { pins, warnings };
 }
 
-/** Looks up every pin in parallel. If any lookup fails, throws with all that did. */
+/** Looks up every pin in parallel. If any lookup fails, throws one error with all the failures. */
 export async function checkUpstream(
   session: Session,
   scanned: ScanWithLocks,

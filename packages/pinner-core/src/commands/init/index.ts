@@ -15,11 +15,11 @@ import type { WriteOptions } from '../../model/options';
 import type { ChangeReport, Warning } from '../../model/report';
 import { groupBy } from '../../util/collections';
 import { joinPath } from '../../util/paths';
-import { turboConfigIn } from '../../workspace/turborepo/detect';
+import { readTurboConfig } from '../../workspace/turborepo/detect';
 import { starterConfig } from './starter-config';
 
 export interface InitOptions extends WriteOptions {
-  /** Folders, from `path`, that the caller is about to give a project.json. Their entries move to locks of their own. */
+  /** Folders, from `path`, that the caller is about to give a project.json. Their entries move to their own locks. */
   readonly newProjects?: readonly string[];
 }
 
@@ -74,7 +74,7 @@ function draftHandover(
 }
 
 async function draftTasks({ workspace, scope }: Session, draft: Draft): Promise<Warning[]> {
-  const config = scope.covers('.') && scope.projects.has('.') ? turboConfigIn(workspace.files, '.') : undefined;
+  const config = scope.covers('.') && scope.projects.has('.') ? readTurboConfig(workspace.files, '.') : undefined;
   return config ? (await import('./turborepo')).draftTurborepo(workspace, config, draft) : [];
 }
 
@@ -96,7 +96,7 @@ async function planInit(before: Session, options: InitOptions): Promise<ChangeRe
   return { references, findings: [], warnings, rewrites: [], changes: draft.changes() };
 }
 
-/** Writes what is missing of pinner.toml, the locks and a Turborepo's tasks. It changes no reference and asks no host. */
+/** Adds any missing pinner.toml, locks and Turborepo tasks. It changes no reference and makes no network request. */
 export function init(options: InitOptions = {}): Promise<ChangeReport> {
   return transact(options, (session) => planInit(session, options));
 }

@@ -1,6 +1,6 @@
 import type { Ecosystem } from '../../model/ecosystem';
 
-/** The pinner.toml that `init` writes. Every line in force states a default. */
+/** The pinner.toml that `init` writes. Every setting that is not commented out has its default value. */
 export const starterConfig = (ecosystems: readonly Ecosystem[]): string => `\
 # Settings for pinner. Run \`pinner pin\` to pin, and \`pinner check\` in CI.
 

@@ -5,7 +5,7 @@ import { runProcess, withTemporaryFolder } from '../../host/process';
 import { resolveError } from '../../model/error';
 import type { NetworkOptions, WriteOptions } from '../../model/options';
 import { miseIsolation } from '../../model/ports/mise';
-import { BY_HAND, type ToolStatus, toolStatuses } from './status';
+import { MANUAL_INSTALL_HINTS, type ToolStatus, toolStatuses } from './status';
 
 const MISE_NAMES: Readonly<Record<string, string>> = { tofu: 'opentofu' };
 
@@ -24,10 +24,10 @@ async function install(
 ): Promise<ToolStatus> {
   const args = ['use', '--global', `${MISE_NAMES[tool.name] ?? tool.name}@latest`];
   if (!findProgram('mise', env))
-    return { ...tool, hint: `it is installed through mise, which is missing: ${BY_HAND.mise}` };
+    return { ...tool, hint: `it is installed through mise, which is missing: ${MANUAL_INSTALL_HINTS.mise}` };
   if (offline || dryRun)
     return { ...tool, hint: `without --${offline ? 'offline' : 'dry-run'}, this runs \`mise ${args.join(' ')}\`` };
-  // The user may have chosen a version already, and only not activated mise.
+  // The user may already have installed a version through mise without activating mise, so try `which` first.
   const which = (): Promise<string> => mise(env, 'which', tool.name);
   const installed = await which().catch(() => mise(env, ...args).then(which));
   const path = findProgram(tool.name, env);
@@ -36,11 +36,12 @@ async function install(
     : { ...tool, path: installed, hint: 'it is not on PATH yet: see `mise activate --help`' };
 }
 
-/** Installs what is missing, if `[toolchain] install` allows it. The names come from pinner, never from the repository. */
+/** Installs the missing tools if `[toolchain] install` allows it. Tool names come from pinner, never the repository. */
 export async function ensureTools(session: Session, options: NetworkOptions & WriteOptions): Promise<ToolStatus[]> {
   const statuses: ToolStatus[] = [];
   for (const tool of toolStatuses(session)) {
-    const installs = session.workspace.config.toolchain.install && tool.path === undefined && !(tool.name in BY_HAND);
+    const installs =
+      session.workspace.config.toolchain.install && tool.path === undefined && !(tool.name in MANUAL_INSTALL_HINTS);
     statuses.push(installs ? await install(tool, session.env, options) : tool);
   }
   return statuses;

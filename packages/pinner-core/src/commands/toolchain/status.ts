@@ -8,7 +8,7 @@ export interface ToolStatus {
   readonly name: string;
   /** False if only `pin --update` runs it, to renew a native lock. */
   readonly required: boolean;
-  /** What calls for it: ecosystems, or the names of native locks. */
+  /** What needs the tool: ecosystems, or the names of native locks. */
   readonly neededFor: readonly string[];
   /** Where it is installed. Absent if it is missing. */
   readonly path?: string;
@@ -23,13 +23,13 @@ interface Need {
   readonly reason: string;
 }
 
-/** The tools that mise cannot install. */
-export const BY_HAND: Readonly<Record<string, string>> = {
+/** The tools that mise cannot install, each with a hint on how to install it manually. */
+export const MANUAL_INSTALL_HINTS: Readonly<Record<string, string>> = {
   git: "install it with your system's package manager, or from https://git-scm.com",
   mise: 'install it as https://mise.jdx.dev/installing-mise.html describes',
 };
 
-function needsOf({ workspace, scope, scanner }: Session): Need[] {
+function listNeeds({ workspace, scope, scanner }: Session): Need[] {
   const paths = scope.paths();
   const names = new Set(paths.map(nameOf));
   const needs = scanner.ecosystems.flatMap((ecosystem) => {
@@ -50,12 +50,12 @@ function needsOf({ workspace, scope, scanner }: Session): Need[] {
 /** The programs that `pin` would run here, the required ones first. */
 export function toolStatuses(session: Session): ToolStatus[] {
   const { env } = session;
-  const nameFor = ({ commands }: Need): string =>
+  const chooseCommand = ({ commands }: Need): string =>
     commands.find((command) => findProgram(command, env)) ?? commands[0] ?? '';
-  const statuses = [...groupBy(needsOf(session), nameFor)].map(([name, needs]): ToolStatus => {
+  const statuses = [...groupBy(listNeeds(session), chooseCommand)].map(([name, needs]): ToolStatus => {
     const path = findProgram(name, env);
     const hint =
-      BY_HAND[name] ??
+      MANUAL_INSTALL_HINTS[name] ??
       'install it, or set `install = true` under [toolchain] in pinner.toml and run `pinner toolchain ensure`';
     const neededFor = unique(needs.map(({ reason }) => reason));
     return {

@@ -5,7 +5,7 @@ import { toPosix } from '../../host/disk';
 import type { Problem } from '../../model/error';
 import { type LocatedReference, type LocatedSource, type SiteLocation, withPath } from '../../model/located';
 import type { BaseRules } from '../../policy/base';
-import { discoveryKey, type Rules, workingRules } from '../../policy/rules';
+import { discoveryKey, type Rules, readWorkingTreeRules } from '../../policy/rules';
 import { groupBy, remember } from '../../util/collections';
 import { isWithin, leavesWorkspace } from '../../util/paths';
 import { Workspace } from '../../workspace/workspace';
@@ -38,12 +38,12 @@ async function openRescan({ workspace, scope, env, options }: Session, base: Bas
   const underBase =
     base.root === '.'
       ? await workspace.withSettings(base.settings)
-      : await Workspace.under({ ...location, root, start: '.' }, env, base.settings);
+      : await Workspace.openWithSettings({ ...location, root, start: '.' }, env, base.settings);
   const { scanner } = createSession(underBase, { env, ecosystems: options.ecosystems });
   const toWorkingPath = (path: string): string =>
     base.root === '.' ? path : toPosix(relative(location.root, resolve(root, path)));
   const relocate = <T extends SiteLocation>(site: T): T => withPath(site, toWorkingPath(site.place.path));
-  // The working tree's projects divide the files, so that a file that only the base discovers has a project too.
+  // Group files by the working tree's projects, so that a file that only the base discovers has a project too.
   const inScope = underBase.paths.filter(
     (path) => !leavesWorkspace(toWorkingPath(path)) && isWithin(scope.folder, toWorkingPath(path)),
   );
@@ -74,7 +74,7 @@ export async function scanForPolicy(
 ): Promise<PolicyScan[]> {
   const { workspace } = session;
   const scanned = { references, sources, problems: [], isDiscovered: (path: string) => workspace.has(path) };
-  const scans: PolicyScan[] = [{ rules: workingRules(workspace.settings, workspace.files), ...scanned }];
+  const scans: PolicyScan[] = [{ rules: readWorkingTreeRules(workspace.settings, workspace.files), ...scanned }];
   for (const base of session.bases) {
     const open = (): Promise<Rescan> => openRescan(session, base);
     const opened = remember(rescans, session, () => new Map<BaseRules, Promise<Rescan>>());

@@ -6,8 +6,8 @@ import { PinnerError } from '../../model/error';
 import { createFinding, type FindingText, referenceFinding } from '../../model/finding';
 import type { LocatedReference } from '../../model/located';
 import { isFloating, type Reference, type Source } from '../../model/reference';
-import { nameOfSetting, type Rules, type Violation } from '../../policy/rules';
-import { matchingAttestRules } from '../../policy/sources';
+import { showSetting, type Rules, type Violation } from '../../policy/rules';
+import { findAttestRules } from '../../policy/sources';
 import { groupBy, remember, unique } from '../../util/collections';
 import { joinPath } from '../../util/paths';
 import type { PolicyScan } from './policy-scans';
@@ -42,7 +42,7 @@ function parseKeys(rules: Rules): TrustedKey[] {
     settings.config.attest.map(({ key: path }, index) => {
       const text = rules.keys[index];
       const key = text === undefined ? undefined : parseKey(text);
-      if (key) return { name: nameOfSetting(rules, path), key };
+      if (key) return { name: showSetting(rules, path), key };
       throw new PinnerError({
         code: 'config',
         message:
@@ -56,7 +56,7 @@ function parseKeys(rules: Rules): TrustedKey[] {
 
 function findRequiredKeys(rules: Rules, source: Source | undefined): TrustedKey[] {
   if (source?.oci === undefined) return [];
-  return matchingAttestRules(rules, source).flatMap((index) => parseKeys(rules)[index] ?? []);
+  return findAttestRules(rules, source).flatMap((index) => parseKeys(rules)[index] ?? []);
 }
 
 /** Why a covered reference has no pin to attest. Undefined if it has one, or needs none. */
@@ -72,7 +72,7 @@ function findUnattestable(scan: PolicyScan, reportedAsFloating: ReadonlySet<stri
   const { rules, references, sources, isDiscovered } = scan;
   const isCovered = (source?: Source): boolean => findRequiredKeys(rules, source).length > 0;
   const describe = (source: Source | undefined, cause: string): string =>
-    `${source?.oci} must be attested (${nameOfSetting(rules, 'attest')}), and ${cause}`;
+    `${source?.oci} must be attested (${showSetting(rules, 'attest')}), and ${cause}`;
   const unpinned = references.flatMap((located) => {
     const { source } = located.reference;
     const cause = explainMissingPin(located.reference);
@@ -103,7 +103,7 @@ function listCoveredPins({ rules, references }: PolicyScan): RequiredAttestation
   });
 }
 
-/** The first scan is the working tree's. Throws if any rule's key is missing or invalid, even one that covers nothing. */
+/** The first scan is the working tree's. Throws if any rule's key is missing or invalid, even an unused one. */
 export function findRequiredAttestations(scans: readonly PolicyScan[]): AttestationRequirements {
   for (const { rules } of scans) parseKeys(rules);
   const floating = new Set(scans[0]?.references.filter(({ reference }) => isFloating(reference)).map(({ id }) => id));

@@ -1,6 +1,6 @@
 // Drift: where the sources and a lock disagree.
 import { addressDifference, type Match, type Matching } from '../../lock/match';
-import { placeOfEntry } from '../../lock/store';
+import { findEntryPlace } from '../../lock/store';
 import type { Files } from '../../model/files';
 import { createFinding, FIXED_BY_PIN, referenceFinding } from '../../model/finding';
 import { isPinnable, type LocatedPinnable, siteId } from '../../model/located';
@@ -36,7 +36,7 @@ export function driftFindings({ references }: Scan, matches: Matching['matches']
 /** The finding for an entry of a project's lock that belongs to no reference. */
 export function orphanFinding(files: Files, project: string, entry: LockEntry): Finding {
   const { ecosystem, name, path, pinned } = entry;
-  const place = placeOfEntry(files, project, entry);
+  const place = findEntryPlace(files, project, entry);
   // The ordinal 0 belongs to no reference, and the pin tells two such entries apart.
   const id = `${siteId(ecosystem, path, name, 0)}:${pinned}`;
   const message = `the lock has ${pinned} for ${relativePath(project, path)}, which holds no such pin`;

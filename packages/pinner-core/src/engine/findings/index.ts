@@ -5,7 +5,7 @@ import type { LocatedNotice, LocatedReference } from '../../model/located';
 import type { LockEntry } from '../../model/lock';
 import { isFloating } from '../../model/reference';
 import type { Finding, Report, ReportedReference, Warning } from '../../model/report';
-import { expiredExemptions } from '../../policy/exemptions';
+import { findExpiredExemptions } from '../../policy/exemptions';
 import { uniqueBy } from '../../util/collections';
 import { byPlace, type Scan } from '../scan/result';
 import type { Session } from '../scan/session';
@@ -73,7 +73,7 @@ export function noticeWarnings({ workspace }: Session, scan: Scan): Warning[] {
 /** pinner.toml belongs to the root project, so its expired exemptions are reported only with that project. */
 export function settingsFindings({ workspace, scope, scanner }: Session): Finding[] {
   if (!scope.projects.has('.') || !scope.covers('.')) return [];
-  return expiredExemptions(workspace.settings, scanner.today).filter(({ ecosystem = '' }) =>
+  return findExpiredExemptions(workspace.settings, scanner.today).filter(({ ecosystem = '' }) =>
     scanner.selects(ecosystem),
   );
 }

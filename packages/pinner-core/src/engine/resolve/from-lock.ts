@@ -1,5 +1,5 @@
 import { hasAddress, type Match, parseEntryPin } from '../../lock/match';
-import { placeOfEntry } from '../../lock/store';
+import { findEntryPlace } from '../../lock/store';
 import { PinnerError } from '../../model/error';
 import type { Files } from '../../model/files';
 import { isPinnable, type LocatedPinnable } from '../../model/located';
@@ -10,7 +10,7 @@ import { redact } from '../../util/redact';
 import type { ScanWithLocks } from '../scan/scan-with-locks';
 import { type Decision, readNativePin } from './decision';
 
-/** The answers that pinner's locks and the native ones give in place of a registry. */
+/** Finds pins in pinner's locks and in native locks, so that no registry lookup is needed. */
 export class LockAnswers {
   private readonly byRequest = new Map<string, Map<string, LockEntry[]>>();
   private readonly byRealSite = once(() =>
@@ -33,7 +33,7 @@ export class LockAnswers {
     const entry = reference.pin ? undefined : (match?.entry ?? this.findEntryElsewhere(located));
     const pin = entry && parseEntryPin(target, entry);
     if (entry && !pin) {
-      const place = placeOfEntry(this.files, project, entry);
+      const place = findEntryPlace(this.files, project, entry);
       const message = `pinned is ${entry.pinned}, which is not a pin for this kind of reference`;
       throw new PinnerError({ code: 'lock', message, hint: 'delete that entry', ...place });
     }

@@ -29,7 +29,7 @@ export class Network {
     }
   }
 
-  /** Counts as one step of progress. */
+  /** Runs a lookup, which counts as one step of progress. */
   async ask<T>(question: (lookups: Lookups) => Promise<T>): Promise<T> {
     this.advance(0, 1);
     try {

@@ -13,7 +13,7 @@ import { ResolveMaps, resolveMapVariable } from './from-resolve-map';
 import type { Network } from './network';
 import { isUpdated } from './update';
 
-/** What resolving one reference came to. It has a `decision` unless it has `problems`. */
+/** The result of resolving one reference. It has a `decision` unless it has `problems`. */
 export interface ResolveOutcome {
   readonly located: LocatedPinnable;
   readonly decision?: Decision;
@@ -28,7 +28,7 @@ interface Lookup {
 
 const HOW_TO_EXEMPT = 'to let it float, add `# pinner:ignore` or an [[allow_floating]] rule';
 
-/** A reference may fail because another one did. That one's problem has the hint already. */
+/** Adds the hint only once: a problem that was passed on from another failed reference has it already. */
 function withExemptionHint(problem: Problem): Problem {
   const { code, hint } = problem;
   if (code !== 'resolve' || hint?.includes('pinner:ignore')) return problem;
@@ -42,7 +42,7 @@ export class Resolver {
   private readonly bySite = once(
     () => new Map(this.references.map((each) => [`${each.ecosystem} ${siteKey(each.reference)}`, each])),
   );
-  /** Both are by the reference's id. */
+  /** This map and the next are keyed by the reference's id. */
   private readonly steps = new Map<string, Decision | Lookup>();
   private readonly decisions = new Map<string, Promise<Decision>>();
 

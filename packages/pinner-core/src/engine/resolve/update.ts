@@ -1,4 +1,4 @@
-// Which references `--update` and `--to` move.
+// Which references `--update` and `--to` apply to.
 import { PinnerError } from '../../model/error';
 import { isPinnable, type LocatedPinnable } from '../../model/located';
 import type { PinOptions } from '../../model/options';
@@ -8,23 +8,25 @@ import { areVariants } from '../../versioning/tag-family';
 import type { Scan } from '../scan/result';
 
 /** The tag that a reference follows, if `--to` names a tag of another product or flavour in the same repository. */
-function tagOfOtherFamily({ target, reference }: LocatedPinnable, to: string | undefined): string | undefined {
+function findTagOfOtherFamily({ target, reference }: LocatedPinnable, to: string | undefined): string | undefined {
   const tag = target.followedTag?.(reference.written);
   return tag !== undefined && to !== undefined && areVariants(tag, to) ? tag : undefined;
 }
 
 export function isUpdated(located: LocatedPinnable, { update, to }: PinOptions): boolean {
   if (typeof update !== 'string') return update === true;
-  return matchesName(located.reference, update) && tagOfOtherFamily(located, to) === undefined;
+  return matchesName(located.reference, update) && findTagOfOtherFamily(located, to) === undefined;
 }
 
-/** Throws if `--update NAME` moves nothing. Under a task runner that is only a warning: another project may have it. */
+/**
+ * Throws if `--update NAME` selects nothing. Under a task runner it only warns, since another project may have NAME.
+ */
 export function updateWarnings(scan: Scan, { update, to, projects, projectOnly }: PinOptions): Warning[] {
   if (typeof update !== 'string') return [];
   const named = scan.references
     .filter(isPinnable)
     .filter(({ reference }) => matchesName(reference, update))
-    .map((located) => ({ place: located.place, tag: tagOfOtherFamily(located, to) }));
+    .map((located) => ({ place: located.place, tag: findTagOfOtherFamily(located, to) }));
   const skipped = named.flatMap(({ place, tag }) =>
     tag === undefined ? [] : [{ ...place, message: `${tag} stays, since ${to} is of another tag family` }],
   );

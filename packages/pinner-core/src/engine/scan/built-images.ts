@@ -46,6 +46,6 @@ export function allowIfBuilt(reference: Reference, findBuildFiles: FindBuildFile
   const witnesses = repository === undefined ? [] : (findBuildFiles?.(repository, reference.path) ?? []);
   if (witnesses.length === 0) return reference;
   const allowed = skip(reference, 'allowed', `built by this repository, in ${witnesses[0]}`, witnesses);
-  // `[sources]` still checks a name that anyone could publish. Nobody can publish a bare one.
+  // `[sources]` still checks a name that anyone could publish. Nobody can publish under Docker Hub's `library/`.
   return repository?.startsWith('docker.io/library/') ? { ...allowed, source: undefined } : allowed;
 }

@@ -48,7 +48,7 @@ export class EcosystemScan {
     const candidates = paths.filter(
       (path) =>
         extraction.matches(path) &&
-        this.attempt(() => this.exists(files.note(path)) && extraction.mayHaveReferences(path, files)),
+        this.attempt(() => this.exists(files.record(path)) && extraction.mayHaveReferences(path, files)),
     );
     if (candidates.length === 0) return;
 
@@ -89,7 +89,7 @@ export class EcosystemScan {
     const { workspace, referrers } = this.request;
     this.scan.usedReferrers = true;
     if (referrers === 'workspace') return undefined;
-    const witnesses = (referrers.witnesses[this.ecosystem] ?? []).map((path) => this.files.note(path));
+    const witnesses = (referrers.witnesses[this.ecosystem] ?? []).map((path) => this.files.record(path));
     return unique([
       ...workspace.listProjectFiles(referrers.project),
       ...witnesses.filter((path) => workspace.has(path)),
@@ -122,7 +122,7 @@ export class EcosystemScan {
         const paths = this.listReferrers();
         return paths ? extraction.extractIgnoringErrors(reader, paths, files) : extraction.workspaceFacts(reader);
       }),
-      facts: (path) => extraction.facts(reader, files.note(path), files),
+      facts: (path) => extraction.facts(reader, files.record(path), files),
       canReportOn: (path, includer) => scanned().has(path) && projects.forFile(path) === projects.forFile(includer),
       isLocked: (site, pinned) => this.isLocked(site, pinned),
       read: (path) => files.read(path),

@@ -8,7 +8,7 @@ import { nameOf } from '../../util/paths';
 import type { Workspace } from '../../workspace/workspace';
 import { loadBuilds } from './built-images';
 
-/** Matches `Ecosystem.patterns`. The answer is cached by file name, since most patterns look at nothing else. */
+/** Matches `Ecosystem.patterns`. The result is cached by file name, since most patterns look at nothing else. */
 export function fileMatcher(patterns: readonly string[]): Matcher {
   const byName = globMatcher(patterns.map(nameOf));
   const byPath = globMatcher(patterns.map((pattern) => `**/${pattern}`));
@@ -46,7 +46,7 @@ export class Extraction {
     return this.mayHaveReferences(path, files) ? this.workspace.files.parse(path, extract) : undefined;
   }
 
-  /** For files that this scan does not report on. The scan that does reports their errors. */
+  /** For files that this scan does not report on. Their errors are left to the scan that does report on them. */
   extractIgnoringErrors(reader: Reader, paths: readonly string[], files: Files): Map<string, unknown> {
     const extracted = new Map<string, unknown>();
     for (const path of paths.filter(this.matches)) {

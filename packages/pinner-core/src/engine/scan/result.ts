@@ -14,7 +14,7 @@ export interface Witness {
 
 /** What a scan found. */
 export interface Scan {
-  /** In the order of their places. */
+  /** Sorted by path, line and column. */
   readonly references: LocatedReference[];
   readonly sources: LocatedSource[];
   readonly notices: LocatedNotice[];

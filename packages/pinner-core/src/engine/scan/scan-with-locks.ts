@@ -15,9 +15,9 @@ export interface ScanWithLocks extends Matching {
 }
 
 function readLocks({ workspace, scope }: Session, problems: Problem[]): Map<string, Lock> {
-  const around = [...scope.projects].flatMap(ancestry).filter((folder) => workspace.projects.folders.has(folder));
+  const enclosing = [...scope.projects].flatMap(ancestry).filter((folder) => workspace.projects.folders.has(folder));
   const locks = new Map<string, Lock>();
-  for (const project of unique(around)) {
+  for (const project of unique(enclosing)) {
     try {
       const lock = readLock(workspace.files, project);
       if (lock) locks.set(project, lock);
@@ -29,7 +29,7 @@ function readLocks({ workspace, scope }: Session, problems: Problem[]): Map<stri
   return locks;
 }
 
-/** A folder that has just become a project finds its entries in the lock above it. */
+/** The lock entries in scope. A folder that has just become a project takes its entries from the lock above it. */
 function entriesInScope({ workspace, scope, scanner }: Session, locks: ReadonlyMap<string, Lock>): LockEntry[] {
   const placed = [...locks].flatMap(([project, { entries }]) =>
     entries
@@ -43,10 +43,10 @@ function entriesInScope({ workspace, scope, scanner }: Session, locks: ReadonlyM
   );
 }
 
-/** Throws every problem that it meets. `lenient` lets broken references pass. */
+/** Throws with all the problems that it finds. With `lenient`, a broken reference is not a problem. */
 export async function scanWithLocks(session: Session, { lenient = false } = {}): Promise<ScanWithLocks> {
   const { scope, scanner } = session;
-  const problems = [...scope.projects].flatMap((project) => scope.nestedConfigs(project));
+  const problems = [...scope.projects].flatMap((project) => scope.findNestedConfigs(project));
   const locks = readLocks(session, problems);
   const scan = await scanner.scan(scope.paths(), 'workspace');
   throwIfAny([...problems, ...scan.problems, ...(lenient ? [] : brokenReferences(scan.references))]);

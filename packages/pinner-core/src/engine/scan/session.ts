@@ -9,7 +9,7 @@ import { PinnerError } from '../../model/error';
 import type { Options } from '../../model/options';
 import type { Warning } from '../../model/report';
 import type { BaseRules } from '../../policy/base';
-import { discoveryKey, policyKey, workingRules } from '../../policy/rules';
+import { discoveryKey, policyKey, readWorkingTreeRules } from '../../policy/rules';
 import { joinPath } from '../../util/paths';
 import { Scope } from '../../workspace/scope';
 import { Workspace } from '../../workspace/workspace';
@@ -22,7 +22,7 @@ export interface Session {
   readonly scanner: Scanner;
   readonly env: Environment;
   readonly options: Options;
-  /** The base commit's rules, where they are not just the working tree's. */
+  /** The base commit's rules. Those that equal the working tree's are left out. */
   readonly bases: readonly BaseRules[];
   readonly warnings: readonly Warning[];
 }
@@ -76,18 +76,20 @@ async function loadBaseRules(workspace: Workspace, options: Options, configFile?
   const ref = readBaseRef(options);
   if (ref === undefined) return [];
   const { location, settings, files, config } = workspace;
-  const demands = policyKey(workingRules(settings, files));
+  const workingPolicy = policyKey(readWorkingTreeRules(settings, files));
   return (await (await import('../../policy/base')).readBaseRules(ref, location, env, configFile)).filter(
     (base) =>
-      base.root !== '.' || policyKey(base) !== demands || discoveryKey(base.settings.config) !== discoveryKey(config),
+      base.root !== '.' ||
+      policyKey(base) !== workingPolicy ||
+      discoveryKey(base.settings.config) !== discoveryKey(config),
   );
 }
 
-export const locate = (options: Options): Location => findRoot(resolve(options.path ?? '.'));
+export const locateWorkspace = (options: Options): Location => findRoot(resolve(options.path ?? '.'));
 
-/** Where a command starts. It refuses a tree that is half written. */
+/** Finds the workspace root and the config file. Throws if an unfinished write has left the tree half updated. */
 export function findStart(options: Options): { location: Location; configFile: string | undefined } {
-  const location = locate(options);
+  const location = locateWorkspace(options);
   if (hasUnfinishedWrite(location.root)) {
     throw new PinnerError({
       code: 'write',

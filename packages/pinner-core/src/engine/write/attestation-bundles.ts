@@ -33,7 +33,7 @@ function findReusableBundle(
   options: PinOptions,
 ): AttestationBundle | undefined {
   const [{ project, ecosystem }] = references;
-  // A chart's version can be pushed again with other content, which its pin does not show. So an update fetches anew.
+  // A chart version can be pushed again with other content, and its pin would not show that. So an update refetches.
   if ('version' in subject && references.filter(isPinnable).some((each) => isUpdated(each, options))) return undefined;
   return ancestry(project)
     .flatMap(

@@ -1,5 +1,5 @@
-// From decisions to a proved draft of the tree.
-import { StagingTools } from '../../host/tools';
+// Turns decisions into a draft of the edited tree, and proves the draft.
+import { TemporaryFolderTools } from '../../host/tools';
 import { type Problem, throwIfAny, toProblems } from '../../model/error';
 import type { PinOptions } from '../../model/options';
 import type { Warning } from '../../model/report';
@@ -35,7 +35,7 @@ async function runAfterRewrite(
         changes: own.map(({ located, pin }) => ({ reference: located.reference, pin })),
         before: workspace.files,
         after: draft.files,
-        tools: new StagingTools(env, offline),
+        tools: new TemporaryFolderTools(env, offline),
         edit: (edits) => draft.edit(edits),
         write: (path, text) => draft.write(path, text),
         warn: (message) => warnings.push({ message }),

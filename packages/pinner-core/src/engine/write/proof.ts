@@ -17,7 +17,7 @@ const pinKey = (ecosystem: string, site: Site, pinned: string): string => `${ent
 const packagePinKey = ({ ecosystem, reference }: LocatedPinnable, { value }: Pin): string =>
   pinKey(ecosystem, reference, value) + JSON.stringify(reference.coordinates);
 
-const unproven = (located: LocatedPinnable, message: string): Problem => ({
+const proofProblem = (located: LocatedPinnable, message: string): Problem => ({
   ...problemContext(located),
   code: 'write',
   message,
@@ -34,11 +34,11 @@ function pairWithDecisions(after: Scan, decisions: readonly Decision[]): Decisio
       const decision = unpaired.get(packagePinKey(located, reference.pin))?.shift();
       paired.push({ ...(decision ?? keepPin(located, reference.pin)), located });
     } else {
-      problems.push(unproven(located, 'it would still float after pinning'));
+      problems.push(proofProblem(located, 'it would still float after pinning'));
     }
   }
   for (const { located, pin } of [...unpaired.values()].flat()) {
-    problems.push(unproven(located, `the edited file would not hold ${pin.value}`));
+    problems.push(proofProblem(located, `the edited file would not hold ${pin.value}`));
   }
   throwIfAny(problems);
   return paired;

@@ -25,7 +25,7 @@ export function toLockEntry(decision: Decision): LockEntry {
   return { ecosystem, name, requested: redact(requested), pinned: pin.value, source, path, evidence, metadata };
 }
 
-/** A project's new lock: the run's decisions, and everything in the old lock that the run did not scan or does not know. */
+/** A project's new lock: the run's decisions, plus all in the old lock that the run did not scan or does not know. */
 export function nextLock(
   { workspace, scope, scanner }: Session,
   project: string,
@@ -33,7 +33,7 @@ export function nextLock(
   foundWitnesses: readonly Witness[],
   decisions: readonly Decision[],
 ): Lock {
-  const isSuperseded = ({ ecosystem, path }: LockEntry): boolean => {
+  const isReplaced = ({ ecosystem, path }: LockEntry): boolean => {
     if (!scanner.selects(ecosystem) || !isWithin(scope.folder, path)) return false;
     // An entry of a nested project stays until that project has taken it over.
     const owner = workspace.projects.forFile(path);
@@ -45,11 +45,11 @@ export function nextLock(
     const unseen = scope.covers(project) ? [] : (old.witnesses[name] ?? []);
     witnesses[name] = unique([...seen, ...unseen]).sort();
   }
-  const entries = [...old.entries.filter((entry) => !isSuperseded(entry)), ...decisions.map(toLockEntry)];
+  const entries = [...old.entries.filter((entry) => !isReplaced(entry)), ...decisions.map(toLockEntry)];
   return { ...old, entries, witnesses };
 }
 
-/** Drafts a lock if it differs from the old one, with the old one's line ends. */
+/** Drafts a lock if it differs from the old one, and keeps the old one's line endings. */
 export function draftLock({ workspace }: Session, project: string, old: Lock, next: Lock, draft: Draft): void {
   if (sameLock(old, next)) return;
   const text = serializeLock(project, next);

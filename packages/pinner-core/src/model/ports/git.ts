@@ -1,4 +1,4 @@
-/** A remote's refs, each with the commit that it stands for. An annotated tag gives its commit. */
+/** A remote's refs, each with the commit that it points at. An annotated tag is peeled to its commit. */
 export interface GitRefs {
   readonly head?: { readonly branch?: string; readonly commit: string };
   readonly branches: ReadonlyMap<string, string>;
@@ -9,6 +9,6 @@ export interface GitLookup {
   refs(url: string): Promise<GitRefs>;
   /** True only if the server says so. Not every server can be asked for a commit that no ref points at. */
   lacksCommit(url: string, commit: string): Promise<boolean>;
-  /** The files of a commit whose paths pass `wanted`. */
+  /** The text of each file of a commit whose path matches `wanted`. */
   files(url: string, commit: string, wanted: RegExp): Promise<ReadonlyMap<string, string>>;
 }

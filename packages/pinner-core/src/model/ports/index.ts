@@ -7,8 +7,8 @@ import type { PypiLookup } from './pypi';
 import type { TerraformLookup } from './terraform';
 
 /**
- * What an ecosystem may ask of the world. `registries/` implements it. Each client is loaded on first use, asks for
- * each distinct thing once a run, and rejects with a `PinnerError`.
+ * The registry clients that an ecosystem can use. `registries/` implements them. Each client is loaded on first use,
+ * makes each distinct lookup once per run, and rejects with a `PinnerError`.
  */
 export interface Lookups {
   git(): Promise<GitLookup>;

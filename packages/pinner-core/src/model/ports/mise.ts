@@ -3,7 +3,7 @@ import type { Release } from '../release';
 
 export const MISE_CONFIG = 'mise.toml';
 
-/** Keeps mise to the configuration that pinner wrote into a temporary folder, and to the user's own. */
+/** Variables that limit mise to the configuration that pinner wrote into a temporary folder, and the user's own. */
 export const miseIsolation = (folder: string): Record<string, string> => ({
   MISE_CEILING_PATHS: dirname(folder),
   MISE_TRUSTED_CONFIG_PATHS: folder,
@@ -17,7 +17,7 @@ export interface MiseTool {
   readonly name: string;
   /** A mise.toml that declares this tool alone, and holds nothing that mise would run. */
   readonly config: string;
-  /** A plugin that the repository names. It is code, so mise is asked only if the user has installed it. */
+  /** A plugin that the repository names. A plugin is code, so mise runs only if the user has already installed it. */
   readonly plugin?: string;
 }
 

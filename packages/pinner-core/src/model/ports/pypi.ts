@@ -1,4 +1,4 @@
-/** A package index, as a project's files name it. The name finds its credentials. */
+/** A package index, as a project's files declare it. `name` is used to look up its credentials. */
 export interface PackageIndex {
   readonly url: string;
   readonly name?: string;
@@ -6,16 +6,16 @@ export interface PackageIndex {
 
 export const PYPI: PackageIndex = { url: 'https://pypi.org/simple' };
 
-/** What a project says of indexes. The client adds what the user's own pip and uv settings say. */
+/** The indexes that a project configures. The client adds those of the user's own pip and uv settings. */
 export interface IndexChoice {
   /** Whose rules apply: pip takes the best release of all indexes, and uv the first index that has the package. */
   readonly installer: 'pip' | 'uv';
-  /** Stands in for PyPI. */
+  /** The index that replaces PyPI. */
   readonly main?: PackageIndex;
   readonly extra: readonly PackageIndex[];
   /** Asked only for a package that no other index has. */
   readonly fallback?: readonly PackageIndex[];
-  /** True if the user's settings have no say. */
+  /** True if the indexes in the user's settings are ignored. */
   readonly closed?: boolean;
 }
 
@@ -25,7 +25,7 @@ export interface Distribution {
   readonly yanked: boolean;
   readonly requiresPython?: string;
   readonly sha256?: string;
-  /** Fetches its `Requires-Dist` lines. Absent if the index does not serve them apart from the file. */
+  /** Fetches the file's `Requires-Dist` lines. Absent if the index does not serve the metadata separately. */
   readonly requires?: () => Promise<readonly string[]>;
 }
 

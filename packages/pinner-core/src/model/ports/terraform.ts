@@ -14,7 +14,7 @@ export interface ModuleNeeds {
 }
 
 export interface ModuleRelease extends Release {
-  /** By folder, with `.` for the module's root. Empty where the registry does not tell. */
+  /** By folder, with `.` for the module's root. A folder is missing if the registry does not report its needs. */
   readonly needs: ReadonlyMap<string, ModuleNeeds>;
 }
 

@@ -4,11 +4,11 @@ export interface ToolRun {
   /** The program, or alternatives of which the first installed one runs. */
   readonly commands: readonly string[];
   readonly args: readonly string[];
-  /** The files of the staging copy, by workspace path. */
+  /** The files to write into the temporary copy, by workspace path. */
   readonly files: ReadonlyMap<string, string>;
-  /** Where in the copy the program starts. */
+  /** The program's working directory, relative to the copy. */
   readonly folder: string;
-  /** A function is given the copy's absolute path. */
+  /** Extra environment variables. If this is a function, it is called with the copy's absolute path. */
   readonly env?: Variables | ((copy: string) => Variables);
   /** The workspace paths to read back. */
   readonly collect: readonly string[];

@@ -1,15 +1,15 @@
-// A repository's index.yaml. Public ones reach tens of MB, for which a YAML parser takes many seconds and a gigabyte.
-// Indentation alone tells where each chart and each release starts, and the rest of a release is of no interest.
+// Reads a repository's index.yaml. Public ones reach tens of MB, on which a YAML parser spends many seconds and a
+// gigabyte. Indentation alone shows where each chart and release starts, and only `version` and `urls` are needed.
 import { parseDocument } from 'yaml';
 import { asArray, asString, dig, isRecord, remember } from '../../util/collections';
 
 /** The versions of a chart that can be downloaded; undefined if the index has no such chart. */
 export type ChartIndex = (chart: string) => string[] | undefined;
 
-/** The most text, written in flow style, that is handed to the YAML parser. */
+/** The maximum length of flow-style text that is passed to the YAML parser. */
 const FLOW_LIMIT = 1024 * 1024;
-const PROPERTIES = '(?:[&!]\\S*[ \\t]+){0,2}';
-const FIELD = `(?:version|"version"|'version')[ \\t]*:\\s+${PROPERTIES}(?:[|>]-?\\s+)?["']?([\\w.+-]+)`;
+const NODE_PROPERTIES = '(?:[&!]\\S*[ \\t]+){0,2}';
+const VERSION_FIELD = `(?:version|"version"|'version')[ \\t]*:\\s+${NODE_PROPERTIES}(?:[|>]-?\\s+)?["']?([\\w.+-]+)`;
 
 function parseFlow(text: string): unknown {
   if (text.length > FLOW_LIMIT) return undefined;
@@ -17,19 +17,19 @@ function parseFlow(text: string): unknown {
   try {
     return document.errors.length === 0 ? document.toJS() : undefined;
   } catch {
-    // An alias whose anchor lies outside this text.
+    // The text has an alias whose anchor is outside it.
     return undefined;
   }
 }
 
-function versionOf(release: unknown): string[] {
+function readVersion(release: unknown): string[] {
   const version = asString(dig(release, 'version'));
   return version !== undefined && asArray(dig(release, 'urls')).length > 0 ? [version] : [];
 }
 
 function fromData(entries: unknown): ChartIndex | undefined {
   if (!isRecord(entries)) return undefined;
-  return (chart) => (Object.hasOwn(entries, chart) ? asArray(entries[chart]).flatMap(versionOf) : undefined);
+  return (chart) => (Object.hasOwn(entries, chart) ? asArray(entries[chart]).flatMap(readVersion) : undefined);
 }
 
 function fromJson(text: string): ChartIndex | undefined {
@@ -40,40 +40,40 @@ function fromJson(text: string): ChartIndex | undefined {
   }
 }
 
-/** The indent of the first line that holds something, and that line's first character. */
-function firstLine(text: string): { indent: number; first: string } {
+/** The indent and the first character of the first line that is neither blank nor a comment. */
+function findFirstContentLine(text: string): { indent: number; first: string } {
   const [, spaces = '', first = ''] = /^( *)([^\s#])/m.exec(text) ?? [];
   return { indent: spaces.length, first };
 }
 
-/** A release's own fields. A dependency's version, and the text of a description, stand deeper. */
-const patternsAt = (indent: number): Record<'versions' | 'urls', RegExp> => ({
-  versions: new RegExp(`^ {${indent}}${FIELD}`, 'm'),
+/** Matches only a release's own fields. A dependency's version and a description's text are indented further. */
+const buildFieldPatterns = (indent: number): Record<'versions' | 'urls', RegExp> => ({
+  versions: new RegExp(`^ {${indent}}${VERSION_FIELD}`, 'm'),
   urls: new RegExp(`^ {${indent}}["']?urls["']?[ \\t]*:\\s*(?:#.*\\s+)?(?:[-*&]|\\[\\s*[^\\s\\]])`, 'm'),
 });
 
-const patternsByIndent = new Map<number, ReturnType<typeof patternsAt>>();
+const patternsByIndent = new Map<number, ReturnType<typeof buildFieldPatterns>>();
 
 /** `text` is one item of a chart's list, with a space in place of its dash. */
 function readRelease(text: string): string[] {
   const body = text.replace(/^ +&\S+/, '');
-  const { indent, first } = firstLine(body);
-  if (first === '{') return versionOf(parseFlow(body));
-  const { versions, urls } = remember(patternsByIndent, indent, () => patternsAt(indent));
+  const { indent, first } = findFirstContentLine(body);
+  if (first === '{') return readVersion(parseFlow(body));
+  const { versions, urls } = remember(patternsByIndent, indent, () => buildFieldPatterns(indent));
   const version = versions.exec(body)?.[1];
   return version !== undefined && urls.test(body) ? [version] : [];
 }
 
 /** `text` is all that follows a chart's key and its colon. */
 function readReleases(text: string): string[] {
-  if (/^\s*\[/.test(text)) return asArray(parseFlow(text)).flatMap(versionOf);
+  if (/^\s*\[/.test(text)) return asArray(parseFlow(text)).flatMap(readVersion);
   const list = text.slice(text.indexOf('\n') + 1);
-  const { indent } = firstLine(list);
+  const { indent } = findFirstContentLine(list);
   const items = list.split(new RegExp(`^ {${indent}}-(?=\\s)`, 'm')).slice(1);
   return items.flatMap((item) => readRelease(' '.repeat(indent + 1) + item));
 }
 
-/** Undefined for text that is no index, such as a sign-in page. */
+/** Undefined if the text is not an index, such as a sign-in page. */
 export function readIndex(text: string): ChartIndex | undefined {
   if (/^\s*\{/.test(text)) return fromJson(text);
   const key = /^["']?entries["']?[ \t]*:/m.exec(text);
@@ -82,7 +82,7 @@ export function readIndex(text: string): ChartIndex | undefined {
   const entries = rest.slice(0, /\n[^\s#}]/.exec(rest)?.index);
   if (/^\s*\{/.test(entries)) return fromData(parseFlow(entries));
 
-  const { indent } = firstLine(entries.slice(entries.indexOf('\n') + 1));
+  const { indent } = findFirstContentLine(entries.slice(entries.indexOf('\n') + 1));
   const keys = [...entries.matchAll(new RegExp(`\\n {${indent}}(?![\\s#]|-\\s)["']?([^\\n"':]*)["']?[ \\t]*:`, 'g'))];
   const charts = new Map(
     keys.map(({ 0: lead, 1: name = '', index }, at) => [

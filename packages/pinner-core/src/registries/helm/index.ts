@@ -10,7 +10,7 @@ import { once, remember } from '../../util/collections';
 import { type ChartIndex, readIndex } from './chart-index';
 import { readRepositories, type Repository } from './repositories';
 
-const LOGIN = 'give Helm the login with `helm repo add NAME URL --username …`';
+const LOGIN_HINT = 'give Helm the login with `helm repo add NAME URL --username …`';
 
 /** The address of a repository's index, without credentials. */
 function indexUrl(repository: URL): URL {
@@ -20,12 +20,13 @@ function indexUrl(repository: URL): URL {
   return url;
 }
 
-/** Object stores serve an index that was uploaded compressed without saying so. */
+/** An object store may serve a gzipped index without a `content-encoding` header, so check the magic bytes. */
 function decode(body: Buffer, url: URL): string {
   try {
     const isGzip = body[0] === 0x1f && body[1] === 0x8b;
     const bytes = isGzip ? gunzipSync(body, { maxOutputLength: LIMITS.responseBytes }) : body;
-    // Names and versions are ASCII. One accented letter in a description would double the size of UTF-8 text.
+    // Decode as Latin-1, since names and versions are ASCII. Decoded as UTF-8, a single character beyond Latin-1 in a
+    // description would double the string's memory.
     return bytes.toString('latin1').replace(/^\xef\xbb\xbf/, '');
   } catch (error) {
     const tooLarge = codeOf(error) === 'ERR_BUFFER_TOO_LARGE';
@@ -49,7 +50,7 @@ export class HelmClient implements HelmLookup {
   async releases(repository: string, chart: string): Promise<readonly Release[]> {
     const address = parseUrl(this.expandAlias(repository));
     const url = indexUrl(address);
-    const authorization = this.login(address);
+    const authorization = this.findAuthorization(address);
     const key = `${url.href} ${authorization}`;
     const index = await remember(this.indexes, key, () => this.fetchIndex(url, authorization));
     const versions = remember(this.charts, `${key} ${chart}`, () => index(chart));
@@ -68,25 +69,25 @@ export class HelmClient implements HelmLookup {
     );
   }
 
-  /** As in Helm, a login belongs to one repository, not to its whole host. */
-  private login(address: URL): string | undefined {
+  /** As in Helm, credentials belong to one repository, not to its whole host. */
+  private findAuthorization(address: URL): string | undefined {
     const { href } = indexUrl(address);
     const logins = this.repositories()
       .filter(({ url }) => URL.canParse(url) && /^https?:/i.test(url) && indexUrl(new URL(url)).href === href)
-      .flatMap((added) => [added, userOf(new URL(added.url))]);
-    const found = [userOf(address), ...logins].find(({ username, password }) => username + password !== '');
+      .flatMap((added) => [added, readUrlCredentials(new URL(added.url))]);
+    const found = [readUrlCredentials(address), ...logins].find(({ username, password }) => username + password !== '');
     return found && basicAuth(found.username, found.password);
   }
 
   private async fetchIndex(url: URL, authorization: string | undefined): Promise<ChartIndex> {
     const response = await this.http.fetch(url, { headers: { authorization } });
-    const index = readIndex(decode(expectOk(response, { subject: url.pathname, login: LOGIN }).body, url));
+    const index = readIndex(decode(expectOk(response, { subject: url.pathname, loginHint: LOGIN_HINT }).body, url));
     if (index) return index;
-    const hint = `check the address; a proxy or a sign-in page may be in the way; ${LOGIN}`;
+    const hint = `check the address; a proxy or a sign-in page may be in the way; ${LOGIN_HINT}`;
     throw resolveError(`${url.host} did not answer with a Helm index for ${url.pathname}`, hint);
   }
 }
 
-function userOf({ username, password }: URL): Pick<Repository, 'username' | 'password'> {
+function readUrlCredentials({ username, password }: URL): Pick<Repository, 'username' | 'password'> {
   return { username: unescape(username), password: unescape(password) };
 }

@@ -16,9 +16,9 @@ export interface Repository {
 
 export function readRepositories(env: Environment): Repository[] {
   const path = env.HELM_REPOSITORY_CONFIG || join(helmConfigHome(env), 'repositories.yaml');
-  // Every scalar is text here, as a password of digits must stay.
+  // The failsafe schema reads every scalar as a string, so that an all-digit password is not turned into a number.
   const document = parseDocument(readText(path) ?? '', { schema: 'failsafe', uniqueKeys: false });
-  // The parser's own message would quote a line, and that may hold a password.
+  // The parser's own message would quote a line, which may contain a password.
   if (document.errors.length > 0) {
     throw new PinnerError({ code: 'config', message: `${path} is not valid YAML`, hint: 'fix it, or remove it' });
   }

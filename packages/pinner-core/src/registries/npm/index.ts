@@ -6,10 +6,10 @@ import { resolveError } from '../../model/error';
 import type { NpmLookup, NpmPackage } from '../../model/ports/npm';
 import { asString, dig, isRecord, once, remember } from '../../util/collections';
 import type { AssertSettingInBase } from '../trusted-settings';
-import { defaultRegistry } from './default-registry';
+import { queryDefaultRegistry } from './default-registry';
 import { NpmSettings } from './settings';
 
-/** The abbreviated document is a fraction of the full one, and lacks only the dates of the releases. */
+/** The abbreviated packument is a fraction of the full one's size. Of what pinner needs, it lacks only the dates. */
 const ABBREVIATED = 'application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*';
 
 const entriesOf = (value: unknown): [string, unknown][] => (isRecord(value) ? Object.entries(value) : []);
@@ -38,7 +38,7 @@ export class NpmClient implements NpmLookup {
   private readonly now = Date.now();
   private readonly settings = new Map<string, NpmSettings>();
   private readonly packages = new Map<string, Promise<NpmPackage>>();
-  private readonly byDefault = once(() => defaultRegistry(this.env));
+  private readonly getDefaultRegistry = once(() => queryDefaultRegistry(this.env));
 
   constructor(
     private readonly http: Http,
@@ -53,15 +53,15 @@ export class NpmClient implements NpmLookup {
       folder,
       () => new NpmSettings(this.env, join(this.root, folder), this.now, this.assertSettingInBase),
     );
-    const registry = await settings.registryOf(name, this.byDefault);
+    const registry = await settings.findRegistry(name, this.getDefaultRegistry);
     const url = new URL(registry.origin + registry.pathname + encodeURIComponent(name).replace(/^%40/, '@'));
-    const authorization = settings.authorizationFor(registry);
+    const authorization = settings.findAuthorization(registry);
     const key = JSON.stringify([url.href, authorization, settings.defaultTag, settings.cutoff]);
     return remember(this.packages, key, async () => {
       const accept = settings.cutoff === undefined ? ABBREVIATED : 'application/json';
       const document = expectJson(await this.http.fetch(url, { headers: { accept, authorization } }), {
         subject: `package ${name}`,
-        login: `run \`npm login\`, or set //${registry.host}${registry.pathname}:_authToken in .npmrc`,
+        loginHint: `run \`npm login\`, or set //${registry.host}${registry.pathname}:_authToken in .npmrc`,
       });
       if (isRecord(dig(document, 'versions'))) return toPackage(document, settings);
       throw resolveError(`${url.host} lists no versions of ${name}`, 'check the name; it may have been unpublished');

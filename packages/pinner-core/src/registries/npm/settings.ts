@@ -9,13 +9,13 @@ import type { AssertSettingInBase } from '../trusted-settings';
 
 const DAY_MS = 86_400_000;
 
-/** The settings that name another file of settings. */
-const LEADS_ON = ['userconfig', 'globalconfig', 'prefix'];
+/** The settings that point to another settings file. */
+const FILE_SETTINGS = ['userconfig', 'globalconfig', 'prefix'];
 
-/** A value is made when it is used, so that a setting which pinner does not use is never refused. */
+/** Values are evaluated lazily, so that a setting that pinner does not use is never refused. */
 type Layer = ReadonlyMap<string, () => string>;
 
-/** Fills in `${NAME}`. An unset variable stays as written, and `${NAME?}` becomes empty. */
+/** Expands `${NAME}`. If the variable is unset, `${NAME}` stays as written and `${NAME?}` becomes empty. */
 const expand = (text: string, env: Environment): string =>
   text.replace(/(\\?)\$\{([^${}?]+)(\?)?\}/g, (whole, escape: string, name: string, optional?: string) =>
     escape ? whole.slice(1) : (env[name] ?? (optional ? '' : whole)),
@@ -31,20 +31,20 @@ function fromEnvironment(env: Environment): Layer {
   );
 }
 
-const settingsIn = (text = ''): Record<string, unknown> => parse(text.replace(/^\ufeff/, ''));
+const parseNpmrc = (text = ''): Record<string, unknown> => parse(text.replace(/^\ufeff/, ''));
 
-/** `vet` is given for a file of the repository. */
+/** `assertSettingInBase` is passed only for the repository's .npmrc. The user's own files are trusted. */
 function fromFile(path: string, env: Environment, assertSettingInBase?: AssertSettingInBase): Layer {
-  const valueOf = (key: string, value: string): string => {
-    if (value.includes('${') || LEADS_ON.includes(key)) {
-      const isOn = (line: string): boolean => settingsIn(line)[key] === value;
-      assertSettingInBase?.({ subject: `${key} in .npmrc`, files: ['.npmrc', '*/.npmrc'], text: key, isOn });
+  const evaluate = (key: string, value: string): string => {
+    if (value.includes('${') || FILE_SETTINGS.includes(key)) {
+      const matchesLine = (line: string): boolean => parseNpmrc(line)[key] === value;
+      assertSettingInBase?.({ subject: `${key} in .npmrc`, files: ['.npmrc', '*/.npmrc'], text: key, matchesLine });
     }
     return expand(value, env);
   };
   return new Map(
-    Object.entries(settingsIn(readText(path))).flatMap(([key, value]): [string, () => string][] =>
-      typeof value === 'string' ? [[expand(key, env), () => valueOf(key, value)]] : [],
+    Object.entries(parseNpmrc(readText(path))).flatMap(([key, value]): [string, () => string][] =>
+      typeof value === 'string' ? [[expand(key, env), () => evaluate(key, value)]] : [],
     ),
   );
 }
@@ -62,9 +62,9 @@ export class NpmSettings {
     this.layers = [fromEnvironment(env), fromFile(join(project, '.npmrc'), env, assertSettingInBase)];
     const read = (path: string): Layer => fromFile(resolve(project, path.replace(/^~(?=[/\\])/, homeFolder(env))), env);
     this.layers.push(read(this.get('userconfig') ?? '~/.npmrc'));
-    const besideNode = process.platform === 'win32' ? dirname(process.execPath) : dirname(dirname(process.execPath));
+    const nodePrefix = process.platform === 'win32' ? dirname(process.execPath) : dirname(dirname(process.execPath));
     this.layers.push(
-      read(this.get('globalconfig') ?? join(this.get('prefix') ?? env.PREFIX ?? besideNode, 'etc/npmrc')),
+      read(this.get('globalconfig') ?? join(this.get('prefix') ?? env.PREFIX ?? nodePrefix, 'etc/npmrc')),
     );
   }
 
@@ -79,9 +79,9 @@ export class NpmSettings {
   }
 
   /** The base URL of the registry that serves a package. It ends with a slash. */
-  async registryOf(name: string, byDefault: () => Promise<string>): Promise<URL> {
+  async findRegistry(name: string, getDefaultRegistry: () => Promise<string>): Promise<URL> {
     const key = [`${name.split('/')[0]}:registry`, 'registry'].find((each) => this.get(each));
-    const address = (key && this.get(key)) ?? (await byDefault());
+    const address = (key && this.get(key)) ?? (await getDefaultRegistry());
     const base = address.endsWith('/') ? address : `${address}/`;
     if (/^https?:/i.test(base) && URL.canParse(base) && !base.includes('${')) return new URL(base);
     const hint = 'fix it in .npmrc, or set the variable that it names';
@@ -93,7 +93,7 @@ export class NpmSettings {
   }
 
   /** The credentials of the longest `//host/path` that has some, or else those in the URL itself. */
-  authorizationFor({ host, pathname, username, password }: URL): string | undefined {
+  findAuthorization({ host, pathname, username, password }: URL): string | undefined {
     for (let key = `//${host}${pathname}`; key.length > 2; key = key.slice(0, -1)) {
       if (!key.endsWith('/') && !`//${host}${pathname}`.startsWith(`${key}/`)) continue;
       const [token, pair, user, secret] = ['_authToken', '_auth', 'username', '_password'].map((field) =>

@@ -1,7 +1,7 @@
 import type { Environment } from '../../host/environment';
 import {
   basicAuth,
-  type Expectation,
+  type RequestDescription,
   expectJson,
   type Http,
   type HttpRequest,
@@ -22,11 +22,11 @@ function parseChallenge(header: string): { scheme: string; parameters: Map<strin
   };
 }
 
-/** One registry: its address, and the logins that it asks for. */
+/** A connection to one registry. It finds the registry's origin and handles its authentication challenges. */
 export class Connection {
   private readonly credentials: () => Promise<Credentials | undefined>;
   private readonly authorizations = new Map<string, Promise<string | undefined>>();
-  /** Once known, it lets later repositories log in without being refused first. */
+  /** The latest `www-authenticate` header. With it, later repositories authenticate without getting a 401 first. */
   private challenge?: string;
   private readonly origin: () => Promise<string>;
 
@@ -39,16 +39,16 @@ export class Connection {
     this.origin = once(() => this.findOrigin());
   }
 
-  expecting(subject: string): Expectation {
-    return { subject, login: `log in with \`docker login ${this.host}\` or \`helm registry login ${this.host}\`` };
+  describeRequest(subject: string): RequestDescription {
+    return { subject, loginHint: `log in with \`docker login ${this.host}\` or \`helm registry login ${this.host}\`` };
   }
 
-  /** Asks for `/v2/<name>/<path>`, or for a URL that the registry gave. */
+  /** Requests `/v2/<name>/<path>`, or a URL that the registry returned. */
   async request(name: string, path: string | URL, options: HttpRequest = {}): Promise<HttpResponse> {
     const base = new URL(`/v2/${name}/`, await this.origin());
     const url = typeof path === 'string' ? new URL(`./${path}`, base) : path;
-    const atHome = (other: URL): boolean => this.http.mirror(other).origin === this.http.mirror(base).origin;
-    if (!atHome(url)) return this.http.fetch(url, options);
+    const isSameOrigin = (other: URL): boolean => this.http.mirror(other).origin === this.http.mirror(base).origin;
+    if (!isSameOrigin(url)) return this.http.fetch(url, options);
     const send = async (login?: Promise<string | undefined>): Promise<HttpResponse> =>
       this.http.fetch(url, { ...options, headers: { ...options.headers, authorization: await login } });
 
@@ -56,21 +56,25 @@ export class Connection {
     const response = await send(tried);
     const challenge = response.header('www-authenticate');
     if (response.status !== 401 || challenge === undefined) return response;
-    if (!atHome(response.url)) return this.asStranger(response, challenge, options);
+    if (!isSameOrigin(response.url)) return this.retryAnonymously(response, challenge, options);
     // The token may have expired, or this repository may have another realm.
     if (tried && this.authorizations.get(name) === tried) this.authorizations.delete(name);
     return send(this.authorization(name, (this.challenge = challenge)));
   }
 
   /**
-   * A host that only redirects, to a registry that wants a token even for public images. That registry is never given
-   * this one's credentials, so the token is an anonymous one.
+   * Handles a redirect to another registry that requires a token even for public images. That registry must not get
+   * this one's credentials, so an anonymous token is requested.
    */
-  private async asStranger(refusal: HttpResponse, challenge: string, options: HttpRequest): Promise<HttpResponse> {
+  private async retryAnonymously(
+    refusal: HttpResponse,
+    challenge: string,
+    options: HttpRequest,
+  ): Promise<HttpResponse> {
     const { scheme, parameters } = parseChallenge(challenge);
     const name = /^repository:([^:\s]+):/.exec(parameters.get('scope') ?? '')?.[1];
     if (scheme !== 'bearer' || name === undefined) return refusal;
-    const token = await this.token(name, parameters, undefined);
+    const token = await this.fetchToken(name, parameters, undefined);
     return this.http.fetch(refusal.url, {
       ...options,
       headers: { ...options.headers, authorization: `Bearer ${token}` },
@@ -91,12 +95,12 @@ export class Connection {
     return remember(this.authorizations, name, async () => {
       const { scheme, parameters } = parseChallenge(challenge);
       const credentials = await this.credentials();
-      if (scheme === 'bearer') return `Bearer ${await this.token(name, parameters, credentials)}`;
+      if (scheme === 'bearer') return `Bearer ${await this.fetchToken(name, parameters, credentials)}`;
       return credentials && basicAuth(credentials.user, credentials.secret);
     });
   }
 
-  private async token(
+  private async fetchToken(
     name: string,
     challenge: Map<string, string>,
     credentials: Credentials | undefined,
@@ -124,10 +128,10 @@ export class Connection {
       request = { headers: { authorization: credentials && basicAuth(credentials.user, credentials.secret) } };
     }
     const response = await this.http.fetch(realm, request);
-    const expectation = this.expecting(`${this.host}/${name}`);
-    const answer = expectJson({ ...response, url: new URL(`https://${this.host}`) }, expectation);
+    const description = this.describeRequest(`${this.host}/${name}`);
+    const answer = expectJson({ ...response, url: new URL(`https://${this.host}`) }, description);
     const token = asString(dig(answer, 'token')) || asString(dig(answer, 'access_token'));
     if (token && /^[\x21-\x7e]+$/.test(token)) return token;
-    throw resolveError(`${this.host} gave no token for ${name}`, expectation.login);
+    throw resolveError(`${this.host} gave no token for ${name}`, description.loginHint);
   }
 }

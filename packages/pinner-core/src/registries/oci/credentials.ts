@@ -15,7 +15,7 @@ export const IDENTITY_TOKEN = '<token>';
 
 const HELPER_TIMEOUT_MS = 20_000;
 
-function configFiles(env: Environment): string[] {
+function listConfigFiles(env: Environment): string[] {
   const containers =
     env.REGISTRY_AUTH_FILE ?? (env.XDG_RUNTIME_DIR && join(env.XDG_RUNTIME_DIR, 'containers/auth.json'));
   return [
@@ -25,15 +25,15 @@ function configFiles(env: Environment): string[] {
   ];
 }
 
-/** A table's keys may be hosts or URLs, and Docker Hub has three names. */
-function forHost(table: unknown, host: string): unknown {
-  const hostOf = (key: string): string =>
+/** Finds a host in `auths` or `credHelpers`. Their keys may be hosts or URLs, and Docker Hub has three host names. */
+function findHostEntry(table: unknown, host: string): unknown {
+  const normalizeHost = (key: string): string =>
     key
       .toLowerCase()
       .replace(/^\w+:\/\/|\/.*$/g, '')
       .replace(/^(index|registry-1)\.(?=docker\.io$)/, '');
   return isRecord(table)
-    ? (dig(table, host) ?? Object.entries(table).find(([key]) => hostOf(key) === host)?.[1])
+    ? (dig(table, host) ?? Object.entries(table).find(([key]) => normalizeHost(key) === host)?.[1])
     : undefined;
 }
 
@@ -45,7 +45,7 @@ function fromEntry(entry: unknown): Credentials | undefined {
   return user && secret ? { user, secret } : undefined;
 }
 
-/** A helper that is missing or has nothing is no error: public images need no login, and a refusal names the remedy. */
+/** A missing helper or an empty result is not an error: public images need no login, and a 401 has its own hint. */
 async function fromHelper(helper: string, host: string, env: Environment): Promise<Credentials | undefined> {
   if (!/^[\w.-]+$/.test(helper)) return undefined;
   const input = host === 'docker.io' ? 'https://index.docker.io/v1/' : host;
@@ -58,13 +58,14 @@ async function fromHelper(helper: string, host: string, env: Environment): Promi
   }
 }
 
-/** The login that Docker, Helm or Podman holds for a registry. */
+/** The credentials that Docker, Helm or Podman has stored for a registry. */
 export async function findCredentials(host: string, env: Environment): Promise<Credentials | undefined> {
-  for (const path of configFiles(env)) {
+  for (const path of listConfigFiles(env)) {
     const config = readCredentialsJson(path);
-    const helper = asString(forHost(dig(config, 'credHelpers'), host) ?? dig(config, 'credsStore'));
+    const helper = asString(findHostEntry(dig(config, 'credHelpers'), host) ?? dig(config, 'credsStore'));
     const found =
-      (helper ? await fromHelper(helper, host, env) : undefined) ?? fromEntry(forHost(dig(config, 'auths'), host));
+      (helper ? await fromHelper(helper, host, env) : undefined) ??
+      fromEntry(findHostEntry(dig(config, 'auths'), host));
     if (found) return found;
   }
   return undefined;

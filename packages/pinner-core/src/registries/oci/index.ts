@@ -7,7 +7,7 @@ import type { OciLookup, OciManifest } from '../../model/ports/oci';
 import { asArray, asString, dig, isRecord, remember, unique } from '../../util/collections';
 import { Connection } from './connection';
 
-/** Without all four, a registry answers with one platform's manifest. */
+/** Unless all four types are accepted, a registry may return one platform's manifest instead of the index. */
 const MANIFEST_TYPES = [
   'application/vnd.oci.image.index.v1+json',
   'application/vnd.docker.distribution.manifest.list.v2+json',
@@ -16,20 +16,20 @@ const MANIFEST_TYPES = [
 ];
 const ACCEPT = { accept: MANIFEST_TYPES.join(', ') };
 const MANIFEST_BYTES = 4 * 1024 * 1024;
-/** The protocol says 404, and registries also answer with these. */
+/** The specification says 404, but registries without the referrers API also return the other codes. */
 const NO_REFERRERS_API = new Set([400, 404, 405, 406]);
 const DIGEST = /^(sha256|sha512):[0-9a-f]{64,128}$/;
 const REPOSITORY = /^([\w.:[\]-]+)\/(\w[\w.-]*(?:\/\w[\w.-]*)*)$/;
 
-const digestOf = (bytes: Buffer, like = ''): string => {
-  const algorithm = DIGEST.exec(like)?.[1] ?? 'sha256';
+const computeDigest = (bytes: Buffer, expected = ''): string => {
+  const algorithm = DIGEST.exec(expected)?.[1] ?? 'sha256';
   return `${algorithm}:${createHash(algorithm).update(bytes).digest('hex')}`;
 };
 
 const isManifest = (data: unknown): data is Record<string, unknown> =>
   isRecord(data) && data.schemaVersion === 2 && (Array.isArray(data.manifests) || isRecord(data.config));
 
-/** The OCI distribution protocol, for images, charts and modules alike. */
+/** A client of the OCI distribution protocol, for images, charts and modules. */
 export class OciClient implements OciLookup {
   private readonly connections = new Map<string, Connection>();
   private readonly digests = new Map<string, Promise<string | undefined>>();
@@ -42,7 +42,7 @@ export class OciClient implements OciLookup {
   ) {}
 
   async digest(repository: string, tag: string): Promise<string> {
-    const digest = await this.find(repository, tag);
+    const digest = await this.findDigest(repository, tag);
     if (digest !== undefined) return digest;
     const [{ host }, name] = this.connect(repository);
     const hint = `check the name and the tag; if it is private, log in with \`docker login ${host}\``;
@@ -50,22 +50,22 @@ export class OciClient implements OciLookup {
   }
 
   async has(repository: string, reference: string): Promise<boolean> {
-    return (await this.find(repository, reference)) !== undefined;
+    return (await this.findDigest(repository, reference)) !== undefined;
   }
 
   manifest(repository: string, reference: string): Promise<OciManifest | undefined> {
     return remember(this.manifests, `${repository} ${reference}`, async () => {
-      const response = await this.askManifest('GET', repository, reference);
+      const response = await this.requestManifest('GET', repository, reference);
       if (response.status === 404) return undefined;
       const [connection] = this.connect(repository);
-      const data = expectJson(response, connection.expecting(`the manifest of ${repository}:${reference}`));
+      const data = expectJson(response, connection.describeRequest(`the manifest of ${repository}:${reference}`));
       if (!isManifest(data)) {
         throw resolveError(
           `${connection.host} did not answer with a manifest`,
           'a proxy or a sign-in page may be in the way',
         );
       }
-      const digest = digestOf(response.body, reference);
+      const digest = computeDigest(response.body, reference);
       if (DIGEST.test(reference) && digest !== reference)
         throw resolveError(`${connection.host} sent other bytes for ${reference}`);
       return { digest, bytes: response.body, data };
@@ -77,9 +77,9 @@ export class OciClient implements OciLookup {
     if (!DIGEST.test(digest)) throw resolveError(`${connection.host} names a blob "${digest}", which is not a digest`);
     const { body } = expectOk(
       await connection.request(name, `blobs/${digest}`),
-      connection.expecting(`blob ${digest}`),
+      connection.describeRequest(`blob ${digest}`),
     );
-    if (digestOf(body, digest) !== digest) throw resolveError(`${connection.host} sent other bytes for ${digest}`);
+    if (computeDigest(body, digest) !== digest) throw resolveError(`${connection.host} sent other bytes for ${digest}`);
     return body;
   }
 
@@ -88,7 +88,7 @@ export class OciClient implements OciLookup {
       const [connection] = this.connect(repository);
       const pages: unknown[][] = [];
       for await (const response of this.pages(repository, 'tags/list?n=1000')) {
-        const tags = dig(expectJson(response, connection.expecting(`repository ${repository}`)), 'tags');
+        const tags = dig(expectJson(response, connection.describeRequest(`repository ${repository}`)), 'tags');
         if (tags === undefined)
           throw resolveError(`${connection.host} did not answer with a list of tags`, 'check the address');
         pages.push(asArray(tags));
@@ -103,15 +103,16 @@ export class OciClient implements OciLookup {
     const indexes: unknown[] = [];
     for await (const response of this.pages(repository, `referrers/${digest}`)) {
       if (indexes.length === 0 && NO_REFERRERS_API.has(response.status)) break;
-      indexes.push(expectJson(response, connection.expecting(`the referrers of ${repository}@${digest}`)));
+      indexes.push(expectJson(response, connection.describeRequest(`the referrers of ${repository}@${digest}`)));
     }
-    // A registry without that API keeps the list under a tag, which a copy or an upgrade carries into one with it.
+    // A registry without the referrers API keeps the list under a fallback tag. Always read that tag too, since a copy
+    // or an upgrade carries it into a registry that has the API.
     indexes.push((await this.manifest(repository, digest.replace(':', '-').slice(0, 71)))?.data);
     const entries = indexes.flatMap((index) => asArray(dig(index, 'manifests')));
     return unique(entries.map((entry) => asString(dig(entry, 'digest')) ?? '')).filter((each) => DIGEST.test(each));
   }
 
-  /** Follows `Link` headers to the end, or fails. */
+  /** Follows `Link` headers to the last page. Throws on a loop or on too many pages. */
   private async *pages(repository: string, path: string): AsyncGenerator<HttpResponse> {
     const [connection, name] = this.connect(repository);
     const seen = new Set<string>();
@@ -130,10 +131,13 @@ export class OciClient implements OciLookup {
     }
   }
 
-  /** HEAD does not count against Docker Hub's pull limit. Its header is believed only beside a manifest's type. */
-  private find(repository: string, reference: string): Promise<string | undefined> {
+  /**
+   * Tries HEAD first, since it does not count against Docker Hub's pull limit. The digest header is trusted only if the
+   * content type is a manifest's.
+   */
+  private findDigest(repository: string, reference: string): Promise<string | undefined> {
     return remember(this.digests, `${repository} ${reference}`, async () => {
-      const response = await this.askManifest('HEAD', repository, reference);
+      const response = await this.requestManifest('HEAD', repository, reference);
       const [digest = '', type = ''] = [
         response.header('docker-content-digest'),
         response.header('content-type')?.split(';')[0],
@@ -143,7 +147,7 @@ export class OciClient implements OciLookup {
     });
   }
 
-  private askManifest(method: 'HEAD' | 'GET', repository: string, reference: string): Promise<HttpResponse> {
+  private requestManifest(method: 'HEAD' | 'GET', repository: string, reference: string): Promise<HttpResponse> {
     const [connection, name] = this.connect(repository);
     if (!/^\w[\w.:-]*$/.test(reference))
       throw resolveError(`${reference} is not a tag or a digest`, 'check the reference');

@@ -15,8 +15,8 @@ function fromNetrc(env: Environment, host: string): string | undefined {
   return words && basicAuth(field('login'), field('password').replace(/^"(.*)"$/, '$1'));
 }
 
-/** What uv's or Poetry's variables hold for an index of this name, wherever that index is. */
-export function loginNamed(env: Environment, name = ''): { user?: string; password: string } | undefined {
+/** The credentials in uv's or Poetry's environment variables for an index of this name, whatever its URL is. */
+export function findNamedCredentials(env: Environment, name = ''): { user?: string; password: string } | undefined {
   const key = name.toUpperCase().replace(/[^A-Z\d]/g, '_');
   for (const prefix of name === '' ? [] : [`UV_INDEX_${key}`, `POETRY_HTTP_BASIC_${key}`]) {
     const password = env[`${prefix}_PASSWORD`];
@@ -25,10 +25,10 @@ export function loginNamed(env: Environment, name = ''): { user?: string; passwo
   return undefined;
 }
 
-/** The `authorization` header for an index: from its URL, from the variables for its name, or .netrc. */
-export function authorizationFor(env: Environment, url: URL, name?: string): string | undefined {
+/** The `authorization` header for an index: from its URL, else from the variables for its name, else from .netrc. */
+export function findAuthorization(env: Environment, url: URL, name?: string): string | undefined {
   if (url.password !== '') return basicAuth(unescape(url.username), unescape(url.password));
-  const login = loginNamed(env, name);
+  const login = findNamedCredentials(env, name);
   if (login) return basicAuth(login.user ?? unescape(url.username), login.password);
   return fromNetrc(env, url.hostname) ?? (url.username === '' ? undefined : basicAuth(unescape(url.username), ''));
 }

@@ -21,7 +21,7 @@ function unescapeHtml(text: string): string {
 }
 
 /** The attributes of each `<a>`. A quoted value may hold `>`. */
-function anchors(html: string): Map<string, string>[] {
+function parseAnchors(html: string): Map<string, string>[] {
   const found: Map<string, string>[] = [];
   const [opening, token] = [/<a(?=\s)/gi, new RegExp(TOKEN)];
   while (opening.test(html)) {
@@ -37,8 +37,8 @@ function anchors(html: string): Map<string, string>[] {
   return found;
 }
 
-export function htmlLinks(html: string): Link[] {
-  return anchors(html).map((attributes) => {
+export function parseHtmlLinks(html: string): Link[] {
+  return parseAnchors(html).map((attributes) => {
     const [href = '', fragment = ''] = (attributes.get('href') ?? '').split('#');
     const name = href.split('?')[0]?.split('/').at(-1) ?? '';
     const metadata = attributes.get('data-core-metadata') ?? attributes.get('data-dist-info-metadata');
@@ -53,7 +53,7 @@ export function htmlLinks(html: string): Link[] {
   });
 }
 
-export function jsonLinks(page: unknown): Link[] {
+export function parseJsonLinks(page: unknown): Link[] {
   return asArray(dig(page, 'files')).map((file) => ({
     filename: asString(dig(file, 'filename')) ?? '',
     href: asString(dig(file, 'url'))?.split('#')[0] ?? '',
@@ -65,7 +65,7 @@ export function jsonLinks(page: unknown): Link[] {
 }
 
 /** The version in the name of a wheel or a source archive of this package. `name` is normalized. */
-export function versionIn(filename: string, name: string): string | undefined {
+export function parseFileVersion(filename: string, name: string): string | undefined {
   const prefix = new RegExp(`^${name.replaceAll('-', '[-_.]+')}-`, 'i').exec(filename)?.[0];
   if (prefix === undefined) return undefined;
   const rest = filename.slice(prefix.length);

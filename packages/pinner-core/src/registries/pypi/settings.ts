@@ -1,4 +1,4 @@
-// The indexes that the user's own pip and uv are set to use.
+// Reads the indexes that the user's own pip and uv settings configure.
 import { delimiter, join } from 'node:path';
 import { readText } from '../../host/disk';
 import { type Environment, homeFolder } from '../../host/environment';
@@ -13,7 +13,7 @@ export interface UserSettings {
   readonly uvFiles: Indexes;
 }
 
-const listed = (text = ''): PackageIndex[] =>
+const parseIndexList = (text = ''): PackageIndex[] =>
   text
     .split(/\s+/)
     .filter(Boolean)
@@ -22,7 +22,7 @@ const listed = (text = ''): PackageIndex[] =>
       return { name, url };
     });
 
-const textOf = (path: string): string => readText(path)?.replace(/^\ufeff/, '') ?? '';
+const readTextOrEmpty = (path: string): string => readText(path)?.replace(/^\ufeff/, '') ?? '';
 
 /** The values of an INI file, by `section.key`. An indented line continues a value. */
 function parseIni(text: string): [string, string][] {
@@ -50,7 +50,7 @@ const systemFolders = (env: Environment): string[] =>
   (env.PROGRAMDATA || env.XDG_CONFIG_DIRS || '/etc/xdg').split(delimiter);
 
 /** In pip's order: a later file overrides an earlier one. */
-function pipFiles(env: Environment): string[] {
+function listPipFiles(env: Environment): string[] {
   const { PIP_CONFIG_FILE: chosen, VIRTUAL_ENV: venv } = env;
   if (chosen === '/dev/null') return [];
   const system = [...systemFolders(env).map((folder) => join(folder, 'pip')), '/etc'];
@@ -64,33 +64,33 @@ function pipFiles(env: Environment): string[] {
   return [...folders.map((folder) => join(folder, name)), ...(chosen ? [chosen] : [])];
 }
 
-function pipSettings(env: Environment): Indexes {
-  const values = new Map(pipFiles(env).flatMap((path) => parseIni(textOf(path))));
+function readPipSettings(env: Environment): Indexes {
+  const values = new Map(listPipFiles(env).flatMap((path) => parseIni(readTextOrEmpty(path))));
   const setting = (variable: string | undefined, key: string): PackageIndex[] =>
-    listed(variable || (values.get(`install.${key}`) ?? values.get(`global.${key}`)));
+    parseIndexList(variable || (values.get(`install.${key}`) ?? values.get(`global.${key}`)));
   return {
     main: setting(env.PIP_INDEX_URL, 'index-url')[0],
     extra: setting(env.PIP_EXTRA_INDEX_URL, 'extra-index-url'),
   };
 }
 
-function uvFileSettings(env: Environment): Indexes {
+function readUvFileSettings(env: Environment): Indexes {
   const usual = [configHome(env), ...systemFolders(env), '/etc'].map((folder) => join(folder, 'uv/uv.toml'));
   const paths = env.UV_CONFIG_FILE ? [env.UV_CONFIG_FILE] : /^(1|true)$/i.test(env.UV_NO_CONFIG ?? '') ? [] : usual;
-  const all = paths.map((path) => uvIndexes(parseTomlData({ path, text: textOf(path) })));
+  const all = paths.map((path) => uvIndexes(parseTomlData({ path, text: readTextOrEmpty(path) })));
   return { main: all.find(({ main }) => main)?.main, extra: all.flatMap(({ extra }) => extra) };
 }
 
 export function readUserSettings(env: Environment): UserSettings {
   const uvVariables = {
-    main: listed(env.UV_DEFAULT_INDEX || env.UV_INDEX_URL)[0],
-    extra: [...listed(env.UV_INDEX), ...listed(env.UV_EXTRA_INDEX_URL)],
+    main: parseIndexList(env.UV_DEFAULT_INDEX || env.UV_INDEX_URL)[0],
+    extra: [...parseIndexList(env.UV_INDEX), ...parseIndexList(env.UV_EXTRA_INDEX_URL)],
   };
-  return { pip: pipSettings(env), uvVariables, uvFiles: uvFileSettings(env) };
+  return { pip: readPipSettings(env), uvVariables, uvFiles: readUvFileSettings(env) };
 }
 
-/** The indexes to ask, in order. Where the installer's own settings are silent, the other one's apply. */
-export function indexesFor(choice: IndexChoice, { pip, uvVariables, uvFiles }: UserSettings): PackageIndex[] {
+/** The indexes to query, in order. The installer's own settings take precedence over the other installer's. */
+export function selectIndexes(choice: IndexChoice, { pip, uvVariables, uvFiles }: UserSettings): PackageIndex[] {
   const byRank = choice.installer === 'pip' ? [choice, pip, uvVariables, uvFiles] : [uvVariables, choice, uvFiles, pip];
   const layers = choice.closed ? [choice] : byRank;
   const main = layers.find((layer) => layer.main)?.main ?? PYPI;

@@ -1,5 +1,5 @@
 import type { Environment } from '../../host/environment';
-import { type Expectation, expectJson, expectOk, type Http, type HttpResponse, parseUrl } from '../../host/http';
+import { type RequestDescription, expectJson, expectOk, type Http, type HttpResponse, parseUrl } from '../../host/http';
 import { resolveError } from '../../model/error';
 import type { ModuleNeeds, ModuleRelease, TerraformLookup } from '../../model/ports/terraform';
 import type { Release } from '../../model/release';
@@ -8,38 +8,39 @@ import { CliSettings, tokenVariable } from './settings';
 
 type Kind = 'module' | 'provider';
 
-const text = (data: unknown, key: string): string => asString(dig(data, key)) ?? '';
+const readString = (data: unknown, key: string): string => asString(dig(data, key)) ?? '';
 
-function needsOf(data: unknown): ModuleNeeds | undefined {
+function parseNeeds(data: unknown): ModuleNeeds | undefined {
   const providers = dig(data, 'providers');
   if (!Array.isArray(providers)) return undefined;
   return {
     providers: providers.map((each) => ({
-      source: text(each, 'source') || `${text(each, 'namespace') || 'hashicorp'}/${text(each, 'name')}`,
-      constraint: text(each, 'version'),
+      source:
+        readString(each, 'source') || `${readString(each, 'namespace') || 'hashicorp'}/${readString(each, 'name')}`,
+      constraint: readString(each, 'version'),
     })),
     dependencies: asArray(dig(data, 'dependencies')).map((each) => ({
-      source: text(each, 'source'),
-      constraint: text(each, 'version'),
+      source: readString(each, 'source'),
+      constraint: readString(each, 'version'),
     })),
   };
 }
 
-function releaseOf(data: unknown): ModuleRelease {
+function parseRelease(data: unknown): ModuleRelease {
   const folders = [
     ['.', dig(data, 'root')] as const,
-    ...asArray(dig(data, 'submodules')).map((each) => [text(each, 'path'), each] as const),
+    ...asArray(dig(data, 'submodules')).map((each) => [readString(each, 'path'), each] as const),
   ];
   const needs = folders.flatMap(([folder, each]) => {
-    const found = needsOf(each);
+    const found = parseNeeds(each);
     return found ? [[folder, found] as const] : [];
   });
-  return { version: text(data, 'version'), needs: new Map(needs) };
+  return { version: readString(data, 'version'), needs: new Map(needs) };
 }
 
-const expecting = (host: string, subject: string): Expectation => ({
+const describeRequest = (host: string, subject: string): RequestDescription => ({
   subject,
-  login: `set ${tokenVariable(host)}, or run \`tofu login ${host}\``,
+  loginHint: `set ${tokenVariable(host)}, or run \`tofu login ${host}\``,
 });
 
 export class TerraformClient implements TerraformLookup {
@@ -59,42 +60,42 @@ export class TerraformClient implements TerraformLookup {
 
   moduleReleases(address: string): Promise<readonly ModuleRelease[]> {
     return remember(this.modules, address.toLowerCase(), async () => {
-      const modules = dig(expectJson(...(await this.ask('module', address, 'versions'))), 'modules');
-      return asArray(dig(asArray(modules)[0], 'versions')).map(releaseOf);
+      const modules = dig(expectJson(...(await this.request('module', address, 'versions'))), 'modules');
+      return asArray(dig(asArray(modules)[0], 'versions')).map(parseRelease);
     });
   }
 
   providerReleases(address: string): Promise<readonly Release[]> {
     return remember(this.providers, address.toLowerCase(), async () => {
-      const versions = dig(expectJson(...(await this.ask('provider', address, 'versions'))), 'versions');
-      return asArray(versions).map((each) => ({ version: text(each, 'version') }));
+      const versions = dig(expectJson(...(await this.request('provider', address, 'versions'))), 'versions');
+      return asArray(versions).map((each) => ({ version: readString(each, 'version') }));
     });
   }
 
   moduleLocation(address: string, version: string): Promise<string> {
     return remember(this.locations, `${address.toLowerCase()} ${version}`, async () => {
-      const [response, expectation] = await this.ask('module', address, `${encodeURIComponent(version)}/download`);
+      const [response, description] = await this.request('module', address, `${encodeURIComponent(version)}/download`);
       const location =
-        expectOk(response, expectation).header('x-terraform-get') ??
-        text(expectJson(response, expectation), 'location');
+        expectOk(response, description).header('x-terraform-get') ??
+        readString(expectJson(response, description), 'location');
       return /^\.{0,2}\//.test(location) ? parseUrl(location, response.url).href : location;
     });
   }
 
   download(address: string): Promise<Uint8Array> {
     return remember(this.downloads, address, async () => {
-      const expectation = { subject: 'the archive', login: 'check that the address needs no login' };
-      return expectOk(await this.http.fetch(address), expectation).body;
+      const description = { subject: 'the archive', loginHint: 'check that the address needs no login' };
+      return expectOk(await this.http.fetch(address), description).body;
     });
   }
 
-  private async ask(kind: Kind, address: string, path: string): Promise<[HttpResponse, Expectation]> {
+  private async request(kind: Kind, address: string, path: string): Promise<[HttpResponse, RequestDescription]> {
     const [host = '', ...name] = address.split('/');
     const { services, base } = await this.discover(host);
-    const service = text(services, `${kind}s.v1`);
+    const service = readString(services, `${kind}s.v1`);
     if (service === '') throw resolveError(`${host} has no ${kind} registry`, 'check the host in the source');
     const url = parseUrl(`${name.join('/')}/${path}`, parseUrl(service.replace(/\/?$/, '/'), base));
-    return [await this.get(host, url), expecting(host, `${kind} ${name.join('/')}`)];
+    return [await this.get(host, url), describeRequest(host, `${kind} ${name.join('/')}`)];
   }
 
   private discover(host: string): Promise<{ services: unknown; base: URL }> {
@@ -103,11 +104,11 @@ export class TerraformClient implements TerraformLookup {
       const configured = this.http.mirror(url) === url ? this.settings.services(host) : undefined;
       if (configured) return { services: configured, base: url };
       const response = await this.get(host, url);
-      return { services: expectJson(response, expecting(host, 'Terraform registry')), base: response.url };
+      return { services: expectJson(response, describeRequest(host, 'Terraform registry')), base: response.url };
     });
   }
 
-  /** As in Terraform, a host's token goes to the services that the host itself names. */
+  /** As in Terraform, a host's token is sent to every service URL that the host advertises. */
   private get(host: string, url: URL): Promise<HttpResponse> {
     const token = this.settings.token(host)?.trim();
     return this.http.fetch(url, { headers: { accept: 'application/json', authorization: token && `Bearer ${token}` } });

@@ -8,7 +8,7 @@ import { asString, dig, isRecord, once } from '../../util/collections';
 
 export const tokenVariable = (host: string): string => `TF_TOKEN_${host.replaceAll('.', '_').replaceAll('-', '__')}`;
 
-/** What the user has told Terraform or OpenTofu about hosts: tokens, and services that need no discovery. */
+/** The user's Terraform or OpenTofu CLI configuration: each host's token, and any services that replace discovery. */
 export class CliSettings {
   private readonly configuration = once(() => {
     const { TF_CLI_CONFIG_FILE: chosen } = this.env;
@@ -32,10 +32,10 @@ export class CliSettings {
   constructor(private readonly env: Environment) {}
 
   token(host: string): string | undefined {
-    const hostOf = (name: string): string =>
+    const variableToHost = (name: string): string =>
       name.slice('TF_TOKEN_'.length).replaceAll('__', '-').replaceAll('_', '.').toLowerCase();
     return (
-      Object.entries(this.env).find(([name]) => name.startsWith('TF_TOKEN_') && hostOf(name) === host)?.[1] ||
+      Object.entries(this.env).find(([name]) => name.startsWith('TF_TOKEN_') && variableToHost(name) === host)?.[1] ||
       findAttribute(this.block('credentials', host)?.attributes, 'token')?.value.literal() ||
       asString(dig(this.logins().find(([name]) => name.toLowerCase() === host)?.[1], 'token'))
     );

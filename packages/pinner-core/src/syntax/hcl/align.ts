@@ -1,5 +1,5 @@
-// `tofu fmt` sets the `=` of neighbouring lines in one column, and their trailing comments in another. A pin can change
-// the width of a line or add one, so the columns around it are set again.
+// `tofu fmt` aligns the `=` of adjacent lines in one column, and their trailing comments in another. A pin can change
+// the width of a line or add a line, so this module realigns the columns around it.
 import { once } from '../../util/collections';
 import type { Edit, SourceFile, Span } from '../../model/text';
 import { applyEdits, replace } from '../edits';
@@ -15,10 +15,10 @@ interface Line {
 
 const graphemes = once(() => new Intl.Segmenter());
 
-const widthOf = (text: string): number =>
+const measureWidth = (text: string): number =>
   /^[\t -~]*$/.test(text) ? text.length : [...graphemes().segment(text)].length;
 
-function linesOf(file: SourceFile): Line[] {
+function scanLines(file: SourceFile): Line[] {
   const lexer = new Lexer(file);
   const lines: Line[] = [];
   const gap = (): Span | undefined => {
@@ -42,14 +42,14 @@ function linesOf(file: SourceFile): Line[] {
   return lines;
 }
 
-function misalignments(file: SourceFile, column: keyof Line): Edit[] {
+function findAlignmentEdits(file: SourceFile, column: keyof Line): Edit[] {
   const chains: Span[][] = [[]];
-  for (const { [column]: gap } of linesOf(file)) {
+  for (const { [column]: gap } of scanLines(file)) {
     if (gap) chains.at(-1)?.push(gap);
     else chains.push([]);
   }
   return chains.flatMap((chain) => {
-    const widths = chain.map(({ start }) => widthOf(file.text.slice(lineStart(file.text, start), start)));
+    const widths = chain.map(({ start }) => measureWidth(file.text.slice(lineStart(file.text, start), start)));
     const widest = widths.reduce((a, b) => Math.max(a, b), 0);
     return chain
       .map((gap, index) => replace(file.path, gap, ' '.repeat(widest - (widths[index] ?? 0) + 1)))
@@ -57,10 +57,10 @@ function misalignments(file: SourceFile, column: keyof Line): Edit[] {
   });
 }
 
-function aligned(path: string, text: string): string {
+function alignColumns(path: string, text: string): string {
   const align = (file: SourceFile, column: keyof Line): SourceFile => ({
     path,
-    text: applyEdits(file, misalignments(file, column)),
+    text: applyEdits(file, findAlignmentEdits(file, column)),
   });
   return align(align({ path, text }, 'equals'), 'comment').text;
 }
@@ -69,7 +69,9 @@ function aligned(path: string, text: string): string {
 export function realign(before: SourceFile, after: SourceFile): Edit[] {
   const old = parseHcl(before).blocks.map(({ start, end }) => before.text.slice(start, end));
   return parseHcl(after).blocks.flatMap((block, index) => {
-    const [was = '', is] = [old[index], after.text.slice(block.start, block.end)];
-    return was !== is && aligned(before.path, was) === was ? [replace(after.path, block, aligned(after.path, is))] : [];
+    const [oldText = '', newText] = [old[index], after.text.slice(block.start, block.end)];
+    return oldText !== newText && alignColumns(before.path, oldText) === oldText
+      ? [replace(after.path, block, alignColumns(after.path, newText))]
+      : [];
   });
 }

@@ -11,7 +11,7 @@ const startsItsLine = (text: string, offset: number): boolean =>
   text.slice(lineStart(text, offset), offset).trim() === '';
 
 /** Expands a one-line block, so that its content and its closing brace each have a line. */
-function unfold({ path, text }: SourceFile, block: HclBlock, added: readonly string[]): Edit[] {
+function expandBlock({ path, text }: SourceFile, block: HclBlock, added: readonly string[]): Edit[] {
   const [newline, indent] = [newlineAt(text, block.open), indentAt(text, block.start)];
   const inner = `${newline}${indent}  `;
   const content = text.slice(block.open + 1, block.end - 1);
@@ -21,15 +21,15 @@ function unfold({ path, text }: SourceFile, block: HclBlock, added: readonly str
   return content.trim() === '' ? [last] : [replace(path, { start: block.open + 1, end: head }, inner), last];
 }
 
-/** Where the line of a value ends, after its comma and comments; undefined if more code follows on it. */
-function endOfItsLine(file: SourceFile, valueEnd: number): { at: number; comma: boolean } | undefined {
+/** Where a value's line ends, after any comma and comment; undefined if more code follows on that line. */
+function findLineEnd(file: SourceFile, valueEnd: number): { at: number; comma: boolean } | undefined {
   const lexer = new Lexer(file, valueEnd);
   const comma = lexer.next() === 'operator';
   const token = comma ? lexer.next() : lexer.token;
   return token === 'newline' || token === 'comment' ? { at: lineEnd(file.text, lexer.start), comma } : undefined;
 }
 
-/** Adds `name = "value"` after an attribute of `block`, or, without one, after a member of an object. */
+/** Adds `name = "value"` after an attribute of `block`. Without `block`, `after` is a member of an object. */
 export function addAfter(file: SourceFile, after: HclAttribute, name: string, value: string, block?: HclBlock): Edit[] {
   const { path, text } = file;
   const { start, value: previous } = after;
@@ -42,7 +42,7 @@ export function addAfter(file: SourceFile, after: HclAttribute, name: string, va
     ];
   }
   const key = head.startsWith('"') ? `"${name}"` : name;
-  const end = endOfItsLine(file, previous.end);
+  const end = findLineEnd(file, previous.end);
   if (ownLine !== undefined && end) {
     const line = head.trimEnd().endsWith(':')
       ? `${key}${/\s*:\s*$/.exec(head)?.[0]}`
@@ -53,13 +53,13 @@ export function addAfter(file: SourceFile, after: HclAttribute, name: string, va
   if (!block) return [insert(path, previous.end, `, ${line}`)];
   return end
     ? [insert(path, end.at, `${newlineAt(text, start)}${indentAt(text, start)}${line}`)]
-    : unfold(file, block, [line]);
+    : expandBlock(file, block, [line]);
 }
 
-/** Adds lines at the end of a block in the native syntax. They are indented by two spaces a level. */
+/** Adds lines at the end of a block in the native syntax. `lines` use two spaces per level, and are reindented. */
 export function appendToBlock(file: SourceFile, block: HclBlock, lines: readonly string[]): Edit[] {
   const { path, text } = file;
-  if (!startsItsLine(text, block.end - 1)) return unfold(file, block, lines);
+  if (!startsItsLine(text, block.end - 1)) return expandBlock(file, block, lines);
   const outer = indentAt(text, block.start);
   const sibling = block.attributes[0] ?? block.blocks[0];
   const step = (sibling && indentAt(text, sibling.start).slice(outer.length)) || '  ';

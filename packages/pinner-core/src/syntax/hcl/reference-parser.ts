@@ -1,4 +1,4 @@
-// HashiCorp's own parser, compiled to WebAssembly. It is slow to load and gives no ranges, so it only confirms edits.
+// HashiCorp's own parser, compiled to WebAssembly. It is slow to load and gives no ranges, so it only verifies edits.
 import { messageOf, PinnerError } from '../../model/error';
 import type { SourceFile } from '../../model/text';
 

@@ -4,7 +4,7 @@ import type { Span } from '../../model/text';
 export interface HclExpression extends Span {
   /** The value of a number, or of a string without interpolation. */
   literal(): string | undefined;
-  /** The members of an object that is written out, with plain keys. */
+  /** The members of an object literal with plain keys. */
   members(): readonly HclAttribute[] | undefined;
 }
 

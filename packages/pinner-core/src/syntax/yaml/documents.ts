@@ -1,8 +1,8 @@
-// What can be told about YAML without parsing it. This module loads no parser.
+// Splits YAML into documents without parsing it. This module loads no parser.
 import type { Span } from '../../model/text';
 import { lineStart } from '../lines';
 
-/** Where each document stands. A `---` at the start of a line ends a document wherever it is, even in a scalar. */
+/** The span of each document. A `---` at the start of a line always ends a document, even inside a scalar. */
 export function documentSpans(text: string): Span[] {
   const starts = [0];
   for (const { index } of text.matchAll(/\n---(?=\s|$)/g)) {

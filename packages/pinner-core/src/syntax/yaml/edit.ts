@@ -4,13 +4,13 @@ import { insert, replace } from '../edits';
 import { lineEnd, lineStart, newlineAt } from '../lines';
 import type { YamlEntry, YamlNode, YamlScalar } from '.';
 
-/** Unquoted where YAML 1.1 and 1.2 both read the value back as that very string. */
-function spell(value: string): string {
+/** Quotes a value unless both YAML 1.1 and 1.2 would read it back, unquoted, as the same string. */
+function formatScalar(value: string): string {
   const isText = (version: '1.1' | '1.2'): boolean => parseDocument(value, { version }).toJS() === value;
   return /^\w[\w./:@+=-]*$/.test(value) && isText('1.1') && isText('1.2') ? value : JSON.stringify(value);
 }
 
-/** Gives a scalar a new value, in the style that it has. */
+/** Replaces a scalar's value, and keeps its quoting style. */
 export function setScalar(file: SourceFile, scalar: YamlScalar, value: string): Edit {
   const { path, text } = file;
   if (scalar.style === 'single') return replace(path, scalar, value.replaceAll("'", "''"));
@@ -19,20 +19,20 @@ export function setScalar(file: SourceFile, scalar: YamlScalar, value: string): 
     const old = scalar.value.trim();
     const start = text.indexOf(old, lineEnd(text, scalar.start));
     if (old !== '' && start >= 0 && start < scalar.end) return replace(path, { start, end: start + old.length }, value);
-    return replace(path, scalar, spell(value) + newlineAt(text, scalar.start));
+    return replace(path, scalar, formatScalar(value) + newlineAt(text, scalar.start));
   }
-  if (scalar.start < scalar.end) return replace(path, scalar, spell(value));
+  if (scalar.start < scalar.end) return replace(path, scalar, formatScalar(value));
   const before = /\s/.test(text[scalar.start - 1] ?? '') ? '' : ' ';
-  return insert(path, scalar.start, before + spell(value) + (text[scalar.start] === '#' ? ' ' : ''));
+  return insert(path, scalar.start, before + formatScalar(value) + (text[scalar.start] === '#' ? ' ' : ''));
 }
 
 /** Adds `key: value` to a map, right after one of its entries whose value is a scalar. */
 export function addEntry(file: SourceFile, map: YamlNode, after: YamlEntry, key: string, value: string): Edit {
   const isJson = map.isFlow && after.key.style === 'double';
-  return addRawEntry(file, map, after, key, isJson ? JSON.stringify(value) : spell(value));
+  return addRawEntry(file, map, after, key, isJson ? JSON.stringify(value) : formatScalar(value));
 }
 
-/** Like `addEntry`, for a value that is YAML already and fits on a line. */
+/** Like `addEntry`, for a value that is already formatted as one line of YAML. */
 export function addRawEntry(file: SourceFile, map: YamlNode, after: YamlEntry, key: string, yaml: string): Edit {
   const { path, text } = file;
   const { start, end } = after.written ?? {

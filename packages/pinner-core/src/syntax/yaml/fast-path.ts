@@ -1,5 +1,6 @@
-// The YAML that most files keep to: block maps and lists, block scalars, and other values that fit on a line. Reading
-// it here takes a tenth of the library's time. On anything else, valid or not, this gives up and the library decides.
+// A fast parser for the subset of YAML that most files use: block maps and lists, block scalars, and other values that
+// fit on one line. It takes a tenth of the library's time. On anything else, valid or not, it gives up and the library
+// parses the file.
 import { CST } from 'yaml';
 import { LIMITS } from '../../model/limits';
 import type { SourceFile, Span } from '../../model/text';
@@ -11,26 +12,26 @@ const PLAIN_IN_FLOW = new RegExp(String.raw`${START}(?:[^\s:,[\]{}]|:(?=[^\s,[\]
 const QUOTED = /"(?:[^"\\\r\n]|\\.)*"|'(?:[^'\r\n]|'')*'/y;
 const SPACES = / */y;
 const LINE_END = /(?: +#[^\n]*| *\r?)(?:\n|$)/y;
-/** Up to the first character of the next line that holds something. */
+/** Skips blank and comment lines, up to the first character of the next line with content. */
 const BLANK_LINES = /(?: *(?:#[^\n]*|\r)?(?:\n|$))* */y;
 const COLON = /:(?=[ \r\n]|$)/y;
 const DASH = /-(?=[ \r\n]|$)/y;
 const DOCUMENT_START = /---(?=\s|$)/y;
 const BLOCK_HEADER = /[|>]-?/y;
 const NULL = /^(?:~|null|Null|NULL)$/;
-/** A carriage return alone, a byte order mark, or the end of a document. */
-const UNUSUAL = /\r(?!\n)|\ufeff|^\.\.\./m;
-const LONGEST_KEY = 1000;
+/** A lone carriage return, a byte order mark, or the `...` that ends a document. */
+const UNSUPPORTED = /\r(?!\n)|\ufeff|^\.\.\./m;
+const MAX_KEY_LENGTH = 1000;
 
-class GivingUp extends Error {}
+class UnsupportedSyntax extends Error {}
 
 function giveUp(): never {
-  throw new GivingUp();
+  throw new UnsupportedSyntax();
 }
 
-class QuickParser {
+class FastParser {
   private at: number;
-  /** Of the line that `at` stands in, once a value has been read; -1 at the end of a document. */
+  /** The indent of the line that `at` is in, once a value has been read; -1 at the end of a document. */
   private indent = 0;
 
   constructor(
@@ -62,7 +63,7 @@ class QuickParser {
     return true;
   }
 
-  private sees(pattern: RegExp): boolean {
+  private peek(pattern: RegExp): boolean {
     pattern.lastIndex = this.at;
     return pattern.test(this.text);
   }
@@ -74,7 +75,7 @@ class QuickParser {
   private nextLine(): void {
     this.take(BLANK_LINES);
     const column = this.column();
-    this.indent = this.at === this.text.length || (column === 0 && this.sees(DOCUMENT_START)) ? -1 : column;
+    this.indent = this.at === this.text.length || (column === 0 && this.peek(DOCUMENT_START)) ? -1 : column;
   }
 
   private endLine(): void {
@@ -82,12 +83,12 @@ class QuickParser {
     this.nextLine();
   }
 
-  /** The list or the map that starts here, if one does. */
+  /** Parses the block list or map that starts here; undefined if there is none. */
   private block(depth: number): YamlNode | undefined {
     if (depth >= LIMITS.nesting / 2) giveUp();
     const start = this.at;
     const indent = this.column();
-    if (this.sees(DASH)) {
+    if (this.peek(DASH)) {
       const items = [];
       while (this.take(DASH)) {
         items.push(this.value(indent, depth, true));
@@ -98,7 +99,7 @@ class QuickParser {
     const pairs: YamlEntry[] = [];
     do {
       const key = this.scalar(PLAIN);
-      if (!key || key.value.length > LONGEST_KEY || !this.take(COLON)) {
+      if (!key || key.value.length > MAX_KEY_LENGTH || !this.take(COLON)) {
         this.at = start;
         return pairs.length === 0 ? undefined : giveUp();
       }
@@ -107,7 +108,7 @@ class QuickParser {
     return YamlNode.map(pairs);
   }
 
-  /** What follows the dash or the colon of a collection at `indent`. */
+  /** Parses the value after the dash or the colon of a collection at `indent`. */
   private value(indent: number, depth: number, isItem: boolean): YamlNode {
     const end = this.at;
     this.take(SPACES);
@@ -116,7 +117,7 @@ class QuickParser {
     let node: YamlNode | undefined;
     if (this.take(LINE_END)) {
       this.nextLine();
-      const isInside = this.indent > indent || (this.indent === indent && !isItem && this.sees(DASH));
+      const isInside = this.indent > indent || (this.indent === indent && !isItem && this.peek(DASH));
       if (!isInside) return YamlNode.scalar(scalarAt('', 'plain', start, start));
       node = this.block(depth + 1);
     } else {
@@ -145,20 +146,20 @@ class QuickParser {
     return scalarAt(value, 'double', start, this.at);
   }
 
-  private takeMark(mark: string): boolean {
+  private takeCharacter(character: string): boolean {
     this.take(SPACES);
-    if (this.text[this.at] !== mark) return false;
+    if (this.text[this.at] !== character) return false;
     this.at++;
     return true;
   }
 
   private flow(plain: RegExp, depth: number): YamlNode {
     if (depth >= LIMITS.nesting / 2) giveUp();
-    const close = this.takeMark('[') ? ']' : this.takeMark('{') ? '}' : undefined;
+    const close = this.takeCharacter('[') ? ']' : this.takeCharacter('{') ? '}' : undefined;
     if (close === undefined) return YamlNode.scalar(this.scalar(plain) ?? giveUp());
     const [items, pairs]: [YamlNode[], YamlEntry[]] = [[], []];
-    while (!this.takeMark(close)) {
-      if (items.length + pairs.length > 0 && !this.takeMark(',')) giveUp();
+    while (!this.takeCharacter(close)) {
+      if (items.length + pairs.length > 0 && !this.takeCharacter(',')) giveUp();
       this.take(SPACES);
       const key = close === '}' ? (this.scalar(PLAIN_IN_FLOW) ?? giveUp()) : undefined;
       if (key && !this.take(COLON)) giveUp();
@@ -181,8 +182,8 @@ class QuickParser {
     this.at = body;
     this.take(new RegExp(String.raw`(?:(?: {0,${inner}}\r?\n)* {${inner}}[ \t]*\S[^\n]*(?:\n|$))+`, 'y'));
     const end = this.at;
-    // A line of spaces alone belongs to the text if it is longer than the indent.
-    if (this.sees(new RegExp(String.raw`(?: {0,${inner}}\r?\n)* {${inner + 1}}`, 'y'))) giveUp();
+    // A line of only spaces is part of the scalar if it is longer than the indent. Leave that case to the library.
+    if (this.peek(new RegExp(String.raw`(?: {0,${inner}}\r?\n)* {${inner + 1}}`, 'y'))) giveUp();
     const props = [{ type: 'block-scalar-header', offset: start, indent, source: header } as const];
     const source = this.text.slice(body, end);
     const { value } = CST.resolveAsScalar({ type: 'block-scalar', offset: start, indent, props, source }, true, giveUp);
@@ -191,14 +192,14 @@ class QuickParser {
   }
 }
 
-/** Undefined unless the text keeps to the common forms, and is valid. `span` starts a line. */
-export function parseQuickly({ text }: SourceFile, { start, end }: Span): YamlNode[] | undefined {
-  if ((start > 0 && text[start - 1] !== '\n') || UNUSUAL.test(text.slice(start, end))) return undefined;
+/** Undefined unless the text is valid and within the supported subset. `span` must start at the start of a line. */
+export function parseFastPath({ text }: SourceFile, { start, end }: Span): YamlNode[] | undefined {
+  if ((start > 0 && text[start - 1] !== '\n') || UNSUPPORTED.test(text.slice(start, end))) return undefined;
   try {
-    return new QuickParser(text.slice(0, end), start).documents();
+    return new FastParser(text.slice(0, end), start).documents();
   } catch (error) {
-    // A RangeError is a line or a comment too long for a regular expression's stack.
-    if (error instanceof GivingUp || error instanceof RangeError) return undefined;
+    // A RangeError means that a line or a comment overflowed the regular expression engine's stack.
+    if (error instanceof UnsupportedSyntax || error instanceof RangeError) return undefined;
     throw error;
   }
 }

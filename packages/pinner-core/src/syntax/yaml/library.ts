@@ -1,4 +1,4 @@
-// All of YAML, by the `yaml` library. Every error about a YAML file comes from here.
+// Parses any YAML with the `yaml` library. Every YAML syntax error that pinner reports comes from here.
 import {
   Composer,
   type CST,
@@ -23,16 +23,16 @@ const STYLES: Readonly<Record<string, YamlScalar['style']>> = {
   QUOTE_DOUBLE: 'double',
 };
 
-const scalarOf = ({ value, source = '', type = 'PLAIN', tag }: Scalar, start: number, end: number): YamlScalar =>
+const toScalar = ({ value, source = '', type = 'PLAIN', tag }: Scalar, start: number, end: number): YamlScalar =>
   scalarAt(value === null ? '' : source, STYLES[type] ?? 'block', start, end, tag);
 
-/** Binds each alias to its anchor, and refuses what would take too long to walk. */
+/** Converts the library's tree to `YamlNode`s, and resolves aliases. Throws on too much nesting or too many aliases. */
 function convert(file: SourceFile, root: unknown): YamlNode {
   const anchored = new Map<string, YamlNode>();
-  const sharers = new Map<YamlNode, string[]>();
+  const keysByAnchor = new Map<YamlNode, string[]>();
   let aliases = 0;
 
-  function visit(node: unknown, depth: number, under = ''): YamlNode {
+  function visit(node: unknown, depth: number, parentKey = ''): YamlNode {
     if (!isNode(node)) return YamlNode.scalar();
     const [start, end] = node.range ?? [0, 0];
     if (depth > LIMITS.nesting) throw parseError(file, start, `nested deeper than ${LIMITS.nesting} levels`);
@@ -40,18 +40,18 @@ function convert(file: SourceFile, root: unknown): YamlNode {
       const target = anchored.get(node.source);
       if (!target) throw parseError(file, start, `not valid YAML: no anchor for *${node.source}`);
       if (++aliases > LIMITS.yamlAliases) throw parseError(file, start, `more than ${LIMITS.yamlAliases} aliases`);
-      sharers.get(target)?.push(under);
+      keysByAnchor.get(target)?.push(parentKey);
       return target;
     }
     const [items, pairs]: [YamlNode[], YamlEntry[]] = [[], []];
-    const sharedBy = node.anchor ? [under] : undefined;
-    const made = isScalar(node)
-      ? YamlNode.scalar({ ...scalarOf(node, start, end), sharedBy })
+    const sharedBy = node.anchor ? [parentKey] : undefined;
+    const converted = isScalar(node)
+      ? YamlNode.scalar({ ...toScalar(node, start, end), sharedBy })
       : isMap(node)
         ? YamlNode.map(pairs, node.flow ? end : undefined)
         : YamlNode.list(items, node.flow ? end : undefined);
-    if (node.anchor) anchored.set(node.anchor, made);
-    if (sharedBy) sharers.set(made, sharedBy);
+    if (node.anchor) anchored.set(node.anchor, converted);
+    if (sharedBy) keysByAnchor.set(converted, sharedBy);
     if (isSeq(node)) for (const item of node.items) items.push(visit(item, depth + 1));
     for (const pair of isMap(node) ? node.items : []) {
       const key = visit(pair.key, depth + 1).scalar;
@@ -60,7 +60,7 @@ function convert(file: SourceFile, root: unknown): YamlNode {
       const last = isNode(pair.value) && (isAlias(pair.value) || key.value === '<<') && pair.value.range?.[1];
       pairs.push(last ? { key, value, written: { start: key.outer.start, end: last } } : { key, value });
     }
-    return made;
+    return converted;
   }
 
   return visit(root, 0);
@@ -71,18 +71,19 @@ type LexerInternals = Record<LexerState, () => Generator<string, unknown>> & { i
 
 /**
  * Kubernetes, Helm and Compose let the lines of a flow collection or a quoted string start in any column. The YAML
- * specification does not, and the library has no option for it, so its lexer is told that no indentation is due.
+ * specification does not, and the library has no option for it, so this patches its lexer to require no indentation
+ * there.
  */
-function lenientLexer(): Lexer {
+function createLenientLexer(): Lexer {
   const lexer = new Lexer();
   const internals = lexer as unknown as LexerInternals;
   for (const state of ['parseFlowCollection', 'parseQuotedScalar'] as const) {
     const strict = internals[state].bind(lexer);
     internals[state] = function* () {
-      const due = internals.indentNext;
+      const requiredIndent = internals.indentNext;
       internals.indentNext = 0;
       const next = yield* strict();
-      internals.indentNext = due;
+      internals.indentNext = requiredIndent;
       return next;
     };
   }
@@ -90,7 +91,7 @@ function lenientLexer(): Lexer {
 }
 
 function compose(file: SourceFile, { start, end }: Span, lexer: Lexer): Document[] {
-  // The library would take a file that starts with a comment for one long comment.
+  // With CR-only line endings, the library would read a file that starts with a comment as one long comment.
   if (file.text.includes('\r') && !file.text.includes('\n')) {
     throw parseError(file, 0, 'its lines end in a carriage return alone', 'save it with LF or CRLF line ends');
   }
@@ -99,7 +100,7 @@ function compose(file: SourceFile, { start, end }: Span, lexer: Lexer): Document
   const tokens: CST.Token[] = [];
   for (const lexeme of lexer.lex(file.text.slice(start, end))) {
     for (const token of parser.next(lexeme)) tokens.push(token);
-    // Beside the levels, the stack holds the document and a scalar.
+    // The stack holds the document and a scalar as well as the nesting levels.
     if (parser.stack.length > LIMITS.nesting + 2) {
       throw parseError(file, parser.offset, `nested deeper than ${LIMITS.nesting} levels`);
     }
@@ -107,16 +108,18 @@ function compose(file: SourceFile, { start, end }: Span, lexer: Lexer): Document
   return [...new Composer({ uniqueKeys: false }).compose([...tokens, ...parser.end()])];
 }
 
-/** Those tools also take a comment that has no space before it, after a quote or a bracket. */
-const faultOf = (documents: readonly Document[]): Document['errors'][number] | undefined =>
+/**
+ * The first error. Kubernetes, Helm and Compose accept a comment directly after a quote or bracket, so that is none.
+ */
+const findError = (documents: readonly Document[]): Document['errors'][number] | undefined =>
   documents.flatMap(({ errors }) => errors).find(({ message }) => !message.startsWith('Comments must be separated'));
 
-export function parseFully(file: SourceFile, span: Span): YamlNode[] {
+export function parseWithLibrary(file: SourceFile, span: Span): YamlNode[] {
   let documents = compose(file, span, new Lexer());
-  // The strict reading finds a missing bracket or quote nearer to where it is missing.
-  const fault = faultOf(documents);
-  if (fault && faultOf((documents = compose(file, span, lenientLexer())))) {
-    throw parseError(file, fault.pos[0], `not valid YAML: ${fault.message}`);
+  // If the lenient parse fails too, report the strict error: it points closer to a missing bracket or quote.
+  const error = findError(documents);
+  if (error && findError((documents = compose(file, span, createLenientLexer())))) {
+    throw parseError(file, error.pos[0], `not valid YAML: ${error.message}`);
   }
   return documents.map(({ contents }) => convert(file, contents));
 }

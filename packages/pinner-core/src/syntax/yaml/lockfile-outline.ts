@@ -1,9 +1,9 @@
-// The indented `key: value` text in which pnpm and yarn write their locks. It is YAML but for yarn classic's
-// `key value`. Locks reach tens of megabytes, so a node's lines are read only when its children are asked for.
+// Parses the indented `key: value` format of pnpm and yarn locks. It is YAML, except for yarn classic's `key value`.
+// Locks reach tens of megabytes, so a node's lines are parsed only when its children are requested.
 import type { SourceFile, Span } from '../../model/text';
 import { lineEnd, parseError } from '../lines';
 
-/** A key or a value without its quotes. The span has them. */
+/** A key or a value. `value` is unquoted, while the span includes the quotes. */
 export interface Word extends Span {
   readonly value: string;
 }
@@ -11,12 +11,12 @@ export interface Word extends Span {
 /** `: ` ends a key in YAML, and a space in yarn classic's format. */
 export type Separator = ':' | ' ';
 
-/** One `key: value` of a map on one line, whose values are all scalars. */
+/** One `key: value` pair of a single-line flow map whose values are all scalars. */
 const FLOW_PAIR = /\s*([\w-]+): +('[^']*' *|"[^"]*" *|[^\s'",{}][^,{}]*)[,}]/dgy;
 
 const HINT = 'restore the lock from git, or let its package manager write it again';
 
-/** Where the quoted text at the start of `line` ends; 0 if it does not. */
+/** The length of the quoted text at the start of `line`; 0 if the quote is not closed. */
 function quotedLength(line: string): number {
   const quote = line[0];
   for (let at = 1; at < line.length; at++) {
@@ -49,7 +49,7 @@ function keyLength(line: string, separator: Separator): number {
 export class Outline implements Span {
   private parsed?: ReadonlyMap<string, Outline>;
 
-  /** The node spans its own line and those below it, up to the end of the last one's content. */
+  /** A node spans its own line and the lines nested under it, up to the end of the last one's content. */
   private constructor(
     private readonly file: SourceFile,
     private readonly separator: Separator,
@@ -60,7 +60,7 @@ export class Outline implements Span {
     readonly end: number,
   ) {}
 
-  /** The last document of a file: pnpm puts the project's lock after one for its own dependencies. */
+  /** Parses only the file's last document: pnpm puts the project's lock after a document for its own dependencies. */
   static parse(file: SourceFile, separator: Separator = ':'): Outline {
     const conflict = file.text.search(/^(<{7}|={7}|>{7})/m);
     if (conflict >= 0) throw parseError(file, conflict, 'the lock has merge conflict markers', HINT);
@@ -69,7 +69,7 @@ export class Outline implements Span {
     return new Outline(file, separator, { value: '', start, end: start }, undefined, start, start, file.text.length);
   }
 
-  /** In the order of the file. A key that is a list in yarn classic's format is kept as written. */
+  /** In file order. In yarn classic's format a key can be a comma-separated list, which is kept as written. */
   get children(): ReadonlyMap<string, Outline> {
     return (this.parsed ??=
       this.value && this.file.text[this.value.start] === '{' ? this.parseFlow(this.value) : this.parse());
@@ -93,7 +93,7 @@ export class Outline implements Span {
       while (text[start] === ' ' || text[start] === '\t') start++;
       if (start >= end || text[start] === '#') continue;
       depth ??= start - at;
-      if (start - at < depth) throw this.fault(start);
+      if (start - at < depth) throw this.syntaxError(start);
       const last = spans.at(-1);
       // A key that is too long for one line is written `? key`, and its colon on the next.
       const closesKey = last && end === start + 1 && text[start] === ':' && text.startsWith('? ', last.start);
@@ -120,7 +120,7 @@ export class Outline implements Span {
       return new Outline(file, separator, this.word(start + 2, line.slice(2)), undefined, start, bodyStart, end);
     }
     const length = keyLength(line, separator);
-    if (length === 0) throw this.fault(start);
+    if (length === 0) throw this.syntaxError(start);
     const [name, rest] = [line.slice(0, length), line.slice(length + 1).trimStart()];
     const isList = separator === ' ' && rest === '' && name.includes(', ');
     const key = isList ? { value: name, start, end: start + length } : this.word(start, name);
@@ -128,7 +128,7 @@ export class Outline implements Span {
     return new Outline(file, separator, key, value, start, firstEnd, end);
   }
 
-  /** A value, up to a comment. */
+  /** Reads a value, without any trailing comment. */
   private scalar(start: number, rest: string): Word | undefined {
     const length = rest[0] === '"' || rest[0] === "'" ? quotedLength(rest) || rest.length : rest.search(/(^| )#|$/);
     return length === 0 ? undefined : this.word(start, rest.slice(0, length).trimEnd());
@@ -136,11 +136,11 @@ export class Outline implements Span {
 
   private word(start: number, raw: string): Word {
     const value = unquote(raw);
-    if (value === undefined) throw this.fault(start);
+    if (value === undefined) throw this.syntaxError(start);
     return { value, start, end: start + raw.length };
   }
 
-  private fault(offset: number): Error {
+  private syntaxError(offset: number): Error {
     return parseError(this.file, offset, 'this line is not as a package manager writes it', HINT);
   }
 }

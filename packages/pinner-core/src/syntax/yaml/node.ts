@@ -6,16 +6,16 @@ export interface YamlScalar extends Located {
   readonly style: 'plain' | 'single' | 'double' | 'block';
   /** The span with its quotes. */
   readonly outer: Span;
-  /** As in `!reset`. */
+  /** The scalar's YAML tag, such as `!reset`. */
   readonly tag?: string;
-  /** If it has an anchor: the key that it stands under, and that of each alias. An item or a key gives ''. */
+  /** For a scalar with an anchor: its own map key, and that of each alias to it. A list item or a key gives ''. */
   readonly sharedBy?: readonly string[];
 }
 
 export interface YamlEntry {
   readonly key: YamlScalar;
   readonly value: YamlNode;
-  /** Where it stands in its map, if key or value are written elsewhere: an alias, or the `<<` that merges it in. */
+  /** The entry's span in this map, if its key or value is defined elsewhere: the alias, or the `<<` that merges it. */
   readonly written?: Span;
 }
 
@@ -37,7 +37,10 @@ export function scalarAt(
 
 const NONE: readonly never[] = [];
 
-/** An alias is the very node that it names, and merge keys are resolved, so a value is found where it is written. */
+/**
+ * An alias is the same object as its anchor's node, and merge keys are resolved. So a value's span is always where the
+ * value is defined.
+ */
 export class YamlNode {
   private byKey?: Map<string, YamlEntry>;
   private inOrder?: readonly YamlEntry[];
@@ -50,12 +53,12 @@ export class YamlNode {
     readonly flowEnd?: number,
   ) {}
 
-  /** Without a scalar, the value of a key that has not even a colon. */
+  /** `scalar` is absent for the value of a key that has no colon, as in `{ a }`. */
   static scalar(scalar?: YamlScalar): YamlNode {
     return new YamlNode(scalar, NONE, undefined);
   }
 
-  /** A parser may still add to `items`, since an alias among them can name this node. So too with `pairs`. */
+  /** A parser may fill `items` later, since an alias among them can refer to this node. So too for `pairs` in `map`. */
   static list(items: readonly YamlNode[], flowEnd?: number): YamlNode {
     return new YamlNode(undefined, items, undefined, flowEnd);
   }
@@ -100,7 +103,7 @@ export class YamlNode {
       const { map, written } = next;
       if (seen.has(map)) continue;
       seen.add(map);
-      // Of two equal keys the later one counts, and of several merged maps the first.
+      // With duplicate keys the last one wins. Among merged maps the first one wins.
       for (const pair of map.pairs?.toReversed() ?? NONE) {
         const { key, value } = pair;
         if (key.value === '<<') {

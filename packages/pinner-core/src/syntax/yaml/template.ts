@@ -5,12 +5,12 @@ import { parseYaml, type YamlNode } from '.';
 /** Go, Jinja, ERB and Terraform templates. `${{ }}` is GitHub's, and is read only once the YAML has been parsed. */
 const TEMPLATE = /(?<!\$)\{\{|\{%|<%|%\{~? *(if|for) /;
 
-/** A field in the middle of a value, as in `docker inspect -f '{{.Id}}'`. It can break no line but its own. */
+/** A template field inside a value, as in `docker inspect -f '{{.Id}}'`. It can only break its own line. */
 const FORMAT_FIELD = /\{\{(?<!(?:^|[:-][ \t])[ \t]*\{\{) ?(?:json )?\.[\w.]* ?\}\}/gm;
 
 /**
- * Like `parseYaml`, but undefined for a template that is not YAML until it has been rendered. `variables`: `${NAME}`
- * makes a template too, where it is what the parser stumbles on.
+ * Like `parseYaml`, but returns undefined for a template that is not valid YAML until it is rendered. With `variables`,
+ * `${NAME}` on the line of the error, or a variable at the start of any line, also marks a template.
  */
 export function parseUnlessTemplate(
   file: SourceFile,

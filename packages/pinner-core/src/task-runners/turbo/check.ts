@@ -4,10 +4,10 @@ import { PinnerError, throwIfAny } from '../../model/error';
 import type { Options } from '../../model/options';
 import type { Report } from '../../model/report';
 import { Turborepo } from '../../workspace/turborepo/packages';
-import { SHARED } from '../../workspace/turborepo/tasks';
+import { SHARED_TASK } from '../../workspace/turborepo/tasks';
 import { assignTasks } from './assign-tasks';
 
-/** `check`, for one task of a Turborepo: that of the package in the current folder, or the shared one. */
+/** Runs `check` for one Turborepo task: that of the package in the current folder, or the shared one. */
 export async function checkTask(task: 'package' | 'shared', options: Options): Promise<Report> {
   const session = await openSession(options);
   const repository = await Turborepo.open(session.workspace);
@@ -16,15 +16,16 @@ export async function checkTask(task: 'package' | 'shared', options: Options): P
   if (options.base !== undefined || options.config !== undefined) {
     throw new PinnerError({
       code: 'usage',
-      message: `turbo does not pass --base or --config on to //#${SHARED}, so the tasks would disagree`,
+      message: `turbo does not pass --base or --config on to //#${SHARED_TASK}, so the tasks would disagree`,
       hint: 'set PINNER_BASE in place of --base; for --config, run `pinner check` itself',
     });
   }
 
-  const folder = task === 'package' ? repository.around(session.workspace.location.start) : undefined;
+  const folder = task === 'package' ? repository.findPackage(session.workspace.location.start) : undefined;
   const folders = folder === undefined ? [...repository.packages] : [folder];
-  throwIfAny([...repository.missingSettings(), ...folders.flatMap((each) => repository.overrides(each))]);
-  const verdicts: ProjectReport[] = [];
-  for (const share of await assignTasks(session, repository, folder)) verdicts.push(...(await checkSession(share)));
-  return mergeProjectReports(verdicts);
+  throwIfAny([...repository.findMissingSettings(), ...folders.flatMap((each) => repository.findOverrides(each))]);
+  const reports: ProjectReport[] = [];
+  for (const assigned of await assignTasks(session, repository, folder))
+    reports.push(...(await checkSession(assigned)));
+  return mergeProjectReports(reports);
 }

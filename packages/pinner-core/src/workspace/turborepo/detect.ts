@@ -2,6 +2,6 @@ import type { Files } from '../../model/files';
 import type { SourceFile } from '../../model/text';
 import { joinPath } from '../../util/paths';
 
-/** A folder's Turborepo configuration. This module loads no parser. */
-export const turboConfigIn = (files: Files, folder: string): SourceFile | undefined =>
+/** Reads a folder's turbo.json or turbo.jsonc. It has its own module so that detecting Turborepo loads no parser. */
+export const readTurboConfig = (files: Files, folder: string): SourceFile | undefined =>
   files.read(joinPath(folder, 'turbo.json')) ?? files.read(joinPath(folder, 'turbo.jsonc'));
