@@ -2,7 +2,7 @@
 
 export const parentOf = (path: string): string => path.slice(0, Math.max(path.lastIndexOf('/'), 0)) || '.';
 
-/** The value of the nearest folder that has one, from `path` up to the root. */
-export function nearest<T>(byFolder: ReadonlyMap<string, T>, path: string): T | undefined {
-  return byFolder.get(path) ?? (path === '.' ? undefined : nearest(byFolder, parentOf(path)));
+/** The value for `path`, or else for its nearest ancestor folder that has one. */
+export function findNearest<T>(byFolder: ReadonlyMap<string, T>, path: string): T | undefined {
+  return byFolder.get(path) ?? (path === '.' ? undefined : findNearest(byFolder, parentOf(path)));
 }

@@ -1,44 +1,45 @@
-// Nx keeps `--base` to itself, and hashes a flag's text but not what it names. So the plugin reads the command line
-// before the tasks start, and hands what it found to the fingerprint and the executors in one variable.
+// Nx does not pass `--base` to executors, and it hashes a flag's text but not what the flag refers to. So the plugin
+// reads the command line before the tasks start, and passes the result to the fingerprint script and the executors in
+// one environment variable.
 import { randomUUID } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import type { NxJsonConfiguration } from '@nx/devkit';
 
-export const INVOCATION = 'PINNER_NX_INVOCATION';
+export const INVOCATION_VARIABLE = 'PINNER_NX_INVOCATION';
 
-/** Options whose effect no hash can follow: a file that is no input, and the answers of registries. */
-export const UNHASHABLE = ['config', 'outdated', 'verify'] as const;
+/** Options whose effect Nx cannot hash: `config` names a file that is not an input, and the others query registries. */
+export const UNHASHABLE_OPTIONS = ['config', 'outdated', 'verify'] as const;
 
-/** What Nx is given as its base where there is no earlier commit. */
+/** Git's empty tree, which is passed to Nx as the base when there is no earlier commit. */
 const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
 export interface Invocation {
   /** The value of `--base`. */
   readonly base?: string;
-  /** Set under `nx affected`, with the base that Nx takes when neither `--base` nor NX_BASE names one. */
+  /** Set under `nx affected`. `defaultBase` is the base that Nx uses if neither `--base` nor NX_BASE is set. */
   readonly affected?: { readonly defaultBase?: string };
-  /** Set if the command line has an unhashable option, to keep the run from the cache. */
+  /** A random value that forces a cache miss. It is set if the command line has an unhashable option. */
   readonly nonce?: string;
 }
 
-export function invocationOf(argv: readonly string[], nxJson: NxJsonConfiguration): Invocation {
+export function parseInvocation(argv: readonly string[], nxJson: NxJsonConfiguration): Invocation {
   const args = argv.slice(2).filter((arg) => arg !== '--');
   const { values, positionals } = parseArgs({ args, options: { base: { type: 'string' } }, strict: false });
   const configured = nxJson.defaultBase ?? nxJson.affected?.defaultBase ?? 'main';
-  // These choose the changed files without a base, so the default branch need not exist.
+  // With these flags Nx finds the changed files without the default branch, so that branch need not exist.
   const defaultBase = values.files ? undefined : values.uncommitted || values.untracked ? 'HEAD' : configured;
   return {
     base: typeof values.base === 'string' ? values.base : undefined,
     affected: /^affected(:|$)/.test(positionals[0] ?? '') ? { defaultBase } : undefined,
-    nonce: UNHASHABLE.some((name) => name in values) ? randomUUID() : undefined,
+    nonce: UNHASHABLE_OPTIONS.some((name) => name in values) ? randomUUID() : undefined,
   };
 }
 
-export const currentInvocation = (): Invocation => JSON.parse(process.env[INVOCATION] ?? '{}') as Invocation;
+export const currentInvocation = (): Invocation => JSON.parse(process.env[INVOCATION_VARIABLE] ?? '{}') as Invocation;
 
-/** The commit whose policy applies. Under `nx affected`, `--base` is Nx's own flag, and PINNER_BASE goes before it. */
-export function baseOf({ base, affected }: Invocation, { PINNER_BASE, NX_BASE } = process.env): string | undefined {
+/** The commit whose policy applies. Under `nx affected`, `--base` is Nx's own flag, so PINNER_BASE overrides it. */
+export function chooseBase({ base, affected }: Invocation, { PINNER_BASE, NX_BASE } = process.env): string | undefined {
   if (!affected) return base || PINNER_BASE || undefined;
-  const ofNx = base || NX_BASE || affected.defaultBase;
-  return PINNER_BASE || (ofNx === EMPTY_TREE ? undefined : ofNx);
+  const nxBase = base || NX_BASE || affected.defaultBase;
+  return PINNER_BASE || (nxBase === EMPTY_TREE ? undefined : nxBase);
 }

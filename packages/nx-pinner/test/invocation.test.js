@@ -1,6 +1,6 @@
-import { baseOf, invocationOf } from '../src/invocation';
+import { chooseBase, parseInvocation } from '../src/invocation';
 
-const invocation = (line) => invocationOf(['node', 'nx', ...line.split(' ')], { defaultBase: 'trunk' });
+const invocation = (line) => parseInvocation(['node', 'nx', ...line.split(' ')], { defaultBase: 'trunk' });
 
 test.each([
   ['affected -t pin-check', {}, 'trunk'],
@@ -15,5 +15,5 @@ test.each([
   ['run-many -t pin-check', { PINNER_BASE: 'own' }, 'own'],
   ['run a:pin-check -- --base=flag', { PINNER_BASE: 'own' }, 'flag'],
 ])('the base of `nx %s` with %j is %s', (line, env, base) => {
-  expect(baseOf(invocation(line), env)).toBe(base);
+  expect(chooseBase(invocation(line), env)).toBe(base);
 });

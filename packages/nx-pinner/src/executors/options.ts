@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { ExecutorContext } from '@nx/devkit';
 import type { Format, Options } from 'pinner-core';
-import { baseOf, currentInvocation } from '../invocation';
+import { chooseBase, currentInvocation } from '../invocation';
 import type { Task } from './batch';
 
 /** schemas/ describes each option. Paths are from the Nx workspace root. */
@@ -18,13 +18,13 @@ export interface CommonOptions {
   readonly verify?: boolean;
 }
 
-export function coreOptions(tasks: readonly Task[], options: CommonOptions, { root }: ExecutorContext): Options {
+export function toCoreOptions(tasks: readonly Task[], options: CommonOptions, { root }: ExecutorContext): Options {
   return {
     path: resolve(root, options.path ?? '.'),
     projects: options.path === undefined ? tasks.flatMap(({ folders = [] }) => folders) : undefined,
     projectOnly: options.projectOnly,
     config: options.config === undefined ? undefined : resolve(root, options.config),
     ecosystems: options.ecosystem?.length ? options.ecosystem : undefined,
-    base: options.base ?? baseOf(currentInvocation()),
+    base: options.base ?? chooseBase(currentInvocation()),
   };
 }

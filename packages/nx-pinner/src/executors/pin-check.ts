@@ -1,17 +1,20 @@
 import type { ExecutorContext } from '@nx/devkit';
 import { checkProjects, PinnerError, type ProjectReport } from 'pinner-core';
-import { baseOf, currentInvocation, UNHASHABLE } from '../invocation';
+import { chooseBase, currentInvocation, UNHASHABLE_OPTIONS } from '../invocation';
 import { PLUGIN } from '../plugin/options';
-import { asksUpstream, runAudit } from './audit';
-import { batchExecutor, type Runner, singleExecutor, type Task, type Verdict } from './batch';
-import { type CommonOptions, coreOptions } from './options';
+import { wantsAudit, runAudit } from './audit';
+import { batchExecutor, type Runner, singleExecutor, type Task, type TaskOutcome } from './batch';
+import { type CommonOptions, toCoreOptions } from './options';
 import { ReportSplitter } from './split-report';
 
-/** An option in a target's configuration is hashed as text, so a pass would outlive what the text names. */
-function refuseUnhashed(options: CommonOptions): void {
+/**
+ * Rejects options that are unsafe in a cached target's configuration. Nx hashes only an option's text, so a cached pass
+ * would survive a change to the file, commit or registry state that the option refers to.
+ */
+function assertCacheable(options: CommonOptions): void {
   const invocation = currentInvocation();
-  const unhashed = invocation.nonce ? undefined : UNHASHABLE.find((name) => options[name]);
-  const name = unhashed ?? (options.base !== undefined && options.base !== baseOf(invocation) ? 'base' : undefined);
+  const unhashed = invocation.nonce ? undefined : UNHASHABLE_OPTIONS.find((name) => options[name]);
+  const name = unhashed ?? (options.base !== undefined && options.base !== chooseBase(invocation) ? 'base' : undefined);
   if (name === undefined) return;
   throw new PinnerError({
     code: 'usage',
@@ -20,13 +23,13 @@ function refuseUnhashed(options: CommonOptions): void {
   });
 }
 
-function remedy({ project }: Task, { projectsConfigurations }: ExecutorContext): string | undefined {
+function buildPinNote({ project }: Task, { projectsConfigurations }: ExecutorContext): string | undefined {
   const targets = Object.entries(projectsConfigurations.projects[project]?.targets ?? {});
   const [name] = targets.find(([, { executor }]) => executor === `${PLUGIN}:pin`) ?? [];
   return name && `In this workspace, \`pinner pin\` is \`nx run ${project}:${name}\`.`;
 }
 
-function verdictOf(task: Task, reports: readonly ProjectReport[], context: ExecutorContext): Verdict {
+function toTaskOutcome(task: Task, reports: readonly ProjectReport[], context: ExecutorContext): TaskOutcome {
   const problems = reports.flatMap((report) => report.problems);
   if (problems.length > 0) return { outcome: { problems } };
   const report = {
@@ -35,16 +38,16 @@ function verdictOf(task: Task, reports: readonly ProjectReport[], context: Execu
     warnings: [...new Set(reports.flatMap(({ warnings }) => warnings))],
   };
   const fixable = report.findings.some((finding) => finding.fixable);
-  return { outcome: { command: 'check', report }, note: fixable ? remedy(task, context) : undefined };
+  return { outcome: { command: 'check', report }, note: fixable ? buildPinNote(task, context) : undefined };
 }
 
 const runCheck: Runner<CommonOptions> = async (tasks, options, context) => {
-  if (tasks.some(({ cached }) => cached)) refuseUnhashed(options);
-  if (asksUpstream(options)) return runAudit(tasks, options, context);
-  const shares = new ReportSplitter(tasks).splitProjectReports(
-    await checkProjects(coreOptions(tasks, options, context)),
+  if (tasks.some(({ cached }) => cached)) assertCacheable(options);
+  if (wantsAudit(options)) return runAudit(tasks, options, context);
+  const reportsByTask = new ReportSplitter(tasks).splitProjectReports(
+    await checkProjects(toCoreOptions(tasks, options, context)),
   );
-  return tasks.map((task, index) => verdictOf(task, shares[index] ?? [], context));
+  return tasks.map((task, index) => toTaskOutcome(task, reportsByTask[index] ?? [], context));
 };
 
 export const single = singleExecutor(runCheck);

@@ -1,8 +1,8 @@
 import { parseArgs } from 'node:util';
 import { pin, PinnerError, type Problem } from 'pinner-core';
-import { asksUpstream, runAudit } from './audit';
-import { batchExecutor, type Runner, singleExecutor, type Verdict } from './batch';
-import { type CommonOptions, coreOptions } from './options';
+import { wantsAudit, runAudit } from './audit';
+import { batchExecutor, type Runner, singleExecutor, type TaskOutcome } from './batch';
+import { type CommonOptions, toCoreOptions } from './options';
 import { ReportSplitter } from './split-report';
 
 interface PinOptions extends CommonOptions {
@@ -12,43 +12,43 @@ interface PinOptions extends CommonOptions {
   readonly __unparsed__?: readonly string[];
 }
 
-/** Nx reads `--to=3.10` as the number 3.1, so a number is taken again from the command line. */
-function versionOf({ to, __unparsed__: args = [] }: PinOptions): string | undefined {
+/** Nx parses `--to=3.10` as the number 3.1, so a numeric value is read again from the raw command line. */
+function readToOption({ to, __unparsed__: args = [] }: PinOptions): string | undefined {
   if (typeof to !== 'number') return to;
   const written = parseArgs({ args: [...args], options: { to: { type: 'string' } }, strict: false }).values.to;
   return typeof written === 'string' ? written : String(to);
 }
 
-const HELD_BACK: Problem = {
+const BLOCKED_BY_OTHER_PROJECT: Problem = {
   code: 'write',
   message: 'nothing was written, since another project of this run cannot be pinned',
   hint: "fix what that project's task reports, or leave it out with --exclude",
 };
 
-const failed = (problems: readonly Problem[]): Verdict => ({
-  outcome: { problems: problems.length > 0 ? problems : [HELD_BACK] },
+const toFailure = (problems: readonly Problem[]): TaskOutcome => ({
+  outcome: { problems: problems.length > 0 ? problems : [BLOCKED_BY_OTHER_PROJECT] },
 });
 
-/** One `pin` for all the tasks: each thing is looked up once, and all of them are written or none. */
+/** Runs one `pin` for all the tasks, so each lookup is made once, and either every project is written or none is. */
 const runPin: Runner<PinOptions> = async (tasks, options, context) => {
-  if (asksUpstream(options)) return runAudit(tasks, options, context);
+  if (wantsAudit(options)) return runAudit(tasks, options, context);
   const { offline, dryRun, update } = options;
-  const shares = new ReportSplitter(tasks);
+  const splitter = new ReportSplitter(tasks);
   try {
     const whole = await pin({
-      ...coreOptions(tasks, options, context),
+      ...toCoreOptions(tasks, options, context),
       offline,
       dryRun,
       update,
-      to: versionOf(options),
+      to: readToOption(options),
     });
-    return shares.splitChangeReport(whole).map((report) => {
-      const heldBack = whole.findings.length > 0 && report.findings.length === 0;
-      return heldBack ? failed([]) : { outcome: { command: 'pin', report, dryRun } };
+    return splitter.splitChangeReport(whole).map((report) => {
+      const isBlocked = whole.findings.length > 0 && report.findings.length === 0;
+      return isBlocked ? toFailure([]) : { outcome: { command: 'pin', report, dryRun } };
     });
   } catch (error) {
     if (!(error instanceof PinnerError)) throw error;
-    return shares.splitByPath(error.problems).map(failed);
+    return splitter.splitByPath(error.problems).map(toFailure);
   }
 };
 

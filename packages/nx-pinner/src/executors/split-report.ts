@@ -1,35 +1,37 @@
 import type { ChangeReport, ProjectReport, Report } from 'pinner-core';
-import { nearest } from '../folders';
+import { findNearest } from '../folders';
 import type { Task } from './batch';
 
-interface Placed {
+interface HasPath {
   readonly path?: string;
 }
 
-/** Deals out what one run reported to the tasks that it ran for. */
+/** Splits the report of one pinner run among the tasks that it ran for. */
 export class ReportSplitter {
-  private readonly indexes: ReadonlyMap<string, number>;
+  private readonly taskIndexByFolder: ReadonlyMap<string, number>;
 
   constructor(private readonly tasks: readonly Task[]) {
-    this.indexes = new Map(tasks.flatMap(({ folders = [] }, index) => folders.map((folder) => [folder, index])));
+    this.taskIndexByFolder = new Map(
+      tasks.flatMap(({ folders = [] }, index) => folders.map((folder) => [folder, index])),
+    );
   }
 
-  /** Each task's items, in the order of the tasks. What lies in no task's folders goes to the first. */
+  /** Returns each task's items, in task order. An item that is in no task's folders goes to the first task. */
   split<T>(items: readonly T[], pathOf: (item: T) => string | undefined): T[][] {
-    const shares = this.tasks.map((): T[] => []);
+    const itemsByTask = this.tasks.map((): T[] => []);
     for (const item of items) {
       const path = pathOf(item);
-      shares[(path === undefined ? undefined : nearest(this.indexes, path)) ?? 0]?.push(item);
+      itemsByTask[(path === undefined ? undefined : findNearest(this.taskIndexByFolder, path)) ?? 0]?.push(item);
     }
-    return shares;
+    return itemsByTask;
   }
 
-  splitByPath<T extends Placed>(items: readonly T[]): T[][] {
+  splitByPath<T extends HasPath>(items: readonly T[]): T[][] {
     return this.split(items, ({ path }) => path);
   }
 
-  splitProjectReports(verdicts: readonly ProjectReport[]): ProjectReport[][] {
-    return this.split(verdicts, ({ project }) => project);
+  splitProjectReports(reports: readonly ProjectReport[]): ProjectReport[][] {
+    return this.split(reports, ({ project }) => project);
   }
 
   splitReport(report: Report): Report[] {
@@ -43,8 +45,8 @@ export class ReportSplitter {
 
   splitChangeReport(report: ChangeReport): ChangeReport[] {
     const [rewrites, changes] = [this.splitByPath(report.rewrites), this.splitByPath(report.changes)];
-    return this.splitReport(report).map((share, index) => ({
-      ...share,
+    return this.splitReport(report).map((taskReport, index) => ({
+      ...taskReport,
       rewrites: rewrites[index] ?? [],
       changes: changes[index] ?? [],
     }));

@@ -5,8 +5,8 @@ import { logger } from './nx-devkit';
 
 const CONFIG_FILE = 'pinner.toml';
 
-/** Nx prints only an error's message, so it gets the place and the hint too. */
-export async function explained<T>(action: Promise<T>): Promise<T> {
+/** Nx prints only an error's message, so this rethrows a `PinnerError` with its location and hint in the message. */
+export async function withRenderedErrors<T>(action: Promise<T>): Promise<T> {
   try {
     return await action;
   } catch (error) {
@@ -15,26 +15,27 @@ export async function explained<T>(action: Promise<T>): Promise<T> {
   }
 }
 
-async function warnOf(report: ChangeReport): Promise<void> {
+async function logWarnings(report: ChangeReport): Promise<void> {
   const { stderr } = await render({ command: 'init', report });
   if (stderr !== '') logger.warn(stderr.trimEnd());
 }
 
-/** Does what `pinner init` does, through the tree, so that `--dry-run` holds. */
+/** Does what `pinner init` does, but writes through Nx's `Tree`, so that `--dry-run` works. */
 export async function bootstrap(tree: Tree, newProjects: readonly string[]): Promise<GeneratorCallback | undefined> {
   const path = tree.root;
-  const planned = await explained(init({ path, newProjects, dryRun: true }));
-  const { root } = await explained(describeProjects({ path }));
+  const planned = await withRenderedErrors(init({ path, newProjects, dryRun: true }));
+  const { root } = await withRenderedErrors(describeProjects({ path }));
   if (root === realpathSync(path)) {
     for (const change of planned.changes) if (change.after !== undefined) tree.write(change.path, change.after);
-    await warnOf(planned);
+    await logWarnings(planned);
     return undefined;
   }
-  // Nx is in a folder of the repository. A new pinner.toml makes that folder the root, and so moves every path in the
-  // locks; one that stands above it has locks out of the tree's reach. Either way they wait until the tree is written.
+  // The Nx workspace is a subfolder of pinner's. A new pinner.toml makes that subfolder the root, which changes every
+  // path in the locks. An existing one above it has locks that the `Tree` cannot write. In both cases the locks are
+  // written by a callback, after Nx has flushed the `Tree`.
   const starter = planned.changes.find((change) => change.path === CONFIG_FILE)?.after;
   if (starter !== undefined) tree.write(CONFIG_FILE, starter);
   return async () => {
-    await warnOf(await explained(init({ path, newProjects })));
+    await logWarnings(await withRenderedErrors(init({ path, newProjects })));
   };
 }

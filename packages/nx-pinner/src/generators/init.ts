@@ -1,7 +1,7 @@
 import type { GeneratorCallback, Tree } from '@nx/devkit';
 import { findStacks } from 'pinner-core';
 import { PLUGIN, type PluginOptions, withDefaults } from '../plugin/options';
-import { bootstrap, explained } from './bootstrap';
+import { bootstrap, withRenderedErrors } from './bootstrap';
 import { ProjectNames } from './project-names';
 import { readNxJson, updateNxJson } from './nx-devkit';
 
@@ -9,7 +9,7 @@ interface InitOptions extends PluginOptions {
   readonly stacks?: boolean;
 }
 
-/** Adds the plugin to nx.json. An entry that is there changes only in the options that were given. */
+/** Adds the plugin to nx.json. If it is already there, only the given options are changed. */
 function register(tree: Tree, given: PluginOptions): void {
   const nxJson = readNxJson(tree) ?? {};
   const plugins = nxJson.plugins ?? [];
@@ -24,12 +24,14 @@ function register(tree: Tree, given: PluginOptions): void {
   updateNxJson(tree, { ...nxJson, plugins: entry === undefined ? [...plugins, after] : plugins.with(index, after) });
 }
 
-/** Makes a project of each stack that lies in none but the root. Gives their folders. */
+/** Creates a project for each stack that is not yet in one, other than the root project. Returns their folders. */
 async function addStacks(tree: Tree): Promise<string[]> {
-  const roster = await ProjectNames.of(tree);
-  const loose = (await explained(findStacks({ path: tree.root }))).filter((stack) => !roster.encloses(stack));
-  for (const stack of loose) roster.add(stack, roster.nameFor(stack));
-  return loose;
+  const projectNames = await ProjectNames.load(tree);
+  const unownedStacks = (await withRenderedErrors(findStacks({ path: tree.root }))).filter(
+    (stack) => !projectNames.isInProject(stack),
+  );
+  for (const stack of unownedStacks) projectNames.addProject(stack, projectNames.suggestName(stack));
+  return unownedStacks;
 }
 
 export async function initGenerator(tree: Tree, options: InitOptions): Promise<GeneratorCallback | undefined> {

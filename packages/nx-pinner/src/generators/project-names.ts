@@ -1,9 +1,9 @@
 import type { Tree } from '@nx/devkit';
-import { nearest } from '../folders';
+import { findNearest } from '../folders';
 import { PLUGIN, type PluginOptions, withDefaults } from '../plugin/options';
 import { createProjectGraphAsync, readNxJson, writeJson } from './nx-devkit';
 
-/** The workspace's projects, inferred ones too: two of one name would break every nx command. */
+/** The names of all Nx projects, including inferred ones. A duplicate name would break every nx command. */
 export class ProjectNames {
   private constructor(
     private readonly tree: Tree,
@@ -11,7 +11,7 @@ export class ProjectNames {
     private readonly names: Set<string>,
   ) {}
 
-  static async of(tree: Tree): Promise<ProjectNames> {
+  static async load(tree: Tree): Promise<ProjectNames> {
     const nodes = Object.values((await createProjectGraphAsync({ exitOnError: false })).nodes);
     const entry = readNxJson(tree)?.plugins?.find((each) => typeof each === 'object' && each.plugin === PLUGIN);
     const { workspaceProjectName } = withDefaults(typeof entry === 'object' ? (entry.options as PluginOptions) : {});
@@ -20,28 +20,28 @@ export class ProjectNames {
     return new ProjectNames(tree, new Map(below.map(({ name, data }) => [data.root, name])), names);
   }
 
-  at(folder: string): string | undefined {
+  nameAt(folder: string): string | undefined {
     return this.byRoot.get(folder);
   }
 
-  /** Whether a folder is a project, or lies in one other than the root. */
-  encloses(folder: string): boolean {
-    return nearest(this.byRoot, folder) !== undefined;
+  /** Whether a folder is a project or is inside one. The root project does not count. */
+  isInProject(folder: string): boolean {
+    return findNearest(this.byRoot, folder) !== undefined;
   }
 
   hasName(name: string): boolean {
     return this.names.has(name);
   }
 
-  /** `envs/dev` gives `envs-dev`, with a number if that is taken. */
-  nameFor(folder: string): string {
+  /** `envs/dev` gives `envs-dev`. A number is appended if that name is taken. */
+  suggestName(folder: string): string {
     const plain = folder.replace(/[^\w.]+/g, '-').replace(/^[-.]+|-$/g, '') || 'stack';
     let name = plain;
     for (let count = 2; this.names.has(name); count++) name = `${plain}-${count}`;
     return name;
   }
 
-  add(folder: string, name: string, tags: readonly string[] = []): void {
+  addProject(folder: string, name: string, tags: readonly string[] = []): void {
     writeJson(this.tree, `${folder}/project.json`, { name, ...(tags.length > 0 && { tags }) });
     this.names.add(name);
     this.byRoot.set(folder, name);

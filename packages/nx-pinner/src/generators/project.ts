@@ -14,12 +14,12 @@ export async function projectGenerator(tree: Tree, options: ProjectOptions): Pro
   if (/^(\.?$|\.\.(\/|$)|\/)/.test(folder) || !tree.exists(folder) || tree.isFile(folder)) {
     throw new Error(`${options.directory} is not a folder below the workspace root. Give its path from the root.`);
   }
-  const roster = await ProjectNames.of(tree);
-  const { name = roster.nameFor(folder), tags } = options;
-  if (roster.at(folder) !== undefined || tree.exists(`${folder}/project.json`)) {
+  const projectNames = await ProjectNames.load(tree);
+  const { name = projectNames.suggestName(folder), tags } = options;
+  if (projectNames.nameAt(folder) !== undefined || tree.exists(`${folder}/project.json`)) {
     throw new Error(`${folder} is a project already.`);
   }
-  if (roster.hasName(name)) throw new Error(`A project is named ${name} already. Give another with --name.`);
-  roster.add(folder, name, tags);
+  if (projectNames.hasName(name)) throw new Error(`A project is named ${name} already. Give another with --name.`);
+  projectNames.addProject(folder, name, tags);
   return bootstrap(tree, [folder]);
 }

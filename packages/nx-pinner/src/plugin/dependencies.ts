@@ -1,21 +1,22 @@
 import type { CreateDependencies, DependencyType, ImplicitDependency } from '@nx/devkit';
-import { nearest } from '../folders';
+import { findNearest } from '../folders';
 import { WORKSPACE_PROJECT_ROOT } from './nodes';
 import { type PluginOptions, withDefaults } from './options';
 import { latestDescriptions } from './projects';
 
-// Nx keeps a static edge for as long as its source file is unchanged, though the folder may have changed hands.
-// The value is spelt out because loading @nx/devkit would cost more than all else that the plugin does.
+// The edges are implicit because Nx keeps a static edge until its source file changes, even if the target folder now
+// belongs to another project. The value is a literal because loading @nx/devkit would take longer than the rest of the
+// plugin's work.
 const IMPLICIT = 'implicit' as DependencyType.implicit;
 
-/** An edge from each project to those whose modules, charts and bases it builds on. */
+/** Adds an edge from each project to the projects whose local modules, charts and kustomize bases it uses. */
 export const createDependencies: CreateDependencies<PluginOptions> = async (options, { workspaceRoot, projects }) => {
   if (!withDefaults(options).edges) return [];
   const byRoot = new Map(Object.entries(projects).map(([name, { root }]) => [root, name]));
   const edges = new Map<string, ImplicitDependency>();
   for (const { path, folder } of (await latestDescriptions(workspaceRoot))?.flatMap(({ calls }) => calls) ?? []) {
-    const source = nearest(byRoot, path) ?? byRoot.get(WORKSPACE_PROJECT_ROOT);
-    const target = nearest(byRoot, folder);
+    const source = findNearest(byRoot, path) ?? byRoot.get(WORKSPACE_PROJECT_ROOT);
+    const target = findNearest(byRoot, folder);
     if (source === undefined || target === undefined || source === target) continue;
     edges.set(`${source}\0${target}`, { source, target, type: IMPLICIT });
   }

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import type { PostTasksExecution, PreTasksExecution } from '@nx/devkit';
 import { check, type Outcome, PinnerError, render } from 'pinner-core';
-import { baseOf, INVOCATION, invocationOf } from '../invocation';
+import { chooseBase, INVOCATION_VARIABLE, parseInvocation } from '../invocation';
 import { type PluginOptions, withDefaults } from './options';
 import { describeWorkspace } from './projects';
 
@@ -9,12 +9,12 @@ import { describeWorkspace } from './projects';
 const argvOf = ({ argv = [] }: { readonly argv?: readonly string[] }): readonly string[] => argv;
 
 export const preTasksExecution: PreTasksExecution<PluginOptions> = (_, context) => {
-  // Set on every run, since the daemon keeps this process.
-  process.env[INVOCATION] = JSON.stringify(invocationOf(argvOf(context), context.nxJsonConfiguration));
+  // Set it on every run, since the Nx daemon reuses this process.
+  process.env[INVOCATION_VARIABLE] = JSON.stringify(parseInvocation(argvOf(context), context.nxJsonConfiguration));
 };
 
-/** The files that `nx affected` would find deleted, had it no ignore files. */
-function deletedSince(base: string | undefined, cwd: string): string[] {
+/** The files deleted since `base`, including those that ignore files hide from `nx affected`. */
+function listDeletedFiles(base: string | undefined, cwd: string): string[] {
   if (base === undefined || base.startsWith('-')) return [];
   const args = [
     'diff',
@@ -31,28 +31,28 @@ function deletedSince(base: string | undefined, cwd: string): string[] {
   return status === 0 ? stdout.split('\0').filter(Boolean) : [];
 }
 
-/** Flags with which the user asks for less than the whole check, or for another one. */
-const NARROWING = ['--exclude', '--ecosystem', '--config', '--path'];
+/** Flags that narrow or change the check. If the user passes one, the extra check below is skipped. */
+const NARROWING_FLAGS = ['--exclude', '--ecosystem', '--config', '--path'];
 
 /**
- * `nx affected` chooses no task for a change that it does not see: a day that passes, or a file in .nxignore. The
- * projects that such a change can fail are checked here, once the tasks have passed.
+ * `nx affected` selects no task for a change that it cannot see, such as an exemption that expires or an edit to a file
+ * in .nxignore. Once the tasks have passed, this hook checks the projects that such a change could break.
  */
 export const postTasksExecution: PostTasksExecution<PluginOptions> = async (options, context) => {
   const { workspaceRoot: path, nxJsonConfiguration, taskResults } = context;
-  const invocation = invocationOf(argvOf(context), nxJsonConfiguration);
+  const invocation = parseInvocation(argvOf(context), nxJsonConfiguration);
   const words = argvOf(context).flatMap((arg) => arg.split(/[=,]/));
   if (!invocation.affected || !words.includes(withDefaults(options).checkTargetName)) return;
-  if (words.some((word) => NARROWING.includes(word))) return;
+  if (words.some((word) => NARROWING_FLAGS.includes(word))) return;
   if (Object.values(taskResults).some(({ status }) => status === 'failure')) return;
 
-  const survey = await describeWorkspace(
+  const descriptions = await describeWorkspace(
     path,
-    deletedSince(baseOf(invocation, { NX_BASE: process.env.NX_BASE }), path),
+    listDeletedFiles(chooseBase(invocation, { NX_BASE: process.env.NX_BASE }), path),
   );
-  const projects = survey?.filter(({ skippable }) => !skippable).map(({ folder }) => folder);
+  const projects = descriptions?.filter(({ skippable }) => !skippable).map(({ folder }) => folder);
   if (projects?.length === 0) return;
-  const outcome = await check({ path, projects, base: baseOf(invocation) }).then(
+  const outcome = await check({ path, projects, base: chooseBase(invocation) }).then(
     (report): Outcome => ({ command: 'check', report }),
     (error: unknown): Outcome => {
       if (error instanceof PinnerError) return { problems: error.problems };

@@ -6,7 +6,7 @@ export interface PluginOptions {
   readonly pinTargetName?: string;
   /** The default is `pin-check`. */
   readonly checkTargetName?: string;
-  /** The project that holds the files of no project, unless the root is one itself. The default is `workspace-pins`. */
+  /** The project for files that are in no other, unless the root is a project. The default is `workspace-pins`. */
   readonly workspaceProjectName?: string;
   /** False keeps local modules, charts and bases out of the project graph. They are still inputs of the check. */
   readonly edges?: boolean;

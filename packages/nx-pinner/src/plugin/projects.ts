@@ -2,10 +2,10 @@ import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { describeProjects, type ProjectDescription } from 'pinner-core';
 
-/** Nx leaves out of its hashes what any of these names. */
+/** Nx does not hash the files that these ignore. */
 const IGNORE_FILES = ['.gitignore', '.ignore', '.nxignore'];
 
-/** pinner's projects. Undefined where they cannot be told apart, which leaves one task to check them all. */
+/** pinner's projects. Undefined if they cannot be described, in which case one task checks the whole workspace. */
 export type ProjectDescriptions = readonly ProjectDescription[] | undefined;
 
 let latest: { readonly workspaceRoot: string; readonly descriptions: Promise<ProjectDescriptions> } | undefined;
@@ -23,10 +23,10 @@ async function describe(workspaceRoot: string, deleted?: readonly string[]): Pro
       cacheFile,
       deleted,
     });
-    // An input cannot name a file above the Nx workspace.
+    // pinner's root may be above the Nx workspace, and an Nx input cannot name a file there.
     return root === realpathSync(workspaceRoot) ? projects : undefined;
   } catch {
-    // A throw would fail every nx command. The one task that is left meets the same problem, and reports it.
+    // A throw would fail every nx command. The single fallback task runs into the same problem, and reports it.
     return undefined;
   }
 }
@@ -36,6 +36,6 @@ export function describeWorkspace(workspaceRoot: string, deleted?: readonly stri
   return latest.descriptions;
 }
 
-/** The survey that this graph's nodes were made from. Nx may ask for nodes and edges in different processes. */
+/** Reuses the descriptions that `createNodes` made, or makes new ones if Nx ran `createNodes` in another process. */
 export const latestDescriptions = (workspaceRoot: string): Promise<ProjectDescriptions> =>
   latest?.workspaceRoot === workspaceRoot ? latest.descriptions : describeWorkspace(workspaceRoot);

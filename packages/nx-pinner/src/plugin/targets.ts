@@ -8,7 +8,7 @@ import { PLUGIN, type PluginOptions } from './options';
 type Inputs = NonNullable<TargetConfiguration['inputs']>;
 type Targets = Record<string, TargetConfiguration>;
 
-/** The inputs that every check has. Without a list of external dependencies, each install would empty the cache. */
+/** The inputs of every check. Without `externalDependencies`, installing any package would invalidate the cache. */
 export function commonInputs({ workspaceRoot, nxJsonConfiguration }: CreateNodesContextV2): Inputs {
   const script = relative(realpathSync(workspaceRoot), join(__dirname, 'print-fingerprint.js')).replaceAll('\\', '/');
   const js = nxJsonConfiguration.pluginsConfig?.['@nx/js'] as { analyzeLockfile?: boolean } | undefined;
@@ -16,13 +16,13 @@ export function commonInputs({ workspaceRoot, nxJsonConfiguration }: CreateNodes
   return [{ runtime: `node "${script}"` }, { externalDependencies: locked ? [PLUGIN] : [] }];
 }
 
-function targets(names: Required<PluginOptions>, options: object, cache: boolean, inputs: Inputs): Targets {
+function buildTargets(names: Required<PluginOptions>, options: object, cache: boolean, inputs: Inputs): Targets {
   return {
     [names.pinTargetName]: {
       executor: `${PLUGIN}:pin`,
       options,
       cache: false,
-      // `nx affected` chooses by inputs, cached or not.
+      // `nx affected` selects tasks by their inputs, even tasks that are not cached.
       inputs,
       metadata: { description: 'Pin floating references, and record them in pinner.lock.json' },
     },
@@ -37,8 +37,8 @@ function targets(names: Required<PluginOptions>, options: object, cache: boolean
 }
 
 /**
- * Every glob starts at the workspace root. `{projectRoot}` would leave out the files of a project that another plugin
- * infers below this one, and those are this task's to check.
+ * Every glob starts at the workspace root. `{projectRoot}` would exclude the files of a nested project that another
+ * plugin infers, and this task has to check those files.
  */
 export function projectTargets(
   names: Required<PluginOptions>,
@@ -47,9 +47,9 @@ export function projectTargets(
 ): Targets {
   const globs = [...new Set(projects.flatMap(({ inputs }) => inputs))].map((glob) => `{workspaceRoot}/${glob}`);
   const cache = projects.every(({ cacheable }) => cacheable);
-  return targets(names, { folders: projects.map(({ folder }) => folder) }, cache, [...globs, ...common]);
+  return buildTargets(names, { folders: projects.map(({ folder }) => folder) }, cache, [...globs, ...common]);
 }
 
-/** One task for all that lies in the Nx workspace: chosen by any change, and never cached. */
+/** The fallback: one task for the whole Nx workspace. Any change selects it, and it is never cached. */
 export const wholeWorkspaceTargets = (names: Required<PluginOptions>): Targets =>
-  targets(names, { path: '.' }, false, ['{workspaceRoot}/**/*']);
+  buildTargets(names, { path: '.' }, false, ['{workspaceRoot}/**/*']);
