@@ -8,7 +8,7 @@ import { readPyproject } from '../src/ecosystems/python/pyproject';
 import { readRequirementsFile } from '../src/ecosystems/python/requirements-file';
 import { parseHtmlLinks } from '../src/registries/pypi/page';
 import { applyEdits } from '../src/syntax/edits';
-import { canonical, contains, overlap } from '../src/versioning/pep440';
+import { normalizeSpecifier, contains, constraintsOverlap } from '../src/versioning/pep440';
 
 const pick = fc.constantFrom;
 const NAMES = ['fern-a', 'Fern_B', 'fern.c', 'FERN-D'];
@@ -160,8 +160,8 @@ function readAll(text) {
     isPossible(marker),
     oldestPython(marker),
     contains(text, '1.0'),
-    overlap(text, '<2'),
-    canonical(text),
+    constraintsOverlap(text, '<2'),
+    normalizeSpecifier(text),
     parseHtmlLinks(text),
   ];
 }

@@ -2,7 +2,7 @@ import { parse } from 'yaml';
 import { applyEdits } from '../src/syntax/edits';
 import { parseYaml } from '../src/syntax/yaml';
 import { setEntry } from '../src/syntax/yaml/edit';
-import { documentSpans } from '../src/syntax/yaml/documents';
+import { findDocumentSpans } from '../src/syntax/yaml/documents';
 
 const fileOf = (text) => ({ path: 'a.yaml', text });
 const rootOf = (text) => parseYaml(fileOf(text))[0];
@@ -29,7 +29,7 @@ describe('reading', () => {
 
   test('a document parsed alone keeps its offsets in the file', () => {
     const file = fileOf('broken: [\r\n---\r\nb: "🌱"\r\n...\r\n%YAML 1.2\r\n--- {b: x}\r\n');
-    const scalars = documentSpans(file.text)
+    const scalars = findDocumentSpans(file.text)
       .slice(1)
       .map((span) => parseYaml(file, span)[0].get('b').scalar);
     expect(scalars.map(({ start, end }) => file.text.slice(start, end))).toEqual(['🌱', 'x']);

@@ -4,7 +4,7 @@ import type { OciLookup } from '../model/ports/oci';
 import { versionToTag } from '../targets/chart';
 import { asArray, asString, dig } from '../util/collections';
 import type { AttestationBundle, Subject } from './bundle';
-import { predicateToClaim, type Envelope, parseJsonBytes, SIMPLE_SIGNING, toEnvelope } from './envelope';
+import { type Envelope, parseJsonBytes, predicateToClaim, SIMPLE_SIGNING, toEnvelope } from './envelope';
 
 const BUNDLE = /^application\/vnd\.dev\.sigstore\.bundle[.+]/;
 const DSSE = 'application/vnd.dsse.envelope.v1+json';

@@ -14,7 +14,7 @@ async function toolchain(command: 'status' | 'ensure', flags: Flags, terminal: T
   const session = await (await import('../engine/scan/session')).openSession(options);
   const tools =
     command === 'status'
-      ? (await import('../commands/toolchain/status')).toolStatuses(session)
+      ? (await import('../commands/toolchain/status')).listToolStatuses(session)
       : await (await import('../commands/toolchain/ensure')).ensureTools(session, options);
   return (await import('./toolchain-report')).renderTools(tools, format, painter(wantsColor(terminal)));
 }

@@ -11,12 +11,12 @@ const NOT_FOUND_CODES = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', '
 /** A tree of files: the working tree, or an `Overlay` of it. Paths are workspace paths. */
 export interface Tree {
   /** The path with symbolic links resolved; undefined if nothing is there, or a link leads out of the workspace. */
-  locate(path: string): string | undefined;
-  /** The text of a file, with its byte order mark; undefined for anything but a file. `path` is from `locate`. */
+  realPath(path: string): string | undefined;
+  /** The text of a file, with its byte order mark; undefined for anything but a file. `path` is from `realPath`. */
   text(path: string): string | undefined;
-  /** The names of a folder's entries other than subfolders. `folder` is from `locate`. */
+  /** The names of a folder's entries other than subfolders. `folder` is from `realPath`. */
   names(folder: string): string[];
-  /** The names of a folder's subfolders. `folder` is from `locate`. */
+  /** The names of a folder's subfolders. `folder` is from `realPath`. */
   folders(folder: string): string[];
 }
 
@@ -68,15 +68,15 @@ export function readText(absolute: string, shownAs = absolute, knownSize?: numbe
 
 export class Disk implements Tree {
   private readonly located = new Map<string, string | undefined>([['.', '.']]);
-  /** The file sizes that `locate` saw, so that reading a file needs no second `stat`. */
+  /** The file sizes that `realPath` saw, so that reading a file needs no second `stat`. */
   private readonly sizes = new Map<string, number | undefined>();
 
   /** `root` is absolute, and has no symbolic link in it. */
   constructor(readonly root: string) {}
 
-  locate(path: string): string | undefined {
+  realPath(path: string): string | undefined {
     return remember(this.located, path, () => {
-      const folder = leavesWorkspace(path) ? undefined : this.locate(folderOf(path));
+      const folder = leavesWorkspace(path) ? undefined : this.realPath(folderOf(path));
       if (folder === undefined) return undefined;
       const inFolder = folder === folderOf(path) ? path : joinPath(folder, nameOf(path));
       return ignoreNotFound(path, () => {

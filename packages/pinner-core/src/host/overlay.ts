@@ -9,8 +9,8 @@ export class Overlay implements Tree {
     private readonly texts: ReadonlyMap<string, string | undefined>,
   ) {}
 
-  locate(path: string): string | undefined {
-    return this.texts.has(path) ? path : this.base.locate(path);
+  realPath(path: string): string | undefined {
+    return this.texts.has(path) ? path : this.base.realPath(path);
   }
 
   text(path: string): string | undefined {

@@ -12,9 +12,9 @@ export interface Files {
   /** The paths of the files directly in a folder (`.` is the root) whose names match one of the globs, sorted. */
   list(folder: string, names: readonly string[]): string[];
   /** The path of a file or folder with symbolic links resolved; undefined if it is not in the workspace. */
-  locate(path: string): string | undefined;
+  realPath(path: string): string | undefined;
   /** The paths of all files below a folder, sorted. A link to a folder is not followed. */
-  below(folder: string): string[];
+  listRecursively(folder: string): string[];
   /** The discovered files that match one of the globs, sorted. `ignored` adds those that `ignore` leaves out. */
   glob(patterns: readonly string[], options?: { readonly ignored?: boolean }): string[];
 }

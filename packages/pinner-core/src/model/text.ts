@@ -8,7 +8,7 @@ export interface Span {
 export const NO_SPAN: Span = { start: 0, end: 0 };
 
 /** A value, and its range in the file. Quotes are not part of the span. */
-export interface Located<T = string> extends Span {
+export interface Spanned<T = string> extends Span {
   readonly value: T;
 }
 

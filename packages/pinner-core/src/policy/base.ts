@@ -8,7 +8,7 @@ import { unique } from '../util/collections';
 import { ancestry, folderOf, joinPath, leavesWorkspace, nameOf, relativePath } from '../util/paths';
 import { parseSettings } from '../workspace/config';
 import { toSourceFile } from '../workspace/files';
-import { keyPaths, type Rules, hasPolicy } from './rules';
+import { hasPolicy, keyPaths, type Rules } from './rules';
 
 export interface BaseRules extends Rules {
   /** The folder that the rules apply to, from the workspace root. It is `.` unless a pinner.toml was added or moved. */
@@ -42,7 +42,7 @@ function findBaseConfigs(
   // The base has no config for this folder. But one that the change removed elsewhere may have been moved here, alone
   // or with its folder.
   const disk = new Disk(top);
-  const removed = commit.list().filter((path) => nameOf(path) === CONFIG_FILE && disk.locate(path) !== path);
+  const removed = commit.list().filter((path) => nameOf(path) === CONFIG_FILE && disk.realPath(path) !== path);
   return removed.map((path) => ({ path, keyFolder: folderOf(path), appliesTo }));
 }
 

@@ -3,7 +3,7 @@ import type { LocatedSource } from '../model/located';
 import type { Source } from '../model/reference';
 import type { Finding } from '../model/report';
 import { remember } from '../util/collections';
-import { showSetting, type Rules, type Violation } from './rules';
+import { type Rules, showSetting, type Violation } from './rules';
 
 const LOCAL = /^\.\.?(\/|$)/;
 const WILDCARDS = new Map([

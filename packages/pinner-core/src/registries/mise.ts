@@ -4,7 +4,7 @@ import pLimit from 'p-limit';
 import type { Environment } from '../host/environment';
 import { runProcess, withTemporaryFolder } from '../host/process';
 import { resolveError } from '../model/error';
-import { MISE_CONFIG, miseIsolation, type MiseLookup, type MiseTool } from '../model/ports/mise';
+import { MISE_CONFIG, miseIsolationEnv, type MiseLookup, type MiseTool } from '../model/ports/mise';
 import type { Release } from '../model/release';
 import { remember } from '../util/collections';
 
@@ -42,7 +42,7 @@ export class MiseClient implements MiseLookup {
 
   private async run(cwd: string, config: string, args: readonly string[]): Promise<string[]> {
     writeFileSync(join(cwd, MISE_CONFIG), config);
-    const env = { ...this.env, ...miseIsolation(cwd), NO_COLOR: '1' };
+    const env = { ...this.env, ...miseIsolationEnv(cwd), NO_COLOR: '1' };
     const result = await runProcess('mise', args, { cwd, env, timeoutMs: TIMEOUT_MS });
     if (!result) {
       const hint = 'install mise (https://mise.jdx.dev), commit a mise.lock, or set PINNER_MISE_RESOLVE_MAP';

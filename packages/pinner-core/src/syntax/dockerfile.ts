@@ -1,10 +1,10 @@
 // Parses a Dockerfile as BuildKit does: directives, line continuations, comments and heredocs. It never throws.
-import type { Located, Span } from '../model/text';
+import type { Span, Spanned } from '../model/text';
 import { once } from '../util/collections';
 import { lineEnd } from './lines';
 
 /** A word with its quotes and line continuations removed. Its characters need not be adjacent in the file. */
-export class Word implements Located {
+export class Word implements Spanned {
   constructor(
     readonly value: string,
     private readonly offsets: readonly number[],
@@ -36,7 +36,7 @@ export interface Instruction {
 
 export interface Dockerfile {
   /** The value of `# syntax=`. */
-  readonly syntax?: Located;
+  readonly syntax?: Spanned;
   readonly instructions: readonly Instruction[];
 }
 
@@ -45,8 +45,8 @@ const TAKES_HEREDOC = new Set(['RUN', 'COPY', 'ADD']);
 // Quoted and escaped text is matched first, so that a `<<` inside it is skipped.
 const HEREDOC = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|\s\d?<<(-?)[ \t]*([^\s<]+)/g;
 
-function splitLines(text: string, { start, end }: Span): Located[] {
-  const lines: Located[] = [];
+function splitLines(text: string, { start, end }: Span): Spanned[] {
+  const lines: Spanned[] = [];
   for (let at = start; at < end; at = text.indexOf('\n', at) + 1 || end) {
     const stop = Math.min(end, lineEnd(text, at));
     lines.push({ value: text.slice(at, stop), start: at, end: stop });
@@ -55,7 +55,7 @@ function splitLines(text: string, { start, end }: Span): Located[] {
 }
 
 /** Yields an instruction's words lazily, since most instructions are never read past their flags. */
-function* splitWords(pieces: readonly Located[], escape: string): Generator<Word, undefined> {
+function* splitWords(pieces: readonly Spanned[], escape: string): Generator<Word, undefined> {
   let [value, quote, isEscaped] = ['', '', false];
   let offsets: number[] = [];
   for (const piece of pieces) {
@@ -78,7 +78,7 @@ function* splitWords(pieces: readonly Located[], escape: string): Generator<Word
   if (value !== '') yield new Word(value, offsets);
 }
 
-function toInstruction(pieces: readonly Located[], escape: string): Instruction | undefined {
+function toInstruction(pieces: readonly Spanned[], escape: string): Instruction | undefined {
   const words = splitWords(pieces, escape);
   const first = words.next().value;
   if (!first) return undefined;
@@ -90,8 +90,8 @@ function toInstruction(pieces: readonly Located[], escape: string): Instruction 
   return { keyword, isTrigger, offset: first.start, flags, args: once(() => (word ? [word, ...words] : [])) };
 }
 
-function readDirectives(lines: readonly Located[]): Map<string, Located> {
-  const directives = new Map<string, Located>();
+function readDirectives(lines: readonly Spanned[]): Map<string, Spanned> {
+  const directives = new Map<string, Spanned>();
   for (const line of lines.slice(lines[0]?.value.startsWith('#!') ? 1 : 0)) {
     const match = DIRECTIVE.exec(line.value);
     if (!match) break;
@@ -107,12 +107,12 @@ export function parseDockerfile(text: string, span: Span = { start: 0, end: text
   const lines = splitLines(text, span);
   const directives = readDirectives(lines);
   const escape = directives.get('escape')?.value === '`' ? '`' : '\\';
-  const stripIndent = ({ value }: Located, chomp = true): string =>
+  const stripIndent = ({ value }: Spanned, chomp = true): string =>
     value.slice(indent).replace(chomp ? /^\t+/ : /^/, '');
   const lastIndexByLine = once(() => new Map(lines.map((line, index) => [stripIndent(line), index])));
 
   const instructions: Instruction[] = [];
-  let pieces: Located[] = [];
+  let pieces: Spanned[] = [];
   let heredocs: { name: string; chomp: boolean }[] = [];
   const endInstruction = (index: number): void => {
     const instruction = toInstruction(pieces, escape);

@@ -1,12 +1,12 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { LIMITS } from '../model/limits';
-import type { Located, SourceFile } from '../model/text';
+import type { SourceFile, Spanned } from '../model/text';
 import { parseError } from './lines';
 
 export type JsonNode = Node;
 
 export interface JsonMember {
-  readonly key: Located;
+  readonly key: Spanned;
   readonly value: JsonNode;
 }
 
@@ -31,7 +31,7 @@ export function parseJson(file: SourceFile, { comments = false } = {}): JsonNode
   throw parseError(file, error?.offset ?? 0, `not valid JSON: ${cause.toLowerCase()}`);
 }
 
-export function jsonString(node: JsonNode | undefined): Located | undefined {
+export function jsonString(node: JsonNode | undefined): Spanned | undefined {
   if (node?.type !== 'string') return undefined;
   return { value: node.value as string, start: node.offset + 1, end: node.offset + node.length - 1 };
 }

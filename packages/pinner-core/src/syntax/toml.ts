@@ -1,5 +1,5 @@
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from 'toml-eslint-parser';
-import type { Located, SourceFile } from '../model/text';
+import type { SourceFile, Spanned } from '../model/text';
 import { parseError } from './lines';
 
 export type TomlPath = readonly (string | number)[];
@@ -47,7 +47,7 @@ export function parseToml(file: SourceFile): TomlDocument {
   }
 }
 
-export function tomlString({ node }: TomlItem): Located | undefined {
+export function tomlString({ node }: TomlItem): Spanned | undefined {
   if (node.type !== 'TOMLValue' || node.kind !== 'string') return undefined;
   const quotes = node.multiline ? 3 : 1;
   return { value: node.value, start: node.range[0] + quotes, end: node.range[1] - quotes };

@@ -5,7 +5,7 @@ import { asArray, asString, dig } from '../util/collections';
 export type Indexes = Pick<IndexChoice, 'main' | 'extra'>;
 
 /** `named` also includes the `explicit` indexes, which serve only the packages that name them. */
-export function uvIndexes(settings: unknown): Indexes & { readonly named: readonly PackageIndex[] } {
+export function readUvIndexes(settings: unknown): Indexes & { readonly named: readonly PackageIndex[] } {
   const urls = (key: string): PackageIndex[] =>
     [dig(settings, key) ?? dig(settings, 'pip', key)]
       .flat()

@@ -6,8 +6,8 @@ import { unique } from '../util/collections';
 import { redact } from '../util/redact';
 import type { Dialect } from '../versioning/dialect';
 import { toFullVersion } from '../versioning/helm';
-import { ociCoordinates } from './image';
-import { parseImage, repositoryNames } from './image-name';
+import { toOciCoordinates } from './image';
+import { listRepositoryNames, parseImage } from './image-name';
 import { versionTarget } from './version-list';
 
 export interface Chart {
@@ -38,14 +38,14 @@ export function toChartSource(chart: Chart): Source {
   const address = chartAddress(chart);
   if (!isOci(chart.repository)) return { kind: 'charts', names: [address] };
   const oci = parseImage(address)?.repository ?? address;
-  return { kind: 'charts', names: unique([...repositoryNames(oci), address]), oci };
+  return { kind: 'charts', names: unique([...listRepositoryNames(oci), address]), oci };
 }
 
 /** Undefined if the chart's address is built from variables. */
 export function toChartCoordinates(chart: Chart): Coordinates | undefined {
   const { names, oci } = toChartSource(chart);
   if (names[0] === undefined) return undefined;
-  if (oci !== undefined) return ociCoordinates(oci);
+  if (oci !== undefined) return toOciCoordinates(oci);
   return { type: 'helm', name: chart.chart, qualifiers: { repository_url: redact(chart.repository) } };
 }
 

@@ -24,7 +24,7 @@ export interface GitSource {
 export const isCommit = (text: string | undefined): boolean => /^([0-9a-f]{40}|[0-9a-f]{64})$/i.test(text ?? '');
 
 /** A git address as `[sources]` sees it: `host/path`, without scheme, user or `.git`. */
-export function gitSourceName(url: string): string {
+export function toGitSourceName(url: string): string {
   const bare = url.includes('://') ? url.replace(/^[\w+]+:\/\//, '') : url.replace(/:\/?/, '/');
   // Drop the fragment first: the host of `other.example#@trusted.example/x` is `other.example`.
   return bare
@@ -34,11 +34,11 @@ export function gitSourceName(url: string): string {
 }
 
 /** Like `gitSourceName`, and without a query, which may hold a secret. */
-export const gitAddress = (url: string): string => gitSourceName(redact(url).replace(/\?.*/s, ''));
+export const toGitAddress = (url: string): string => toGitSourceName(redact(url).replace(/\?.*/s, ''));
 
 /** `subpath` is a folder or file inside the repository. */
-export function gitCoordinates(url: string, subpath?: string): Coordinates {
-  const address = gitAddress(url);
+export function toGitCoordinates(url: string, subpath?: string): Coordinates {
+  const address = toGitAddress(url);
   const [, namespace, name] = /^github\.com\/([^/]+)\/([^/]+)$/.exec(address.toLowerCase()) ?? [];
   return name === undefined
     ? { type: 'generic', name: nameOf(address), qualifiers: { vcs_url: address }, subpath }
@@ -57,7 +57,7 @@ function findCommit({ tags, branches, head }: GitRefs, ref: string | undefined):
 
 /** A target whose pin is the commit of a tag or a branch. */
 export function gitTarget(source: GitSource): Target {
-  const name = gitSourceName(source.url);
+  const name = toGitSourceName(source.url);
   const listRefs = async ({ lookups }: ResolveContext): Promise<GitRefs> => (await lookups.git()).refs(source.url);
   /** The ref to resolve. For a request that is already a commit, that is its label, if the label still exists. */
   const findFollowedRef = (requested: string, refs: GitRefs): string | undefined => {

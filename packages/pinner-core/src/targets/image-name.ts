@@ -47,7 +47,7 @@ export const formatImage = ({ name, tag, digest }: Omit<Image, 'repository'>): s
   `${name}${tag === undefined ? '' : `:${tag}`}${digest === undefined ? '' : `@${digest}`}`;
 
 /** The spellings of a repository that `[sources]` may match. */
-export function repositoryNames(repository: string): string[] {
+export function listRepositoryNames(repository: string): string[] {
   if (!repository.startsWith(`${DOCKER_HUB}/`)) return [repository];
   const path = repository.slice(DOCKER_HUB.length + 1);
   // `docker.io/ghcr.io/x` must not match a pattern for `ghcr.io/x`.

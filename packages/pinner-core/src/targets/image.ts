@@ -6,9 +6,9 @@ import type { Target } from '../model/target';
 import { asString } from '../util/collections';
 import { nameOf } from '../util/paths';
 import { newestInFamily } from '../versioning/tag-family';
-import { formatImage, type Image, isDigest, isTag, parseImage, repositoryNames } from './image-name';
+import { formatImage, type Image, isDigest, isTag, listRepositoryNames, parseImage } from './image-name';
 
-export const ociCoordinates = (repository: string): Coordinates => ({
+export const toOciCoordinates = (repository: string): Coordinates => ({
   type: 'oci',
   name: nameOf(repository),
   qualifiers: { repository_url: repository },
@@ -16,7 +16,7 @@ export const ociCoordinates = (repository: string): Coordinates => ({
 
 export const toImageSource = (image: Image | undefined): Source =>
   image
-    ? { kind: 'images', names: repositoryNames(image.repository), oci: image.repository }
+    ? { kind: 'images', names: listRepositoryNames(image.repository), oci: image.repository }
     : { kind: 'images', names: [] };
 
 /** A target whose pin is `name:tag@digest`, with the name as `image` has it. Requests are whole references. */

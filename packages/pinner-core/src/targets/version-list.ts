@@ -2,8 +2,8 @@ import { type PinnerError, resolveError } from '../model/error';
 import type { Pin } from '../model/reference';
 import type { Release } from '../model/release';
 import type { ResolveContext, Target } from '../model/target';
-import { type Dialect, highest } from '../versioning/dialect';
-import { eligibleVersions, highestEligible, listVersions } from '../versioning/releases';
+import { type Dialect, findHighest } from '../versioning/dialect';
+import { eligibleVersions, findHighestEligible, listVersions } from '../versioning/releases';
 
 export interface VersionSource {
   readonly address: Target['address'];
@@ -15,13 +15,13 @@ export interface VersionSource {
   releases(context: ResolveContext): Promise<readonly Release[]>;
 }
 
-export function noMatchingVersion(
+export function noMatchingVersionError(
   { subject, dialect }: VersionSource,
   wanted: string,
   releases: readonly Release[],
 ): PinnerError {
   const versions = eligibleVersions(releases);
-  const newest = highest(dialect, versions, '') ?? highest(dialect, versions);
+  const newest = findHighest(dialect, versions, '') ?? findHighest(dialect, versions);
   const hint =
     newest === undefined ? 'it has no release; check the name' : `the newest is ${newest}; change the constraint`;
   return resolveError(`no version of ${subject} matches ${wanted || 'a stable release'}`, hint);
@@ -41,25 +41,29 @@ export function versionTarget(source: VersionSource): Target {
     satisfies: (pin, requested) => dialect.satisfies(pin.value, requested),
     async resolve(requested, context) {
       const releases = await source.releases(context);
-      const value = highestEligible(dialect, releases, requested);
-      if (value === undefined) throw noMatchingVersion(source, requested, releases);
+      const value = findHighestEligible(dialect, releases, requested);
+      if (value === undefined) throw noMatchingVersionError(source, requested, releases);
       // An exact request keeps its spelling, so that an update finds nothing to change.
       return { value: dialect.exact(requested) ?? value };
     },
     retarget(_, version) {
-      if (dialect.isVersion(version)) return dialect.only(version);
+      if (dialect.isVersion(version)) return dialect.toExactConstraint(version);
       throw resolveError(`${version} is not an exact version`, 'give --to a whole version');
     },
     async newest(requested, context) {
       const releases = await source.releases(context);
       // A prerelease that was asked for may be ahead of every release.
-      return highest(
+      return findHighest(
         dialect,
-        ['', requested].flatMap((constraint) => highestEligible(dialect, releases, constraint) ?? []),
+        ['', requested].flatMap((constraint) => findHighestEligible(dialect, releases, constraint) ?? []),
       );
     },
     async verify({ value }, _, context) {
-      const listed = highest(dialect, listVersions(await source.releases(context)), dialect.only(value));
+      const listed = findHighest(
+        dialect,
+        listVersions(await source.releases(context)),
+        dialect.toExactConstraint(value),
+      );
       return listed === undefined ? `${subject} no longer offers ${value}` : undefined;
     },
   };

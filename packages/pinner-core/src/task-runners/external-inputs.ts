@@ -82,7 +82,7 @@ export class ExternalInputFinder {
       ? await this.scanParent(project)
       : await this.scanLeaf(project);
     const files = [...this.workspace.listProjectFiles(project).filter(this.isManifest), lockPath(project), ...settings];
-    const behindLinks = files.flatMap((path) => this.locate(path) ?? []);
+    const behindLinks = files.flatMap((path) => this.realPath(path) ?? []);
     const reads = unique([...scan.reads, ...unique([...files, ...behindLinks]).map(escapeGlob)]);
     const outside = reads.filter((glob) => !this.isCoveredByProjectGlobs(project, glob));
     const globs = [...remember(this.mergedGlobs, outside.join('\0'), () => mergeGlobs(outside)), ...extraGlobs];
@@ -119,7 +119,7 @@ export class ExternalInputFinder {
     const scanned = await scanProject(this.session, project);
     const { lock, scan } = scanned;
     const named = unique(lock.entries.map(({ path }) => path));
-    const missing = named.filter((path) => !this.workspace.has(path) || this.locate(path) === undefined);
+    const missing = named.filter((path) => !this.workspace.has(path) || this.realPath(path) === undefined);
     const mayHaveLostReferrer = scan.usedReferrers && hasFailed(await checkProject(this.session, scanned));
     return {
       scan,
@@ -150,17 +150,17 @@ export class ExternalInputFinder {
   /** A task runner sees neither ignored files nor the files behind a symbolic link to a folder. */
   private findVisibility(glob: string): RunnerVisibility {
     const folder = literalPath(folderOf(glob));
-    if (folder !== undefined && (this.locate(folder) ?? folder) !== folder) return 'hidden';
+    if (folder !== undefined && (this.realPath(folder) ?? folder) !== folder) return 'hidden';
     const path = literalPath(glob);
     if (path === undefined) return 'seen';
     const visibility = this.fileVisibility(path);
-    return visibility === 'seen' || this.locate(path) === undefined ? 'seen' : visibility;
+    return visibility === 'seen' || this.realPath(path) === undefined ? 'seen' : visibility;
   }
 
   /** Ignores a file system error, which the check itself will report. */
-  private locate(path: string): string | undefined {
+  private realPath(path: string): string | undefined {
     try {
-      return this.workspace.files.tree.locate(path);
+      return this.workspace.files.tree.realPath(path);
     } catch {
       return path;
     }

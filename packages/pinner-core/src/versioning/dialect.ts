@@ -7,11 +7,15 @@ export interface Dialect {
   satisfies(version: string, constraint: string): boolean;
   compare(a: string, b: string): number;
   /** The constraint that names just this version. */
-  only(version: string): string;
+  toExactConstraint(version: string): string;
 }
 
 /** The highest of the versions that satisfy every constraint. */
-export function highest(dialect: Dialect, versions: readonly string[], ...constraints: string[]): string | undefined {
+export function findHighest(
+  dialect: Dialect,
+  versions: readonly string[],
+  ...constraints: string[]
+): string | undefined {
   return versions
     .filter((version) => dialect.isVersion(version) && constraints.every((each) => dialect.satisfies(version, each)))
     .reduce<string | undefined>(

@@ -122,7 +122,7 @@ export const CHART_DIALECT: HelmDialect = {
       (first && second && compareVersions(first, second)) || compareText(a.replace(/^v/, '!'), b.replace(/^v/, '!'))
     );
   },
-  only: (version) => version,
+  toExactConstraint: (version) => version,
 };
 
 const isPartialVersion = (text: string): boolean => (parseVersion(text)?.precision ?? 3) < 3;

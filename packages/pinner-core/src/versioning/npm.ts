@@ -27,9 +27,9 @@ export const NPM_DIALECT: Dialect = {
   exact,
   satisfies: (version, constraint) => satisfies(version, constraint, LOOSE),
   compare: (a, b) => compare(a, b, LOOSE),
-  only: (version) => version,
+  toExactConstraint: (version) => version,
 };
 
 /** Whether npm keeps an already installed version. A dist-tag accepts any version, and `*` even a prerelease. */
-export const accepts = (request: string, version: string): boolean =>
+export const acceptsInstalled = (request: string, version: string): boolean =>
   /^\*?$/.test(request.trim()) || !isRange(request) || NPM_DIALECT.satisfies(version, request);

@@ -101,7 +101,7 @@ export const listBounds = (constraint: string): string[] =>
   (parse(constraint) ?? []).flat().flatMap(({ operator, version }) => (operator === '!=' ? [] : [version]));
 
 /** Normalizes a specifier, so that spellings that differ only in order, spaces, case or trailing zeros are equal. */
-export function canonical(specifier: string): string {
+export function normalizeSpecifier(specifier: string): string {
   const clauses = (parse(specifier)?.flat() ?? []).map(({ operator, version }) => {
     const normal = clean(version) ?? version;
     return (
@@ -112,7 +112,7 @@ export function canonical(specifier: string): string {
 }
 
 /** Whether some version satisfies both constraints. It is enough to test the versions at and just past each bound. */
-export function overlap(a: string, b: string): boolean {
+export function constraintsOverlap(a: string, b: string): boolean {
   const probes = [a, b]
     .flatMap((constraint) => parse(constraint)?.flat() ?? [])
     .flatMap(({ version }) => {
@@ -135,5 +135,5 @@ export const PEP440: Dialect = {
   },
   satisfies: (version, constraint) => contains(constraint, version) && (constraint !== '' || !isPrerelease(version)),
   compare,
-  only: (version) => `==${version}`,
+  toExactConstraint: (version) => `==${version}`,
 };

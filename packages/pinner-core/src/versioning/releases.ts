@@ -1,6 +1,6 @@
 // The one place that decides which releases a pin may move to.
 import type { Release } from '../model/release';
-import { type Dialect, highest } from './dialect';
+import { type Dialect, findHighest } from './dialect';
 
 export interface Eligibility {
   /** Set where another line already names the exact version, which is how a yanked release is still installed. */
@@ -20,8 +20,8 @@ export const eligibleVersions = (releases: readonly Release[], eligibility?: Eli
   listVersions(releases.filter((release) => isEligible(release, eligibility)));
 
 /** The highest eligible version that satisfies the constraint. The empty constraint takes any stable release. */
-export const highestEligible = (
+export const findHighestEligible = (
   dialect: Dialect,
   releases: readonly Release[],
   constraint: string,
-): string | undefined => highest(dialect, eligibleVersions(releases), constraint);
+): string | undefined => findHighest(dialect, eligibleVersions(releases), constraint);

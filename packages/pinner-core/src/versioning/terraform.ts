@@ -90,7 +90,7 @@ function createDialect(fixed: 0 | 1): TerraformDialect {
       const [first, second] = [parseVersion(a), parseVersion(b)];
       return first && second ? compareVersions(first, second) : 0;
     },
-    only: (version) => version.replace(/^v/, ''),
+    toExactConstraint: (version) => version.replace(/^v/, ''),
   };
 }
 

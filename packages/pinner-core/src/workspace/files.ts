@@ -28,7 +28,7 @@ export class FileStore implements Files {
 
   /** The file's text as it was first read in this run, including any byte order mark. */
   raw(path: string): string | undefined {
-    const real = this.tree.locate(path);
+    const real = this.tree.realPath(path);
     return real === undefined ? undefined : remember(this.texts, real, () => this.tree.text(real));
   }
 
@@ -48,19 +48,22 @@ export class FileStore implements Files {
   }
 
   list(folder: string, names: readonly string[]): string[] {
-    const real = this.tree.locate(folder);
+    const real = this.tree.realPath(folder);
     const all = real === undefined ? [] : remember(this.folders, real, () => this.tree.names(real).sort());
     return all.filter(globMatcher(names)).map((name) => joinPath(folder, name));
   }
 
-  locate(path: string): string | undefined {
-    return this.tree.locate(path);
+  realPath(path: string): string | undefined {
+    return this.tree.realPath(path);
   }
 
-  below(folder: string): string[] {
-    const real = this.tree.locate(folder);
+  listRecursively(folder: string): string[] {
+    const real = this.tree.realPath(folder);
     const inner = real === undefined ? [] : this.tree.folders(real);
-    return [...this.list(folder, ['*']), ...inner.flatMap((name) => this.below(joinPath(folder, name)))].sort();
+    return [
+      ...this.list(folder, ['*']),
+      ...inner.flatMap((name) => this.listRecursively(joinPath(folder, name))),
+    ].sort();
   }
 
   glob(patterns: readonly string[], { ignored = false } = {}): string[] {
@@ -93,17 +96,17 @@ export class RecordingFiles implements Files {
    * Records only the steps of the path that do not resolve to themselves, since a symbolic link can be retargeted.
    * Locating an ordinary path records nothing.
    */
-  locate(path: string): string | undefined {
-    const real = this.store.locate(path);
+  realPath(path: string): string | undefined {
+    const real = this.store.realPath(path);
     if (real !== path)
       for (const step of ancestry(path).slice(0, -1))
-        if (this.store.locate(step) !== step) this.reads.add(escapeGlob(step));
+        if (this.store.realPath(step) !== step) this.reads.add(escapeGlob(step));
     return real;
   }
 
-  below(folder: string): string[] {
+  listRecursively(folder: string): string[] {
     for (const place of this.listPathGlobs(folder)) this.reads.add(joinPath(place, '**'));
-    return this.store.below(folder);
+    return this.store.listRecursively(folder);
   }
 
   glob(patterns: readonly string[], options?: { readonly ignored?: boolean }): string[] {
@@ -119,7 +122,7 @@ export class RecordingFiles implements Files {
 
   /** The path as given and, if it goes through a symbolic link, its real path. Both are escaped for use in a glob. */
   private listPathGlobs(path: string): string[] {
-    const real = this.store.tree.locate(path) ?? path;
+    const real = this.store.tree.realPath(path) ?? path;
     return (real === path ? [path] : [path, real]).map(escapeGlob);
   }
 }

@@ -34,7 +34,7 @@ export async function findProjects(paths: readonly string[], files: FileStore): 
     if (name === 'package.json') return isMember(folderOf(path));
     return name === 'project.json' || name === LOCK_FILE;
   };
-  const markers = paths.filter((path) => marksProject(path) && files.tree.locate(path) !== undefined);
+  const markers = paths.filter((path) => marksProject(path) && files.tree.realPath(path) !== undefined);
   const members = markers.filter((path) => nameOf(path) === 'package.json').map(folderOf);
   return new Projects(new Set(['.', ...markers.map(folderOf).sort()]), new Set(members));
 }

@@ -49,7 +49,7 @@ export class Scope {
       .filter(
         (path) => isWithin(folderOf(path), folder) || (this.has(path) && workspace.projects.forFile(path) === project),
       )
-      .filter((path) => workspace.files.tree.locate(path) !== undefined)
+      .filter((path) => workspace.files.tree.realPath(path) !== undefined)
       .map((path) => ({
         code: 'config',
         path,

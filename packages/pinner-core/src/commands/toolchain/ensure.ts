@@ -4,14 +4,14 @@ import { findProgram } from '../../host/path-lookup';
 import { runProcess, withTemporaryFolder } from '../../host/process';
 import { resolveError } from '../../model/error';
 import type { NetworkOptions, WriteOptions } from '../../model/options';
-import { miseIsolation } from '../../model/ports/mise';
-import { MANUAL_INSTALL_HINTS, type ToolStatus, toolStatuses } from './status';
+import { miseIsolationEnv } from '../../model/ports/mise';
+import { listToolStatuses, MANUAL_INSTALL_HINTS, type ToolStatus } from './status';
 
 const MISE_NAMES: Readonly<Record<string, string>> = { tofu: 'opentofu' };
 
 function mise(env: Environment, ...args: string[]): Promise<string> {
   return withTemporaryFolder(async (cwd) => {
-    const result = await runProcess('mise', args, { cwd, env: { ...env, ...miseIsolation(cwd) } });
+    const result = await runProcess('mise', args, { cwd, env: { ...env, ...miseIsolationEnv(cwd) } });
     if (result?.ok) return result.stdout.toString().trim();
     throw resolveError(`\`mise ${args.join(' ')}\` failed: ${result?.stderr}`, 'run it by hand to see more');
   });
@@ -39,7 +39,7 @@ async function install(
 /** Installs the missing tools if `[toolchain] install` allows it. Tool names come from pinner, never the repository. */
 export async function ensureTools(session: Session, options: NetworkOptions & WriteOptions): Promise<ToolStatus[]> {
   const statuses: ToolStatus[] = [];
-  for (const tool of toolStatuses(session)) {
+  for (const tool of listToolStatuses(session)) {
     const installs =
       session.workspace.config.toolchain.install && tool.path === undefined && !(tool.name in MANUAL_INSTALL_HINTS);
     statuses.push(installs ? await install(tool, session.env, options) : tool);

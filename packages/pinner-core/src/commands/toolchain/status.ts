@@ -48,7 +48,7 @@ function listNeeds({ workspace, scope, scanner }: Session): Need[] {
 }
 
 /** The programs that `pin` would run here, the required ones first. */
-export function toolStatuses(session: Session): ToolStatus[] {
+export function listToolStatuses(session: Session): ToolStatus[] {
   const { env } = session;
   const chooseCommand = ({ commands }: Need): string =>
     commands.find((command) => findProgram(command, env)) ?? commands[0] ?? '';

@@ -7,17 +7,17 @@ import { findRetaggedRequest, imageTarget } from '../../targets/image';
 import { unique } from '../../util/collections';
 import { joinPath } from '../../util/paths';
 import {
-  readImageEntry,
   dedupeByPosition,
-  TEMPLATE_REASON,
   findTemplatedImages,
   findTemplatedValues,
-  writeYamlImage,
+  readImageEntry,
+  TEMPLATE_REASON,
   toYamlImage,
+  writeYamlImage,
   type YamlImageData,
 } from '../shared/yaml-image';
 import { ACTION_FILES, isWorkflow } from '.';
-import { type ActionData, actionTarget, DOCKER_PREFIX, toUnpinnableUses, readUses, writeAction } from './uses';
+import { type ActionData, actionTarget, DOCKER_PREFIX, readUses, toUnpinnableUses, writeAction } from './uses';
 
 type Data = ActionData | YamlImageData;
 

@@ -3,12 +3,12 @@ import type { Coordinates } from '../../model/coordinates';
 import type { LockEntry } from '../../model/lock';
 import { type Pin, type Reference, skip, type SkippedReference, type Source } from '../../model/reference';
 import type { Target } from '../../model/target';
-import type { Edit, Located, SourceFile, Span } from '../../model/text';
+import type { Edit, SourceFile, Span, Spanned } from '../../model/text';
 import { findStaleLabel, readLabel, writeLabel } from '../../syntax/label-comment';
 import { lineEnd } from '../../syntax/lines';
 import type { YamlNode, YamlScalar } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml/edit';
-import { gitCoordinates, gitTarget, isCommit } from '../../targets/git';
+import { gitTarget, isCommit, toGitCoordinates } from '../../targets/git';
 import { findOwnerReason } from '../shared/owned-by-tool';
 import { toYamlImage, type YamlImageData } from '../shared/yaml-image';
 
@@ -28,7 +28,7 @@ export interface ActionData {
   readonly action: string;
   /** Where the comment that names a commit's tag goes; undefined if the line has no room for one. */
   readonly labelAt?: number;
-  readonly label?: Located;
+  readonly label?: Spanned;
 }
 
 const actionSource = (name: string | undefined): Source => ({
@@ -39,7 +39,7 @@ const actionSource = (name: string | undefined): Source => ({
 const repositoryUrl = (name: string): string => `https://${HOST}/${name}`;
 
 const actionCoordinates = (name: string, folder = ''): Coordinates =>
-  gitCoordinates(repositoryUrl(name), folder.slice(1) || undefined);
+  toGitCoordinates(repositoryUrl(name), folder.slice(1) || undefined);
 
 /** The reference for a `uses` that pinner cannot pin. Returns nothing for a local action. */
 export function toUnpinnableUses(

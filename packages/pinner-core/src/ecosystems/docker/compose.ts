@@ -11,9 +11,9 @@ import { folderOf, joinPath } from '../../util/paths';
 import { describeImage, hasDigest, type ImageSite } from '../shared/image-reference';
 import { toUnreadReference } from '../shared/unread';
 import {
-  readImageEntry,
   dedupeByPosition,
   findTemplatedImages,
+  readImageEntry,
   toYamlImage,
   type YamlImageData,
 } from '../shared/yaml-image';

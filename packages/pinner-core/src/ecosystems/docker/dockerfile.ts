@@ -1,6 +1,6 @@
 // The images that a Dockerfile pulls.
 import { isFloating, type Pin, type Reference, skip } from '../../model/reference';
-import type { Edit, Located, SourceFile } from '../../model/text';
+import type { Edit, SourceFile, Spanned } from '../../model/text';
 import type { Dockerfile, Instruction, Word } from '../../syntax/dockerfile';
 import { insert, replace } from '../../syntax/edits';
 import { lineEnd } from '../../syntax/lines';
@@ -22,7 +22,7 @@ export function writeDockerfileImage({ path, span, written }: Reference, { value
 
 function toDockerfileImage(
   file: SourceFile,
-  word: Located,
+  word: Spanned,
   ignoreCommentOffsets: readonly number[] = [],
 ): DockerfileImage {
   const site = { path: file.path, span: { start: word.start, end: word.end }, ignoreCommentOffsets };
@@ -50,7 +50,7 @@ function parseFrom(from: Instruction): { words: Word[]; stage?: string } {
 }
 
 /** The image of a `FROM`. A template's `{{ base }}` has spaces in it, and so spans several words. */
-function findBaseImage({ text }: SourceFile, words: readonly Word[]): Located | undefined {
+function findBaseImage({ text }: SourceFile, words: readonly Word[]): Spanned | undefined {
   const [first, second] = words;
   if (!first || !second) return first;
   // This is Python's `from x import y`, in a file that is only named like a Dockerfile.
@@ -85,7 +85,7 @@ export function findDockerfileImages(file: SourceFile, { syntax, instructions }:
   const [wholeArguments, embeddedArguments] = [new Map<Argument, number[]>(), new Set<Argument>()];
 
   const recordUse = (
-    word: Located,
+    word: Spanned,
     { offset }: Instruction,
     args: ArgumentScope,
     stages: ReadonlySet<string>,

@@ -4,7 +4,7 @@ import type { SourceFile } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
 import { entrySpan } from '../../syntax/yaml/node';
 import type { Manifest } from '../shared/manifests';
-import { type ChartVersionData, toChartVersionReference, splitOciUrl, textAt } from './chart-version';
+import { type ChartVersionData, splitOciUrl, textAt, toChartVersionReference } from './chart-version';
 import { toUnpinnable } from './unrendered';
 
 export function listArgoSources({ kind, node }: Manifest): YamlNode[] {

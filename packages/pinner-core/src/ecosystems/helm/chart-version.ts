@@ -7,7 +7,7 @@ import { addRawEntry, setEntry } from '../../syntax/yaml/edit';
 import { entrySpan } from '../../syntax/yaml/node';
 import { type Chart, tagToVersion, versionToTag } from '../../targets/chart';
 import { folderOf, nameOf } from '../../util/paths';
-import { type ChartData, toChartReference, type ChartRequest, type VersionSite } from '../shared/chart-reference';
+import { type ChartData, type ChartRequest, toChartReference, type VersionSite } from '../shared/chart-reference';
 import { findOwnerReason } from '../shared/owned-by-tool';
 
 /** Where the version is written, or would be added. */

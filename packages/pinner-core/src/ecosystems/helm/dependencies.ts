@@ -4,7 +4,7 @@ import type { Files } from '../../model/files';
 import { type Reference, type SourceSite, toSourceSites } from '../../model/reference';
 import { toChartCoordinates, toChartSource } from '../../targets/chart';
 import { folderOf } from '../../util/paths';
-import { type ChartFile, readChartFiles, isAlias, isLocal, resolveLocalFolder } from './chart';
+import { type ChartFile, isAlias, isLocal, readChartFiles, resolveLocalFolder } from './chart';
 import { matchLockedDependencies, readChartLock } from './chart-lock';
 import { type ChartVersionData, toChartVersionReference } from './chart-version';
 import { findTemplatedDependencies } from './unrendered';

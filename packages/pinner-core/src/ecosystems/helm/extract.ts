@@ -5,13 +5,13 @@ import { entrySpan } from '../../syntax/yaml/node';
 import { nameOf } from '../../util/paths';
 import { readManifests } from '../shared/manifests';
 import { findTemplatedImages } from '../shared/yaml-image';
-import { readArgoChart, findImageParameters, listArgoSources } from './argo';
+import { findImageParameters, listArgoSources, readArgoChart } from './argo';
 import { type ChartFile, parseChartFile } from './chart';
 import type { ChartVersionData } from './chart-version';
 import { IMAGE_KEY, isValuesFile, KINDS, LOCK_NAMES } from './files';
-import type { FluxObject, FluxFacts } from './flux-objects';
+import type { FluxFacts, FluxObject } from './flux-objects';
 import { findTemplatedCharts, toUnpinnable } from './unrendered';
-import { parseValues, parseValuesFile, type Values, indexValues } from './values/document';
+import { indexValues, parseValues, parseValuesFile, type Values } from './values/document';
 
 export interface Facts extends FluxFacts {
   readonly chart?: ChartFile;

@@ -2,10 +2,10 @@
 import type { Notice } from '../../model/ecosystem';
 import { isFloating, type Reference, type ReferenceBase } from '../../model/reference';
 import type { YamlNode } from '../../syntax/yaml';
-import { toChartCoordinates, toChartSource, hasVariables, UNKNOWN_SOURCE } from '../../targets/chart';
+import { hasVariables, toChartCoordinates, toChartSource, UNKNOWN_SOURCE } from '../../targets/chart';
 import { unique } from '../../util/collections';
 import { CHART_DIALECT } from '../../versioning/helm';
-import { type ChartVersionData, toChartVersionReference, splitOciUrl, textAt, toVersionSite } from './chart-version';
+import { type ChartVersionData, splitOciUrl, textAt, toChartVersionReference, toVersionSite } from './chart-version';
 import { describeRef, type FluxObject, type FluxObjects, type ObjectRef, readObjectRef } from './flux-objects';
 import { type ChartDigestData, toOciRepositoryReference } from './oci-repository';
 

@@ -3,13 +3,13 @@ import type { Reference } from '../../model/reference';
 import { folderOf, joinPath, nameOf } from '../../util/paths';
 import { isChartTemplate } from '../shared/manifest-filter';
 import type { Data } from './data';
-import { listLocalDependencies, listDependencyReferences, listTransitiveSources } from './dependencies';
+import { listDependencyReferences, listLocalDependencies, listTransitiveSources } from './dependencies';
 import type { Facts } from './extract';
 import { CHART } from './files';
-import { reportFloatingSources, listFluxReferences, findPatchTargets } from './flux';
+import { findPatchTargets, listFluxReferences, reportFloatingSources } from './flux';
 import { type FluxObject, FluxObjects } from './flux-objects';
 import { listChartTemplateReferences } from './unrendered';
-import { type Values, indexValues } from './values/document';
+import { indexValues, type Values } from './values/document';
 import { ValuesLinker } from './values/link';
 
 function readInlineValues({ kind, file, node }: FluxObject): Values[] {

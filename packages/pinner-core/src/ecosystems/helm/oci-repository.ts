@@ -3,12 +3,12 @@ import { isFloating, type Reference, skip } from '../../model/reference';
 import type { Edit, SourceFile } from '../../model/text';
 import { setEntry } from '../../syntax/yaml/edit';
 import { entrySpan, type YamlEntry, type YamlNode } from '../../syntax/yaml/node';
-import { toChartSource, tagToVersion } from '../../targets/chart';
+import { tagToVersion, toChartSource } from '../../targets/chart';
 import { formatImage, parseImage } from '../../targets/image-name';
 import { CHART_DIALECT, TAG_DIALECT } from '../../versioning/helm';
-import { type ImageFields, toPinnableImage, type PinnedImage } from '../shared/image-reference';
+import { type ImageFields, type PinnedImage, toPinnableImage } from '../shared/image-reference';
 import { findOwnerReason } from '../shared/owned-by-tool';
-import { type ChartVersionData, toChartVersionReference, splitOciUrl, textAt } from './chart-version';
+import { type ChartVersionData, splitOciUrl, textAt, toChartVersionReference } from './chart-version';
 import type { FluxObject } from './flux-objects';
 
 /** A chart that is pinned by `ref.digest`, like an image. */

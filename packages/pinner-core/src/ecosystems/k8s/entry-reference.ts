@@ -7,8 +7,8 @@ import { formatImage, hasPlaceholderTag, type Image, parseImage } from '../../ta
 import {
   describeImage,
   type ImageFields,
-  toInvalidImage,
   parsePinnableImage,
+  toInvalidImage,
   toPinnableImage,
 } from '../shared/image-reference';
 import { findOwnerReason } from '../shared/owned-by-tool';

@@ -4,7 +4,7 @@ import type { SourceFile } from '../../model/text';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';
 import { groupBy, unique } from '../../util/collections';
 import { readManifests } from '../shared/manifests';
-import { readImageEntry, dedupeByPosition, findTemplatedImages, type YamlImageData } from '../shared/yaml-image';
+import { dedupeByPosition, findTemplatedImages, readImageEntry, type YamlImageData } from '../shared/yaml-image';
 import { WORKLOADS } from './files';
 
 const ITEM = '*';

@@ -2,7 +2,7 @@
 import type { EditContext } from '../../model/ecosystem';
 import { resolveError } from '../../model/error';
 import type { Files } from '../../model/files';
-import { MISE_CONFIG, miseIsolation } from '../../model/ports/mise';
+import { MISE_CONFIG, miseIsolationEnv } from '../../model/ports/mise';
 import type { SourceFile, Span } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import { matchNewlines } from '../../syntax/lines';
@@ -94,7 +94,7 @@ async function generateEntry(
     args: platforms.length > 0 ? ['lock', '--platform', platforms.join()] : ['lock'],
     files: new Map([[MISE_CONFIG, config]]),
     folder: '.',
-    env: miseIsolation,
+    env: miseIsolationEnv,
     collect: [LOCK],
   });
   const file = { path: LOCK, text: results.get(LOCK) ?? '' };

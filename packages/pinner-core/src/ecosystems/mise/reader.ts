@@ -3,7 +3,7 @@ import { type Problem, throwIfAny, toProblems } from '../../model/error';
 import type { Files } from '../../model/files';
 import type { Reference, SkippedReference } from '../../model/reference';
 import { isCommit } from '../../targets/git';
-import { changeContext } from '../shared/change-context';
+import { changeProblemContext } from '../shared/change-problem';
 import { readMiseToml, readToolVersions, type ToolRequest, writeToolVersion } from './config';
 import { readLockedVersions, updateEntries } from './native-lock';
 import { toolTarget } from './target';
@@ -56,7 +56,7 @@ async function updateNativeLocks(context: EditContext<Data>): Promise<void> {
     // mise keeps no lock for .tool-versions.
     if (locked === undefined || locked === pin.value || !isToml(reference.path)) continue;
     await updateEntries(context, reference.data.tool, locked, pin.value).catch((error: unknown) => {
-      problems.push(...toProblems(error, changeContext(context, reference)));
+      problems.push(...toProblems(error, changeProblemContext(context, reference)));
     });
   }
   throwIfAny(problems);

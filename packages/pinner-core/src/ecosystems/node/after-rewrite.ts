@@ -5,13 +5,13 @@ import { PinnerError, type Problem, throwIfAny, toProblems } from '../../model/e
 import { placeAt } from '../../syntax/lines';
 import { groupBy } from '../../util/collections';
 import { folderOf, joinPath } from '../../util/paths';
-import { accepts } from '../../versioning/npm';
+import { acceptsInstalled } from '../../versioning/npm';
 import { type Dependency, type DependencyLockFile, staleLockError } from './dependency';
 import type { Layout } from './layout';
 import type { Data } from './link';
 import { readLock } from './locks';
-import type { NativeLock, SpecifierChange, InstallState } from './locks/lock';
-import { type Override, listOverrides } from './overrides';
+import type { InstallState, NativeLock, SpecifierChange } from './locks/lock';
+import { listOverrides, type Override } from './overrides';
 import { renewLock } from './renew';
 import { parseSpecifier, toPinnedSpec } from './specifier';
 
@@ -69,7 +69,9 @@ function refuseSideEffects(lock: NativeLock, change: DependencyChange, narrowed:
   const { specifier } = dependency;
   if (specifier.kind !== 'registry') return;
   for (const { name, path } of narrowed) {
-    const other = lock.listVersions?.(name).find((version) => version !== value && accepts(specifier.request, version));
+    const other = lock
+      .listVersions?.(name)
+      .find((version) => version !== value && acceptsInstalled(specifier.request, version));
     if (other === undefined) continue;
     const message = `an override in ${path} follows this specifier, and would move ${name} from ${other} to ${value}`;
     refuse(message, `run \`${lock.manager} dedupe\` first, or pin it by hand`);

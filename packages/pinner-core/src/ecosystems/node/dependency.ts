@@ -2,12 +2,12 @@
 import { PinnerError } from '../../model/error';
 import { once, uniqueBy } from '../../util/collections';
 import { folderOf, relativePath } from '../../util/paths';
-import { accepts, NPM_DIALECT } from '../../versioning/npm';
+import { acceptsInstalled, NPM_DIALECT } from '../../versioning/npm';
 import type { Layout } from './layout';
-import { type LockFile, listLockFiles, readLock } from './locks';
+import { listLockFiles, type LockFile, readLock } from './locks';
 import type { Installed, NativeLock, Request } from './locks/lock';
 import type { Declaration, Manager, Manifest } from './manifest';
-import { type Override, selectOverride, listOverrides } from './overrides';
+import { listOverrides, type Override, selectOverride } from './overrides';
 import { parseSpecifier, type Specifier } from './specifier';
 
 /** A lock that contains a dependency, or should contain it. */
@@ -94,7 +94,8 @@ export class Dependency {
     const { specifier } = this;
     const { version = '', resolved } = (lock && this.findInstalled(lock)) ?? {};
     if (specifier.kind === 'git') return resolved?.match(COMMIT)?.at(-1);
-    const fits = specifier.kind === 'registry' && NPM_DIALECT.isVersion(version) && accepts(specifier.request, version);
+    const fits =
+      specifier.kind === 'registry' && NPM_DIALECT.isVersion(version) && acceptsInstalled(specifier.request, version);
     return fits ? version : undefined;
   }
 

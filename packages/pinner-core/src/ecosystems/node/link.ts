@@ -1,14 +1,14 @@
 // Turns declarations into references. An exact specifier needs no other file, but a range may.
 import type { Linked, View } from '../../model/ecosystem';
 import type { PinnableReference, Reference, ReferenceBase, SkippedReference } from '../../model/reference';
-import { gitAddress } from '../../targets/git';
+import { toGitAddress } from '../../targets/git';
 import { groupBy, once, remember } from '../../util/collections';
 import { ancestry, folderOf, joinPath } from '../../util/paths';
-import { accepts, isRange } from '../../versioning/npm';
+import { acceptsInstalled, isRange } from '../../versioning/npm';
 import { Dependency } from './dependency';
 import type { Layout } from './layout';
 import type { Manifest } from './manifest';
-import { readExactValue, type GitSpecifier, parseSpecifier, type RegistrySpecifier } from './specifier';
+import { type GitSpecifier, parseSpecifier, readExactValue, type RegistrySpecifier } from './specifier';
 
 type Manifests = ReadonlyMap<string, Manifest>;
 type Status = Pick<SkippedReference, 'state' | 'reason' | 'witnesses'>;
@@ -83,7 +83,7 @@ class Linker {
     const member = exact
       ? findManifestsNamed(this.view.withReferrers(), name).find(isMember)
       : this.layout.findMember(dependency.root, name);
-    if (!member || (member.version !== undefined && !accepts(request, member.version))) return undefined;
+    if (!member || (member.version !== undefined && !acceptsInstalled(request, member.version))) return undefined;
     // Whether pnpm links a plain range is a setting, and managers differ on a dist-tag. The lock shows what happened.
     const mayDownload = !isRange(request) || this.layout.pnpmWorkspace(dependency.root) !== undefined;
     return mayDownload && dependency.findLockedValue() !== undefined ? undefined : member;
@@ -148,7 +148,7 @@ function toReferenceBase({
 }: Dependency): ReferenceBase & Pick<PinnableReference, 'coordinates'> {
   const installed = specifier.kind === 'registry' ? specifier.package : name;
   const [, namespace, shortName = installed] = /^(@[^/]+)\/(.+)$/.exec(installed) ?? [];
-  const qualifiers = specifier.kind === 'git' ? { vcs_url: gitAddress(specifier.url) } : undefined;
+  const qualifiers = specifier.kind === 'git' ? { vcs_url: toGitAddress(specifier.url) } : undefined;
   const coordinates = { type: 'npm', namespace, name: shortName, qualifiers } as const;
   return { name, aliases: [installed], path, span, written: spec, coordinates };
 }

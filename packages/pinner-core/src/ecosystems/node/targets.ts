@@ -2,10 +2,10 @@ import { resolveError } from '../../model/error';
 import type { NpmPackage, NpmRelease } from '../../model/ports/npm';
 import type { ResolveContext, Target } from '../../model/target';
 import { gitTarget } from '../../targets/git';
-import { noMatchingVersion, type VersionSource, versionTarget } from '../../targets/version-list';
+import { noMatchingVersionError, type VersionSource, versionTarget } from '../../targets/version-list';
 import { redact } from '../../util/redact';
-import { highest } from '../../versioning/dialect';
-import { accepts, NPM_DIALECT as dialect, isRange } from '../../versioning/npm';
+import { findHighest } from '../../versioning/dialect';
+import { acceptsInstalled, NPM_DIALECT as dialect, isRange } from '../../versioning/npm';
 import { isEligible, listVersions } from '../../versioning/releases';
 import { type GitSpecifier, parseSpecifier } from './specifier';
 
@@ -32,11 +32,11 @@ function chooseVersion(npmPackage: NpmPackage, request: string): string | undefi
     defaultRelease?.fitsEngine &&
     !defaultRelease.deprecated &&
     isOldEnough(defaultRelease) &&
-    accepts(request, defaultRelease.version)
+    acceptsInstalled(request, defaultRelease.version)
   )
     return defaultRelease.version;
   const matching = releases.filter(({ version }) => dialect.satisfies(version, request));
-  return PREFERENCES.map((prefers) => highest(dialect, listVersions(matching.filter(prefers)))).find(Boolean);
+  return PREFERENCES.map((prefers) => findHighest(dialect, listVersions(matching.filter(prefers)))).find(Boolean);
 }
 
 /** `folder` returns the folder where npm would run, which decides the .npmrc that applies. */
@@ -51,7 +51,7 @@ export function registryTarget(name: string, folder: () => string): Target {
   };
   return {
     ...versionTarget(source),
-    satisfies: (pin, requested) => accepts(requested, pin.value),
+    satisfies: (pin, requested) => acceptsInstalled(requested, pin.value),
     async resolve(requested, context) {
       const npmPackage = await fetch(context);
       const value = chooseVersion(npmPackage, requested);
@@ -60,8 +60,8 @@ export function registryTarget(name: string, folder: () => string): Target {
         const tags = [...npmPackage.tags.keys()].slice(0, 10).join(', ');
         throw resolveError(`${name} has no dist-tag ${requested}`, `write a range${tags && `, or one of ${tags}`}`);
       }
-      if (highest(dialect, listVersions(npmPackage.releases), requested) === undefined) {
-        throw noMatchingVersion(source, requested, npmPackage.releases);
+      if (findHighest(dialect, listVersions(npmPackage.releases), requested) === undefined) {
+        throw noMatchingVersionError(source, requested, npmPackage.releases);
       }
       const hint = "wait, or change npm's `before` or `min-release-age` setting";
       throw resolveError(`every version of ${name} that matches ${requested} is too new`, hint);
@@ -88,7 +88,7 @@ export function gitDependencyTarget(name: string, written: GitSpecifier): Target
     if (specifier.range === undefined) return requested;
     const { tags } = await (await lookups.git()).refs(url);
     const byVersion = new Map([...tags.keys()].map((tag) => [dialect.exact(tag) ?? '', tag]));
-    const tag = byVersion.get(highest(dialect, [...byVersion.keys()], specifier.range) ?? '\0');
+    const tag = byVersion.get(findHighest(dialect, [...byVersion.keys()], specifier.range) ?? '\0');
     if (tag !== undefined) return specifier.withRef(tag);
     throw resolveError(`no tag of ${url} matches ${specifier.range}`, 'change the range');
   };

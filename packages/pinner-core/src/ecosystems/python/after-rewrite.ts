@@ -7,7 +7,7 @@ import { parseToml } from '../../syntax/toml';
 import { remember, unique } from '../../util/collections';
 import { folderOf } from '../../util/paths';
 import { contains, PEP440 } from '../../versioning/pep440';
-import { changeContext } from '../shared/change-context';
+import { changeProblemContext } from '../shared/change-problem';
 import type { Layout } from './layout';
 import { rewriteContentHash } from './locks/content-hash';
 import type { NativeLock } from './locks/native-lock';
@@ -28,7 +28,7 @@ function assertNoContradiction({ linkState: { installations }, requirement }: Da
     const pin = pins.get(other);
     if (pin === version || other.origin.kind !== 'index') return false;
     if (pin === undefined) return !contains(rangeOf(other), version);
-    return !contains(PEP440.only(pin), version) && !contains(PEP440.only(version), pin);
+    return !contains(PEP440.toExactConstraint(pin), version) && !contains(PEP440.toExactConstraint(version), pin);
   };
   const other =
     installations.listConstraintsOn(requirement).find(contradicts) ??
@@ -62,7 +62,7 @@ function needsRenewal(lock: NativeLock, { pin: currentPin, data }: PinnableRefer
     if (others.length === 0) return false;
     throw staleLockError(lock, `it has ${requirement.name} ${others.join(' and ')}`);
   }
-  if (locked.every((each) => contains(PEP440.only(version), each))) return false;
+  if (locked.every((each) => contains(PEP440.toExactConstraint(version), each))) return false;
   if (currentPin || findInstalledVersion(data) !== version) return true;
   const hint = `bring the locks to one version, or run \`pinner pin --update ${requirement.name}\``;
   throw resolveError(`${lock.file.path} installs ${locked.join(' and ')}, and another lock installs ${version}`, hint);
@@ -100,7 +100,7 @@ export async function afterRewrite(context: EditContext<Data>): Promise<void> {
         if (needsRenewal(lock, reference, pin.value)) renewals.add(lock);
       }
     } catch (error) {
-      problems.push(...toProblems(error, changeContext(context, reference)));
+      problems.push(...toProblems(error, changeProblemContext(context, reference)));
     }
   }
   throwIfAny(problems);

@@ -6,10 +6,10 @@ import type { Release } from '../../model/release';
 import { groupBy, remember, unique } from '../../util/collections';
 import { contains, isPrerelease, isSpecifier, listBounds, PEP440 } from '../../versioning/pep440';
 import { isEligible } from '../../versioning/releases';
-import type { LinkState } from './link-state';
 import { chooseIndexes } from './indexes';
+import type { LinkState } from './link-state';
 import { rangeOf, type Requirement } from './manifest';
-import { intersect, type Condition, isPossible, oldestPython, toPythonCondition } from './markers';
+import { type Condition, intersect, isPossible, oldestPython, toPythonCondition } from './markers';
 
 export interface PypiRelease extends Release {
   readonly files: readonly Distribution[];

@@ -2,7 +2,7 @@
 import { resolveError } from '../../model/error';
 import { type IndexChoice, type PackageIndex, PYPI } from '../../model/ports/pypi';
 import { parseTomlData } from '../../syntax/toml-data';
-import { uvIndexes } from '../../syntax/uv-settings';
+import { readUvIndexes } from '../../syntax/uv-settings';
 import { asArray, asString, dig } from '../../util/collections';
 import { globMatcher } from '../../util/glob';
 import { ancestry, folderOf, joinPath } from '../../util/paths';
@@ -24,7 +24,14 @@ function readPoetryIndexes(sources: readonly unknown[]): DeclaredIndexes {
     sources.filter((source) => priorities.includes(priorityOf(source))).map(toPackageIndex);
   const [main, ...extra] = withPriority('default', 'primary');
   const fallback = withPriority('secondary', 'supplemental');
-  return { installer: 'pip', main, extra, fallback, closed: main !== undefined, named: sources.map(toPackageIndex) };
+  return {
+    installer: 'pip',
+    main,
+    extra,
+    fallback,
+    ignoresUserSettings: main !== undefined,
+    named: sources.map(toPackageIndex),
+  };
 }
 
 /** A source named `pypi` replaces PyPI. One whose `include_packages` match is the only one to ask. */
@@ -32,7 +39,7 @@ function readPdmIndexes(sources: readonly unknown[], name: string): DeclaredInde
   const isListedIn = (source: unknown, key: string): boolean =>
     globMatcher(asArray(dig(source, key)).map(String))(name);
   const [main, ...extra] = sources.filter((source) => isListedIn(source, 'include_packages')).map(toPackageIndex);
-  if (main) return { installer: 'pip', main, extra, closed: true, named: [] };
+  if (main) return { installer: 'pip', main, extra, ignoresUserSettings: true, named: [] };
   const named = sources.filter((source) => !isListedIn(source, 'exclude_packages')).map(toPackageIndex);
   const pypi = named.find((index) => index.name === 'pypi');
   return { installer: 'pip', main: pypi, extra: named.filter((index) => index !== pypi), named };
@@ -40,13 +47,13 @@ function readPdmIndexes(sources: readonly unknown[], name: string): DeclaredInde
 
 /** The nearest uv.toml or `[tool.uv]` applies. */
 function readUvProjectIndexes({ layout }: LinkState, manifest: Manifest): DeclaredIndexes {
-  const ownNamed = uvIndexes(dig(manifest.project?.data, 'tool', 'uv')).named;
+  const ownNamed = readUvIndexes(dig(manifest.project?.data, 'tool', 'uv')).named;
   for (const folder of ancestry(folderOf(layout.findRoot(manifest).path))) {
     const settings =
       layout.view.parse(joinPath(folder, 'uv.toml'), parseTomlData) ??
       dig(layout.readProject(folder)?.project?.data, 'tool', 'uv');
     if (settings === undefined) continue;
-    const indexes = uvIndexes(settings);
+    const indexes = readUvIndexes(settings);
     return { ...indexes, installer: 'uv', named: [...ownNamed, ...indexes.named] };
   }
   return { installer: 'uv', extra: [], named: ownNamed };
@@ -83,6 +90,6 @@ export function chooseIndexes(linkState: LinkState, requirement: Requirement): I
   if (wanted === undefined) return declared;
   const main =
     declared.named.find((index) => index.name?.toLowerCase() === wanted) ?? (wanted === 'pypi' ? PYPI : undefined);
-  if (main) return { installer: 'pip', main, extra: [], closed: true };
+  if (main) return { installer: 'pip', main, extra: [], ignoresUserSettings: true };
   throw resolveError(`no index is named ${wanted}`, `declare it in ${path}`);
 }

@@ -1,9 +1,9 @@
 // Which requirements are installed together, and so must agree.
 import { normalizePypiName } from '../../model/coordinates';
 import { asArray, dig, groupBy, once, remember, unique } from '../../util/collections';
-import { overlap } from '../../versioning/pep440';
+import { constraintsOverlap } from '../../versioning/pep440';
 import { type Layout, parseOwnCondition } from './layout';
-import { resolveFrom, type Manifest, rangeOf, type Requirement } from './manifest';
+import { type Manifest, rangeOf, type Requirement, resolveFrom } from './manifest';
 import { intersect, isPossible } from './markers';
 
 /** Everything that one `pip install -r`, or the lock of one project or workspace, installs. */
@@ -39,7 +39,7 @@ function findConflictingGroups(root: Manifest, requirements: readonly Requiremen
   const implied = [...groupBy(optional, ({ name, path }) => `${name} ${path}`).values()].flatMap((sameName) =>
     sameName.flatMap((a) =>
       sameName
-        .filter((b) => a.group !== b.group && !overlap(rangeOf(a), rangeOf(b)) && mayBothApply(a, b))
+        .filter((b) => a.group !== b.group && !constraintsOverlap(rangeOf(a), rangeOf(b)) && mayBothApply(a, b))
         .map((b) => groupPairKey(a, b)),
     ),
   );

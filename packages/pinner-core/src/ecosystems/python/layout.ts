@@ -4,8 +4,8 @@ import { PinnerError } from '../../model/error';
 import { asArray, dig, remember } from '../../util/collections';
 import { globMatcher } from '../../util/glob';
 import { ancestry, folderOf, joinPath, relativePath } from '../../util/paths';
-import { resolveFrom, type Include, type Manifest, PYPROJECT, type Requirement } from './manifest';
-import { intersect, type Condition, isPossible, parseMarker, toPythonCondition } from './markers';
+import { type Include, type Manifest, PYPROJECT, type Requirement, resolveFrom } from './manifest';
+import { type Condition, intersect, isPossible, parseMarker, toPythonCondition } from './markers';
 
 /** Files that name the one Python that a folder runs on. */
 const PYTHON_FILES: readonly (readonly [string, RegExp])[] = [

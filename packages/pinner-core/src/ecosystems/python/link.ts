@@ -2,9 +2,9 @@ import type { Linked, View } from '../../model/ecosystem';
 import type { Reference, SkippedReference } from '../../model/reference';
 import { globMatcher } from '../../util/glob';
 import { nameOf } from '../../util/paths';
-import { type LinkState, createLinkState } from './link-state';
 import { python } from './index';
-import { resolveFrom, type Include, type Manifest } from './manifest';
+import { createLinkState, type LinkState } from './link-state';
+import { type Include, type Manifest, resolveFrom } from './manifest';
 import { type Data, toReference } from './references';
 
 const isDiscovered = globMatcher(python.patterns.map((pattern) => `**/${pattern}`));

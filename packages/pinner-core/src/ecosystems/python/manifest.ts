@@ -1,7 +1,7 @@
 // What a requirements file or a pyproject.toml says, in one form for both.
 import type { IndexChoice } from '../../model/ports/pypi';
 import type { Pin, Site } from '../../model/reference';
-import type { Edit, Located } from '../../model/text';
+import type { Edit, Spanned } from '../../model/text';
 import { folderOf, joinPath } from '../../util/paths';
 
 export const PYPROJECT = 'pyproject.toml';
@@ -44,7 +44,7 @@ export interface Requirement extends Site {
   /** Set if the requirement is in a Poetry or PDM table, which uv does not read. */
   readonly tool?: 'poetry' | 'pdm';
   /** Its `--hash` options, each with the hash as its value. */
-  readonly hashes?: readonly Located[];
+  readonly hashes?: readonly Spanned[];
   readonly ignoreCommentOffsets?: readonly number[];
 }
 

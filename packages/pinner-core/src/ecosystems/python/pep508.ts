@@ -1,6 +1,6 @@
 // One requirement as text: `name[extras] constraint ; marker`, or `name @ URL ; marker`.
 import { normalizePypiName } from '../../model/coordinates';
-import type { Located, SourceFile } from '../../model/text';
+import type { SourceFile, Spanned } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import { isSpecifier, PEP440 } from '../../versioning/pep440';
 import type { Origin, Requirement } from './manifest';
@@ -13,11 +13,11 @@ export interface RequirementParts {
   readonly extras: readonly string[];
   readonly marker: string;
   /** The constraint or the URL. If it is empty, its span is where a constraint would be inserted. */
-  readonly body: Located;
+  readonly body: Spanned;
   readonly isUrl: boolean;
 }
 
-export function trimLocated(value: string, start: number): Located {
+export function trimLocated(value: string, start: number): Spanned {
   const inner = value.trim();
   const from = inner === '' ? start : start + value.length - value.trimStart().length;
   return { value: inner, start: from, end: from + inner.length };
@@ -65,7 +65,7 @@ export interface RequirementPlacement {
 }
 
 /** `text` must be trimmed, and identical to the file's text (no escapes) up to its marker. */
-export function readRequirement(file: SourceFile, text: Located, placement: RequirementPlacement): Requirement {
+export function readRequirement(file: SourceFile, text: Spanned, placement: RequirementPlacement): Requirement {
   const parts = splitRequirement(text.value, text.start);
   const { spelling = text.value, extras = [], marker = '' } = parts ?? {};
   const origin = parts ? parseOrigin(file, parts, placement) : brokenOrigin(text.value);

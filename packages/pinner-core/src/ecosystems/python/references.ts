@@ -1,6 +1,6 @@
 // Turns one requirement into a reference, and decides its state.
 import type { PinnableReference, Reference, ReferenceBase } from '../../model/reference';
-import { gitAddress, isCommit } from '../../targets/git';
+import { isCommit, toGitAddress } from '../../targets/git';
 import { nameOf } from '../../util/paths';
 import { contains, PEP440 } from '../../versioning/pep440';
 import type { LinkState } from './link-state';
@@ -24,7 +24,7 @@ function toReferenceBase(
   written: string,
 ): ReferenceBase & Pick<PinnableReference, 'coordinates'> {
   const { name, path, span, ignoreCommentOffsets, origin } = requirement;
-  const qualifiers = origin.kind === 'git' ? { vcs_url: gitAddress(origin.url) } : undefined;
+  const qualifiers = origin.kind === 'git' ? { vcs_url: toGitAddress(origin.url) } : undefined;
   return { name, path, span, ignoreCommentOffsets, written, coordinates: { type: 'pypi', name, qualifiers } };
 }
 

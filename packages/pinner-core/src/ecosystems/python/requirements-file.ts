@@ -1,7 +1,7 @@
 // pip's requirements file format.
 import { normalizePypiName } from '../../model/coordinates';
 import type { PackageIndex } from '../../model/ports/pypi';
-import type { Located, SourceFile } from '../../model/text';
+import type { SourceFile, Spanned } from '../../model/text';
 import type { Include, Manifest, Requirement } from './manifest';
 import { parseExtras, readRequirement, trimLocated } from './pep508';
 import { parseUrlOrigin } from './urls';
@@ -10,15 +10,15 @@ const CONTINUATION = /\\[\r\n]{1,2}$/;
 const OPTION = /(?<!\S)(--[a-z-]+|-[a-z])(?:(?:=|\s*)(?:"([^"]*)"|'([^']*)'|([^\s-]\S*)))?/dg;
 const UNNAMED = /^(?:[./~\\]|[A-Za-z]:[\\/]|[\w+]+:|[\w.-]+[/\\]|[\w.+!-]+\.(?:whl|zip|tgz|tar(?:\.\w+)?)(?![\w.-]))/;
 
-interface Option extends Located {
+interface Option extends Spanned {
   readonly flag: string;
   /** Where its flag starts. */
   readonly offset: number;
 }
 
 /** Each logical line without its comment. Spaces replace a backslash and its line break, so offsets stay valid. */
-function splitLogicalLines(text: string): Located[] {
-  const lines: Located[] = [];
+function splitLogicalLines(text: string): Spanned[] {
+  const lines: Spanned[] = [];
   let [pending, start] = ['', 0];
   for (const physical of `${text}\n\n`.split(/(?<=\n|\r(?!\n))/)) {
     const continues = CONTINUATION.test(physical) && !physical.trimStart().startsWith('#');
@@ -40,7 +40,7 @@ function parseOptions(text: string, start: number): Option[] {
 }
 
 /** A path or a URL with no `name @` before it. */
-function readUnnamedRequirement(file: SourceFile, text: Located, end: number, hashed: boolean): Requirement {
+function readUnnamedRequirement(file: SourceFile, text: Spanned, end: number, hashed: boolean): Requirement {
   const [location = '', marker = ''] = text.value.split(/(?<=\s);|;\s/);
   const [, url = '', list] = /^(.*?)(?:\[([\w\s,.-]{0,200})\])?$/s.exec(location.trim()) ?? [];
   const basename = url.split('#')[0]?.split('/').slice(3).join('/').split('@')[0]?.split('/').findLast(Boolean);
@@ -58,7 +58,7 @@ function readUnnamedRequirement(file: SourceFile, text: Located, end: number, ha
   };
 }
 
-function readRequirementLine(file: SourceFile, text: Located, line: Located, options: readonly Option[]): Requirement {
+function readRequirementLine(file: SourceFile, text: Spanned, line: Spanned, options: readonly Option[]): Requirement {
   const hashes = options
     .filter(({ flag }) => flag === '--hash')
     .map(({ value, offset, end }) => ({ value, start: offset, end }));
@@ -97,7 +97,7 @@ export function readRequirementsFile(file: SourceFile): Manifest {
 }
 
 /** What follows `-e` is a path or a URL, with or without `name @` before it. */
-function readEditable(file: SourceFile, option: Option, line: Located): Requirement {
+function readEditable(file: SourceFile, option: Option, line: Spanned): Requirement {
   const rest = trimLocated(line.value.slice(option.start - line.start), option.start);
   if (/^[\w.-]+(\[[^\]]*\])?\s*@/.test(rest.value)) return readRequirement(file, rest, { group: '', end: line.end });
   return readUnnamedRequirement(file, option, line.end, false);

@@ -3,11 +3,11 @@
 import { normalizePypiName } from '../../model/coordinates';
 import { type PinnerError, resolveError } from '../../model/error';
 import { groupBy, remember } from '../../util/collections';
-import { contains, isSpecifier, listBounds, overlap, PEP440 } from '../../versioning/pep440';
+import { constraintsOverlap, contains, isSpecifier, listBounds, PEP440 } from '../../versioning/pep440';
 import type { PypiRelease } from './candidates';
 import type { LinkState } from './link-state';
 import type { Requirement } from './manifest';
-import { intersect, type Condition, isPossible, oldestPython, parseMarker, toPythonCondition } from './markers';
+import { type Condition, intersect, isPossible, oldestPython, parseMarker, toPythonCondition } from './markers';
 import { splitRequirement } from './pep508';
 
 /** The most fallback releases that one search tries before it gives up. */
@@ -61,14 +61,14 @@ async function listClaims({ layout }: LinkState, by: Requirement, release: PypiR
       ? [{ by, version, name, range: parts.body.value, condition: where }]
       : [];
   });
-  return [{ by, version, name: by.name, range: PEP440.only(version), condition: stated }, ...required];
+  return [{ by, version, name: by.name, range: PEP440.toExactConstraint(version), condition: stated }, ...required];
 }
 
 function areCompatible(a: VersionClaim, b: VersionClaim): boolean {
   if (a.name === a.by.name) return contains(b.range, a.version);
   return b.name === b.by.name
     ? contains(a.range, b.version)
-    : a.range === '' || b.range === '' || overlap(a.range, b.range);
+    : a.range === '' || b.range === '' || constraintsOverlap(a.range, b.range);
 }
 
 const describeClaim = ({ by, version, name, range }: VersionClaim): string =>
@@ -147,7 +147,9 @@ class Search {
  */
 function isUpperBoundBelow(claim: VersionClaim, other: VersionClaim): boolean {
   if (claim.name === claim.by.name || areCompatible(claim, other)) return false;
-  return listBounds(other.range).every((bound) => !overlap(claim.range, `>=${bound.replace(/\.\*$|\+.*/, '')}`));
+  return listBounds(other.range).every(
+    (bound) => !constraintsOverlap(claim.range, `>=${bound.replace(/\.\*$|\+.*/, '')}`),
+  );
 }
 
 /**

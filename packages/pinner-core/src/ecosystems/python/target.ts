@@ -1,12 +1,12 @@
 // The targets of Python requirements. An index package is resolved together with all that is installed with it.
 import { PinnerError } from '../../model/error';
 import type { ResolveContext, Target } from '../../model/target';
-import { gitSourceName, gitTarget } from '../../targets/git';
+import { gitTarget, toGitSourceName } from '../../targets/git';
 import { versionTarget } from '../../targets/version-list';
 import { remember } from '../../util/collections';
 import { contains, isPrerelease, PEP440 } from '../../versioning/pep440';
 import { eligibleVersions } from '../../versioning/releases';
-import { filterCandidates, listHashes, type PypiRelease, fetchReleases } from './candidates';
+import { fetchReleases, filterCandidates, listHashes, type PypiRelease } from './candidates';
 import type { LinkState } from './link-state';
 import { type GitOrigin, rangeOf, type Requirement } from './manifest';
 import { type Choice, findMetadataLoader, solve } from './solve';
@@ -95,7 +95,7 @@ async function solveComponent(
       ? await fetchReleases(linkState, requirement, context.lookups).catch(expectPinnerError)
       : [];
     const listed = Array.isArray(releases)
-      ? releases.find((each) => contains(PEP440.only(version), each.version))
+      ? releases.find((each) => contains(PEP440.toExactConstraint(version), each.version))
       : undefined;
     return [{ requirement, candidates: [{ version, files: listed?.files ?? [] }] }];
   });
@@ -147,7 +147,10 @@ export function packageTarget(linkState: LinkState, requirement: Requirement): T
       if (!release) throw new Error(`${requirement.name} was left out of its own resolution`);
       linkState.hashes.set(requirement, listHashes(release));
       return {
-        value: current !== undefined && contains(PEP440.only(current), release.version) ? current : release.version,
+        value:
+          current !== undefined && contains(PEP440.toExactConstraint(current), release.version)
+            ? current
+            : release.version,
       };
     },
     async newest(_, context) {
@@ -155,7 +158,9 @@ export function packageTarget(linkState: LinkState, requirement: Requirement): T
       return all.find((version) => !isPrerelease(version)) ?? all[0];
     },
     async verify({ value }, _, context) {
-      const listed = (await releases(context)).filter(({ version }) => contains(PEP440.only(value), version));
+      const listed = (await releases(context)).filter(({ version }) =>
+        contains(PEP440.toExactConstraint(value), version),
+      );
       if (listed.length === 0) return `${requirement.name} no longer offers ${value}`;
       return listed.every(({ yanked }) => yanked) ? `${requirement.name} ${value} is yanked` : undefined;
     },
@@ -165,7 +170,7 @@ export function packageTarget(linkState: LinkState, requirement: Requirement): T
 /** A request is `url@ref`. */
 export function gitRequirementTarget({ url, label }: GitOrigin): Target {
   return gitTarget({
-    address: { repository: gitSourceName(url) },
+    address: { repository: toGitSourceName(url) },
     url,
     label,
     parseRef: (requested) => /@(.+)/.exec(requested.replace(/^[^:]*:(\/\/[^/]*)?/, ''))?.[1],

@@ -1,5 +1,5 @@
 // Requirements that name a URL, a path or a git repository, in place of an index.
-import type { Edit, Located, SourceFile } from '../../model/text';
+import type { Edit, SourceFile, Spanned } from '../../model/text';
 import { insert, replace } from '../../syntax/edits';
 import { readLabel, writeLabel } from '../../syntax/label-comment';
 import { indentAt, lineEnd, newlineAt } from '../../syntax/lines';
@@ -33,7 +33,7 @@ function toArchiveOrigin(text: string, hashed: boolean): Origin {
 
 export function parseUrlOrigin(
   file: SourceFile,
-  { value, start }: Located,
+  { value, start }: Spanned,
   placement: { end: number; hashed?: boolean },
 ): Origin {
   const local = LOCAL.exec(value)?.[0];

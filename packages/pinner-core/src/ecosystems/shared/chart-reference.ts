@@ -1,6 +1,6 @@
 // Builds the reference for a chart version, for any kind of file.
 import type { Reference, ReferenceBase } from '../../model/reference';
-import { type Chart, toChartCoordinates, toChartSource, hasVariables, isOci } from '../../targets/chart';
+import { type Chart, hasVariables, isOci, toChartCoordinates, toChartSource } from '../../targets/chart';
 import { isDigest } from '../../targets/image-name';
 import { CHART_DIALECT, type HelmDialect, TAG_DIALECT } from '../../versioning/helm';
 

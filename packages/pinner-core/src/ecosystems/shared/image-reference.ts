@@ -1,8 +1,8 @@
 // Builds references to container images, for any kind of file.
 import type { Reader } from '../../model/ecosystem';
 import type { Pin, PinnableReference, Reference, ReferenceBase, SkippedReference } from '../../model/reference';
-import { findRetaggedRequest, toImageSource, imageTarget, ociCoordinates } from '../../targets/image';
-import { formatImage, hasPlaceholderTag, type Image, parseImageLoosely, parseImage } from '../../targets/image-name';
+import { findRetaggedRequest, imageTarget, toImageSource, toOciCoordinates } from '../../targets/image';
+import { formatImage, hasPlaceholderTag, type Image, parseImage, parseImageLoosely } from '../../targets/image-name';
 
 export type ImageSite = Pick<PinnableReference, 'path' | 'span' | 'ignoreCommentOffsets' | 'metadata'>;
 
@@ -27,7 +27,7 @@ export function toPinnableImage<Data extends ImageFields>(site: ImageSite, data:
     state: 'pinnable',
     name: image.name,
     written,
-    coordinates: ociCoordinates(image.repository),
+    coordinates: toOciCoordinates(image.repository),
     source: toImageSource(image),
     pin: image.digest === undefined ? undefined : { value: written, digest: image.digest },
     data,
@@ -37,7 +37,7 @@ export function toPinnableImage<Data extends ImageFields>(site: ImageSite, data:
 /** The reference fields that `text` determines. If only the tag is a variable, the name and source are still known. */
 export function describeImage(text: string, { path, span, ignoreCommentOffsets }: ImageSite): ReferenceBase {
   const image = parseImageLoosely(text);
-  const coordinates = image && ociCoordinates(image.repository);
+  const coordinates = image && toOciCoordinates(image.repository);
   return {
     name: image?.name ?? text,
     path,

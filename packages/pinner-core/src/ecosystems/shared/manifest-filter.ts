@@ -1,7 +1,7 @@
 // Rules out, without a parser, the files and documents that cannot hold the Kubernetes objects that an ecosystem reads.
 import type { Files } from '../../model/files';
 import type { SourceFile, Span } from '../../model/text';
-import { documentSpans } from '../../syntax/yaml/documents';
+import { findDocumentSpans } from '../../syntax/yaml/documents';
 import { ancestry, folderOf, joinPath, nameOf } from '../../util/paths';
 
 const TOP_LEVEL_KIND = /^kind:[ \t]+["']?(\w+)["']?[ \t]*(?:#.*)?\r?$/m;
@@ -48,7 +48,7 @@ export class KindFilter {
    */
   findCandidates({ text }: SourceFile): Span[] {
     if (!this.anyKind.test(text)) return [];
-    return documentSpans(text).filter(({ start, end }) => {
+    return findDocumentSpans(text).filter(({ start, end }) => {
       const document = text.slice(start, end);
       const kind = TOP_LEVEL_KIND.exec(document)?.[1];
       return kind === undefined || kind.endsWith('List') ? this.anyKind.test(document) : this.hasKind(kind);

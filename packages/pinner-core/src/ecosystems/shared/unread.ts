@@ -1,10 +1,10 @@
 import type { SkippedReference } from '../../model/reference';
-import type { Located, SourceFile } from '../../model/text';
+import type { SourceFile, Spanned } from '../../model/text';
 
 /** An unpinnable reference for something that may name images but that pinner does not read, such as a remote base. */
 export function toUnreadReference(
   { path }: SourceFile,
-  text: Located,
+  text: Spanned,
   hint: string,
   name = text.value,
 ): SkippedReference {

@@ -1,11 +1,11 @@
 // References to images in YAML files.
 import { type Pin, type Reference, skip, type SkippedReference } from '../../model/reference';
-import type { Edit, Located, SourceFile, Span } from '../../model/text';
+import type { Edit, SourceFile, Span, Spanned } from '../../model/text';
 import { lineEnd } from '../../syntax/lines';
 import type { YamlEntry, YamlScalar } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml/edit';
 import { groupBy, uniqueBy } from '../../util/collections';
-import { describeImage, type ImageFields, toImageReference, type ImageSite } from './image-reference';
+import { describeImage, type ImageFields, type ImageSite, toImageReference } from './image-reference';
 import { findOwnerReason } from './owned-by-tool';
 
 export const SHARED_NAME_REASON =
@@ -47,13 +47,13 @@ export const TEMPLATE_REASON =
   'it stands in a template; pin it where the template gets its values, or in the rendered file';
 
 /** Reads a value without a parser: the rest of the line from `start`, without comment and quotes. */
-function readRestOfLine({ text }: SourceFile, start: number): Located {
+function readRestOfLine({ text }: SourceFile, start: number): Spanned {
   const line = text.slice(start, lineEnd(text, start));
   const written = (line.split(/\s#(?!@)/)[0] ?? '').trimEnd();
   return { value: written.trim().replace(/^(["'])(.*)\1$/, '$2'), start, end: start + written.length };
 }
 
-function toTemplatedImage({ path }: SourceFile, text: Located): SkippedReference {
+function toTemplatedImage({ path }: SourceFile, text: Spanned): SkippedReference {
   return skip(
     describeImage(text.value.replace(/^docker:\/\//, ''), { path, span: text }),
     'unpinnable',
@@ -77,7 +77,7 @@ export function readImageEntry(
 }
 
 /** Finds the values of `key` in a template, line by line, since the template cannot be parsed. */
-export function findTemplatedValues(file: SourceFile, { start, end }: Span, key: string): Located[] {
+export function findTemplatedValues(file: SourceFile, { start, end }: Span, key: string): Spanned[] {
   const keyPattern = new RegExp(`^[^#\\n]*?(?<![\\w.$/-])${key}["']?[ \\t]*:[ \\t]+(?=[^\\s#])`, 'gm');
   return [...file.text.slice(start, end).matchAll(keyPattern)].map(({ index, 0: keyText }) =>
     readRestOfLine(file, start + index + keyText.length),

@@ -34,7 +34,7 @@ export async function afterRewrite(context: EditContext<Data>): Promise<void> {
   const problems: Problem[] = [];
   const recordProblems = (error: unknown): void => void problems.push(...toProblems(error));
   // Several roots may share one file through symbolic links.
-  const byFile = groupBy(context.changes, ({ reference: { path } }) => context.before.locate(path) ?? path);
+  const byFile = groupBy(context.changes, ({ reference: { path } }) => context.before.realPath(path) ?? path);
   for (const [path, changes] of byFile) await completeAndProveFile(context, path, changes).catch(recordProblems);
   throwIfAny(problems);
 

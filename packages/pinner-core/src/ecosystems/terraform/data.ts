@@ -1,6 +1,6 @@
 // What a pinnable reference of this ecosystem carries.
 import type { Reference } from '../../model/reference';
-import type { Located } from '../../model/text';
+import type { Spanned } from '../../model/text';
 import type { HclExpression } from '../../syntax/hcl/tree';
 import type { SourcedCall } from './extract';
 import type { ProviderNeed } from './folder';
@@ -16,14 +16,14 @@ export interface GitModuleData extends ModuleBase {
   readonly kind: 'git';
   readonly url: string;
   /** The comment that names the tag or branch of the commit. */
-  readonly label?: Located;
+  readonly label?: Spanned;
 }
 
 export interface OciModuleData extends ModuleBase {
   readonly kind: 'oci';
   readonly repository: string;
   /** The comment that names the tag of the digest. */
-  readonly label?: Located;
+  readonly label?: Spanned;
 }
 
 export interface RegistryModuleData extends ModuleBase {

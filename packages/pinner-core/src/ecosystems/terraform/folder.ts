@@ -4,7 +4,7 @@ import { unique } from '../../util/collections';
 import { parseProviderAddress, type RegistryAddress } from './address';
 import { attributeSpan, type Facts, type Requirement } from './extract';
 import { isOverride, toTofuPath } from './files';
-import { type MergedCall, mergeCalls } from './modules';
+import { mergeCalls, type MergedCall } from './modules';
 
 /** One place where a folder says that it needs a provider. */
 export interface ProviderNeed {

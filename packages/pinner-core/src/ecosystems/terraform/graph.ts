@@ -8,17 +8,17 @@ import { OPENTOFU_REGISTRY, parseModuleAddress, TERRAFORM_REGISTRY } from './add
 import type { Facts } from './extract';
 import {
   CONFIGURATION_FILES,
-  toModuleFolder,
   isConfigurationFile,
   isTestFile,
   isTofu,
   NATIVE_LOCK,
   TEST_FILES,
   TEST_FOLDER,
+  toModuleFolder,
 } from './files';
 import { type Folder, readFolder } from './folder';
-import type { MergedCall, LocalCall } from './modules';
-import { type TerragruntGeneration, createGenerationFinder } from './terragrunt';
+import type { LocalCall, MergedCall } from './modules';
+import { createGenerationFinder, type TerragruntGeneration } from './terragrunt';
 
 export interface ReuseReason {
   readonly reason: string;
@@ -82,7 +82,7 @@ export class ModuleGraph {
   /** The folder that a local call points at, with symbolic links resolved. It may not exist. */
   resolveCall(call: LocalCall): string | undefined {
     const path = toCalledPath(call);
-    return path === undefined ? undefined : (this.view.locate(path) ?? path);
+    return path === undefined ? undefined : (this.view.realPath(path) ?? path);
   }
 
   /** The folders that these calls lead to, at any depth. */

@@ -3,12 +3,12 @@ import type { Reference } from '../../model/reference';
 import { folderOf } from '../../util/paths';
 import type { Data } from './data';
 import type { Facts } from './extract';
-import { toModuleFolder, isConfigurationFile, isTerragruntUnit, NATIVE_LOCK } from './files';
+import { isConfigurationFile, isTerragruntUnit, NATIVE_LOCK, toModuleFolder } from './files';
 import type { Folder } from './folder';
 import { ModuleGraph } from './graph';
-import { type MergedCall, mergeCalls } from './modules';
+import { mergeCalls, type MergedCall } from './modules';
 import { providerTarget } from './provider-target';
-import { providerSite, providerSource, listReusableModuleProviders } from './providers';
+import { listReusableModuleProviders, providerSite, providerSource } from './providers';
 import { RootProviders } from './root-providers';
 
 interface FolderLinks {

@@ -23,7 +23,7 @@ function registryModuleTarget(source: string, address: string): Target {
     subject: address,
     async releases({ lookups }) {
       const releases = await (await lookups.terraform()).moduleReleases(address);
-      return releases.map((release) => ({ ...release, version: MODULE_DIALECT.only(release.version) }));
+      return releases.map((release) => ({ ...release, version: MODULE_DIALECT.toExactConstraint(release.version) }));
     },
   });
 }

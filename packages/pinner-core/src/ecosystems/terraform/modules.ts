@@ -1,16 +1,16 @@
 // Turns `module` blocks into references.
 import type { PinnableReference, Reference, Site, Source } from '../../model/reference';
-import type { Located } from '../../model/text';
+import type { Spanned } from '../../model/text';
 import { isJson } from '../../syntax/hcl/edit';
 import { readLabel } from '../../syntax/label-comment';
-import { gitCoordinates, gitSourceName, isCommit } from '../../targets/git';
-import { ociCoordinates } from '../../targets/image';
-import { isDigest, isTag, repositoryNames } from '../../targets/image-name';
+import { isCommit, toGitCoordinates, toGitSourceName } from '../../targets/git';
+import { toOciCoordinates } from '../../targets/image';
+import { isDigest, isTag, listRepositoryNames } from '../../targets/image-name';
 import { groupBy } from '../../util/collections';
 import { joinPath } from '../../util/paths';
 import { MODULE_DIALECT } from '../../versioning/terraform';
-import { type ModuleAddress, readParameter, parseModuleAddress, registryCoordinates, registryNames } from './address';
-import { toConstraintReference, rawText } from './constraint';
+import { type ModuleAddress, parseModuleAddress, readParameter, registryCoordinates, registryNames } from './address';
+import { rawText, toConstraintReference } from './constraint';
 import type { ModuleData } from './data';
 import { attributeSpan, type ModuleCall, type SourcedCall } from './extract';
 
@@ -39,13 +39,13 @@ function toPolicySource(address: ModuleAddress | undefined, defaultHost: string)
     case 'registry':
       return { kind, names: registryNames(address, defaultHost) };
     case 'oci':
-      return { kind, names: repositoryNames(address.repository).slice(0, 1), oci: address.repository };
+      return { kind, names: listRepositoryNames(address.repository).slice(0, 1), oci: address.repository };
     default:
-      return { kind, names: [gitSourceName(address.url)] };
+      return { kind, names: [toGitSourceName(address.url)] };
   }
 }
 
-function readSourceLabel({ file, source }: SourcedCall): Located | undefined {
+function readSourceLabel({ file, source }: SourcedCall): Spanned | undefined {
   return isJson(file) ? undefined : readLabel(file, source.value.end);
 }
 
@@ -59,7 +59,7 @@ function toGitFields(call: SourcedCall, source: string, url: string, subpath?: s
   const ref = readParameter(source, 'ref');
   const label = isCommit(ref) ? readSourceLabel(call) : undefined;
   return {
-    coordinates: gitCoordinates(url, subpath),
+    coordinates: toGitCoordinates(url, subpath),
     pin: ref !== undefined && isCommit(ref) ? { value: ref, label: label?.value } : undefined,
     data: { kind: 'git', call, source, url, label },
   };
@@ -70,7 +70,7 @@ function toOciFields(call: SourcedCall, source: string, repository: string, subp
   const comment = isDigest(digest) ? readSourceLabel(call) : undefined;
   const label = comment && isTag(comment.value) ? comment : undefined;
   return {
-    coordinates: { ...ociCoordinates(repository), subpath },
+    coordinates: { ...toOciCoordinates(repository), subpath },
     pin: isDigest(digest) ? { value: `${repository}@${digest}`, digest, label: label?.value } : undefined,
     data: { kind: 'oci', call, source, repository, label },
   };

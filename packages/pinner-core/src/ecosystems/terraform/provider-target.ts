@@ -1,6 +1,6 @@
 import type { ResolveContext, Target } from '../../model/target';
-import { noMatchingVersion, type VersionSource, versionTarget } from '../../targets/version-list';
-import { highestEligible } from '../../versioning/releases';
+import { noMatchingVersionError, type VersionSource, versionTarget } from '../../targets/version-list';
+import { findHighestEligible } from '../../versioning/releases';
 import { joinConstraints, PROVIDER_DIALECT } from '../../versioning/terraform';
 import type { ProviderData } from './data';
 
@@ -28,11 +28,11 @@ export function providerTarget(name: string, provider: ProviderData): Target {
     satisfies: (pin, requested) => PROVIDER_DIALECT.satisfies(pin.value, joinConstraints([requested, ...local])),
     async resolve(requested, context) {
       const [releases, others] = await Promise.all([source.releases(context), lookUpConstraints(provider, context)]);
-      const value = highestEligible(PROVIDER_DIALECT, releases, joinConstraints([requested, ...local, ...others]));
+      const value = findHighestEligible(PROVIDER_DIALECT, releases, joinConstraints([requested, ...local, ...others]));
       if (value !== undefined) return { value };
       const rest = joinConstraints([...local, ...others].filter((each) => each !== requested));
       const wanted = [requested, rest && `${rest} (from the rest of the configuration)`].filter(Boolean).join(' and ');
-      throw noMatchingVersion(source, wanted, releases);
+      throw noMatchingVersionError(source, wanted, releases);
     },
     assertCompatible:
       decidesRoot && remote ? (pin, context) => remote.assertCompatible(address, pin, context) : undefined,

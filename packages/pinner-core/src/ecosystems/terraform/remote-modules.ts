@@ -1,14 +1,14 @@
 // Reads the provider constraints of remote modules. A root's pin has to satisfy them too, or `init` fails.
 import { PinnerError, resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
-import type { ModuleNeeds, ProviderConstraint } from '../../model/ports/terraform';
+import type { ModuleRequirements, ProviderConstraint } from '../../model/ports/terraform';
 import type { ResolveContext } from '../../model/target';
 import { asArray, asString, dig, remember } from '../../util/collections';
 import { globMatcher } from '../../util/glob';
 import { folderOf, joinPath } from '../../util/paths';
-import { highestEligible } from '../../versioning/releases';
+import { findHighestEligible } from '../../versioning/releases';
 import { MODULE_DIALECT } from '../../versioning/terraform';
-import { type ModuleAddress, readParameter, parseModuleAddress, withParameters } from './address';
+import { type ModuleAddress, parseModuleAddress, readParameter, withParameters } from './address';
 import { extract } from './extract';
 import { CONFIGURATION_PATH } from './files';
 import { constraintOf, readFolder } from './folder';
@@ -19,13 +19,13 @@ import type { MergedCall } from './modules';
 /** The configuration files of a downloaded module: their text by path. */
 type Package = ReadonlyMap<string, string>;
 
-type Dependency = ModuleNeeds['dependencies'][number];
+type Dependency = ModuleRequirements['dependencies'][number];
 
 const unpack = async (bytes: Uint8Array): Promise<Package> =>
   (await import('../../syntax/archive')).unpack(bytes, CONFIGURATION_PATH);
 
 /** What one folder of a package needs, together with the folders that it calls inside the package. */
-function readPackageNeeds(files: Package, pattern: string, defaultHost: string): ModuleNeeds {
+function readPackageNeeds(files: Package, pattern: string, defaultHost: string): ModuleRequirements {
   const start = [...files.keys()]
     .map(folderOf)
     .find((each) => each === joinPath(pattern) || globMatcher([joinPath(pattern)])(each));
@@ -53,7 +53,7 @@ function readPackageNeeds(files: Package, pattern: string, defaultHost: string):
 }
 
 class RemoteModules {
-  private readonly seen = new Map<string, Promise<ModuleNeeds>>();
+  private readonly seen = new Map<string, Promise<ModuleRequirements>>();
 
   constructor(
     private readonly context: ResolveContext,
@@ -81,7 +81,7 @@ class RemoteModules {
     return constraints;
   }
 
-  private async readNeeds({ source, constraint }: Dependency): Promise<ModuleNeeds> {
+  private async readNeeds({ source, constraint }: Dependency): Promise<ModuleRequirements> {
     const address = parseModuleAddress(source);
     if (address.kind !== 'registry') return this.downloadNeeds(source, '.');
     const [registry, name] = [
@@ -89,7 +89,7 @@ class RemoteModules {
       `${address.host ?? this.defaultHost}/${address.name}`,
     ];
     const releases = await registry.moduleReleases(name);
-    const version = highestEligible(MODULE_DIALECT, releases, constraint);
+    const version = findHighestEligible(MODULE_DIALECT, releases, constraint);
     const release = releases.find((each) => each.version === version);
     if (!release) throw resolveError(`no version matches ${constraint}`);
     const [listed, rootNeeds] = [release.needs.get(joinPath(address.folder)), release.needs.get('.')];
@@ -101,7 +101,7 @@ class RemoteModules {
     }
   }
 
-  private async downloadNeeds(source: string, folder: string): Promise<ModuleNeeds> {
+  private async downloadNeeds(source: string, folder: string): Promise<ModuleRequirements> {
     const address = parseModuleAddress(source);
     const inside = 'folder' in address ? joinPath(address.folder, folder) : folder;
     return readPackageNeeds(await this.download(source, address), inside, this.defaultHost);

@@ -11,7 +11,7 @@ import { type Facts, headerSpan } from './extract';
 import { isOverride } from './files';
 import { constraintOf, type Folder, type ProviderNeed } from './folder';
 import { type NativeLock, qualifyAddress, readNativeLock } from './native-lock';
-import { toAllowedReference, toProviderReference, providerSite } from './providers';
+import { providerSite, toAllowedReference, toProviderReference } from './providers';
 import { RemoteConstraints } from './remote-constraints';
 import type { TerragruntGeneration } from './terragrunt';
 

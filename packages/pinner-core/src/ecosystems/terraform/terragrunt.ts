@@ -2,7 +2,7 @@
 import { folderOf, isWithin, nameOf } from '../../util/paths';
 import { parseModuleAddress } from './address';
 import type { Facts, ModuleCall } from './extract';
-import { isConfigurationFile, isTestFile, isTerragruntUnit } from './files';
+import { isConfigurationFile, isTerragruntUnit, isTestFile } from './files';
 import type { LocalCall } from './modules';
 
 type CallResolver = (call: LocalCall) => string | undefined;

@@ -5,7 +5,7 @@ import { toPosix } from '../../host/disk';
 import type { Problem } from '../../model/error';
 import { type LocatedReference, type LocatedSource, type SiteLocation, withPath } from '../../model/located';
 import type { BaseRules } from '../../policy/base';
-import { discoveryKey, type Rules, readWorkingTreeRules } from '../../policy/rules';
+import { discoveryKey, readWorkingTreeRules, type Rules } from '../../policy/rules';
 import { groupBy, remember } from '../../util/collections';
 import { isWithin, leavesWorkspace } from '../../util/paths';
 import { Workspace } from '../../workspace/workspace';

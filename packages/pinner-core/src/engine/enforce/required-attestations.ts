@@ -6,7 +6,7 @@ import { PinnerError } from '../../model/error';
 import { createFinding, type FindingText, referenceFinding } from '../../model/finding';
 import type { LocatedReference } from '../../model/located';
 import { isFloating, type Reference, type Source } from '../../model/reference';
-import { showSetting, type Rules, type Violation } from '../../policy/rules';
+import { type Rules, showSetting, type Violation } from '../../policy/rules';
 import { findAttestRules } from '../../policy/sources';
 import { groupBy, remember, unique } from '../../util/collections';
 import { joinPath } from '../../util/paths';

@@ -53,7 +53,7 @@ export class LockAnswers {
   }
 
   private realSiteKey({ reference }: LocatedPinnable): string {
-    return siteKey({ ...reference, path: this.files.locate(reference.path) ?? reference.path });
+    return siteKey({ ...reference, path: this.files.realPath(reference.path) ?? reference.path });
   }
 
   /** The project's entry for the same source and request under another file or name, as after a move. */

@@ -77,7 +77,7 @@ export class EcosystemScan {
   /** Warns about a symbolic link that cannot be followed. */
   private exists(path: string): boolean {
     const { files, location } = this.request.workspace;
-    if (files.tree.locate(path) !== undefined) return true;
+    if (files.tree.realPath(path) !== undefined) return true;
     if (new Disk(location.root).isLink(path)) {
       this.scan.warnings.push({ path, message: 'not read: this symbolic link leads out of the workspace, or nowhere' });
     }
@@ -128,8 +128,8 @@ export class EcosystemScan {
       read: (path) => files.read(path),
       parse: (path, parser) => files.parse(path, parser),
       list: (folder, names) => files.list(folder, names),
-      locate: (path) => files.locate(path),
-      below: (folder) => files.below(folder),
+      realPath: (path) => files.realPath(path),
+      listRecursively: (folder) => files.listRecursively(folder),
       glob: (patterns, options) => files.glob(patterns, options),
     };
   }

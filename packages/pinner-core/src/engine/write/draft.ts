@@ -18,8 +18,8 @@ export class Draft {
     read: (path) => this.current().read(path),
     parse: (path, parser) => this.current().parse(path, parser),
     list: (folder, names) => this.current().list(folder, names),
-    locate: (path) => this.current().locate(path),
-    below: (folder) => this.current().below(folder),
+    realPath: (path) => this.current().realPath(path),
+    listRecursively: (folder) => this.current().listRecursively(folder),
     glob: (patterns, options) => this.current().glob(patterns, options),
   };
 
@@ -58,7 +58,7 @@ export class Draft {
   }
 
   private real(path: string): string {
-    return this.workspace.files.tree.locate(path) ?? path;
+    return this.workspace.files.tree.realPath(path) ?? path;
   }
 
   private current(): FileStore {

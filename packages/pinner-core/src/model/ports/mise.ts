@@ -4,7 +4,7 @@ import type { Release } from '../release';
 export const MISE_CONFIG = 'mise.toml';
 
 /** Variables that limit mise to the configuration that pinner wrote into a temporary folder, and the user's own. */
-export const miseIsolation = (folder: string): Record<string, string> => ({
+export const miseIsolationEnv = (folder: string): Record<string, string> => ({
   MISE_CEILING_PATHS: dirname(folder),
   MISE_TRUSTED_CONFIG_PATHS: folder,
   MISE_OVERRIDE_CONFIG_FILENAMES: MISE_CONFIG,

@@ -16,7 +16,7 @@ export interface IndexChoice {
   /** Asked only for a package that no other index has. */
   readonly fallback?: readonly PackageIndex[];
   /** True if the indexes in the user's settings are ignored. */
-  readonly closed?: boolean;
+  readonly ignoresUserSettings?: boolean;
 }
 
 /** A wheel or a source archive. */

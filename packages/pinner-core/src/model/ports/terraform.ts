@@ -7,7 +7,7 @@ export interface ProviderConstraint {
 }
 
 /** What a registry says that one folder of a module needs. */
-export interface ModuleNeeds {
+export interface ModuleRequirements {
   readonly providers: readonly ProviderConstraint[];
   /** The modules that it calls. */
   readonly dependencies: readonly { readonly source: string; readonly constraint: string }[];
@@ -15,7 +15,7 @@ export interface ModuleNeeds {
 
 export interface ModuleRelease extends Release {
   /** By folder, with `.` for the module's root. A folder is missing if the registry does not report its needs. */
-  readonly needs: ReadonlyMap<string, ModuleNeeds>;
+  readonly needs: ReadonlyMap<string, ModuleRequirements>;
 }
 
 /** The Terraform registry protocols. An address is `host/namespace/name/system` or `host/namespace/type`. */

@@ -1,12 +1,12 @@
 import type { Environment } from '../../host/environment';
 import {
   basicAuth,
-  type RequestDescription,
   expectJson,
   type Http,
   type HttpRequest,
   type HttpResponse,
   parseUrl,
+  type RequestDescription,
 } from '../../host/http';
 import { resolveError } from '../../model/error';
 import { asString, dig, once, remember } from '../../util/collections';

@@ -5,8 +5,8 @@ import type { Distribution, IndexChoice, PackageIndex, PypiLookup } from '../../
 import { once, remember } from '../../util/collections';
 import type { AssertSettingInBase } from '../trusted-settings';
 import { findAuthorization, findNamedCredentials } from './credentials';
-import { parseHtmlLinks, parseJsonLinks, parseFileVersion } from './page';
-import { selectIndexes, readUserSettings } from './settings';
+import { parseFileVersion, parseHtmlLinks, parseJsonLinks } from './page';
+import { readUserSettings, selectIndexes } from './settings';
 
 const ACCEPT = 'application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1';
 const LOGIN_HINT = 'give its credentials in ~/.netrc, in the index URL, or in UV_INDEX_<NAME>_USERNAME and _PASSWORD';

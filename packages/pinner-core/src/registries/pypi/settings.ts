@@ -4,7 +4,7 @@ import { readText } from '../../host/disk';
 import { type Environment, homeFolder } from '../../host/environment';
 import { type IndexChoice, type PackageIndex, PYPI } from '../../model/ports/pypi';
 import { parseTomlData } from '../../syntax/toml-data';
-import { type Indexes, uvIndexes } from '../../syntax/uv-settings';
+import { type Indexes, readUvIndexes } from '../../syntax/uv-settings';
 import { uniqueBy } from '../../util/collections';
 
 export interface UserSettings {
@@ -77,7 +77,7 @@ function readPipSettings(env: Environment): Indexes {
 function readUvFileSettings(env: Environment): Indexes {
   const usual = [configHome(env), ...systemFolders(env), '/etc'].map((folder) => join(folder, 'uv/uv.toml'));
   const paths = env.UV_CONFIG_FILE ? [env.UV_CONFIG_FILE] : /^(1|true)$/i.test(env.UV_NO_CONFIG ?? '') ? [] : usual;
-  const all = paths.map((path) => uvIndexes(parseTomlData({ path, text: readTextOrEmpty(path) })));
+  const all = paths.map((path) => readUvIndexes(parseTomlData({ path, text: readTextOrEmpty(path) })));
   return { main: all.find(({ main }) => main)?.main, extra: all.flatMap(({ extra }) => extra) };
 }
 
@@ -92,7 +92,7 @@ export function readUserSettings(env: Environment): UserSettings {
 /** The indexes to query, in order. The installer's own settings take precedence over the other installer's. */
 export function selectIndexes(choice: IndexChoice, { pip, uvVariables, uvFiles }: UserSettings): PackageIndex[] {
   const byRank = choice.installer === 'pip' ? [choice, pip, uvVariables, uvFiles] : [uvVariables, choice, uvFiles, pip];
-  const layers = choice.closed ? [choice] : byRank;
+  const layers = choice.ignoresUserSettings ? [choice] : byRank;
   const main = layers.find((layer) => layer.main)?.main ?? PYPI;
   return uniqueBy([...layers.flatMap(({ extra }) => extra), main], ({ url }) => url.replace(/\/$/, ''));
 }

@@ -1,7 +1,7 @@
 import type { Environment } from '../../host/environment';
-import { type RequestDescription, expectJson, expectOk, type Http, type HttpResponse, parseUrl } from '../../host/http';
+import { expectJson, expectOk, type Http, type HttpResponse, parseUrl, type RequestDescription } from '../../host/http';
 import { resolveError } from '../../model/error';
-import type { ModuleNeeds, ModuleRelease, TerraformLookup } from '../../model/ports/terraform';
+import type { ModuleRelease, ModuleRequirements, TerraformLookup } from '../../model/ports/terraform';
 import type { Release } from '../../model/release';
 import { asArray, asString, dig, remember } from '../../util/collections';
 import { CliSettings, tokenVariable } from './settings';
@@ -10,7 +10,7 @@ type Kind = 'module' | 'provider';
 
 const readString = (data: unknown, key: string): string => asString(dig(data, key)) ?? '';
 
-function parseNeeds(data: unknown): ModuleNeeds | undefined {
+function parseNeeds(data: unknown): ModuleRequirements | undefined {
   const providers = dig(data, 'providers');
   if (!Array.isArray(providers)) return undefined;
   return {

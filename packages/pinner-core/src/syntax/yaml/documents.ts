@@ -3,7 +3,7 @@ import type { Span } from '../../model/text';
 import { lineStart } from '../lines';
 
 /** The span of each document. A `---` at the start of a line always ends a document, even inside a scalar. */
-export function documentSpans(text: string): Span[] {
+export function findDocumentSpans(text: string): Span[] {
   const starts = [0];
   for (const { index } of text.matchAll(/\n---(?=\s|$)/g)) {
     let start = index + 1;

@@ -4,7 +4,7 @@ import type { SourceFile, Span } from '../../model/text';
 import { lineEnd, parseError } from '../lines';
 
 /** A key or a value. `value` is unquoted, while the span includes the quotes. */
-export interface Word extends Span {
+export interface OutlineScalar extends Span {
   readonly value: string;
 }
 
@@ -53,8 +53,8 @@ export class Outline implements Span {
   private constructor(
     private readonly file: SourceFile,
     private readonly separator: Separator,
-    readonly key: Word,
-    readonly value: Word | undefined,
+    readonly key: OutlineScalar,
+    readonly value: OutlineScalar | undefined,
     readonly start: number,
     private readonly bodyStart: number,
     readonly end: number,
@@ -103,7 +103,7 @@ export class Outline implements Span {
     return new Map(spans.map((span) => this.child(span)).map((child) => [child.key.value, child]));
   }
 
-  private parseFlow({ value, start }: Word): Map<string, Outline> {
+  private parseFlow({ value, start }: OutlineScalar): Map<string, Outline> {
     const pairs = [...value.slice(1).matchAll(FLOW_PAIR)].map(({ indices = [] }) =>
       this.child({ start: start + 1 + (indices[1]?.[0] ?? 0), end: start + 1 + (indices[2]?.[1] ?? 0) }),
     );
@@ -129,12 +129,12 @@ export class Outline implements Span {
   }
 
   /** Reads a value, without any trailing comment. */
-  private scalar(start: number, rest: string): Word | undefined {
+  private scalar(start: number, rest: string): OutlineScalar | undefined {
     const length = rest[0] === '"' || rest[0] === "'" ? quotedLength(rest) || rest.length : rest.search(/(^| )#|$/);
     return length === 0 ? undefined : this.word(start, rest.slice(0, length).trimEnd());
   }
 
-  private word(start: number, raw: string): Word {
+  private word(start: number, raw: string): OutlineScalar {
     const value = unquote(raw);
     if (value === undefined) throw this.syntaxError(start);
     return { value, start, end: start + raw.length };

@@ -1,8 +1,8 @@
 // YAML as values with ranges.
-import type { Located, Span } from '../../model/text';
+import type { Span, Spanned } from '../../model/text';
 
 /** A scalar as text: `4.10` stays `4.10`, and null is empty. */
-export interface YamlScalar extends Located {
+export interface YamlScalar extends Spanned {
   readonly style: 'plain' | 'single' | 'double' | 'block';
   /** The span with its quotes. */
   readonly outer: Span;

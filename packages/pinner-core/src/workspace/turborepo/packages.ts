@@ -43,7 +43,7 @@ export class Turborepo {
   ) {
     this.hasMembers = members.included.length > 0;
     const folders = workspace.listed
-      .filter((path) => path !== MANIFEST && nameOf(path) === MANIFEST && workspace.files.tree.locate(path))
+      .filter((path) => path !== MANIFEST && nameOf(path) === MANIFEST && workspace.files.tree.realPath(path))
       .map(folderOf);
     this.packages = new Set(['.', ...folders.filter(members.has)]);
     this.foldersAbovePackages = new Set(folders.flatMap((folder) => ancestry(folderOf(folder))));

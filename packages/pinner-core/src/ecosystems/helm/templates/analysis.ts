@@ -7,7 +7,7 @@ import { joinPath, nameOf } from '../../../util/paths';
 import { Evaluator } from './evaluate';
 import { type Body, parseTemplate, type Template, UnsupportedTemplateError } from './syntax';
 import { ANY_KEY, type Path, type Term } from './terms';
-import { type Word, splitIntoWords } from './words';
+import { splitIntoWords, type Word } from './words';
 
 export interface TemplateAnalysis {
   /** False if some template could not be analysed. The other fields are then empty, and prove nothing. */
@@ -74,7 +74,7 @@ const parseTemplateFile = ({ text }: SourceFile): Template => parseTemplate(text
 
 function analyseOrThrow(files: Files, folder: string, libraries: readonly string[]): TemplateAnalysis {
   const readSections = (chart: string): Section[] =>
-    files.below(joinPath(chart, 'templates')).flatMap((path) => files.parse(path, splitIntoSections) ?? []);
+    files.listRecursively(joinPath(chart, 'templates')).flatMap((path) => files.parse(path, splitIntoSections) ?? []);
   const own = readSections(folder);
   const named = [...libraries.flatMap(readSections), ...own].filter(({ name }) => name !== undefined);
   const definitions = new Map(named.map((section) => [section.name, section]));

@@ -1,15 +1,15 @@
 // Evaluates templates symbolically: it takes every branch without knowing the values, and the output is a `Term`.
 import { remember } from '../../../util/collections';
-import { FUNCTIONS, asLiteral } from './functions';
+import { asLiteral, FUNCTIONS } from './functions';
 import { type Body, type Branch, type Operand, type Pipeline, UnsupportedTemplateError } from './syntax';
 import {
   ANY_KEY,
   choice,
-  EMPTY,
-  getField,
   collectParts,
   concat,
   createRootInput,
+  EMPTY,
+  getField,
   type Term,
   text,
   unknown,

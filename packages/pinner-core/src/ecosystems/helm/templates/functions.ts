@@ -1,6 +1,6 @@
 // Symbolic versions of the Go, Sprig and Helm functions that only pass a value on or test whether it is set. Any other
 // function counts as a computation on its arguments, whose result may change if a digest is appended to a tag.
-import { ANY_KEY, anyOf, choice, EMPTY, getField, concat, not, type Term, text, unknown } from './terms';
+import { ANY_KEY, anyOf, choice, concat, EMPTY, getField, not, type Term, text, unknown } from './terms';
 
 /** Returns undefined if it cannot model these arguments. The call then counts as a computation. */
 type SymbolicFunction = (args: readonly Term[]) => Term | undefined;

@@ -138,7 +138,7 @@ export class Charts {
   /** The subcharts in `charts/`, by name. Helm loads them whether or not they are declared. */
   private listVendored(folder: string): Chart['subcharts'] {
     const chartsFolder = joinPath(folder, 'charts');
-    return this.files.below(chartsFolder).flatMap((path): Chart['subcharts'] => {
+    return this.files.listRecursively(chartsFolder).flatMap((path): Chart['subcharts'] => {
       const [, unpacked, archived] =
         /^\/(?:([^/]+)\/Chart\.yaml|([^/]+?)-v?\d+\.\d[^/]*\.tgz)$/.exec(path.slice(chartsFolder.length)) ?? [];
       if (unpacked === undefined) return archived === undefined ? [] : [{ key: archived }];

@@ -5,7 +5,7 @@ import { remember, uniqueBy } from '../../../util/collections';
 import type { Path } from '../templates/terms';
 import type { Consumer } from './charts';
 import type { Values, ValuesMap } from './document';
-import { getTagKey, DIGEST_KEYS, type ValueLookup, type ImageLayout } from './layout';
+import { DIGEST_KEYS, getTagKey, type ImageLayout, type ValueLookup } from './layout';
 import { type AssumedValues, ImageUsage } from './usage';
 
 /** A map of values, with the charts that receive it and the values that it is merged with. */

@@ -11,10 +11,10 @@ import type { Path } from '../templates/terms';
 import { Charts, type Layer, toLayer } from './charts';
 import type { Values, ValuesMap } from './document';
 import { type MapContext, ValuesImage } from './image';
+import { findImageLayouts, type ValueLookup } from './layout';
 import type { PlacementContext } from './placement';
 import { toValuesReference } from './reference';
 import type { ValuesImageData } from './rewrite';
-import { type ValueLookup, findImageLayouts } from './layout';
 
 /** What a tree of values is merged with. */
 interface ValuesHierarchy {

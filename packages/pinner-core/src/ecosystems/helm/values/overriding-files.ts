@@ -5,8 +5,8 @@ import { addEntry } from '../../../syntax/yaml/edit';
 import type { Path } from '../templates/terms';
 import { nodeAt, parseValuesFile } from './document';
 import type { ValuesImage } from './image';
-import type { PlacementContext, WritablePlacement } from './placement';
 import { listKeys } from './layout';
+import type { PlacementContext, WritablePlacement } from './placement';
 
 export interface OverridingFiles {
   /** Where the image's map is in each of the other values files. */

@@ -8,10 +8,10 @@ import { findOwnerReason } from '../../shared/owned-by-tool';
 import { isSharedName, SHARED_NAME_REASON } from '../../shared/yaml-image';
 import { nodeAt } from './document';
 import type { EffectiveImage, ValuesImage } from './image';
+import { listKeys } from './layout';
 import { describeOverridingFiles } from './overriding-files';
 import { choosePlacement, type PlacementContext } from './placement';
 import type { ValuesImageData } from './rewrite';
-import { listKeys } from './layout';
 
 /** If the values do not determine one image and its tag: the reason to report. */
 function findUnpinnableReason(image: ValuesImage, { problem, usesAppVersion }: EffectiveImage): string | undefined {

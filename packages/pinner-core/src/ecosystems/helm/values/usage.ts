@@ -1,10 +1,10 @@
 // What one chart's templates do with one image of its values.
 import type { YamlNode } from '../../../syntax/yaml';
 import { dig, once } from '../../../util/collections';
-import { ANY_KEY, type Path, createTruthTest } from '../templates/terms';
+import { ANY_KEY, createTruthTest, type Path } from '../templates/terms';
 import { listGuards, type Part, type Word } from '../templates/words';
 import type { Consumer } from './charts';
-import { getTagKey, type ValueLookup, type ImageLayout } from './layout';
+import { getTagKey, type ImageLayout, type ValueLookup } from './layout';
 
 /** Hypothetical values for keys of the image's map. They take precedence over the real ones. */
 export type AssumedValues = Readonly<Record<string, string>>;

@@ -2,14 +2,14 @@
 import type { Edit, SourceFile } from '../../../model/text';
 import { applyEdits, replace } from '../../../syntax/edits';
 import { parseError } from '../../../syntax/lines';
-import { listChildren, Outline, type Word } from '../../../syntax/yaml/lockfile-outline';
-import { highest } from '../../../versioning/dialect';
+import { listChildren, Outline, type OutlineScalar } from '../../../syntax/yaml/lockfile-outline';
+import { findHighest } from '../../../versioning/dialect';
 import { NPM_DIALECT } from '../../../versioning/npm';
 import { SECTIONS } from '../manifest';
 import type { Installed, NativeLock, RenewalCommand, Request, SpecifierChange } from './lock';
 
 interface Recorded {
-  readonly specifier?: Word;
+  readonly specifier?: OutlineScalar;
   readonly version?: string;
 }
 
@@ -76,11 +76,11 @@ export class PnpmLock implements NativeLock {
   private findInstalledByOverride({ name, spec }: Request): Installed | undefined {
     const overrides = listChildren(this.root.get('overrides'));
     if (!overrides.some(({ key, value }) => key.value.includes(name) && value?.value === spec)) return undefined;
-    return { version: highest(NPM_DIALECT, this.listVersions(name), spec) };
+    return { version: findHighest(NPM_DIALECT, this.listVersions(name), spec) };
   }
 
   /** The specifier that an override without a parent has put into an importer. */
-  private findOverriddenSpecifiers(importer: string, name: string, key: string): (Word | undefined)[] {
+  private findOverriddenSpecifiers(importer: string, name: string, key: string): (OutlineScalar | undefined)[] {
     return key.replace(/^\*\*\//, '') === name ? [this.readDependency(importer, name).specifier] : [];
   }
 

@@ -6,8 +6,8 @@ import { once, remember } from '../../../util/collections';
 import { isRange } from '../../../versioning/npm';
 import { selectOverride } from '../overrides';
 import { splitDescriptor } from '../specifier';
-import type { Installed, NativeLock, RenewalCommand, Request, SpecifierChange, InstallState } from './lock';
-import { listEntryDependencies, type HeaderStyle, type Rename, YarnEntries } from './yarn-entries';
+import type { Installed, InstallState, NativeLock, RenewalCommand, Request, SpecifierChange } from './lock';
+import { type HeaderStyle, listEntryDependencies, type Rename, YarnEntries } from './yarn-entries';
 
 const LONGEST_SIMPLE_KEY = 1024;
 

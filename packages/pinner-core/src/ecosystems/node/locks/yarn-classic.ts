@@ -1,8 +1,8 @@
 // The yarn.lock of yarn 1. It has no entry for the project's own packages.
 import type { SourceFile } from '../../../model/text';
 import { Outline, unquote } from '../../../syntax/yaml/lockfile-outline';
-import type { Installed, NativeLock, RenewalCommand, Request, SpecifierChange, InstallState } from './lock';
-import { listEntryDependencies, type HeaderStyle, YarnEntries } from './yarn-entries';
+import type { Installed, InstallState, NativeLock, RenewalCommand, Request, SpecifierChange } from './lock';
+import { type HeaderStyle, listEntryDependencies, YarnEntries } from './yarn-entries';
 
 const quote = (text: string): string =>
   /^(true|false|[^a-zA-Z])|[:\s\\",[\]]/.test(text) ? JSON.stringify(text) : text;

@@ -6,7 +6,7 @@ import { asArray, asString, dig, groupBy, once, unique } from '../../../util/col
 import { nameOf } from '../../../util/paths';
 import { contains, PEP440 } from '../../../versioning/pep440';
 import { parseOwnCondition } from '../layout';
-import { resolveFrom, rangeOf, type Requirement } from '../manifest';
+import { rangeOf, type Requirement, resolveFrom } from '../manifest';
 import { intersect, isPossible, parseMarker } from '../markers';
 
 export const LOCK_NAMES = ['uv.lock', 'poetry.lock', 'pdm.lock'];

@@ -62,7 +62,7 @@ export async function renewLock(
     const isAsAsked =
       pin === undefined
         ? changedNames.has(requirement.name) || before.length === 0 || before.join() === after.join()
-        : before.length === 0 || after.some((version) => contains(PEP440.only(pin), version));
+        : before.length === 0 || after.some((version) => contains(PEP440.toExactConstraint(pin), version));
     if (isAsAsked) continue;
     const message = `\`${tool} lock\` would ${pin === undefined ? 'also ' : ''}take ${requirement.name} from ${before.join(' and ')} to ${after.join(' and ') || 'nothing'}`;
     const hint = `nothing was written; update ${requirement.name} too, or change pyproject.toml and run \`${tool} lock\` yourself`;

@@ -5,7 +5,7 @@ import { insert, replace } from '../../../syntax/edits';
 import { parseToml, type TomlItem, tomlString } from '../../../syntax/toml';
 import { dig, groupBy, remember, unique } from '../../../util/collections';
 import { folderOf } from '../../../util/paths';
-import { canonical } from '../../../versioning/pep440';
+import { normalizeSpecifier } from '../../../versioning/pep440';
 import type { Layout } from '../layout';
 import { type Manifest, rangeOf, type Requirement } from '../manifest';
 import { intersect, isPossible, parseMarker } from '../markers';
@@ -66,7 +66,7 @@ function findMatchingRequirements(layout: Layout, entry: Entry, requirements: re
   const similar = requirements.filter(
     (each) =>
       each.name === readField(entry, 'name') &&
-      canonical(rangeOf(each)) === canonical(readField(entry, 'specifier')) &&
+      normalizeSpecifier(rangeOf(each)) === normalizeSpecifier(readField(entry, 'specifier')) &&
       layout.isNeverInstalled(each) === layout.isNeverInstalled({ ...each, marker }) &&
       isPossible(intersect(layout.computeCondition(each), parseMarker(marker))),
   );
