@@ -142,8 +142,8 @@ test.each(WELL_FORMED)('accepts %j', async (text) => {
   expect(await parseWithHashiCorp(text)).toEqual(asJson(scan(text)));
 });
 
-test('accepts the looser syntax of the CLI configuration', () => {
-  const { blocks } = scan(CLI_CONFIGURATION, '.terraformrc');
+test('accepts the looser syntax of the CLI configuration, whatever the file is named', () => {
+  const { blocks } = parseHcl({ path: 'cli.hcl', text: CLI_CONFIGURATION }, { hcl1: true });
   expect(blocks.map(({ type }) => type)).toEqual(['provider_installation', 'credentials']);
 });
 

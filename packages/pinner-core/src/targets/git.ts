@@ -33,7 +33,7 @@ export function toGitSourceName(url: string): string {
     .replace(/(\.git)?\/*$/, '');
 }
 
-/** Like `gitSourceName`, and without a query, which may hold a secret. */
+/** Like `toGitSourceName`, and without a query, which may hold a secret. */
 export const toGitAddress = (url: string): string => toGitSourceName(redact(url).replace(/\?.*/s, ''));
 
 /** `subpath` is a folder or file inside the repository. */

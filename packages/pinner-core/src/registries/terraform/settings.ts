@@ -15,7 +15,7 @@ export class CliSettings {
     const paths = chosen ? [chosen] : ['.tofurc', '.terraformrc'].map((name) => join(homeFolder(this.env), name));
     return paths.flatMap((path) => {
       const text = readText(path)?.replace(/^\ufeff/, '');
-      return text === undefined || /^\s*\{/.test(text) ? [] : [parseHcl({ path, text })];
+      return text === undefined || /^\s*\{/.test(text) ? [] : [parseHcl({ path, text }, { hcl1: true })];
     });
   });
 

@@ -18,9 +18,6 @@ const ESCAPE = /[nrt"\\]|u[\da-fA-F]{4}|U[\da-fA-F]{8}/y;
 const KEYWORD = /(?:for|in|if)(?![\w-])/y;
 const CLOSERS: Readonly<Record<string, string>> = { '{': '}', '[': ']', '(': ')' };
 
-/** The CLI configuration, such as .terraformrc, can have any other name. It is HCL 1, whose grammar is looser. */
-const HCL2_FILE = /\.(?:tf|tofu|hcl)$/;
-
 const LONE_CARRIAGE_RETURN = 'a carriage return without a line feed';
 
 /** Steps through HCL's native syntax. The current token is `token`, from `start` to `end`. */
@@ -31,9 +28,11 @@ export class Lexer {
   private depth = 0;
   private readonly text: string;
 
+  /** `checksHcl2` is off for HCL 1, and for text that `parseHcl` has already accepted. */
   constructor(
     readonly file: SourceFile,
     offset = 0,
+    private readonly checksHcl2 = false,
   ) {
     this.text = file.text;
     this.start = this.end = offset;
@@ -49,7 +48,7 @@ export class Lexer {
 
   /** Like `fail`, for a rule that HCL 1 does not have. */
   failInHcl2(message: string, offset = this.start): void {
-    if (HCL2_FILE.test(this.file.path)) this.fail(message, offset);
+    if (this.checksHcl2) this.fail(message, offset);
   }
 
   next(): Token {

@@ -126,8 +126,9 @@ function readBody(lexer: Lexer, inBlock: boolean): HclBody {
   return { attributes: [...attributes.values()], blocks };
 }
 
-export function parseHcl(file: SourceFile): HclBody {
-  const lexer = new Lexer(file);
+/** `hcl1` is for the CLI configuration, such as .terraformrc, whose grammar is looser. */
+export function parseHcl(file: SourceFile, { hcl1 = false } = {}): HclBody {
+  const lexer = new Lexer(file, 0, !hcl1);
   const body = readBody(lexer, false);
   return lexer.token === 'end' ? body : lexer.fail(`unexpected ${lexer.value}`);
 }
