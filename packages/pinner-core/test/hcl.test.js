@@ -14,7 +14,7 @@ import { findAttribute } from '../src/syntax/hcl/tree';
 import { damagedFile, terraformFile } from './support/hcl-arbitraries';
 import { CLI_CONFIGURATION, MALFORMED, WELL_FORMED } from './support/hcl-samples';
 
-const scan = (text, path = 'main.tf') => parseHcl({ path, text });
+const scan = (text) => parseHcl({ path: 'main.tf', text });
 
 const literalOf = (source) => scan(`a = ${source}\n`).attributes[0].value.literal();
 

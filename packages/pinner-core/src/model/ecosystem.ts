@@ -62,7 +62,7 @@ export interface Linked<Data = unknown> {
   /** Policy checks the source of each at its site, and the site's project records the reference's witnesses. */
   readonly inherited?: readonly InheritedReference[];
   readonly notices?: readonly Notice[];
-  /** Like `Reference.witnesses`, for the files that decide whether a file of `View.own` gets a notice. */
+  /** For a file of `View.own` (`path`), the other files that decide whether it gets a notice. See `Reference`. */
   readonly witnesses?: readonly { readonly path: string; readonly witnesses: readonly string[] }[];
   /** The local dependencies of the files of `View.own`. */
   readonly calls?: readonly LocalDependency[];

@@ -5,7 +5,7 @@ import type { Pin, Reference } from './reference';
 export interface Resolution {
   /** The request that the run will pass to the reference's `Target.resolve`. Absent if it needs no lookup. */
   readonly request?: string;
-  /** The pin that the reference has or gets; undefined if it is exempt. With a `request`, it awaits that lookup. */
+  /** The pin that the reference has or gets; undefined if it is exempt. It waits for the lookup, if any. */
   pin(): Promise<Pin | undefined>;
 }
 
@@ -19,6 +19,7 @@ export interface ResolveContext {
 export interface Target {
   /** Identifies the source in the lock's `metadata`. A change to it is drift. It never holds a secret. */
   readonly address: Readonly<Record<string, string>>;
+  /** What the lock records as the origin of a pin that `resolve` found. */
   readonly evidence: 'registry' | 'tool';
   /** True if other references limit the pin. Another file's lock entry for the same request is then not reused. */
   readonly dependsOnOtherReferences?: boolean;

@@ -1,4 +1,4 @@
-// The one place that decides which releases a pin may move to.
+// The one place that decides which releases of a registry's version list may be chosen.
 import type { Release } from '../model/release';
 import { type Dialect, findHighest } from './dialect';
 

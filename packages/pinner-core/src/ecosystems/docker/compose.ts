@@ -98,13 +98,14 @@ export function toBuildArgumentImage({ dockerfile, name, value, site }: BuildArg
     : skip(describeImage(value, site), 'unpinnable', `${cause}; make it the default there, or give it a digest`);
 }
 
-export interface Compose {
+/** What a file of this ecosystem says. A Dockerfile has only `references`. */
+export interface Facts {
   readonly references: readonly Reference<Data>[];
   readonly linkedFiles?: readonly LinkedFile[];
   readonly buildArguments?: readonly BuildArgument[];
 }
 
-function readDocument(file: SourceFile, root: YamlNode): Required<Compose> {
+function readDocument(file: SourceFile, root: YamlNode): Required<Facts> {
   const services = (root.get('services')?.entries ?? []).map(({ value }) => value);
   const included = (root.get('include')?.items ?? [])
     .map((include) => include.get('path') ?? include)
@@ -132,7 +133,7 @@ function readDocument(file: SourceFile, root: YamlNode): Required<Compose> {
   };
 }
 
-export function readCompose(file: SourceFile): Compose {
+export function readCompose(file: SourceFile): Facts {
   const roots = parseUnlessTemplate(file, undefined, { variables: false });
   if (!roots) return { references: findTemplatedImages(file, { start: 0, end: file.text.length }) };
   const documents = roots.map((root) => readDocument(file, root));

@@ -4,7 +4,7 @@ import type { SourceFile } from '../../model/text';
 import { parseDockerfile } from '../../syntax/dockerfile';
 import { imageMethods } from '../shared/image-reference';
 import { dedupeByPosition, writeYamlImage } from '../shared/yaml-image';
-import { type Data, type Compose as Facts, readCompose, toBuildArgumentImage } from './compose';
+import { type Data, type Facts, readCompose, toBuildArgumentImage } from './compose';
 import { type DockerfileImages, findDockerfileImages, writeDockerfileImage } from './dockerfile';
 import { isDockerfile } from './files';
 

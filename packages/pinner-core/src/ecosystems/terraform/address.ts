@@ -49,8 +49,9 @@ export function parseModuleAddress(text: string): ModuleAddress {
   const [, getter, url = location] = /^(\w+)::(.+)$/.exec(location) ?? [];
   const [, repository, inside] = GIT_SHORTHAND.exec(url) ?? [];
   // gitlab.com is a module registry too, and after `git::` its path may have any depth.
-  const isOther = /^gitlab\.com\//i.test(url) && (getter !== undefined || (MODULE.test(url) && !text.includes('?')));
-  if (repository !== undefined && (getter ?? 'git') === 'git' && !isOther) {
+  const isNotShorthand =
+    /^gitlab\.com\//i.test(url) && (getter !== undefined || (MODULE.test(url) && !text.includes('?')));
+  if (repository !== undefined && (getter ?? 'git') === 'git' && !isNotShorthand) {
     return { kind: 'git', url: `https://${repository}.git`, folder: inside ? `${inside}/${folder}` : folder };
   }
   if (getter === 'git' || (getter === undefined && /^git@[^/:]+:/.test(url))) return { kind: 'git', url, folder };

@@ -41,7 +41,7 @@ export interface ProviderConstraints {
   readonly local?: readonly string[];
   /** The constraints of remote modules, which need a lookup. */
   readonly remote?: RemoteConstraints;
-  /** Set if the root constrains the provider in several places: the first place, whose pin the others copy. */
+  /** Set if the root constrains the provider in several places: the place that decides, whose pin this one copies. */
   readonly first?: { readonly reference: Reference; readonly constraints: readonly string[] };
 }
 

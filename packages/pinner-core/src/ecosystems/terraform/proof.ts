@@ -4,7 +4,7 @@ import type { PinChange } from '../../model/ecosystem';
 import { PinnerError, toProblems } from '../../model/error';
 import type { SourceFile } from '../../model/text';
 import { isJson } from '../../syntax/hcl/edit';
-import { parseWithHashiCorp } from '../../syntax/hcl/reference-parser';
+import { parseWithHashiCorp } from '../../syntax/hcl/hashicorp-parser';
 import { parseJson } from '../../syntax/json';
 import { asArray, dig, isRecord } from '../../util/collections';
 import type { Data } from './data';

@@ -21,7 +21,7 @@ export interface PolicyScan {
   readonly sources: readonly LocatedSource[];
   /** Files that could not be read, and that only the base's settings look at. */
   readonly problems: readonly Problem[];
-  /** Whether a file is among those that some project's check reads for references. */
+  /** False for a file that pinner does not pin, because it is ignored, vendored or outside the workspace. */
   readonly isDiscovered: (path: string) => boolean;
 }
 
