@@ -23,8 +23,14 @@ export const EMPTY_LOCK: Lock = { entries: [], witnesses: {}, otherMetadata: {} 
 export const findValueOffset = (file: SourceFile, text: unknown): number =>
   Math.max(0, file.text.indexOf(JSON.stringify(text)));
 
-function lockError(file: SourceFile, offset: number, message: string, hint = RESTORE_HINT): PinnerError {
-  return new PinnerError({ code: 'lock', message, hint, ...placeAt(file, offset) });
+function lockError(
+  file: SourceFile,
+  offset: number,
+  message: string,
+  hint = RESTORE_HINT,
+  cause?: unknown,
+): PinnerError {
+  return new PinnerError({ code: 'lock', message, hint, ...placeAt(file, offset) }, { cause });
 }
 
 function parseDocument(file: SourceFile): LockDocument {
@@ -36,7 +42,7 @@ function parseDocument(file: SourceFile): LockDocument {
     const hint = 'take either side, then run `pinner pin`: the sources win';
     if (marker >= 0) throw lockError(file, marker, 'the lock has merge conflict markers', hint);
     const offset = Number(/at position (\d+)/.exec(messageOf(error))?.[1] ?? 0);
-    throw lockError(file, offset, 'the lock is not valid JSON');
+    throw lockError(file, offset, 'the lock is not valid JSON', RESTORE_HINT, error);
   }
   const version = dig(data, 'version');
   if (typeof version === 'number' && version > FORMAT_VERSION) {

@@ -50,6 +50,7 @@ export function parseError(
   offset: number,
   message: string,
   hint = 'fix the file, or list it under `ignore` in pinner.toml',
+  cause?: unknown,
 ): PinnerError {
-  return new PinnerError({ code: 'parse', message, hint, ...placeAt(file, offset) });
+  return new PinnerError({ code: 'parse', message, hint, ...placeAt(file, offset) }, { cause });
 }

@@ -41,9 +41,9 @@ export function parseToml(file: SourceFile): TomlDocument {
     const program = parseTOML(file.text, { tomlVersion: '1.1' });
     return { data: getStaticTOMLValue(program), items: [...bodyItems([], program.body[0].body)] };
   } catch (error) {
-    if (error instanceof RangeError) throw parseError(file, 0, 'not valid TOML: nested too deeply');
+    if (error instanceof RangeError) throw parseError(file, 0, 'not valid TOML: nested too deeply', undefined, error);
     if (!(error instanceof ParseError)) throw error;
-    throw parseError(file, error.index, `not valid TOML: ${error.message}`);
+    throw parseError(file, error.index, `not valid TOML: ${error.message}`, undefined, error);
   }
 }
 

@@ -35,6 +35,16 @@ test("pin's error has the system's error as its cause, and no output shows it", 
   expect((await render({ problems: error.problems }, { format: 'json' })).stdout).not.toContain('cause');
 });
 
+test.each([
+  ['pinner.toml', '[pinning'],
+  ['pinner.lock.json', '{'],
+  ['compose.yaml', 'services: [a'],
+])("the error for a broken %s has the parser's error as its cause", async (path, text) => {
+  const repo = scratch({ [path]: text });
+  const error = await pin({ path: repo.root, env: repo.env }).catch((thrown) => thrown);
+  expect(error).toMatchObject({ problems: [{ path }], cause: { message: expect.any(String) } });
+});
+
 test("a project's problems are plain data", async () => {
   const repo = scratch({
     'requirements.txt': 'moss>=1\n',

@@ -1,4 +1,5 @@
 // The id, span and coordinates of a reference, and the id of a finding.
+import { symlinkSync } from 'node:fs';
 import { readCases } from '../../../../testing/case-file.mjs';
 import { scratch } from '../../../../testing/jest.mjs';
 import { audit, check, init, pin } from '../../src';
@@ -155,4 +156,24 @@ test('when a folder becomes a project, the entries and metadata that this releas
   await init({ ...optionsFor(repo), newProjects: ['app'] });
   expect(JSON.parse(repo.read('pinner.lock.json'))).toMatchObject({ entries: [unknown], metadata: { later: 1 } });
   expect(JSON.parse(repo.read('app/pinner.lock.json')).entries).toMatchObject([{ name: 'node' }]);
+});
+
+test('an update may change a pin that another folder reads through a symbolic link', async () => {
+  const repo = scratch({ 'a/requirements.txt': 'moss>=1\n', 'b/README.md': '' });
+  const offering = (version) => ({
+    ...optionsFor(repo, { PINNER_PYTHON_RESOLVE_MAP: `>=1=${version},==1.0=1.0` }),
+    offline: true,
+  });
+  await pin(offering('1.0'));
+  symlinkSync('../a/requirements.txt', repo.path('b/requirements.txt'));
+  await pin(offering('1.0'));
+  await pin({ ...offering('1.1'), update: true });
+  expect(repo.read('b/requirements.txt')).toBe('moss==1.1\n');
+  expect((await check(optionsFor(repo))).findings).toEqual([]);
+});
+
+test('a skaffold file that cannot be read is an error, and its image is not looked up', async () => {
+  const skaffold = Buffer.from('\ufeffbuild:\n  artifacts:\n    - image: shop\n', 'utf16le');
+  const repo = scratch({ 'skaffold.yaml': skaffold, 'e2e/Dockerfile': 'FROM shop\n' });
+  await expect(check(optionsFor(repo))).rejects.toMatchObject({ problems: [{ code: 'parse', path: 'skaffold.yaml' }] });
 });

@@ -13,7 +13,7 @@ export function unpinnedRepository(reference: Reference): string | undefined {
   return (state === 'unpinnable' || isFloating(reference)) && source?.kind === 'images' ? source.oci : undefined;
 }
 
-/** A file that cannot be read builds nothing. The ecosystem that it belongs to reports it. */
+/** A file that cannot be read builds nothing. The scan of its own project reports the error. */
 function tryRead(files: Files, path: string): SourceFile | undefined {
   try {
     return files.read(path);

@@ -1,6 +1,7 @@
 // One ecosystem's part of one scan: extract, link, and collect.
 import { Disk } from '../../host/disk';
 import type { FindBuildFiles } from '../../image-builds/builders';
+import { hasBuildFileName } from '../../image-builds/files';
 import { entryKey } from '../../lock/match';
 import { readLock } from '../../lock/store';
 import type { Linked, Reader, View } from '../../model/ecosystem';
@@ -99,6 +100,10 @@ export class EcosystemScan {
   private async loadBuildsIfNeeded({ references, inherited = [] }: Linked): Promise<FindBuildFiles | undefined> {
     const all = [...references, ...inherited.map(({ reference }) => reference)];
     if (all.every((reference) => unpinnedRepository(reference) === undefined)) return undefined;
+    // Report a build file that cannot be read, or the images that it builds would be taken for floating ones.
+    for (const path of this.request.paths.filter((each) => hasBuildFileName(each) && !this.extraction.matches(each))) {
+      this.attempt(() => this.exists(path) && this.files.read(path));
+    }
     const paths = this.listReferrers();
     return paths ? loadBuilds(this.files, paths, this.extraction.matches) : this.extraction.workspaceBuilds();
   }

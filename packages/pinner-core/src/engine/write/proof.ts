@@ -1,10 +1,11 @@
 // The check that guards every write: the planned tree is scanned again, and must hold exactly the decided pins.
 import { entryKey } from '../../lock/match';
 import { type Problem, throwIfAny } from '../../model/error';
+import type { Files } from '../../model/files';
 import { isPinnable, type LocatedPinnable, problemContext } from '../../model/located';
-import type { Pin, Site } from '../../model/reference';
-import { groupBy } from '../../util/collections';
-import { type Decision, keepPin } from '../resolve/decision';
+import type { Site } from '../../model/reference';
+import { groupBy, once } from '../../util/collections';
+import { changesPin, type Decision, keepPin } from '../resolve/decision';
 import { brokenReferences, type Scan } from '../scan/result';
 import { createSession, type Session } from '../scan/session';
 import type { Draft } from './draft';
@@ -13,9 +14,11 @@ const HINT = 'nothing was written; pin it by hand, or exempt it with `# pinner:i
 
 const pinKey = (ecosystem: string, site: Site, pinned: string): string => `${entryKey(ecosystem, site)}\0${pinned}`;
 
+const packageKey = ({ reference }: LocatedPinnable): string => JSON.stringify(reference.coordinates);
+
 /** Equal only for the same pin of the same package, under the same name in the same file. */
-const packagePinKey = ({ ecosystem, reference }: LocatedPinnable, { value }: Pin): string =>
-  pinKey(ecosystem, reference, value) + JSON.stringify(reference.coordinates);
+const packagePinKey = (located: LocatedPinnable, pinned: string): string =>
+  pinKey(located.ecosystem, located.reference, pinned) + packageKey(located);
 
 const proofProblem = (located: LocatedPinnable, message: string): Problem => ({
   ...problemContext(located),
@@ -24,21 +27,41 @@ const proofProblem = (located: LocatedPinnable, message: string): Problem => ({
   hint: HINT,
 });
 
+/** Returns a test for a pin that the run did not change, but that reads differently afterwards for a harmless reason. */
+function createHarmlessTest(files: Files, after: Scan, decisions: readonly Decision[]): (kept: Decision) => boolean {
+  // One package at one place in one file, which a symbolic link or a YAML alias turns into several references.
+  const textKey = ({ located }: Decision): string =>
+    [files.realPath(located.reference.path), located.reference.span.start, packageKey(located)].join('\0');
+  const changedTexts = once(() => new Set(decisions.filter(changesPin).map(textKey)));
+  // An image with its own digest may inherit its tag from a file that changed. The digest decides what deploys.
+  const digestsAfter = once(() => {
+    const keys = after.references
+      .filter(isPinnable)
+      .map((each) => packagePinKey(each, each.reference.pin?.digest ?? ''));
+    return new Set(keys);
+  });
+  return (kept) =>
+    changedTexts().has(textKey(kept)) ||
+    (kept.pin.digest !== undefined && digestsAfter().has(packagePinKey(kept.located, kept.pin.digest)));
+}
+
 /** Pairs each decision with the reference that now holds its pin. Throws for a pin that is missing, even an old one. */
-function pairWithDecisions(after: Scan, decisions: readonly Decision[]): Decision[] {
-  const unpaired = groupBy(decisions, ({ located, pin }) => packagePinKey(located, pin));
+function pairWithDecisions(files: Files, after: Scan, decisions: readonly Decision[]): Decision[] {
+  const unpaired = groupBy(decisions, ({ located, pin }) => packagePinKey(located, pin.value));
   const [paired, problems]: [Decision[], Problem[]] = [[], []];
   for (const located of after.references.filter(isPinnable)) {
-    const { reference } = located;
-    if (reference.pin) {
-      const decision = unpaired.get(packagePinKey(located, reference.pin))?.shift();
-      paired.push({ ...(decision ?? keepPin(located, reference.pin)), located });
+    const { pin } = located.reference;
+    if (pin) {
+      const decision = unpaired.get(packagePinKey(located, pin.value))?.shift();
+      paired.push({ ...(decision ?? keepPin(located, pin)), located });
     } else {
       problems.push(proofProblem(located, 'it would still float after pinning'));
     }
   }
-  for (const { located, pin } of [...unpaired.values()].flat()) {
-    problems.push(proofProblem(located, `the edited file would not hold ${pin.value}`));
+  const isHarmless = createHarmlessTest(files, after, decisions);
+  for (const decision of [...unpaired.values()].flat()) {
+    if (!changesPin(decision) && isHarmless(decision)) continue;
+    problems.push(proofProblem(decision.located, `the edited file would not hold ${decision.pin.value}`));
   }
   throwIfAny(problems);
   return paired;
@@ -60,5 +83,5 @@ export async function proveDraft(
       hint: HINT,
     })),
   );
-  return { scan, decisions: pairWithDecisions(scan, decisions) };
+  return { scan, decisions: pairWithDecisions(session.workspace.files, scan, decisions) };
 }

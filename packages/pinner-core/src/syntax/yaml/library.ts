@@ -119,7 +119,7 @@ export function parseWithLibrary(file: SourceFile, span: Span): YamlNode[] {
   // If the lenient parse fails too, report the strict error: it points closer to a missing bracket or quote.
   const error = findError(documents);
   if (error && findError((documents = compose(file, span, createLenientLexer())))) {
-    throw parseError(file, error.pos[0], `not valid YAML: ${error.message}`);
+    throw parseError(file, error.pos[0], `not valid YAML: ${error.message}`, undefined, error);
   }
   return documents.map(({ contents }) => convert(file, contents));
 }
