@@ -17,10 +17,15 @@ export interface AttestRule {
 /** `pinner.toml` with its defaults filled in. schemas/pinner.config.schema.json describes each key. */
 export interface Config {
   readonly ignore: readonly string[];
+  readonly own: readonly string[];
   readonly ecosystems: Readonly<Record<string, boolean | undefined>>;
   readonly pinning: { readonly exact_ranges: boolean; readonly strict: boolean };
-  readonly terraform: { readonly registry?: string; readonly modules: readonly string[] };
-  readonly helm: { readonly digest_in_tag: boolean };
+  readonly terraform: {
+    readonly registry?: string;
+    readonly modules: readonly string[];
+    readonly platforms: readonly string[];
+  };
+  readonly helm: { readonly digest_in_tag: boolean; readonly fill_digest_keys: boolean };
   readonly toolchain: { readonly install: boolean };
   readonly allow_floating: readonly Exemption[];
   readonly sources: Readonly<Partial<Record<SourceKind, readonly string[]>>>;

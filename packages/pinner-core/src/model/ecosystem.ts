@@ -42,6 +42,18 @@ export interface Notice extends Site {
   readonly about?: Reference;
 }
 
+/**
+ * Something in the scanned files that makes the ecosystem's own tool refuse them, such as a version that the native
+ * lock contradicts. It is a finding. `pin` writes nothing while the planned tree has one.
+ */
+export interface Defect<Repair = unknown> extends Site {
+  readonly message: string;
+  /** What the user can do. Without a `repair`, or if that fails, it is the only way out. */
+  readonly hint: string;
+  /** What `afterRewrite` needs to fix the defect. Absent if `pin` cannot fix it. */
+  readonly repair?: Repair;
+}
+
 /** A reference of another file that this site deploys unchanged, as a kustomization does with its base's images. */
 export interface InheritedReference extends Omit<Site, 'name'> {
   readonly reference: Reference;
@@ -54,7 +66,7 @@ export interface LocalDependency {
 }
 
 /** The result of `link`. */
-export interface Linked<Data = unknown> {
+export interface Linked<Data = unknown, Repair = unknown> {
   /** Only references in `View.own`, or in a file that `View.canReportOn` accepts. */
   readonly references: readonly Reference<Data>[];
   /** Further sources for policy to check: local calls, and the sources in the files that those calls lead to. */
@@ -62,6 +74,8 @@ export interface Linked<Data = unknown> {
   /** Policy checks the source of each at its site, and the site's project records the reference's witnesses. */
   readonly inherited?: readonly InheritedReference[];
   readonly notices?: readonly Notice[];
+  /** Only those in `View.own`. */
+  readonly defects?: readonly Defect<Repair>[];
   /** For a file of `View.own` (`path`), the other files that decide whether it gets a notice. See `Reference`. */
   readonly witnesses?: readonly { readonly path: string; readonly witnesses: readonly string[] }[];
   /** The local dependencies of the files of `View.own`. */
@@ -88,10 +102,12 @@ export interface PinEdits {
 }
 
 /** The planned tree, with the edits of every change applied. Nothing reaches the disk unless the whole run succeeds. */
-export interface EditContext<Data = unknown> {
+export interface EditContext<Data = unknown, Repair = unknown> {
   readonly config: Config;
   /** The changes of this ecosystem. Their spans refer to `before`. */
   readonly changes: readonly PinChange<Data>[];
+  /** The `repair` of each defect in `before`. A change may have fixed it already. */
+  readonly repairs: readonly Repair[];
   readonly before: Files;
   readonly after: Files;
   readonly tools: Tools;
@@ -102,17 +118,18 @@ export interface EditContext<Data = unknown> {
 }
 
 /**
- * The code of one ecosystem, in the order in which `pin` calls it. `Facts` is what one file says, and `Data` is what a
- * pinnable reference carries. Only `afterRewrite` may have side effects, and only through its context.
+ * The code of one ecosystem, in the order in which `pin` calls it. `Facts` is what one file says, `Data` is what a
+ * pinnable reference carries, and `Repair` is what a defect carries. Only `afterRewrite` may have side effects, and only
+ * through its context.
  *
  * `entries` are the lock's entries with the reference's name and file. A reference that has none may have been renamed,
  * so it gets the file's unmatched entries.
  */
-export interface Reader<Facts = unknown, Data = unknown> {
+export interface Reader<Facts = unknown, Data = unknown, Repair = unknown> {
   /** Throws a `PinnerError` for a file that does not parse. Undefined for a file that is not of this ecosystem. */
   extract(file: SourceFile, config: Config): Facts | undefined;
   /** Joins the facts of several files into references. */
-  link(view: View<Facts>): Linked<Data>;
+  link(view: View<Facts>): Linked<Data, Repair>;
   /** A faster `link` for task runners, which need only the reads and the calls. It must read all that `link` reads. */
   trace?(view: View<Facts>): Pick<Linked, 'calls'>;
   target(reference: PinnableReference<Data>): Target;
@@ -122,8 +139,8 @@ export interface Reader<Facts = unknown, Data = unknown> {
   nativeVersion?(reference: PinnableReference<Data>): string | undefined;
   /** The reference may float now, or hold another pin. */
   rewrite(change: PinChange<Data>, entries: readonly LockEntry[]): PinEdits;
-  /** Updates native locks and proves the edits, if the ecosystem has changes. Throwing stops the write. */
-  afterRewrite?(context: EditContext<Data>): Promise<void>;
+  /** Updates native locks and proves the edits, if the ecosystem has changes or repairs. Throwing stops the write. */
+  afterRewrite?(context: EditContext<Data, Repair>): Promise<void>;
 }
 
 /** The part of an ecosystem that every run loads. It imports no parser. */

@@ -1,5 +1,5 @@
 // What a scan gives the rest of the engine: sites with an id, a line and a column.
-import type { Notice, Reader } from './ecosystem';
+import type { Defect, Notice, Reader } from './ecosystem';
 import type { Problem } from './error';
 import type { BrokenReference, PinnableReference, Reference, SkippedReference, SourceSite } from './reference';
 import type { Target } from './target';
@@ -30,6 +30,11 @@ export type LocatedReference = LocatedPinnable | LocatedBase<SkippedReference | 
 export interface LocatedSource extends SourceSite, SiteLocation {}
 
 export interface LocatedNotice extends Notice, SiteLocation {}
+
+export interface LocatedDefect extends Defect, SiteLocation {
+  /** The reader that made the defect, and so understands its `repair`. */
+  readonly reader: Reader;
+}
 
 export const isPinnable = (located: LocatedReference): located is LocatedPinnable =>
   located.reference.state === 'pinnable';

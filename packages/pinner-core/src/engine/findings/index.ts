@@ -1,7 +1,7 @@
 // Turns a scan into statuses and findings.
 import type { Matching } from '../../lock/match';
 import { createFinding, FIXED_BY_PIN, referenceFinding } from '../../model/finding';
-import type { LocatedNotice, LocatedReference } from '../../model/located';
+import type { LocatedDefect, LocatedNotice, LocatedReference } from '../../model/located';
 import type { LockEntry } from '../../model/lock';
 import { isFloating } from '../../model/reference';
 import type { Finding, Report, ReportedReference, Warning } from '../../model/report';
@@ -45,6 +45,11 @@ function noticeFindings(notice: LocatedNotice, strict: boolean): Finding[] {
   return [createFinding(notice, { ...STRICT, message: `${message} (${STRICT.setting})` })];
 }
 
+function defectFinding(defect: LocatedDefect): Finding {
+  const { message, hint, repair } = defect;
+  return createFinding(defect, { kind: 'drift', message, ...(repair === undefined ? { hint } : FIXED_BY_PIN) });
+}
+
 /** The statuses of a scan, with the findings that need neither a lock nor a policy. */
 export function reportScan(
   { workspace }: Session,
@@ -58,6 +63,7 @@ export function reportScan(
     findings: [
       ...scan.references.flatMap((located) => statusFindings(located, strict)),
       ...scan.notices.flatMap((notice) => noticeFindings(notice, strict)),
+      ...scan.defects.map(defectFinding),
     ],
     warnings: scan.warnings,
   };

@@ -37,6 +37,7 @@ export class Collector {
     const reported = new Set(this.locations.keys());
     this.addSources([...(linked.sources ?? []), ...this.addInherited(linked, reported)]);
     this.addNotices(linked, reported);
+    this.addDefects(linked);
     for (const { path, witnesses } of linked.witnesses ?? []) this.addWitnesses(path, witnesses);
     for (const call of linked.calls ?? []) this.scan.calls.push(call);
     for (const stack of linked.stacks ?? []) this.scan.stacks.push(stack);
@@ -85,6 +86,12 @@ export class Collector {
       this.applyAllowances(about).state !== 'allowed';
     const needed = notices.filter(({ about }) => !about || needsNotice(about));
     for (const [notice, location] of this.locator.locate(needed)) this.scan.notices.push({ ...notice, ...location });
+  }
+
+  private addDefects({ defects = [] }: Linked): void {
+    const { reader } = this.options;
+    for (const [defect, location] of this.locator.locate(defects))
+      this.scan.defects.push({ ...defect, ...location, reader });
   }
 
   private addWitnesses(path: string, witnesses: readonly string[] = []): void {

@@ -1,6 +1,12 @@
 import type { LocalDependency } from '../../model/ecosystem';
 import type { Problem } from '../../model/error';
-import { type LocatedNotice, type LocatedReference, type LocatedSource, problemContext } from '../../model/located';
+import {
+  type LocatedDefect,
+  type LocatedNotice,
+  type LocatedReference,
+  type LocatedSource,
+  problemContext,
+} from '../../model/located';
 import type { Warning } from '../../model/report';
 import type { Place } from '../../model/text';
 import { compareText } from '../../util/collections';
@@ -18,6 +24,7 @@ export interface Scan {
   readonly references: LocatedReference[];
   readonly sources: LocatedSource[];
   readonly notices: LocatedNotice[];
+  readonly defects: LocatedDefect[];
   readonly calls: LocalDependency[];
   readonly stacks: string[];
   readonly witnesses: Witness[];
@@ -33,6 +40,7 @@ export const emptyScan = (): Scan => ({
   references: [],
   sources: [],
   notices: [],
+  defects: [],
   calls: [],
   stacks: [],
   witnesses: [],

@@ -1,6 +1,7 @@
 // Turns decisions into a draft of the edited tree, and proves the draft.
 import { TemporaryFolderTools } from '../../host/tools';
 import { type Problem, throwIfAny, toProblems } from '../../model/error';
+import type { LocatedDefect } from '../../model/located';
 import type { PinOptions } from '../../model/options';
 import type { Warning } from '../../model/report';
 import type { Edit } from '../../model/text';
@@ -19,20 +20,25 @@ export interface Plan {
   readonly warnings: readonly Warning[];
 }
 
-/** Lets each ecosystem that has changes update its native locks and prove its edits. Returns their warnings. */
+const isRepairable = ({ repair }: LocatedDefect): boolean => repair !== undefined;
+
+/** Lets each ecosystem that has changes or repairs update its native locks and prove its edits. Returns their warnings. */
 async function runAfterRewrite(
   { workspace, scanner, env }: Session,
   changed: readonly Decision[],
+  defects: readonly LocatedDefect[],
   draft: Draft,
   { offline = false }: PinOptions,
 ): Promise<Warning[]> {
   const [warnings, problems]: [Warning[], Problem[]] = [[], []];
   for (const { name: ecosystem } of scanner.ecosystems) {
     const own = changed.filter(({ located }) => located.ecosystem === ecosystem);
+    const repairable = defects.filter((defect) => defect.ecosystem === ecosystem && isRepairable(defect));
     try {
-      await own[0]?.located.reader.afterRewrite?.({
+      await (own[0]?.located ?? repairable[0])?.reader.afterRewrite?.({
         config: workspace.config,
         changes: own.map(({ located, pin }) => ({ reference: located.reference, pin })),
+        repairs: repairable.map(({ repair }) => repair),
         before: workspace.files,
         after: draft.files,
         tools: new TemporaryFolderTools(env, offline),
@@ -55,7 +61,7 @@ export async function planChanges(
   options: PinOptions,
 ): Promise<Plan> {
   const draft = new Draft(session.workspace);
-  if (!decisions.some(changesPin)) return { draft, scan, decisions, warnings: [] };
+  if (!decisions.some(changesPin) && scan.defects.length === 0) return { draft, scan, decisions, warnings: [] };
 
   const [edits, warnings]: [Edit[], Warning[]] = [[], []];
   const withMetadata = decisions.map((decision): Decision => {
@@ -67,6 +73,6 @@ export async function planChanges(
     return { ...decision, metadata: rewrite.metadata };
   });
   draft.edit(edits);
-  const laterWarnings = await runAfterRewrite(session, decisions.filter(changesPin), draft, options);
+  const laterWarnings = await runAfterRewrite(session, decisions.filter(changesPin), scan.defects, draft, options);
   return { draft, warnings: [...warnings, ...laterWarnings], ...(await proveDraft(session, draft, withMetadata)) };
 }

@@ -2,7 +2,7 @@
 import { entryKey } from '../../lock/match';
 import { type Problem, throwIfAny } from '../../model/error';
 import type { Files } from '../../model/files';
-import { isPinnable, type LocatedPinnable, problemContext } from '../../model/located';
+import { isPinnable, type LocatedDefect, type LocatedPinnable, problemContext } from '../../model/located';
 import type { Site } from '../../model/reference';
 import { groupBy, once } from '../../util/collections';
 import { changesPin, type Decision, keepPin } from '../resolve/decision';
@@ -26,6 +26,10 @@ const proofProblem = (located: LocatedPinnable, message: string): Problem => ({
   message,
   hint: HINT,
 });
+
+function defectProblem({ ecosystem, name, place, message, hint }: LocatedDefect): Problem {
+  return { code: 'write', ecosystem, name, ...place, message, hint };
+}
 
 /** Returns a test for a pin that the run did not change, but that reads differently afterwards for a harmless reason. */
 function createHarmlessTest(files: Files, after: Scan, decisions: readonly Decision[]): (kept: Decision) => boolean {
@@ -83,5 +87,6 @@ export async function proveDraft(
       hint: HINT,
     })),
   );
+  throwIfAny(scan.defects.map(defectProblem));
   return { scan, decisions: pairWithDecisions(session.workspace.files, scan, decisions) };
 }
