@@ -1,3 +1,4 @@
+import type { AttestRule, Config } from '../model/config';
 import { createFinding } from '../model/finding';
 import type { LocatedSource } from '../model/located';
 import type { Source } from '../model/reference';
@@ -31,11 +32,15 @@ export function findAllowingPattern(patterns: readonly string[], { names }: Sour
   return patterns.find((pattern) => plain.some((name) => matches(pattern, name)));
 }
 
+const covers = ({ sources }: AttestRule, { names }: Source): boolean =>
+  sources.some((pattern) => names.some((name) => matches(pattern, name)));
+
+export const isCoveredByAttest = ({ attest }: Config, source: Source): boolean =>
+  attest.some((rule) => covers(rule, source));
+
 /** The indexes of the `[[attest]]` rules that cover a source. */
-export function findAttestRules({ settings }: Rules, { names }: Source): number[] {
-  return settings.config.attest.flatMap(({ sources }, index) =>
-    sources.some((pattern) => names.some((name) => matches(pattern, name))) ? [index] : [],
-  );
+export function findAttestRules({ settings }: Rules, source: Source): number[] {
+  return settings.config.attest.flatMap((rule, index) => (covers(rule, source) ? [index] : []));
 }
 
 type Refusal = Pick<Finding, 'setting' | 'message' | 'hint'>;

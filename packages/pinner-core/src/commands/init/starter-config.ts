@@ -1,11 +1,13 @@
 import type { Ecosystem } from '../../model/ecosystem';
 
-/** The pinner.toml that `init` writes. Every setting that is not commented out has its default value. */
+/** The pinner.toml that `init` writes. Only `helm.fill_digest_keys` differs from its default. */
 export const starterConfig = (ecosystems: readonly Ecosystem[]): string => `\
 # Settings for pinner. Run \`pinner pin\` to pin, and \`pinner check\` in CI.
 
 # Files and folders that are not read, as globs from this folder.
 ignore = []
+# Images and git repositories that this repository itself produces. They are allowed, and never looked up.
+# own = ["registry.example.com/my-org/**"]
 
 [ecosystems]
 ${ecosystems.map(({ name, enabledByDefault }) => `${name} = ${enabledByDefault}`).join('\n')}
@@ -15,6 +17,11 @@ ${ecosystems.map(({ name, enabledByDefault }) => `${name} = ${enabledByDefault}`
 exact_ranges = true
 # true: an unpinnable reference, or a Terraform root without .terraform.lock.hcl, fails the check.
 strict = false
+
+[helm]
+# A digest key wins over the tag, so with one filled, a pipeline's \`--set image.tag=...\` would deploy the old image.
+# pinner cannot see your pipelines. Set this to true if none of them sets a tag or passes values from elsewhere.
+fill_digest_keys = false
 
 # A reference that floats on purpose. \`# pinner:ignore reason\` on its line does the same.
 # [[allow_floating]]

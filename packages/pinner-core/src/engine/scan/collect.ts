@@ -1,9 +1,10 @@
-// Adds what one ecosystem has linked to a scan. Built images and exemptions are applied here, for every ecosystem.
+// Adds what one ecosystem has linked to a scan. It applies `own`, built images and exemptions for them all.
 import type { FindBuildFiles } from '../../image-builds/builders';
 import type { Linked, Reader } from '../../model/ecosystem';
 import type { SiteLocation } from '../../model/located';
 import { isPinned, type Reference, siteKey, skip, type SourceSite } from '../../model/reference';
 import { findExemption } from '../../policy/exemptions';
+import { allowIfOwn } from '../../policy/own';
 import { uniqueBy } from '../../util/collections';
 import type { Workspace } from '../../workspace/workspace';
 import { allowIfBuilt } from './built-images';
@@ -103,10 +104,10 @@ export class Collector {
     }
   }
 
-  /** Allows a built or exempt reference. An exemption does not apply to a pin, which is still locked and attested. */
+  /** Allows an own, built or exempt reference. An exemption does not apply to a pin, which is still locked. */
   private applyAllowances(linked: Reference): Reference {
     const { ecosystem, workspace, today, findBuildFiles } = this.options;
-    const reference = allowIfBuilt(linked, findBuildFiles);
+    const reference = allowIfBuilt(allowIfOwn(linked, workspace.config), findBuildFiles);
     if (reference.state === 'allowed' || isPinned(reference)) return reference;
     const file = workspace.files.read(reference.path) ?? { path: reference.path, text: '' };
     const reason = findExemption(ecosystem, reference, file, workspace.config, today);
