@@ -28,6 +28,7 @@ const LAYERS = [
   'engine/enforce',
   'engine/resolve',
   'engine/write',
+  'engine/prove',
   'commands',
   'report',
   'task-runners',

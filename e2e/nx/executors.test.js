@@ -70,6 +70,14 @@ test('ecosystem, format and offline reach pinner, and a misspelt option writes n
   expect(repo.git('status', '--short')).toBe('');
 });
 
+test('prove reaches pinner', async () => {
+  const { repo } = await twoProjects(net('~> 5.1'), net('5.10.0'));
+  repo.write({ 'prod/Dockerfile': 'FROM redis:7\n' });
+  repo.env.PINNER_DOCKER_RESOLVE_MAP = `redis:7=sha256:${'a'.repeat(64)}`;
+  const { code, output } = await repo.nx('run prod:pin --prove');
+  expect([code, output]).toEqual([0, expect.stringContaining('Nothing was proved. 1 not proved.')]);
+});
+
 test('a target written by hand acts on its project, or on a path', async () => {
   const { repo } = await twoProjects('', net('~> 5.1'));
   const executor = 'nx-pinner:pin-check';

@@ -21,6 +21,7 @@ const CASE_NAMES = [
   'mise/without-mise-nothing-is-written',
   'node/pnpm-catalogs',
   'policy/change-cannot-widen-its-own-list',
+  'prove/names-a-file-that-no-tool-reads',
   'python/requirements-skip-yanked-and-prerelease',
   'terraform/same-module-twice-asks-once',
   'toolchain/a-missing-tool-says-how-to-get-it',

@@ -9,6 +9,7 @@ interface PinOptions extends CommonOptions {
   readonly dryRun?: boolean;
   readonly update?: boolean | string;
   readonly to?: string | number;
+  readonly prove?: boolean;
   readonly __unparsed__?: readonly string[];
 }
 
@@ -32,7 +33,7 @@ const toFailure = (problems: readonly Problem[]): TaskOutcome => ({
 /** Runs one `pin` for all the tasks, so each lookup is made once, and either every project is written or none is. */
 const runPin: Runner<PinOptions> = async (tasks, options, context) => {
   if (wantsAudit(options)) return runAudit(tasks, options, context);
-  const { offline, dryRun, update } = options;
+  const { offline, dryRun, update, prove } = options;
   const splitter = new ReportSplitter(tasks);
   try {
     const whole = await pin({
@@ -40,6 +41,7 @@ const runPin: Runner<PinOptions> = async (tasks, options, context) => {
       offline,
       dryRun,
       update,
+      prove,
       to: readToOption(options),
     });
     return splitter.splitChangeReport(whole).map((report) => {

@@ -45,10 +45,12 @@ export class ReportSplitter {
 
   splitChangeReport(report: ChangeReport): ChangeReport[] {
     const [rewrites, changes] = [this.splitByPath(report.rewrites), this.splitByPath(report.changes)];
+    const proofs = report.proofs && this.splitByPath(report.proofs);
     return this.splitReport(report).map((taskReport, index) => ({
       ...taskReport,
       rewrites: rewrites[index] ?? [],
       changes: changes[index] ?? [],
+      ...(proofs && { proofs: proofs[index] }),
     }));
   }
 }

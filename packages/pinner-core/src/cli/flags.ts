@@ -15,6 +15,7 @@ export interface Flags {
   readonly format: Format;
   readonly update?: boolean | string;
   readonly to?: string;
+  readonly prove?: boolean;
   readonly fix?: boolean;
   readonly turbo?: boolean | 'package' | 'shared';
   readonly outdated?: boolean;

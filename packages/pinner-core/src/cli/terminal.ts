@@ -21,10 +21,12 @@ export interface Terminal {
 export const wantsColor = ({ env, stdout, stderr }: Terminal): boolean =>
   !env.NO_COLOR && env.TERM !== 'dumb' && stdout.isTTY === true && stderr.isTTY === true;
 
-/** Keeps one line of progress on a terminal, and clears it when the lookups have ended. */
-export function showProgress({ done, total }: Progress, { env, stderr }: Terminal): void {
+/** Keeps one line of progress on a terminal, and clears it when the stage has ended. */
+export function showProgress({ stage, done, total }: Progress, { env, stderr }: Terminal): void {
   if (!stderr.isTTY || env.TERM === 'dumb') return;
-  stderr.write(CLEAR_LINE + (done < total ? `Resolving: ${done} of ${total}` : ''));
+  stderr.write(
+    CLEAR_LINE + (done < total ? `${stage === 'prove' ? 'Proving' : 'Resolving'}: ${done} of ${total}` : ''),
+  );
 }
 
 export function print({ stdout, stderr }: Rendered, terminal: Terminal): void {

@@ -37,6 +37,9 @@ async function planPins(session: Session, network: Network, options: PinOptions)
   const decisions = outcomes.flatMap(({ decision }) => decision ?? []);
 
   const plan = await planChanges(session, scanned, decisions, options);
+  const proofs = options.prove
+    ? await (await import('../engine/prove')).proveWithTools(session, plan.draft, decisions, options)
+    : undefined;
   const attestations = await draftAttestations(session, plan, network, options);
   if (attestations.violations.length > 0) return refuse(attestations);
   draftLocks(session, locks, plan.scan.witnesses, plan.decisions, plan.draft);
@@ -49,6 +52,7 @@ async function planPins(session: Session, network: Network, options: PinOptions)
     ...mergeReports([{ references, warnings: [...warnings, ...plan.warnings] }]),
     rewrites: decisions.filter(changesPin).map(toRewrite),
     changes: plan.draft.changes(),
+    ...(proofs && { proofs }),
   };
 }
 

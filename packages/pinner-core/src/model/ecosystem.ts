@@ -3,6 +3,7 @@ import type { Config } from './config';
 import type { Files } from './files';
 import type { LockEntry } from './lock';
 import type { Tools } from './ports/tools';
+import type { Prover } from './prover';
 import type { Pin, PinnableReference, Reference, Site, SourceSite } from './reference';
 import type { Target } from './target';
 import type { Edit, SourceFile } from './text';
@@ -157,4 +158,6 @@ export interface Ecosystem {
   mayHaveReferences?(file: SourceFile, files: Files): boolean;
   /** Called only if a file matches, so that a run loads only the parsers that it needs. */
   load(files: Files): Promise<Reader>;
+  /** For `pin --prove`, if the ecosystem has a tool that can judge an edit without a network. */
+  loadProver?(): Promise<Prover>;
 }

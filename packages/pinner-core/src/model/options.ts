@@ -16,6 +16,8 @@ export interface Options {
 }
 
 export interface Progress {
+  /** `prove` while `PinOptions.prove` runs the tools. Absent for lookups. */
+  readonly stage?: 'prove';
   readonly done: number;
   readonly total: number;
 }
@@ -23,7 +25,7 @@ export interface Progress {
 export interface NetworkOptions extends Options {
   /** Makes no network request, and fails if a registry lookup would be needed. */
   readonly offline?: boolean;
-  /** Called as lookups start and end. */
+  /** Called as lookups start and end, and as the tools of a proof end. */
   readonly onProgress?: (progress: Progress) => void;
 }
 
@@ -44,4 +46,6 @@ export interface PinOptions extends NetworkOptions, WriteOptions {
   readonly update?: boolean | string;
   /** With a named `update`, the version, tag or ref to update to. */
   readonly to?: string;
+  /** Before writing, has tofu or terraform, helm and kustomize confirm that nothing but pins would change. */
+  readonly prove?: boolean;
 }

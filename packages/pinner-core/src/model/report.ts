@@ -85,8 +85,21 @@ export interface AuditReport extends Report {
   readonly inventory: Inventory;
 }
 
+/** One thing that `pin --prove` proved, or could not prove. */
+export interface Proof {
+  /** A folder, or an edited file that no tool reads. */
+  readonly path: string;
+  /** The command that was run in that folder, if any was. */
+  readonly command?: string;
+  readonly proved: boolean;
+  /** Why it is not proved. */
+  readonly reason?: string;
+}
+
 export interface ChangeReport extends Report {
   readonly rewrites: readonly Rewrite[];
   /** What was written, or under `dryRun` would be. */
   readonly changes: readonly FileChange[];
+  /** Only under `PinOptions.prove`. */
+  readonly proofs?: readonly Proof[];
 }

@@ -4,6 +4,7 @@ import type { Problem } from '../model/error';
 import type { AuditReport, ChangeReport, Finding, Report, ReportedReference, Status, Warning } from '../model/report';
 import { groupBy } from '../util/collections';
 import { inventoryLines } from './inventory';
+import { proofLines } from './proofs';
 import { renderRows, type Row, showPlace } from './rows';
 import { safeLine } from './safe-text';
 import { count, type Paint, type Style } from './style';
@@ -82,7 +83,7 @@ export function auditText(report: Report & Partial<AuditReport>, paint: Paint): 
 }
 
 export function pinText(report: ChangeReport, paint: Paint, dryRun: boolean): string {
-  const { findings, rewrites, changes } = report;
+  const { findings, rewrites, changes, proofs = [] } = report;
   if (findings.length > 0) {
     return lines(
       renderRows(findings.map(findingRow), paint),
@@ -98,7 +99,7 @@ export function pinText(report: ChangeReport, paint: Paint, dryRun: boolean): st
   const [pins, files] = [count(rewrites.length, 'reference'), count(changes.length, 'file')];
   const done = dryRun ? `Would pin ${pins} and write ${files}.` : `Pinned ${pins} and wrote ${files}.`;
   const summary = `${paint('green', changes.length === 0 ? 'Nothing to change.' : done)} ${totals(report)}.`;
-  return lines(renderRows([...rows, ...unpinnableRows(report)], paint), summary);
+  return lines(renderRows([...rows, ...unpinnableRows(report)], paint), proofLines(proofs, paint), summary);
 }
 
 export function initText(report: ChangeReport, paint: Paint, dryRun: boolean): string {

@@ -16,4 +16,5 @@ export const helm: Ecosystem = {
     return (isValuesFile(path) && IMAGE_KEY.test(text)) || KINDS.findCandidates(file).length > 0;
   },
   load: async () => (await import('./reader')).reader,
+  loadProver: async () => (await import('./prover')).prover,
 };

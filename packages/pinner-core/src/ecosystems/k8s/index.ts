@@ -9,4 +9,5 @@ export const k8s: Ecosystem = {
   mayHaveReferences: (file, files) =>
     isKustomization(file.path) ? !isChartTemplate(files, file.path) : WORKLOADS.mayMatch(file, files),
   load: async () => (await import('./reader')).reader,
+  loadProver: async () => (await import('./prover')).prover,
 };

@@ -18,4 +18,5 @@ export const terraform: Ecosystem = {
     );
   },
   load: async () => (await import('./reader')).reader,
+  loadProver: async () => (await import('./prover')).prover,
 };

@@ -1,0 +1,87 @@
+// Has kustomize build each top-level kustomization that reaches an edited file. To catch what the reader overlooks,
+// this module finds those by itself: any text in a kustomization that names a file or a folder counts as using it.
+import type { Files } from '../../model/files';
+import { inPlace, type ProofContext, type ProofSubject, type Prover } from '../../model/prover';
+import type { YamlNode } from '../../syntax/yaml';
+import { remember, unique } from '../../util/collections';
+import { folderOf, joinPath } from '../../util/paths';
+import { tryReadYaml } from '../shared/lenient-yaml';
+import { isKustomization, KUSTOMIZATIONS } from './files';
+
+/** The keys under which kustomize takes a URL as well as a path, and fetches it. */
+const FETCHED_KEYS = /^(resources|bases|components|crds|configurations|generators|transformers|validators)$/i;
+
+/** The keys that list the configuration of a plugin, which may name further files. */
+const PLUGIN_KEYS = /^(generators|transformers|validators)$/i;
+
+interface Uses {
+  /** Files, and the kustomization files of folders. */
+  readonly paths: readonly string[];
+  /** What kustomize would have to download. */
+  readonly remotes: readonly string[];
+  readonly isComponent: boolean;
+}
+
+function listTexts(root: YamlNode | undefined): string[] {
+  const nodes = new Set(root ? [root] : []);
+  for (const node of nodes)
+    for (const child of [...node.items, ...node.entries.map(({ value }) => value)]) nodes.add(child);
+  return [...nodes].flatMap(({ scalar }) => scalar?.value || []).filter((text) => !text.includes('\n'));
+}
+
+function findNamedFiles(files: Files, folder: string, texts: readonly string[]): string[] {
+  // A generator's file may be written as `key=path`.
+  const paths = texts
+    .flatMap((text) => unique([text, text.replace(/^[^=]*=/, '')]))
+    .map((text) => joinPath(folder, text));
+  return paths
+    .filter((path) => path !== folder && files.realPath(path) !== undefined)
+    .flatMap((path) => (files.list(path, ['*']).length > 0 ? files.list(path, KUSTOMIZATIONS) : [path]));
+}
+
+function readUses(files: Files, path: string): Uses {
+  const [folder, root] = [folderOf(path), tryReadYaml(files, path)];
+  const listUnder = (keys: RegExp): string[] =>
+    (root?.entries ?? []).flatMap(({ key, value }) => (keys.test(key.value) ? listTexts(value) : []));
+  const plugins = findNamedFiles(files, folder, listUnder(PLUGIN_KEYS)).filter((each) => !isKustomization(each));
+  const texts = [...listTexts(root), ...plugins.flatMap((plugin) => listTexts(tryReadYaml(files, plugin)))];
+  const isRemote = (text: string): boolean =>
+    /:|^[\w-]+(\.[\w-]+)+\//.test(text) && files.realPath(joinPath(folder, text)) === undefined;
+  const patchPaths = (root?.get('patches')?.items ?? []).flatMap((patch) => patch.text('path') ?? []);
+  return {
+    paths: findNamedFiles(files, folder, texts),
+    remotes: [...listUnder(FETCHED_KEYS), ...patchPaths].filter((text) => !/\s/.test(text) && isRemote(text)),
+    isComponent: root?.text('kind') === 'Component',
+  };
+}
+
+function listSubjects(context: ProofContext): ProofSubject[] {
+  const { files } = context;
+  const cache = new Map<string, Uses>();
+  const getUses = (path: string): Uses => remember(cache, path, () => readUses(files, path));
+  const globs = KUSTOMIZATIONS.map((name) => `**/${name}`);
+  const candidates = files.glob(globs, { ignored: true }).flatMap((path) => {
+    const reached = new Set([path]);
+    for (const each of reached) if (isKustomization(each)) for (const used of getUses(each).paths) reached.add(used);
+    const covers = [...reached].filter((each) => context.isChanged(each));
+    const [remote] = [...reached].filter(isKustomization).flatMap((each) => getUses(each).remotes);
+    return covers.length > 0 && !getUses(path).isComponent ? [{ path, reached, covers, remote }] : [];
+  });
+  // Where a top-level kustomization has a remote base, the outermost ones below it that have none are built instead.
+  const listUsedBy = (users: typeof candidates): Set<string> =>
+    new Set(users.flatMap(({ path, reached }) => [...reached].filter((each) => each !== path)));
+  const [used, built] = [listUsedBy(candidates), listUsedBy(candidates.filter(({ remote }) => remote === undefined))];
+  return candidates
+    .filter(({ path, remote }) => !(remote === undefined ? built : used).has(path))
+    .map(({ path, reached, covers, remote }) => ({
+      folder: folderOf(path),
+      covers,
+      programs: ['kustomize'],
+      // Flux builds without the restriction. Plugins and Helm stay off, as they are by default.
+      runs: remote === undefined ? [['build', '--load-restrictor=LoadRestrictionsNone']] : [],
+      inputs: inPlace([...reached]),
+      gap: remote && `kustomize would have to download ${remote}`,
+    }));
+}
+
+export const prover: Prover = { listSubjects, printsManifests: true };
