@@ -91,7 +91,8 @@ export class PythonIndex {
   }
 
   #answer({ url, headers }) {
-    const wheel = this.#wheels.find(({ filename }) => url.replace(/\.metadata$/, '') === `/files/${filename}`);
+    const path = decodeURIComponent(url).replace(/\.metadata$/, '');
+    const wheel = this.#wheels.find(({ filename }) => path === `/files/${filename}`);
     if (wheel) return [200, 'application/octet-stream', url.endsWith('.metadata') ? wheel.metadata : wheel.bytes];
     const wheels = this.#wheels.filter(({ name }) => url === `/simple/${name}/`);
     if (wheels.length === 0) return [404, 'text/plain', 'not found'];

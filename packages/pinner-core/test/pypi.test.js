@@ -38,7 +38,7 @@ test('reads the links that real indexes write', async () => {
     { ...files, 'pinner.toml': 'ecosystems.docker = false' },
     { PIP_INDEX_URL: server.url },
   );
-  expect(repo.read('requirements.txt')).toBe('fern-math==1.0+cpu\n');
+  expect(repo.read('requirements.txt')).toBe('fern-math==1.0\n');
 });
 
 test('pip takes the best of all indexes, and uv the first that has the package', async () => {

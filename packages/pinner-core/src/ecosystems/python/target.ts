@@ -4,7 +4,7 @@ import type { ResolveContext, Target } from '../../model/target';
 import { gitTarget, toGitSourceName } from '../../targets/git';
 import { versionTarget } from '../../targets/version-list';
 import { remember } from '../../util/collections';
-import { contains, isPrerelease, PEP440 } from '../../versioning/pep440';
+import { contains, isPrerelease, PEP440, withoutLocal } from '../../versioning/pep440';
 import { eligibleVersions } from '../../versioning/releases';
 import { fetchReleases, filterCandidates, listHashes, type PypiRelease } from './candidates';
 import type { LinkState } from './link-state';
@@ -128,34 +128,61 @@ async function chooseRelease(
   )[0];
 }
 
+/**
+ * `==2.1.0` takes the build `2.1.0+cpu` where there is one, but `==2.1.0+cpu` fails where there is none. So a pin has a
+ * local label only if the request names one, or a line does that the pin must agree with.
+ */
+function toPinnedVersion(
+  { installations }: LinkState,
+  requirement: Requirement,
+  requested: string,
+  version: string,
+): string {
+  if (!version.includes('+')) return version;
+  const lines = [
+    requirement,
+    ...installations.listConstraintsOn(requirement),
+    ...installations.listSameName(requirement).filter((each) => installations.areInstalledTogether(requirement, each)),
+  ];
+  return [requested, ...lines.map(rangeOf)].some((range) => range.includes('+')) ? version : withoutLocal(version);
+}
+
 export function packageTarget(linkState: LinkState, requirement: Requirement): Target {
   const releases = ({ lookups }: ResolveContext): Promise<PypiRelease[]> =>
     fetchReleases(linkState, requirement, lookups);
   const current = PEP440.exact(rangeOf(requirement));
+  const target = versionTarget({
+    address: {},
+    dialect: PEP440,
+    subject: requirement.name,
+    dependsOnOtherReferences: true,
+    releases,
+  });
   return {
-    ...versionTarget({
-      address: {},
-      dialect: PEP440,
-      subject: requirement.name,
-      dependsOnOtherReferences: true,
-      releases,
-    }),
+    ...target,
+    parsePin(text, requested) {
+      const pin = target.parsePin(text, requested);
+      return pin && { value: toPinnedVersion(linkState, requirement, requested, pin.value) };
+    },
     satisfies: ({ value }, requested) => contains(requested, value),
     async resolve(requested, context) {
       if (current !== undefined && isCurrentVersion(requirement, requested)) return { value: current };
       const release = await chooseRelease(linkState, requirement, requested, context);
       if (!release) throw new Error(`${requirement.name} was left out of its own resolution`);
-      linkState.hashes.set(requirement, listHashes(release));
-      return {
-        value:
-          current !== undefined && contains(PEP440.toExactConstraint(current), release.version)
-            ? current
-            : release.version,
-      };
+      const isCurrent = current !== undefined && contains(PEP440.toExactConstraint(current), release.version);
+      const value = isCurrent ? current : toPinnedVersion(linkState, requirement, requested, release.version);
+      // Without a label, the pin may install any build of the version.
+      const builds = (await releases(context)).filter(({ version }) => withoutLocal(version) === value);
+      linkState.hashes.set(
+        requirement,
+        listHashes({ ...release, files: [release, ...builds].flatMap(({ files }) => files) }),
+      );
+      return { value };
     },
-    async newest(_, context) {
+    async newest(requested, context) {
       const all = eligibleVersions(await releases(context));
-      return all.find((version) => !isPrerelease(version)) ?? all[0];
+      const newest = all.find((version) => !isPrerelease(version)) ?? all[0];
+      return newest && toPinnedVersion(linkState, requirement, requested, newest);
     },
     async verify({ value }, _, context) {
       const listed = (await releases(context)).filter(({ version }) =>
