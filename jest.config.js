@@ -1,7 +1,8 @@
 const shared = {
   testEnvironment: 'node',
   transform: { '\\.m?[jt]s$': ['@swc/jest', { jsc: { target: 'es2023' }, module: { type: 'commonjs' } }] },
-  transformIgnorePatterns: ['/node_modules/', '/dist/'],
+  // modern-tar is published only as an ES module.
+  transformIgnorePatterns: ['^(?!.*/node_modules/modern-tar/).*/(node_modules|dist)/'],
   modulePathIgnorePatterns: ['<rootDir>/fixtures/', '<rootDir>/.tools/', '<rootDir>/.nx/'],
   roots: ['<rootDir>/packages', '<rootDir>/e2e'],
 };

@@ -2,12 +2,14 @@
 // Each server follows the public protocol, including token authentication, pagination and service discovery.
 import { createHash } from 'node:crypto';
 import { createServer } from 'node:http';
+import { zipSync } from 'fflate';
 
 const OCI_INDEX = 'application/vnd.oci.image.index.v1+json';
 const OCI_MANIFEST = 'application/vnd.oci.image.manifest.v1+json';
 const TOKEN = 'issued-token';
 const NPM_HOST = 'npm.example.test';
 const PYPI_HOST = 'pypi.example.test';
+const PLATFORM = { os: process.platform, arch: { x64: 'amd64' }[process.arch] ?? process.arch };
 
 const hash = (algorithm, text) => createHash(algorithm).update(text).digest('hex');
 const json = (body, headers = {}) => [200, JSON.stringify(body), { 'content-type': 'application/json', ...headers }];
@@ -75,19 +77,40 @@ function moduleRelease({ name, content }) {
   return { version: name, root: { providers, dependencies: [] }, submodules: [] };
 }
 
+/** The same release as a zip archive. */
+function moduleArchive({ content }) {
+  const [source, version] = content.split(':');
+  const entry = version ? `    ${source.split('/')[1]} = { source = "${source}", version = "${version}" }\n` : '';
+  return zipSync({ 'main.tf': Buffer.from(`terraform {\n  required_providers {\n${entry}  }\n}\n`) });
+}
+
+/** The provider network mirror protocol, under /mirror/. It offers each release for this machine's platform. */
+function providerMirror(site, url) {
+  const [, name, file] = url.pathname.match(/^\/mirror\/(.+)\/([^/]+)\.json$/) ?? [];
+  const items = site.items('mirror', name);
+  if (!items) return undefined;
+  if (file === 'index') return json({ versions: Object.fromEntries(items.map((item) => [item.name, {}])) });
+  return json({ archives: { [`${PLATFORM.os}_${PLATFORM.arch}`]: { url: `${file}.zip` } } });
+}
+
 function terraform(site, url, request) {
   if (url.pathname === '/.well-known/terraform.json') {
     return json({ 'modules.v1': '/registry/modules/', 'providers.v1': '/registry/providers/' });
   }
-  const [, kind, name] = url.pathname.match(/^\/registry\/(module|provider)s\/(.+)\/versions$/) ?? [];
+  const [, kind, name, version, part] =
+    url.pathname.match(/^\/registry\/(module|provider)s\/(.+)\/(?:versions|([^/]+)\/(download|module\.zip))$/) ?? [];
   if (!kind) return undefined;
   if (site.quirks.has('token') && request.headers.authorization !== `Bearer ${site.quirks.get('token')}`)
     return [401, '{}'];
   const items = site.items(kind, name.toLowerCase());
   if (!items) return NOT_FOUND;
+  if (part) {
+    const release = items.find((item) => item.name.replace(/^v/, '') === decodeURIComponent(version));
+    if (!release || site.quirks.has('no-downloads')) return NOT_FOUND;
+    return part === 'download' ? [204, '', { 'x-terraform-get': './module.zip' }] : [200, moduleArchive(release)];
+  }
   if (kind === 'module') return json({ modules: [{ versions: items.map(moduleRelease) }] });
-  const platforms = [{ os: 'linux', arch: 'amd64' }];
-  return json({ versions: items.map(({ name: version }) => ({ version, protocols: ['5.0'], platforms })) });
+  return json({ versions: items.map((item) => ({ version: item.name, protocols: ['5.0'], platforms: [PLATFORM] })) });
 }
 
 function helm(site, url) {
@@ -196,7 +219,7 @@ class Site {
       return [429, 'slow down', { 'retry-after': '1' }];
     }
     const url = new URL(request.url, this.url);
-    for (const protocol of [oci, terraform, helm, git, pypi, npm]) {
+    for (const protocol of [oci, terraform, providerMirror, helm, git, pypi, npm]) {
       const answer = protocol(this, url, request);
       if (answer) return answer;
     }

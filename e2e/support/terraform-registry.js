@@ -7,9 +7,9 @@ import { onCleanup, scratch } from '../../testing/jest.mjs';
 import { tool, TOOLS_PATH } from './tools';
 
 const HOST = 'registry.opentofu.org';
-const PLATFORM = { os: process.platform, arch: { x64: 'amd64' }[process.arch] ?? process.arch };
+export const PLATFORM = { os: process.platform, arch: { x64: 'amd64' }[process.arch] ?? process.arch };
 
-const zip = (files) =>
+export const zip = (files) =>
   Buffer.from(
     zipSync(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, Buffer.from(text)])), {
       mtime: '2020-01-02',
@@ -18,7 +18,7 @@ const zip = (files) =>
     }),
   );
 
-function providerAnswer(versions, name, rest, url) {
+export function providerAnswer(versions, name, rest, url) {
   if (rest === 'versions')
     return { versions: versions.map((version) => ({ version, protocols: ['5.0'], platforms: [PLATFORM] })) };
   const [version, part] = rest.split('/');

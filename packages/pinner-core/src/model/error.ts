@@ -48,6 +48,12 @@ export function resolveError(message: string, hint?: string, cause?: unknown): P
   return new PinnerError({ code: 'resolve', message, hint }, { cause });
 }
 
+/** For `catch`: a lookup that failed gives undefined. Any other error is a bug, and is thrown again. */
+export function ignoreFailure(error: unknown): undefined {
+  if (error instanceof PinnerError) return undefined;
+  throw error;
+}
+
 /** The problems of a caught error, with `context` filling their gaps. Any other error is a bug, and is thrown again. */
 export function toProblems(error: unknown, context: Partial<Problem> = {}): Problem[] {
   if (!(error instanceof PinnerError)) throw error;

@@ -44,13 +44,14 @@ function gitError(url: string, { stderr }: ProcessResult): PinnerError {
   );
 }
 
-/** Splits the output of `git cat-file --batch` into the objects' texts. */
-function splitBatch(output: Buffer): string[] {
-  const texts: string[] = [];
+/** Splits the output of `git cat-file --batch` into the objects' texts. A link that leads to no file has no text. */
+function splitBatch(output: Buffer): (string | undefined)[] {
+  const texts: (string | undefined)[] = [];
   for (let at = 0; at < output.length;) {
     const start = output.indexOf('\n', at) + 1;
-    const size = Number(output.toString('latin1', at, start).split(' ')[2]);
-    texts.push(output.toString('utf8', start, start + size));
+    const header = output.toString('latin1', at, start).split(' ');
+    const size = Number(header.at(-1));
+    texts.push(header[1] === 'blob' ? output.toString('utf8', start, start + size) : undefined);
     at = start + size + 1;
   }
   return texts;
@@ -99,21 +100,22 @@ export class GitClient implements GitLookup {
   files(url: string, commit: string, wanted: RegExp): Promise<ReadonlyMap<string, string>> {
     return remember(this.trees, `${url} ${commit} ${wanted.source}`, () =>
       withTemporaryFolder(async (folder) => {
-        const fetched = await this.fetch(folder, url, commit);
+        let fetched = await this.fetch(folder, url, commit);
+        if (NO_SINGLE_COMMITS.test(fetched.stderr)) fetched = await this.fetchHistory(folder, url);
         if (!fetched.ok) throw gitError(url, fetched);
-        const tree = await this.git(['ls-tree', '-r', '-z', 'FETCH_HEAD'], folder);
-        const blobs = [...tree.stdout.toString().matchAll(/100\d+ blob (\w+)\t([^\0]+)\0/g)].filter(([, , path = '']) =>
-          wanted.test(path),
-        );
+        const tree = await this.git(['ls-tree', '-r', '-z', commit], folder);
+        const paths = [...tree.stdout.toString().matchAll(/ blob \w+\t([^\0\n]+)\0/g)]
+          .map(([, path = '']) => path)
+          .filter((path) => wanted.test(path));
         const batch = await this.git(
-          ['cat-file', '--batch'],
+          ['cat-file', '--batch', '--follow-symlinks'],
           folder,
           FETCH_TIMEOUT_MS,
-          blobs.map(([, id]) => `${id}\n`).join(''),
+          paths.map((path) => `${commit}:${path}\n`).join(''),
         );
         if (!tree.ok || !batch.ok) throw gitError(url, tree.ok ? batch : tree);
         const texts = splitBatch(batch.stdout);
-        return new Map(blobs.map(([, , path = ''], index) => [path, texts[index] ?? '']));
+        return new Map(paths.map((path, index) => [path, texts[index] ?? '']));
       }),
     );
   }
@@ -130,6 +132,12 @@ export class GitClient implements GitLookup {
       remote,
       commit,
     ]);
+  }
+
+  private fetchHistory(folder: string, url: string): Promise<ProcessResult> {
+    return this.runRemote(url, folder, FETCH_TIMEOUT_MS, (remote) => {
+      return ['fetch', '--quiet', '--tags', '--', remote, '+refs/heads/*:refs/remotes/origin/*'];
+    });
   }
 
   private runRemote(

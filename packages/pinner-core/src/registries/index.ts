@@ -17,15 +17,16 @@ export function openRegistries(env: Environment, root: string, base?: string): R
   );
   let opened: Http | undefined;
   const http = once(async () => (opened = new (await import('../host/http')).Http(env)));
+  const oci = once(async () => new (await import('./oci')).OciClient(await http(), env));
   return {
     lookups: {
       git: once(async () => new (await import('./git')).GitClient(env, root)),
       helm: once(async () => new (await import('./helm')).HelmClient(await http(), env)),
       npm: once(async () => new (await import('./npm')).NpmClient(await http(), env, root, assertSettingInBase())),
       mise: once(async () => new (await import('./mise')).MiseClient(env)),
-      oci: once(async () => new (await import('./oci')).OciClient(await http(), env)),
+      oci,
       pypi: once(async () => new (await import('./pypi')).PypiClient(await http(), env, assertSettingInBase())),
-      terraform: once(async () => new (await import('./terraform')).TerraformClient(await http(), env)),
+      terraform: once(async () => new (await import('./terraform')).TerraformClient(await http(), env, root, oci)),
     },
     close: async () => opened?.close(),
   };

@@ -1,10 +1,11 @@
 import { Gunzip, unzipSync } from 'fflate';
-import { parseTar } from 'nanotar';
+import { unpackTar } from 'modern-tar';
 import { messageOf, resolveError } from '../model/error';
 import { LIMITS } from '../model/limits';
 import { joinPath } from '../util/paths';
 
 const SLICE_BYTES = 16 * 1024;
+const TAR_BLOCK_BYTES = 512;
 
 function createSizeGuard(): (bytes: number) => boolean {
   let total = 0;
@@ -23,24 +24,37 @@ function gunzip(bytes: Uint8Array): Uint8Array {
   return new Uint8Array(Buffer.concat(chunks));
 }
 
-function readEntries(bytes: Uint8Array, wanted: RegExp): [string, Uint8Array | undefined][] {
-  const magic = Buffer.from(bytes.subarray(0, 2)).toString('hex');
-  if (magic === '1f8b') {
-    return parseTar(gunzip(bytes), { filter: ({ name, type }) => type === 'file' && wanted.test(name) }).map(
-      ({ name, data }) => [name, data],
-    );
+const hasMagic = (bytes: Uint8Array, offset: number, magic: string): boolean =>
+  Buffer.from(bytes.subarray(offset, offset + magic.length)).toString('latin1') === magic;
+
+/** Go reads a tar archive that ends without the two closing blocks of zeros, and the library does not. */
+const withEndMarker = (tar: Uint8Array): Uint8Array =>
+  tar.length % TAR_BLOCK_BYTES === 0 ? new Uint8Array(Buffer.concat([tar], tar.length + 2 * TAR_BLOCK_BYTES)) : tar;
+
+async function readEntries(bytes: Uint8Array, wanted: RegExp): Promise<[string, Uint8Array | undefined][]> {
+  const isGzip = hasMagic(bytes, 0, '\x1f\x8b');
+  if (isGzip || hasMagic(bytes, 257, 'ustar')) {
+    const entries = await unpackTar(withEndMarker(isGzip ? gunzip(bytes) : bytes), {
+      strict: true,
+      filter: ({ name }) => wanted.test(name),
+    });
+    return entries.map(({ header, data }) => [header.name, data]);
   }
-  if (magic !== '504b') throw new Error('it is neither zip nor tar.gz');
+  if (!hasMagic(bytes, 0, 'PK')) throw new Error('it is not zip, tar or tar.gz');
   const fits = createSizeGuard();
   return Object.entries(
     unzipSync(bytes, { filter: ({ name, originalSize }) => wanted.test(name) && fits(originalSize) }),
   );
 }
 
-/** The text of each file in a zip or tar.gz archive whose path matches `wanted`. Nothing is written to disk. */
-export function unpack(bytes: Uint8Array, wanted: RegExp): Map<string, string> {
+/**
+ * The text of each file in a zip, tar or tar.gz archive whose path matches `wanted`. A link in a tar archive is an
+ * empty file, as it is for Terraform. Nothing is written to disk.
+ */
+export async function unpack(bytes: Uint8Array, wanted: RegExp): Promise<Map<string, string>> {
   try {
-    return new Map(readEntries(bytes, wanted).map(([name, data]) => [joinPath(name), new TextDecoder().decode(data)]));
+    const entries = await readEntries(bytes, wanted);
+    return new Map(entries.map(([name, data]) => [joinPath('.', name), new TextDecoder().decode(data)]));
   } catch (error) {
     throw resolveError(`the archive cannot be read: ${messageOf(error)}`, 'check the address', error);
   }

@@ -15,6 +15,8 @@ export interface GitSource {
   parseRef(requested: string): string | undefined;
   /** The request with another ref. */
   withRef(requested: string, ref: string): string;
+  /** For a tool that has its own rules for a ref's name: the ref as the remote knows it, such as `refs/heads/main`. */
+  toRemoteRef?(ref: string, refs: GitRefs, requested: string): string;
   /** The tag or branch in the comment beside the file's commit. It is followed if the request is itself a commit. */
   readonly label?: string;
   /** Labels a moving tag, such as `v3`, with the most exact version tag on its commit. */
@@ -59,10 +61,13 @@ function findCommit({ tags, branches, head }: GitRefs, ref: string | undefined):
 export function gitTarget(source: GitSource): Target {
   const name = toGitSourceName(source.url);
   const listRefs = async ({ lookups }: ResolveContext): Promise<GitRefs> => (await lookups.git()).refs(source.url);
+  const toRemoteRef = (ref: string | undefined, refs: GitRefs, requested: string): string | undefined =>
+    ref && (source.toRemoteRef?.(ref, refs, requested) ?? ref);
   /** The ref to resolve. For a request that is already a commit, that is its label, if the label still exists. */
   const findFollowedRef = (requested: string, refs: GitRefs): string | undefined => {
     const ref = source.parseRef(requested);
-    return isCommit(ref) && source.label !== undefined && findCommit(refs, source.label) ? source.label : ref;
+    const { label } = source;
+    return isCommit(ref) && label !== undefined && findCommit(refs, toRemoteRef(label, refs, requested)) ? label : ref;
   };
   const toPin = (value: string, label: string | undefined): Pin =>
     label !== undefined && /^\w[\w./+@-]*$/.test(label) && !isCommit(label) ? { value, label } : { value };
@@ -88,7 +93,7 @@ export function gitTarget(source: GitSource): Target {
       const refs = await listRefs(context);
       const ref = findFollowedRef(requested, refs);
       if (ref !== undefined && isCommit(ref)) return { value: ref };
-      const value = findCommit(refs, ref);
+      const value = findCommit(refs, toRemoteRef(ref, refs, requested));
       if (value === undefined) {
         const newest = ref && newestInFamily(ref, refs.tags.keys());
         const hint = /^[0-9a-f]{7,}$/.test(ref ?? '')
@@ -114,13 +119,15 @@ export function gitTarget(source: GitSource): Target {
     },
     async newest(requested, context) {
       const refs = await listRefs(context);
-      const ref = findFollowedRef(requested, refs);
+      const ref = toRemoteRef(findFollowedRef(requested, refs), refs, requested);
       return ref !== undefined && refs.tags.has(ref) ? newestInFamily(ref, refs.tags.keys()) : undefined;
     },
     async verify({ value, label }, requested, context) {
       const refs = await listRefs(context);
-      const followedRef = findFollowedRef(requested, refs);
-      const tag = [label, followedRef].find((ref) => ref !== undefined && refs.tags.has(ref));
+      const followedRef = toRemoteRef(findFollowedRef(requested, refs), refs, requested);
+      const tag = [toRemoteRef(label, refs, requested), followedRef].find(
+        (ref) => ref !== undefined && refs.tags.has(ref),
+      );
       const now = tag === undefined ? undefined : refs.tags.get(tag);
       if (now !== undefined) return now === value ? undefined : `the tag ${tag} now points at ${now}, not at ${value}`;
       if (followedRef !== undefined && !isCommit(followedRef) && !findCommit(refs, followedRef))

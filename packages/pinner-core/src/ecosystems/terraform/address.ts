@@ -1,6 +1,7 @@
 // Source addresses, read as Terraform and go-getter read them.
 import type { Coordinates } from '../../model/coordinates';
 import { parseImage } from '../../targets/image-name';
+import { isConfigurationFile, isTestFile } from './files';
 
 export const TERRAFORM_REGISTRY = 'registry.terraform.io';
 export const OPENTOFU_REGISTRY = 'registry.opentofu.org';
@@ -63,6 +64,24 @@ export function parseModuleAddress(text: string): ModuleAddress {
   if (name !== undefined && (tfr || !text.includes('?')))
     return { kind: 'registry', host: host?.toLowerCase(), name, folder, tfr };
   return { kind: 'other', url, folder };
+}
+
+/** An empty source, an absolute path, an address with a scheme, or `user@host:path`. */
+const ABSOLUTE_SOURCE = /^(?:$|[/\\]|[\w+.-]+:|[\w.-]+@[^/:]+:)/;
+/** The hosts that go-getter recognizes without a scheme. */
+const SHORTHAND_HOST = /^(?:github\.com|gitlab\.com|bitbucket\.org|[^/]*\.(?:amazonaws|googleapis)\.com)\//i;
+
+/**
+ * Reads a `source` as the tool that reads the file `path` does. Terragrunt reaches a registry only through `tfr://`, so
+ * to Terragrunt `stacks/net/core` is a folder.
+ */
+export function parseSource(path: string, text: string): ModuleAddress {
+  if (isConfigurationFile(path) || isTestFile(path)) return parseModuleAddress(text);
+  if (!ABSOLUTE_SOURCE.test(text) && !SHORTHAND_HOST.test(text))
+    return parseModuleAddress(text.replace(/\?.*/s, '').replace(/^(?!\.\.?(?:[/\\]|$))/, './'));
+  const address = parseModuleAddress(text);
+  // An empty query makes `gitlab.com/a/b/c` the git shorthand, and not an address in GitLab's registry.
+  return address.kind === 'registry' && !address.tfr ? parseModuleAddress(`${text}?`) : address;
 }
 
 /** The spellings of a registry address that `[sources]` may match: one on a default registry needs no host. */

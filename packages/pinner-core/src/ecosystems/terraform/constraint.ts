@@ -3,6 +3,10 @@ import type { SourceFile, Span } from '../../model/text';
 import type { HclExpression } from '../../syntax/hcl/tree';
 import type { TerraformDialect } from '../../versioning/terraform';
 
+/** What to do when a remote module's provider constraints cannot be read. */
+export const INIT_HINT =
+  'run `tofu init` or `terraform init` in this folder: pinner then takes the version from .terraform.lock.hcl';
+
 export const rawText = ({ text }: SourceFile, { start, end }: Span): string => text.slice(start, end);
 
 export interface Constraint {

@@ -1,7 +1,8 @@
 import type { LockEntry } from '../../model/lock';
+import type { GitRefs } from '../../model/ports/git';
 import type { Pin } from '../../model/reference';
 import type { Target } from '../../model/target';
-import { gitTarget } from '../../targets/git';
+import { gitTarget, isCommit } from '../../targets/git';
 import { imageTarget } from '../../targets/image';
 import { formatImage, parseImage } from '../../targets/image-name';
 import { versionTarget } from '../../targets/version-list';
@@ -32,14 +33,36 @@ function registryModuleTarget(source: string, address: string): Target {
 export const withRef = (source: string, ref: string): string =>
   withParameters(source, ['ref'], `ref=${ref.replaceAll('+', '%2B')}`, ['depth']);
 
+export const isShallow = (source: string): boolean => Number(readParameter(source, 'depth')) > 0;
+
+/**
+ * Terraform clones the repository and runs `git checkout REF`. In the clone, the default branch wins over a tag of the
+ * same name, and `origin/x` is the branch `x`. With `depth` it runs `git clone --branch REF`, where any branch wins.
+ */
+function toRemoteRef(ref: string, { head, branches, tags }: GitRefs, requested: string): string {
+  if (branches.has(ref) && (ref === head?.branch || isShallow(requested))) return `refs/heads/${ref}`;
+  const [isRemoteTracking, branch = 'HEAD'] = /^(?:(?:refs\/)?remotes\/)?origin(?:\/(.+))?$/.exec(ref) ?? [];
+  if (!isRemoteTracking || tags.has(ref)) return ref;
+  return branch === 'HEAD' ? branch : branches.has(branch) ? `refs/heads/${branch}` : ref;
+}
+
 export function gitModuleTarget(source: string, url: string, label?: string): Target {
-  return gitTarget({
+  const target = gitTarget({
     address: toLockAddress(source),
     url,
     label,
     withRef,
+    toRemoteRef,
     parseRef: (requested) => readParameter(requested, 'ref'),
   });
+  const value = readParameter(source, 'ref') ?? '';
+  if (!isCommit(value) || !isShallow(source)) return target;
+  // Such a source only has to lose its `depth`, so it keeps its commit and does not follow its label.
+  return {
+    ...target,
+    resolve: async (requested, context) =>
+      requested === source ? { value, label } : target.resolve(requested, context),
+  };
 }
 
 /** `selector` is `tag=…` or `digest=…`. */

@@ -9,10 +9,11 @@ import { isDigest, isTag, listRepositoryNames } from '../../targets/image-name';
 import { groupBy } from '../../util/collections';
 import { joinPath } from '../../util/paths';
 import { MODULE_DIALECT } from '../../versioning/terraform';
-import { type ModuleAddress, parseModuleAddress, readParameter, registryCoordinates, registryNames } from './address';
+import { type ModuleAddress, parseSource, readParameter, registryCoordinates, registryNames } from './address';
 import { rawText, toConstraintReference } from './constraint';
 import type { ModuleData } from './data';
 import { attributeSpan, type ModuleCall, type SourcedCall } from './extract';
+import { isShallow } from './module-targets';
 
 /** A call, with override files applied. */
 export interface MergedCall {
@@ -57,10 +58,12 @@ const toSubpath = ({ folder }: { readonly folder: string }): string | undefined 
 
 function toGitFields(call: SourcedCall, source: string, url: string, subpath?: string): SourceFields {
   const ref = readParameter(source, 'ref');
+  // A shallow clone cannot fetch a commit, so `init` fails until `pin` has removed `depth`.
+  const isPinned = ref !== undefined && isCommit(ref) && !isShallow(source);
   const label = isCommit(ref) ? readSourceLabel(call) : undefined;
   return {
     coordinates: toGitCoordinates(url, subpath),
-    pin: ref !== undefined && isCommit(ref) ? { value: ref, label: label?.value } : undefined,
+    pin: isPinned ? { value: ref, label: label?.value } : undefined,
     data: { kind: 'git', call, source, url, label },
   };
 }
@@ -85,7 +88,7 @@ function toMergedCall(
 ): MergedCall {
   const { file, name, block, source: attribute } = sourced;
   const text = attribute.value.literal();
-  const address = text === undefined ? undefined : parseModuleAddress(text);
+  const address = text === undefined ? undefined : parseSource(file.path, text);
   const site = { name, path: file.path, span: attributeSpan(attribute) };
   const source = toPolicySource(address, defaultHost);
   const base = {

@@ -15,6 +15,10 @@ export const reader: Reader<Facts, Data> = {
   staleRequest: ({ data, pin }, entries) =>
     data.kind === 'oci' ? findRelabelledRequest(data, pin, entries) : undefined,
   nativeVersion: ({ data }) => (data.kind === 'provider' ? data.locked : undefined),
-  rewrite: (change, entries) => ({ edits: writePin(change, entries) }),
+  rewrite(change, entries) {
+    const { data } = change.reference;
+    const warning = data.kind === 'provider' ? data.constraints.remote?.takeWarning() : undefined;
+    return { edits: writePin(change, entries), warning };
+  },
   afterRewrite: async (context) => (await import('./after-rewrite')).afterRewrite(context),
 };

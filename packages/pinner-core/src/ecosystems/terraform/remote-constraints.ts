@@ -1,22 +1,19 @@
-import { PinnerError, resolveError } from '../../model/error';
-import type { ProviderConstraint } from '../../model/ports/terraform';
+import { ignoreFailure, resolveError } from '../../model/error';
 import type { Pin } from '../../model/reference';
 import type { ResolveContext } from '../../model/target';
 import { once, unique } from '../../util/collections';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
 import { parseProviderAddress } from './address';
+import { INIT_HINT } from './constraint';
 import type { Folder } from './folder';
 import type { MergedCall } from './modules';
 import { type NativeLock, qualifyAddress } from './native-lock';
-
-function ignoreFailure(error: unknown): undefined {
-  if (error instanceof PinnerError) return undefined;
-  throw error;
-}
+import type { RemoteConstraint, RemoteNeeds } from './remote-modules';
 
 /** The provider constraints of the remote modules that one root calls. An `address` is `host/namespace/type`. */
 export class RemoteConstraints {
-  private all?: Promise<ProviderConstraint[]>;
+  private all?: Promise<RemoteNeeds>;
+  private warnings: readonly string[] = [];
   private readonly calls = once(() =>
     unique([this.root, ...this.called])
       .flatMap((folder) => folder.calls)
@@ -24,13 +21,33 @@ export class RemoteConstraints {
   );
 
   constructor(
-    private readonly root: Folder,
+    readonly root: Folder,
     private readonly called: readonly Folder[],
     private readonly lock: NativeLock,
   ) {}
 
   async forProvider(address: string, context: ResolveContext): Promise<string[]> {
-    return this.select(address, await (this.all ??= this.read(this.calls(), context)));
+    this.all ??= this.read(this.calls(), context).then((needs) => {
+      this.warnings = needs.warnings;
+      return needs;
+    });
+    return this.selectCertain(address, await this.all);
+  }
+
+  /** Rejects if `version` breaks a constraint of a submodule that may or may not be called. */
+  async assertNoDoubt(address: string, version: string): Promise<void> {
+    const unmet = this.select(address, await this.all).find(
+      ({ constraint }) => !PROVIDER_DIALECT.satisfies(version, constraint),
+    );
+    if (unmet?.doubt === undefined) return;
+    throw resolveError(`${version} does not satisfy ${unmet.constraint}, which may apply: ${unmet.doubt}`, INIT_HINT);
+  }
+
+  /** Names the modules whose constraints came from a version list. Each is named once for the root. */
+  takeWarning(): string | undefined {
+    const { warnings } = this;
+    this.warnings = [];
+    return warnings.join('; ') || undefined;
   }
 
   /** Rejects if this run updates a module to a release that does not accept the provider's pin. */
@@ -42,8 +59,8 @@ export class RemoteConstraints {
       const next = await context.resolution(reference).pin().catch(ignoreFailure);
       if (!next || next.value === reference.pin?.value) continue;
       // The provider is already pinned, so a module that cannot be read does not block the update.
-      const constraints = (await this.read([call], context).catch(ignoreFailure)) ?? [];
-      const unmet = this.select(address, constraints).find((each) => !PROVIDER_DIALECT.satisfies(value, each));
+      const needs = await this.read([call], context).catch(ignoreFailure);
+      const unmet = this.selectCertain(address, needs).find((each) => !PROVIDER_DIALECT.satisfies(value, each));
       if (unmet === undefined) continue;
       throw resolveError(
         `the module ${reference.name} at ${next.label ?? next.value} needs ${unmet}, so \`init\` would fail`,
@@ -52,15 +69,19 @@ export class RemoteConstraints {
     }
   }
 
-  private async read(calls: readonly MergedCall[], context: ResolveContext): Promise<ProviderConstraint[]> {
+  private async read(calls: readonly MergedCall[], context: ResolveContext): Promise<RemoteNeeds> {
     return (await import('./remote-modules')).readRemoteConstraints(calls, this.root.defaultHost, context);
   }
 
-  private select(address: string, constraints: readonly ProviderConstraint[]): string[] {
-    return constraints.flatMap(({ source, constraint }) => {
+  private selectCertain(address: string, needs: RemoteNeeds | undefined): string[] {
+    return this.select(address, needs).flatMap(({ constraint, doubt }) => (doubt === undefined ? [constraint] : []));
+  }
+
+  private select(address: string, needs: RemoteNeeds | undefined): RemoteConstraint[] {
+    return (needs?.constraints ?? []).filter(({ source, constraint }) => {
       const parsed = parseProviderAddress(source);
       const applies = parsed && qualifyAddress(parsed, this.lock, this.root.defaultHost) === address;
-      return applies && PROVIDER_DIALECT.isConstraint(constraint) ? [constraint] : [];
+      return applies && PROVIDER_DIALECT.isConstraint(constraint);
     });
   }
 }

@@ -1,59 +1,57 @@
 // Reads the provider constraints of remote modules. A root's pin has to satisfy them too, or `init` fails.
 import { PinnerError, resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
-import type { ModuleRequirements, ProviderConstraint } from '../../model/ports/terraform';
+import type { ModuleRelease, ModuleRequirements, ProviderConstraint } from '../../model/ports/terraform';
 import type { ResolveContext } from '../../model/target';
-import { asArray, asString, dig, remember } from '../../util/collections';
-import { globMatcher } from '../../util/glob';
-import { folderOf, joinPath } from '../../util/paths';
+import { unique } from '../../util/collections';
+import { joinPath } from '../../util/paths';
 import { findHighestEligible } from '../../versioning/releases';
 import { MODULE_DIALECT } from '../../versioning/terraform';
-import { type ModuleAddress, parseModuleAddress, readParameter, withParameters } from './address';
-import { extract } from './extract';
-import { CONFIGURATION_PATH } from './files';
-import { constraintOf, readFolder } from './folder';
-import { toCalledPath } from './graph';
-import { gitModuleTarget, ociModuleTarget, withOciSelector, withRef } from './module-targets';
+import { parseModuleAddress, readParameter } from './address';
+import { INIT_HINT } from './constraint';
+import { readModulePackage } from './module-package';
+import { withOciSelector, withRef } from './module-targets';
 import type { MergedCall } from './modules';
 
-/** The configuration files of a downloaded module: their text by path. */
-type Package = ReadonlyMap<string, string>;
+interface Doubt {
+  /** Set for the need of a submodule that may not be called: why pinner cannot tell. */
+  readonly doubt?: string;
+}
 
-type Dependency = ModuleRequirements['dependencies'][number];
+export type RemoteConstraint = ProviderConstraint & Doubt;
 
-const unpack = async (bytes: Uint8Array): Promise<Package> =>
-  (await import('../../syntax/archive')).unpack(bytes, CONFIGURATION_PATH);
+export interface RemoteNeeds {
+  readonly constraints: readonly RemoteConstraint[];
+  /** One for each module whose constraints came from its registry's version list. */
+  readonly warnings: readonly string[];
+}
 
-/** What one folder of a package needs, together with the folders that it calls inside the package. */
-function readPackageNeeds(files: Package, pattern: string, defaultHost: string): ModuleRequirements {
-  const start = [...files.keys()]
-    .map(folderOf)
-    .find((each) => each === joinPath(pattern) || globMatcher([joinPath(pattern)])(each));
-  if (start === undefined) throw resolveError(`it has no configuration in ${pattern}`);
-  const [providers, dependencies] = [[] as ProviderConstraint[], [] as Dependency[]];
-  const paths = new Set([start]);
+type Dependency = ModuleRequirements['dependencies'][number] & Doubt;
+
+type FolderNeeds = ModuleRequirements & Doubt;
+
+const isLocal = ({ source }: Dependency): boolean => parseModuleAddress(source).kind === 'local';
+
+/**
+ * What a version list says of one folder and the folders that it calls; undefined if the list lacks one of them. Some
+ * lists leave out local calls. If a list names none, each of its other submodules is included with `doubt`.
+ */
+function readListedNeeds({ needs }: ModuleRelease, start: string, doubt: string): FolderNeeds[] | undefined {
+  const paths = new Set([joinPath(start)]);
+  const called: FolderNeeds[] = [];
   for (const path of paths) {
-    const facts = [...files]
-      .filter(([name]) => folderOf(name) === path)
-      .map(([name, text]) => extract({ path: name, text: text.replace(/^\ufeff/, '') }));
-    const { needs, calls } = readFolder(path, facts, defaultHost);
-    for (const need of needs) {
-      if (!need.address || need.status !== 'effective') continue;
-      providers.push({
-        source: [need.address.host, need.address.name].filter(Boolean).join('/'),
-        constraint: constraintOf(need),
-      });
-    }
-    for (const call of calls.filter(({ effective }) => effective)) {
-      if (call.address?.kind === 'local') paths.add(toCalledPath(call) ?? path);
-      else dependencies.push({ source: call.text ?? 'a computed source', constraint: call.reference?.written ?? '' });
-    }
+    const listed = needs.get(path);
+    if (!listed) return undefined;
+    called.push(listed);
+    for (const { source } of listed.dependencies.filter(isLocal)) paths.add(joinPath(path, source));
   }
-  return { providers, dependencies };
+  if ([...needs.values()].some(({ dependencies }) => dependencies.some(isLocal))) return called;
+  return [...called, ...[...needs].flatMap(([path, listed]) => (paths.has(path) ? [] : [{ ...listed, doubt }]))];
 }
 
 class RemoteModules {
-  private readonly seen = new Map<string, Promise<ModuleRequirements>>();
+  private readonly seen = new Set<string>();
+  private readonly warnings: string[] = [];
 
   constructor(
     private readonly context: ResolveContext,
@@ -61,86 +59,62 @@ class RemoteModules {
   ) {}
 
   /** Walks the calls breadth first, so that the lookups of each level run in parallel. */
-  async collectConstraints(first: readonly Dependency[]): Promise<ProviderConstraint[]> {
-    const constraints: ProviderConstraint[] = [];
+  async collect(first: readonly Dependency[]): Promise<RemoteNeeds> {
+    const constraints: RemoteConstraint[] = [];
     for (let [level, depth] = [first, 0]; level.length > 0; depth++) {
       if (depth > LIMITS.nesting)
         throw resolveError(`remote modules call each other deeper than ${LIMITS.nesting} levels`);
-      const keyOf = ({ source, constraint }: Dependency): string => `${source} ${constraint}`;
-      const unseen = level.filter(
-        (each) => !this.seen.has(keyOf(each)) && parseModuleAddress(each.source).kind !== 'local',
-      );
-      const needs = await Promise.all(
-        unseen.map((each) =>
-          remember(this.seen, keyOf(each), () => this.readNeeds(each).catch(rethrowForModule(each))),
-        ),
-      );
-      constraints.push(...needs.flatMap(({ providers }) => providers));
-      level = needs.flatMap(({ dependencies }) => dependencies);
+      const lookups = level
+        .filter((each) => !isLocal(each) && this.isFirstVisit(each))
+        .map(async (each) => {
+          const folders = await this.readNeeds(each).catch(rethrowForModule(each));
+          return folders.map((folder) => ({ ...folder, doubt: each.doubt ?? folder.doubt }));
+        });
+      const needs = (await Promise.all(lookups)).flat();
+      constraints.push(...needs.flatMap(({ providers, doubt }) => providers.map((each) => ({ ...each, doubt }))));
+      level = needs.flatMap(({ dependencies, doubt }) => dependencies.map((each) => ({ ...each, doubt })));
     }
-    return constraints;
+    return { constraints, warnings: unique(this.warnings).sort() };
   }
 
-  private async readNeeds({ source, constraint }: Dependency): Promise<ModuleRequirements> {
+  private isFirstVisit({ source, constraint, doubt }: Dependency): boolean {
+    const key = `${source} ${constraint} ${doubt === undefined}`;
+    const isFirst = !this.seen.has(key);
+    this.seen.add(key);
+    return isFirst;
+  }
+
+  private async readNeeds({ source, constraint }: Dependency): Promise<FolderNeeds[]> {
+    const { context, defaultHost } = this;
     const address = parseModuleAddress(source);
-    if (address.kind !== 'registry') return this.downloadNeeds(source, '.');
-    const [registry, name] = [
-      await this.context.lookups.terraform(),
-      `${address.host ?? this.defaultHost}/${address.name}`,
-    ];
-    const releases = await registry.moduleReleases(name);
-    const version = findHighestEligible(MODULE_DIALECT, releases, constraint);
-    const release = releases.find((each) => each.version === version);
+    if (address.kind !== 'registry') return [await readModulePackage({ source, folder: '.' }, defaultHost, context)];
+    const [registry, module] = [await context.lookups.terraform(), `${address.host ?? defaultHost}/${address.name}`];
+    const releases = await registry.moduleReleases(module);
+    const listed = findHighestEligible(MODULE_DIALECT, releases, constraint);
+    const release = releases.find((each) => each.version === listed);
     if (!release) throw resolveError(`no version matches ${constraint}`);
-    const [listed, rootNeeds] = [release.needs.get(joinPath(address.folder)), release.needs.get('.')];
+    // Terraform asks for the download under the version's normal form, which has no leading `v`.
+    const version = MODULE_DIALECT.exact(release.version) ?? release.version;
     try {
-      return listed ?? (await this.downloadNeeds(await registry.moduleLocation(name, release.version), address.folder));
+      const location = await registry.moduleLocation(module, version);
+      return [await readModulePackage({ source: location, folder: address.folder, module }, defaultHost, context)];
     } catch (error) {
-      if (rootNeeds && error instanceof PinnerError) return rootNeeds;
-      throw error;
+      if (!(error instanceof PinnerError)) throw error;
+      const failure = `the module ${source} ${version} cannot be read (${error.message})`;
+      const doubt = `${failure}, and its registry does not say which submodules it calls`;
+      const needs = readListedNeeds(release, address.folder, doubt);
+      if (!needs) throw error;
+      this.warnings.push(`${failure}, so its provider constraints come from the registry's version list`);
+      return needs;
     }
-  }
-
-  private async downloadNeeds(source: string, folder: string): Promise<ModuleRequirements> {
-    const address = parseModuleAddress(source);
-    const inside = 'folder' in address ? joinPath(address.folder, folder) : folder;
-    return readPackageNeeds(await this.download(source, address), inside, this.defaultHost);
-  }
-
-  private async download(source: string, address: ModuleAddress): Promise<Package> {
-    const { context } = this;
-    if (address.kind === 'git') {
-      const { value } = await gitModuleTarget(source, address.url).resolve(source, context);
-      return (await context.lookups.git()).files(address.url, value, CONFIGURATION_PATH);
-    }
-    if (address.kind === 'oci') {
-      const oci = await context.lookups.oci();
-      const pin = await ociModuleTarget(source, address.repository).resolve(source, context);
-      const layers = asArray((await oci.manifest(address.repository, pin.digest ?? ''))?.data.layers);
-      const digest = asString(
-        dig(
-          layers.find((layer) => dig(layer, 'mediaType') === 'archive/zip'),
-          'digest',
-        ),
-      );
-      if (digest === undefined) throw resolveError('its manifest has no zip layer');
-      return unpack(await oci.blob(address.repository, digest));
-    }
-    if (address.kind !== 'other' || !/^https?:\/\//.test(source))
-      throw resolveError('pinner cannot download from such an address');
-    const query = withParameters(source, ['archive', 'checksum']).replace(/^[^?]*/, '');
-    return unpack(await (await context.lookups.terraform()).download(address.url + query));
   }
 }
 
 function rethrowForModule({ source }: Dependency): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof PinnerError)) throw error;
-    throw resolveError(
-      `the pin must suit the module ${source}, whose constraints cannot be read: ${error.message}`,
-      'run `tofu init` or `terraform init` in this folder: pinner then takes the version from .terraform.lock.hcl',
-      error.cause,
-    );
+    const message = `the pin must suit the module ${source}, whose constraints cannot be read: ${error.message}`;
+    throw resolveError(message, INIT_HINT, error.cause);
   };
 }
 
@@ -160,8 +134,8 @@ export async function readRemoteConstraints(
   calls: readonly MergedCall[],
   defaultHost: string,
   context: ResolveContext,
-): Promise<ProviderConstraint[]> {
-  return new RemoteModules(context, defaultHost).collectConstraints(
+): Promise<RemoteNeeds> {
+  return new RemoteModules(context, defaultHost).collect(
     await Promise.all(calls.map((call) => toPinnedDependency(call, context))),
   );
 }

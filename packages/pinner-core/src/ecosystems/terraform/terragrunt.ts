@@ -1,6 +1,6 @@
 // Terragrunt can write a `required_providers` block into the folder that it runs, and a module may have only one.
 import { folderOf, isWithin, nameOf } from '../../util/paths';
-import { parseModuleAddress } from './address';
+import { parseSource } from './address';
 import type { Facts, ModuleCall } from './extract';
 import { isConfigurationFile, isTerragruntUnit, isTestFile } from './files';
 import type { LocalCall } from './modules';
@@ -19,7 +19,7 @@ function leadsTo(resolveCall: CallResolver, { file, source }: ModuleCall, folder
   const literal = source.value.literal();
   if (literal === undefined)
     return file.text.slice(source.value.start, source.value.end).endsWith(`/${nameOf(folder)}"`);
-  return resolveCall({ site: file, address: parseModuleAddress(literal) }) === folder;
+  return resolveCall({ site: file, address: parseSource(file.path, literal) }) === folder;
 }
 
 /** Include paths are computed, so a generating file is assumed to apply to every unit in and below its folder. */

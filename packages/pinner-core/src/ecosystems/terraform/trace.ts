@@ -1,6 +1,6 @@
 import type { Linked, View } from '../../model/ecosystem';
 import { joinPath } from '../../util/paths';
-import { parseModuleAddress } from './address';
+import { parseSource } from './address';
 import type { Facts } from './extract';
 import { CONFIGURATION_FILES, NATIVE_LOCK } from './files';
 import { ModuleGraph } from './graph';
@@ -10,7 +10,7 @@ export function trace(view: View<Facts>): Pick<Linked, 'calls'> {
   const graph = new ModuleGraph(view);
   const listCalledPaths = ({ file: site, calls }: Facts): string[] =>
     calls.flatMap(
-      ({ source }) => graph.resolveCall({ site, address: parseModuleAddress(source?.value.literal() ?? '') }) ?? [],
+      ({ source }) => graph.resolveCall({ site, address: parseSource(site.path, source?.value.literal() ?? '') }) ?? [],
     );
   const calls = [...view.own].flatMap(([path, facts]) => listCalledPaths(facts).map((folder) => ({ path, folder })));
 

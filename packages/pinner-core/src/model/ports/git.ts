@@ -9,6 +9,6 @@ export interface GitLookup {
   refs(url: string): Promise<GitRefs>;
   /** True only if the server says so. Not every server can be asked for a commit that no ref points at. */
   lacksCommit(url: string, commit: string): Promise<boolean>;
-  /** The text of each file of a commit whose path matches `wanted`. */
+  /** The text of each file of a commit whose path matches `wanted`. Symbolic links to files are followed. */
   files(url: string, commit: string, wanted: RegExp): Promise<ReadonlyMap<string, string>>;
 }

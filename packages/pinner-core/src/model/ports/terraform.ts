@@ -18,11 +18,24 @@ export interface ModuleRelease extends Release {
   readonly needs: ReadonlyMap<string, ModuleRequirements>;
 }
 
+export interface ProviderRelease extends Release {
+  /** False if `init` would refuse it here: it has no package for this platform, or needs another plugin protocol. */
+  isInstallable(): Promise<boolean>;
+}
+
+/** Where the host of a provider's address comes from. The `default` is a guess at which tool runs `init`. */
+export type HostOrigin = 'source' | 'native-lock' | 'default';
+
 /** The Terraform registry protocols. An address is `host/namespace/name/system` or `host/namespace/type`. */
 export interface TerraformLookup {
   moduleReleases(address: string): Promise<readonly ModuleRelease[]>;
   /** The source address from which a release is downloaded. */
   moduleLocation(address: string, version: string): Promise<string>;
-  providerReleases(address: string): Promise<readonly Release[]>;
-  download(url: string): Promise<Uint8Array>;
+  /** The releases that `init` finds when it runs in the workspace folder `root`, with the user's mirrors. */
+  providerReleases(address: string, root: string, hostOrigin: HostOrigin): Promise<readonly ProviderRelease[]>;
+  /**
+   * Gets a module from an HTTP address: its archive, or the source address that the server names instead. `module` is
+   * the registry address that led here, if any.
+   */
+  download(url: string, module?: string): Promise<Uint8Array | string>;
 }

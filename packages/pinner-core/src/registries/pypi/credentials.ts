@@ -1,19 +1,7 @@
-import { join } from 'node:path';
 import { unescape } from 'node:querystring';
-import { readText } from '../../host/disk';
-import { type Environment, homeFolder } from '../../host/environment';
+import type { Environment } from '../../host/environment';
 import { basicAuth } from '../../host/http';
-
-function fromNetrc(env: Environment, host: string): string | undefined {
-  const text = readText(env.NETRC || join(homeFolder(env), '.netrc')) ?? '';
-  const entries = text
-    .replace(/^[ \t]*#.*/gm, '')
-    .split(/(?<!\S)(?=machine\s|default\s)/)
-    .map((entry) => entry.split(/\s+/));
-  const words = entries.find(([kind, name]) => kind === 'machine' && name === host);
-  const field = (key: string): string => (words?.includes(key) ? (words[words.indexOf(key) + 1] ?? '') : '');
-  return words && basicAuth(field('login'), field('password').replace(/^"(.*)"$/, '$1'));
-}
+import { fromNetrc } from '../netrc';
 
 /** The credentials in uv's or Poetry's environment variables for an index of this name, whatever its URL is. */
 export function findNamedCredentials(env: Environment, name = ''): { user?: string; password: string } | undefined {

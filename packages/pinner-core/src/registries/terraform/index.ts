@@ -1,18 +1,41 @@
+import { resolve } from 'node:path';
 import type { Environment } from '../../host/environment';
 import { expectJson, expectOk, type Http, type HttpResponse, parseUrl, type RequestDescription } from '../../host/http';
-import { resolveError } from '../../model/error';
-import type { ModuleRelease, ModuleRequirements, TerraformLookup } from '../../model/ports/terraform';
-import type { Release } from '../../model/release';
+import { ignoreFailure, resolveError } from '../../model/error';
+import type { OciLookup } from '../../model/ports/oci';
+import type {
+  HostOrigin,
+  ModuleRelease,
+  ModuleRequirements,
+  ProviderRelease,
+  TerraformLookup,
+} from '../../model/ports/terraform';
 import { asArray, asString, dig, remember } from '../../util/collections';
+import { downloadModule, resolveLocation } from './download';
+import { chooseMethods, type InstallationMethod, type ProviderQuery } from './installation';
+import { parseRegistryRelease, readFolderMirror, readNetworkMirror, readOciMirror } from './provider-sources';
 import { CliSettings, tokenVariable } from './settings';
 
 type Kind = 'module' | 'provider';
 
+interface MirroredProvider {
+  readonly provider: string;
+  readonly mirrors: readonly InstallationMethod[];
+  /** The releases in those mirrors. */
+  readonly releases: readonly ProviderRelease[];
+  /** Whether `init` asks the provider's registry too. */
+  readonly isDirect: boolean;
+}
+
 const readString = (data: unknown, key: string): string => asString(dig(data, key)) ?? '';
+
+/** GitLab does not read its modules. It lists one provider for each, with a name and nothing else. */
+const isPlaceholder = (provider: unknown): boolean =>
+  ['source', 'namespace'].every((key) => dig(provider, key) === undefined) && readString(provider, 'version') === '';
 
 function parseNeeds(data: unknown): ModuleRequirements | undefined {
   const providers = dig(data, 'providers');
-  if (!Array.isArray(providers)) return undefined;
+  if (!Array.isArray(providers) || providers.some(isPlaceholder)) return undefined;
   return {
     providers: providers.map((each) => ({
       source:
@@ -47,13 +70,16 @@ export class TerraformClient implements TerraformLookup {
   private readonly settings: CliSettings;
   private readonly discoveries = new Map<string, Promise<{ services: unknown; base: URL }>>();
   private readonly modules = new Map<string, Promise<ModuleRelease[]>>();
-  private readonly providers = new Map<string, Promise<Release[]>>();
+  private readonly providers = new Map<string, Promise<ProviderRelease[]>>();
   private readonly locations = new Map<string, Promise<string>>();
-  private readonly downloads = new Map<string, Promise<Uint8Array>>();
+  private readonly downloads = new Map<string, Promise<Uint8Array | string>>();
+  private readonly registryAnswers = new Map<string, Promise<[HttpResponse, RequestDescription]>>();
 
   constructor(
     private readonly http: Http,
-    env: Environment,
+    private readonly env: Environment,
+    private readonly workspaceRoot: string,
+    private readonly oci: () => Promise<OciLookup>,
   ) {
     this.settings = new CliSettings(env);
   }
@@ -65,11 +91,30 @@ export class TerraformClient implements TerraformLookup {
     });
   }
 
-  providerReleases(address: string): Promise<readonly Release[]> {
-    return remember(this.providers, address.toLowerCase(), async () => {
-      const versions = dig(expectJson(...(await this.request('provider', address, 'versions'))), 'versions');
-      return asArray(versions).map((each) => ({ version: readString(each, 'version') }));
-    });
+  async providerReleases(address: string, root: string, hostOrigin: HostOrigin): Promise<readonly ProviderRelease[]> {
+    const query = { provider: address, hostOrigin, root: resolve(this.workspaceRoot, root) };
+    let found = await this.readMirrors(query);
+    // A mirror that has the provider only under OpenTofu's host shows that OpenTofu runs `init`.
+    if (found.releases.length === 0 && hostOrigin === 'default' && address.startsWith('registry.terraform.io/')) {
+      const provider = address.replace(/^[^/]+/, 'registry.opentofu.org');
+      const forOpenTofu = await this.readMirrors({ ...query, provider }).catch(ignoreFailure);
+      if (forOpenTofu?.releases.length) found = forOpenTofu;
+    }
+    const { provider, releases, mirrors, isDirect } = found;
+    if (isDirect) {
+      const answer = await remember(this.registryAnswers, provider, () =>
+        this.request('provider', provider, 'versions'),
+      );
+      if (answer[0].status === 404 && releases.length > 0) return releases;
+      return [...releases, ...asArray(dig(expectJson(...answer), 'versions')).map(parseRegistryRelease)];
+    }
+    if (releases.length > 0) return releases;
+    throw resolveError(
+      mirrors.length === 0
+        ? `no method in the CLI configuration's provider_installation includes ${provider}`
+        : `${provider} is not in the mirror ${mirrors.map(({ location }) => location).join(' or ')}`,
+      'add the provider to a mirror, or change provider_installation in the CLI configuration',
+    );
   }
 
   moduleLocation(address: string, version: string): Promise<string> {
@@ -78,24 +123,51 @@ export class TerraformClient implements TerraformLookup {
       const location =
         expectOk(response, description).header('x-terraform-get') ??
         readString(expectJson(response, description), 'location');
-      return /^\.{0,2}\//.test(location) ? parseUrl(location, response.url).href : location;
+      if (location === '') throw resolveError(`${response.url.host} names no download for ${description.subject}`);
+      return resolveLocation(location, response.url);
     });
   }
 
-  download(address: string): Promise<Uint8Array> {
+  download(address: string, module?: string): Promise<Uint8Array | string> {
     return remember(this.downloads, address, async () => {
-      const description = { subject: 'the archive', loginHint: 'check that the address needs no login' };
-      return expectOk(await this.http.fetch(address), description).body;
+      const url = parseUrl(address);
+      const host = module?.split('/')[0];
+      const isOwnHost =
+        host !== undefined && [`https://${host}`, (await this.findService('module', host)).origin].includes(url.origin);
+      return downloadModule(this.http, this.env, url, isOwnHost ? this.authorization(host) : undefined);
+    });
+  }
+
+  private async readMirrors(query: ProviderQuery): Promise<MirroredProvider> {
+    const { provider } = query;
+    const methods = chooseMethods(this.settings, this.env, query);
+    const mirrors = methods.filter(({ type }) => type !== 'direct');
+    const releases = (await Promise.all(mirrors.map((mirror) => this.readMirror(mirror, provider)))).flat();
+    return { provider, releases, mirrors, isDirect: mirrors.length < methods.length };
+  }
+
+  private readMirror({ type, location }: InstallationMethod, provider: string): Promise<ProviderRelease[]> {
+    return remember(this.providers, `${location} ${provider}`, async () => {
+      if (type === 'filesystem_mirror') return readFolderMirror(location, provider);
+      if (type === 'oci_mirror') return readOciMirror(await this.oci(), location, provider);
+      return readNetworkMirror(location, provider, async (url) => [
+        await this.get(url.host, url),
+        describeRequest(url.host, `provider ${provider}`),
+      ]);
     });
   }
 
   private async request(kind: Kind, address: string, path: string): Promise<[HttpResponse, RequestDescription]> {
     const [host = '', ...name] = address.split('/');
+    const url = parseUrl(`${name.join('/')}/${path}`, await this.findService(kind, host));
+    return [await this.get(host, url), describeRequest(host, `${kind} ${name.join('/')}`)];
+  }
+
+  private async findService(kind: Kind, host: string): Promise<URL> {
     const { services, base } = await this.discover(host);
     const service = readString(services, `${kind}s.v1`);
     if (service === '') throw resolveError(`${host} has no ${kind} registry`, 'check the host in the source');
-    const url = parseUrl(`${name.join('/')}/${path}`, parseUrl(service.replace(/\/?$/, '/'), base));
-    return [await this.get(host, url), describeRequest(host, `${kind} ${name.join('/')}`)];
+    return parseUrl(service.replace(/\/?$/, '/'), base);
   }
 
   private discover(host: string): Promise<{ services: unknown; base: URL }> {
@@ -110,7 +182,11 @@ export class TerraformClient implements TerraformLookup {
 
   /** As in Terraform, a host's token is sent to every service URL that the host advertises. */
   private get(host: string, url: URL): Promise<HttpResponse> {
+    return this.http.fetch(url, { headers: { accept: 'application/json', authorization: this.authorization(host) } });
+  }
+
+  private authorization(host: string): string | undefined {
     const token = this.settings.token(host)?.trim();
-    return this.http.fetch(url, { headers: { accept: 'application/json', authorization: token && `Bearer ${token}` } });
+    return token ? `Bearer ${token}` : undefined;
   }
 }

@@ -1,22 +1,66 @@
 import { join } from 'node:path';
 import { readCredentialsJson } from '../../host/credentials-file';
-import { readText } from '../../host/disk';
+import { Disk, readText } from '../../host/disk';
 import { type Environment, homeFolder } from '../../host/environment';
+import { type BlockSchema, parseHclJson } from '../../syntax/hcl/json';
 import { parseHcl } from '../../syntax/hcl/parser';
-import { findAttribute, findBlocks, type HclBlock } from '../../syntax/hcl/tree';
+import { findAttribute, findBlocks, type HclBlock, type HclBody } from '../../syntax/hcl/tree';
 import { asString, dig, isRecord, once } from '../../util/collections';
 
 export const tokenVariable = (host: string): string => `TF_TOKEN_${host.replaceAll('.', '_').replaceAll('-', '__')}`;
 
-/** The user's Terraform or OpenTofu CLI configuration: each host's token, and any services that replace discovery. */
+export const METHOD_TYPES = ['direct', 'filesystem_mirror', 'network_mirror', 'oci_mirror'] as const;
+
+const SCHEMA: BlockSchema = {
+  credentials: { labels: 1 },
+  host: { labels: 1 },
+  provider_installation: { labels: 0, blocks: Object.fromEntries(METHOD_TYPES.map((type) => [type, { labels: 0 }])) },
+};
+
+export interface SettingsFile {
+  readonly text: string;
+  readonly body: HclBody;
+}
+
+function readSettings(path: string): SettingsFile[] {
+  const text = readText(path)?.replace(/^\ufeff/, '');
+  if (text === undefined) return [];
+  const file = { path, text };
+  return [{ text, body: /^\s*\{/.test(text) ? parseHclJson(file, SCHEMA) : parseHcl(file, { hcl1: true }) }];
+}
+
+/** The `*.tfrc` and `*.tfrc.json` files of a folder, without the one that `login` writes. */
+const listSettings = (folder: string): string[] =>
+  new Disk(folder)
+    .names('.')
+    .filter((name) => /\.tfrc(\.json)?$/.test(name) && name !== 'credentials.tfrc.json')
+    .sort()
+    .map((name) => join(folder, name));
+
+/** The user's Terraform or OpenTofu CLI configuration: tokens, services that replace discovery, and mirrors. */
 export class CliSettings {
-  private readonly configuration = once(() => {
-    const { TF_CLI_CONFIG_FILE: chosen } = this.env;
-    const paths = chosen ? [chosen] : ['.tofurc', '.terraformrc'].map((name) => join(homeFolder(this.env), name));
-    return paths.flatMap((path) => {
-      const text = readText(path)?.replace(/^\ufeff/, '');
-      return text === undefined || /^\s*\{/.test(text) ? [] : [parseHcl({ path, text }, { hcl1: true })];
-    });
+  /** The files that each tool reads. */
+  readonly files = once((): Record<'terraform' | 'tofu', SettingsFile[]> => {
+    const { TF_CLI_CONFIG_FILE, TERRAFORM_CONFIG, XDG_CONFIG_HOME, APPDATA } = this.env;
+    const chosen = TF_CLI_CONFIG_FILE || TERRAFORM_CONFIG;
+    if (chosen) return { terraform: readSettings(chosen), tofu: readSettings(chosen) };
+    const home = homeFolder(this.env);
+    const readFirst = (...paths: (string | undefined)[]): SettingsFile[] =>
+      paths.flatMap((path) => (path ? readSettings(path) : [])).slice(0, 1);
+    const terraformrc = [join(home, '.terraformrc'), APPDATA && join(APPDATA, 'terraform.rc')];
+    const tofurc = [join(home, '.tofurc'), APPDATA && join(APPDATA, 'tofu.rc')];
+    const xdgFolder = XDG_CONFIG_HOME && join(XDG_CONFIG_HOME, 'opentofu');
+    const shared = listSettings(APPDATA ? join(APPDATA, 'terraform.d') : join(home, '.terraform.d')).flatMap(
+      readSettings,
+    );
+    return {
+      terraform: [...readFirst(...terraformrc), ...shared],
+      tofu: [
+        ...readFirst(...tofurc, ...terraformrc, xdgFolder && join(xdgFolder, 'tofurc')),
+        ...shared,
+        ...(xdgFolder ? listSettings(xdgFolder).flatMap(readSettings) : []),
+      ],
+    };
   });
 
   private readonly logins = once(() => {
@@ -47,8 +91,9 @@ export class CliSettings {
   }
 
   private block(type: string, host: string): HclBlock | undefined {
-    return this.configuration()
-      .flatMap((body) => findBlocks(body, type))
+    const { tofu, terraform } = this.files();
+    return [...tofu, ...terraform]
+      .flatMap(({ body }) => findBlocks(body, type))
       .find(({ labels }) => labels[0]?.toLowerCase() === host);
   }
 }

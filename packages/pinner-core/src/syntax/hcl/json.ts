@@ -15,6 +15,10 @@ function toExpression(node: JsonNode): HclExpression {
     end: node.offset + node.length,
     literal: () => (text === undefined || /[$%]\{/.test(text) ? undefined : text),
     members: () => (node.type === 'object' ? readBody(node, {}).attributes : undefined),
+    literals() {
+      const values = node.type === 'array' ? node.children?.map((child) => toExpression(child).literal()) : undefined;
+      return values?.every((value) => value !== undefined) ? values : undefined;
+    },
   };
 }
 

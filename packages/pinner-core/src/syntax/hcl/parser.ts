@@ -52,6 +52,19 @@ class Expression implements HclExpression {
     return members;
   }
 
+  literals(): string[] | undefined {
+    if (this.only !== 'open' || this.file.text[this.start] !== '[') return undefined;
+    const lexer = new Lexer(this.file, this.start + 1);
+    const values: string[] = [];
+    for (let token = lexer.next(); token !== 'close'; token = lexer.next()) {
+      if (token === 'newline' || token === 'comment' || lexer.value === ',') continue;
+      const value = new Expression(this.file, lexer.start, lexer.end, token).literal();
+      if (value === undefined || token === 'open') return undefined;
+      values.push(value);
+    }
+    return values;
+  }
+
   private inParentheses(): HclExpression | undefined {
     if (!/^\([ \t]*"[^\n]*\)$/.test(this.file.text.slice(this.start, this.end))) return undefined;
     const lexer = new Lexer(this.file, this.start + 1);
@@ -107,8 +120,18 @@ function readBody(lexer: Lexer, inBlock: boolean): HclBody {
       token = lexer.next();
       continue;
     }
-    const { start, value: name } = lexer;
-    if (token !== 'word') lexer.fail(`expected an argument or a block, and found ${name.split('\n')[0]}`);
+    const { start, value: written } = lexer;
+    if (token !== 'word') {
+      const message = `expected an argument or a block, and found ${written.split('\n')[0]}`;
+      // HCL 1 allows a name in quotes, and a comma after an argument.
+      if (token !== 'string' && written !== ',') lexer.fail(message);
+      lexer.failInHcl2(message);
+    }
+    if (written === ',') {
+      token = lexer.next();
+      continue;
+    }
+    const name = nameAt(lexer) ?? written;
     if (lexer.next() === 'equals') {
       if (attributes.has(name)) lexer.fail(`${name} is set twice`, start);
       attributes.set(name, { name, start, value: readExpression(lexer) });

@@ -6,6 +6,8 @@ export interface HclExpression extends Span {
   literal(): string | undefined;
   /** The members of an object literal with plain keys. */
   members(): readonly HclAttribute[] | undefined;
+  /** The values of a list of literals. */
+  literals(): readonly string[] | undefined;
 }
 
 export interface HclAttribute {
