@@ -24,15 +24,11 @@ function listBuilders(builds: readonly Build[]): Builder[] {
     const withDockerfile = [...extendsChain].find(({ dockerfile }) => dockerfile !== undefined);
     if (!withDockerfile) return [];
     const withName = [...extendsChain].find(({ repository }) => repository !== undefined);
-    const names = (withName ? [withName] : findService(build.service)).flatMap(({ repository, path }): Builder[] => {
+    return (withName ? [withName] : findService(build.service)).flatMap(({ repository, path }): Builder[] => {
       const witnesses = [withDockerfile.path, build.path, path];
       // A Dockerfile whose `FROM` is the name that it builds still pulls that image.
       return repository ? [{ repository, witnesses, appliesTo: (file) => file !== withDockerfile.dockerfile }] : [];
     });
-    const contexts = (build.contexts ?? []).map((repository): Builder => {
-      return { repository, witnesses: [build.path], appliesTo: (file) => file === build.dockerfile };
-    });
-    return [...names, ...contexts];
   });
 }
 

@@ -17,8 +17,6 @@ export interface Build {
   readonly repository?: string;
   /** Set if this file says how to build the image. */
   readonly dockerfile?: string;
-  /** The names of the extra build contexts, as repositories: in the Dockerfile they look like images. */
-  readonly contexts?: readonly string[];
 }
 
 const parseRepository = (text = ''): string | undefined => parseImageLoosely(text)?.repository;
@@ -33,24 +31,25 @@ export function findDockerfile(path: string, service: YamlNode): string | undefi
   return dockerfilePath(path, build.scalar?.value ?? build.text('context'), build.text('dockerfile'));
 }
 
+/** Identifies the service `name` of the file `path`. The files of one folder share their services. */
+export const toServiceKey = (path: string, name: string): string => `${folderOf(path)}\0${name}`;
+
+/** The key of the service that a service `extends`. */
+export function findParentService(path: string, service: YamlNode): string | undefined {
+  const name = service.text('extends') ?? service.text('extends', 'service');
+  return name && toServiceKey(joinPath(folderOf(path), service.text('extends', 'file') ?? 'compose.yaml'), name);
+}
+
 function readComposeBuilds(path: string, root: YamlNode): Build[] {
-  const toServiceKey = (name: string, file = 'compose.yaml'): string =>
-    `${folderOf(joinPath(folderOf(path), file))}\0${name}`;
   return (root.get('services')?.entries ?? []).flatMap(({ key, value }) => {
-    const extended = value.text('extends') ?? value.text('extends', 'service');
-    const contexts = value.get('build', 'additional_contexts');
     const dockerfile = findDockerfile(path, value);
     const tags = value.get('build', 'tags')?.items ?? [];
     const build = {
       path,
-      service: toServiceKey(key.value),
-      parentService: extended && toServiceKey(extended, value.text('extends', 'file')),
+      service: toServiceKey(path, key.value),
+      parentService: findParentService(path, value),
       repository: parseRepository(value.text('image')),
       dockerfile,
-      contexts: [
-        ...(contexts?.entries ?? []).map((entry) => entry.key.value),
-        ...(contexts?.items ?? []).map(({ scalar }) => scalar?.value.split('=')[0]),
-      ].flatMap((name) => parseRepository(name) ?? []),
     };
     return [build, ...tags.map(({ scalar }) => ({ path, repository: parseRepository(scalar?.value), dockerfile }))];
   });

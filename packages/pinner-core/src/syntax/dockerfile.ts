@@ -32,6 +32,8 @@ export interface Instruction {
   readonly flags: readonly Word[];
   /** The words after the flags. */
   args(): Word[];
+  /** The lines of its heredocs. */
+  readonly heredocLines: readonly string[];
 }
 
 export interface Dockerfile {
@@ -78,7 +80,11 @@ function* splitWords(pieces: readonly Spanned[], escape: string): Generator<Word
   if (value !== '') yield new Word(value, offsets);
 }
 
-function toInstruction(pieces: readonly Spanned[], escape: string): Instruction | undefined {
+function toInstruction(
+  pieces: readonly Spanned[],
+  escape: string,
+  heredocLines: readonly string[],
+): Instruction | undefined {
   const words = splitWords(pieces, escape);
   const first = words.next().value;
   if (!first) return undefined;
@@ -87,7 +93,14 @@ function toInstruction(pieces: readonly Spanned[], escape: string): Instruction 
   const flags: Word[] = [];
   let word = words.next().value;
   for (; word?.value.startsWith('--'); word = words.next().value) flags.push(word);
-  return { keyword, isTrigger, offset: first.start, flags, args: once(() => (word ? [word, ...words] : [])) };
+  return {
+    keyword,
+    isTrigger,
+    offset: first.start,
+    flags,
+    heredocLines,
+    args: once(() => (word ? [word, ...words] : [])),
+  };
 }
 
 function readDirectives(lines: readonly Spanned[]): Map<string, Spanned> {
@@ -114,8 +127,10 @@ export function parseDockerfile(text: string, span: Span = { start: 0, end: text
   const instructions: Instruction[] = [];
   let pieces: Spanned[] = [];
   let heredocs: { name: string; chomp: boolean }[] = [];
+  let heredocLines: string[] = [];
   const endInstruction = (index: number): void => {
-    const instruction = toInstruction(pieces, escape);
+    heredocLines = [];
+    const instruction = toInstruction(pieces, escape, heredocLines);
     const joined = pieces.map(({ value }) => value).join('');
     pieces = [];
     if (instruction) instructions.push(instruction);
@@ -131,6 +146,7 @@ export function parseDockerfile(text: string, span: Span = { start: 0, end: text
     const heredoc = heredocs.at(-1);
     if (heredoc) {
       if (stripIndent(line, heredoc.chomp) === heredoc.name) heredocs.pop();
+      else heredocLines.push(line.value);
     } else if (!/^\s*(#|$)/.test(line.value)) {
       const value = line.value.trimEnd();
       const continues = value.endsWith(escape) && !value.endsWith(escape + escape);

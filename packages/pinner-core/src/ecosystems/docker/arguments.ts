@@ -1,5 +1,6 @@
 // Tracks a Dockerfile's build arguments (`ARG`) and their defaults.
 import type { Instruction, Word } from '../../syntax/dockerfile';
+import { unique } from '../../util/collections';
 
 export interface Argument {
   readonly name: string;
@@ -10,6 +11,8 @@ export interface Argument {
   readonly expanded: string;
   /** If the default is just another argument, as in `ARG B=$A`: the argument whose default has the actual text. */
   readonly origin?: Argument;
+  /** Its own name, and those of the arguments that its default comes from. */
+  readonly chain: readonly string[];
 }
 
 const VARIABLE = /\$(?:\{(\w+)[^}]{0,200}\}|(\w+))/g;
@@ -38,6 +41,7 @@ export class ArgumentScope {
         word,
         expanded: this.expand(word.value),
         origin: this.findWholeArgument(word.value),
+        chain: unique([name, ...this.listChain(word.value)]),
       };
       this.visible.set(name, argument);
       return [argument];
@@ -57,9 +61,13 @@ export class ArgumentScope {
 
   /** If `text` is exactly one variable: the argument whose default has the actual text. */
   findWholeArgument(text: string): Argument | undefined {
-    const [, braced, bare] = /^\$(?:\{(\w+)\}|(\w+))$/.exec(text) ?? [];
-    const argument = this.visible.get(braced ?? bare ?? '');
+    const argument = this.findNamed(text);
     return argument?.origin ?? argument;
+  }
+
+  /** If `text` is exactly one variable: the names of the arguments that a build could set to replace its value. */
+  listChain(text: string): readonly string[] {
+    return this.findNamed(text)?.chain ?? [];
   }
 
   /** The arguments that `text` uses as part of a longer value. */
@@ -68,5 +76,10 @@ export class ArgumentScope {
     return [...text.matchAll(VARIABLE)].flatMap(
       ([, braced, bare]) => this.findWholeArgument(`$${braced ?? bare}`) ?? [],
     );
+  }
+
+  private findNamed(text: string): Argument | undefined {
+    const [, braced, bare] = /^\$(?:\{(\w+)\}|(\w+))$/.exec(text) ?? [];
+    return this.visible.get(braced ?? bare ?? '');
   }
 }

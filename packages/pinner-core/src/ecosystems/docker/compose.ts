@@ -1,6 +1,6 @@
 // The images that a compose file pulls.
-import { findDockerfile } from '../../image-builds/parse';
-import { isFloating, type Reference, skip, type SkippedReference } from '../../model/reference';
+import { findDockerfile, findParentService, toServiceKey } from '../../image-builds/parse';
+import { isFloating, type Reference, skip } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { parseDockerfile } from '../../syntax/dockerfile';
 import { indentAt } from '../../syntax/lines';
@@ -8,7 +8,6 @@ import { literalBody, type YamlNode, type YamlScalar } from '../../syntax/yaml';
 import { entrySpan } from '../../syntax/yaml/node';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
 import { folderOf, joinPath } from '../../util/paths';
-import { describeImage, hasDigest, type ImageSite } from '../shared/image-reference';
 import { toUnreadReference } from '../shared/unread';
 import {
   dedupeByPosition,
@@ -17,11 +16,10 @@ import {
   toYamlImage,
   type YamlImageData,
 } from '../shared/yaml-image';
+import { type BuildArgument, type BuildSettings, IMAGE_CONTEXT, toPattern } from './builds';
 import { type DockerfileImageData, findDockerfileImages } from './dockerfile';
 
 export type Data = YamlImageData | DockerfileImageData;
-
-const IMAGE_CONTEXT = 'docker-image://';
 
 function readServiceImage(file: SourceFile, service: YamlNode): Reference<Data>[] {
   if (service.get('image')?.scalar?.tag === '!reset') return [];
@@ -66,47 +64,48 @@ export interface LinkedFile {
   readonly path: string;
 }
 
-/** An entry of a service's `build.args`. */
-export interface BuildArgument {
-  readonly dockerfile: string;
-  readonly name: string;
-  readonly value: string;
-  readonly site: ImageSite;
-}
-
-function readBuildArguments({ path }: SourceFile, service: YamlNode): BuildArgument[] {
-  const [dockerfile, args] = [findDockerfile(path, service), service.get('build', 'args')];
-  if (dockerfile === undefined || !args) return [];
-  const given = [
-    ...args.entries.map((entry) => ({
-      text: `${entry.key.value}=${entry.value.scalar?.value ?? ''}`,
-      span: entrySpan(entry),
-    })),
-    ...args.items.flatMap(({ scalar }) => (scalar ? [{ text: scalar.value, span: scalar }] : [])),
-  ];
-  return given.flatMap(({ text, span }) => {
-    const [, name, value] = /^(\w+)=(.+)$/.exec(text) ?? [];
-    return name === undefined || value === undefined ? [] : [{ dockerfile, name, value, site: { path, span } }];
+/** The entries of a map, or of a list of `NAME=VALUE`. */
+function readPairs({ path }: SourceFile, node: YamlNode | undefined): BuildArgument[] {
+  const fromMap = (node?.entries ?? []).map((entry) => {
+    const { scalar } = entry.value;
+    return { name: entry.key.value, value: scalar?.value ?? '', site: { path, span: entrySpan(entry) }, scalar };
   });
+  const fromList = (node?.items ?? []).flatMap(({ scalar }) => {
+    const [name = '', ...value] = scalar?.value.split('=') ?? [];
+    return scalar ? [{ name, value: value.join('='), site: { path, span: scalar }, scalar }] : [];
+  });
+  return [...fromMap, ...fromList];
 }
 
-/** The reference for an argument that the Dockerfile uses as an image. */
-export function toBuildArgumentImage({ dockerfile, name, value, site }: BuildArgument): SkippedReference {
-  const cause = `it replaces the default of ${name} in ${dockerfile}`;
-  return hasDigest(value)
-    ? skip(describeImage(value, site), 'allowed', `${cause}, and has a digest`)
-    : skip(describeImage(value, site), 'unpinnable', `${cause}; make it the default there, or give it a digest`);
+function readBuildSettings(file: SourceFile, name: string, service: YamlNode): BuildSettings {
+  const { path } = file;
+  const build = service.get('build');
+  const context = build?.scalar?.value || build?.text('context');
+  const dockerfile = build?.text('dockerfile');
+  const parent = findParentService(path, service);
+  return {
+    path,
+    key: toServiceKey(path, name),
+    parents: parent ? [parent] : [],
+    bases: [folderOf(path)],
+    context: context && toPattern(context),
+    dockerfile: dockerfile && toPattern(dockerfile),
+    isInline: build?.get('dockerfile_inline') !== undefined,
+    contextNames: readPairs(file, build?.get('additional_contexts')).map((each) => toPattern(each.name)),
+    args: readPairs(file, build?.get('args')),
+  };
 }
 
 /** What a file of this ecosystem says. A Dockerfile has only `references`. */
 export interface Facts {
   readonly references: readonly Reference<Data>[];
   readonly linkedFiles?: readonly LinkedFile[];
-  readonly buildArguments?: readonly BuildArgument[];
+  readonly builds?: readonly BuildSettings[];
 }
 
 function readDocument(file: SourceFile, root: YamlNode): Required<Facts> {
-  const services = (root.get('services')?.entries ?? []).map(({ value }) => value);
+  const entries = root.get('services')?.entries ?? [];
+  const services = entries.map(({ value }) => value);
   const included = (root.get('include')?.items ?? [])
     .map((include) => include.get('path') ?? include)
     .flatMap((include) => [include, ...include.items])
@@ -121,7 +120,9 @@ function readDocument(file: SourceFile, root: YamlNode): Required<Facts> {
       ]),
       ...included.filter(isRemote).map((scalar) => toUnreadReference(file, scalar, 'copy it into the repository')),
     ],
-    buildArguments: services.flatMap((service) => readBuildArguments(file, service)),
+    builds: entries
+      .filter(({ value }) => value.get('build') ?? value.get('extends'))
+      .map(({ key, value }) => readBuildSettings(file, key.value, value)),
     linkedFiles: [
       ...included
         .filter((scalar) => !isRemote(scalar))
@@ -140,6 +141,6 @@ export function readCompose(file: SourceFile): Facts {
   return {
     references: dedupeByPosition(documents.flatMap(({ references }) => references)),
     linkedFiles: documents.flatMap(({ linkedFiles }) => linkedFiles),
-    buildArguments: documents.flatMap((each) => each.buildArguments),
+    builds: documents.flatMap(({ builds }) => builds),
   };
 }

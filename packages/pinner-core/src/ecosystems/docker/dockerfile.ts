@@ -1,12 +1,13 @@
 // The images that a Dockerfile pulls.
 import { isFloating, type Pin, type Reference, skip } from '../../model/reference';
 import type { Edit, SourceFile, Spanned } from '../../model/text';
-import type { Dockerfile, Instruction, Word } from '../../syntax/dockerfile';
+import { type Dockerfile, type Instruction, parseDockerfile, type Word } from '../../syntax/dockerfile';
 import { insert, replace } from '../../syntax/edits';
-import { lineEnd } from '../../syntax/lines';
-import { remember } from '../../util/collections';
+import { lineEnd, placeAt } from '../../syntax/lines';
+import { once, remember } from '../../util/collections';
 import { type ImageFields, toImageReference } from '../shared/image-reference';
 import { findOwnerReason } from '../shared/owned-by-tool';
+import { findDependentUses } from './argument-uses';
 import { type Argument, ArgumentScope } from './arguments';
 
 export interface DockerfileImageData extends ImageFields {
@@ -70,8 +71,10 @@ function isStageName(name: string, stages: ReadonlySet<string>): boolean {
 
 export interface DockerfileImages {
   readonly references: readonly DockerfileImage[];
-  /** The names of the arguments whose default is a whole image. */
-  readonly imageArguments: readonly string[];
+  /** The names of the arguments whose value is a whole image. */
+  readonly imageArguments: ReadonlySet<string>;
+  /** Why a digest must not be added to an argument's value; undefined if it may. */
+  findReasonToDecline(argument: string): string | undefined;
 }
 
 export function findDockerfileImages(file: SourceFile, { syntax, instructions }: Dockerfile): DockerfileImages {
@@ -84,6 +87,8 @@ export function findDockerfileImages(file: SourceFile, { syntax, instructions }:
   /** The arguments used as a whole image, with the offsets of their instructions, and those used inside a value. */
   const [wholeArguments, embeddedArguments] = [new Map<Argument, number[]>(), new Set<Argument>()];
 
+  const imageArguments = new Set<string>();
+
   const recordUse = (
     word: Spanned,
     { offset }: Instruction,
@@ -93,6 +98,7 @@ export function findDockerfileImages(file: SourceFile, { syntax, instructions }:
     for (const part of args.findEmbeddedArguments(word.value)) embeddedArguments.add(part);
     if (word.value === '' || isStageName(args.expand(word.value).toLowerCase(), stages)) return;
     const argument = args.findWholeArgument(word.value);
+    if (argument) for (const name of args.listChain(word.value)) imageArguments.add(name);
     if (argument) remember(wholeArguments, argument, () => [argument.instruction.offset]).push(offset);
     else references.push(toDockerfileImage(file, word, [offset]));
   };
@@ -115,11 +121,23 @@ export function findDockerfileImages(file: SourceFile, { syntax, instructions }:
     }
   }
 
+  const dependentUses = once(() => findDependentUses(instructions));
+  const findReasonToDecline = (name: string): string | undefined => {
+    const use = dependentUses().get(name);
+    if (!use) return undefined;
+    const where = `the ${use.keyword} on line ${placeAt(file, use.offset).line}`;
+    return `${where} depends on the text of ${name}, which a digest would change; give that instruction its own ARG`;
+  };
   for (const [argument, ignoreCommentOffsets] of wholeArguments) {
     const reference = toDockerfileImage(file, argument.word, ignoreCommentOffsets);
-    const isShared = embeddedArguments.has(argument) && isFloating(reference);
-    const reason = `${argument.name} is also a part of another value, which a digest would break; give the image its own ARG`;
-    references.push(isShared ? skip(reference, 'unpinnable', reason) : reference);
+    const cause = `${argument.name} is also a part of another value, which a digest would break`;
+    const reason =
+      isFloating(reference) &&
+      (embeddedArguments.has(argument) ? `${cause}; give the image its own ARG` : findReasonToDecline(argument.name));
+    references.push(reason ? skip(reference, 'unpinnable', reason) : reference);
   }
-  return { references, imageArguments: [...wholeArguments.keys()].map(({ name }) => name) };
+  return { references, imageArguments, findReasonToDecline };
 }
+
+export const readDockerfile = (file: SourceFile): DockerfileImages =>
+  findDockerfileImages(file, parseDockerfile(file.text));

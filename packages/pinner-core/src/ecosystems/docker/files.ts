@@ -1,3 +1,4 @@
+import type { SourceFile } from '../../model/text';
 import { nameOf } from '../../util/paths';
 
 export const DOCKERFILES = ['Dockerfile', 'Containerfile', 'dockerfile', 'containerfile'].flatMap((name) => [
@@ -5,6 +6,12 @@ export const DOCKERFILES = ['Dockerfile', 'Containerfile', 'dockerfile', 'contai
   `*.${name}`,
   `*.${name}.*`,
 ]);
+
+export const BAKE_FILES = ['*bake*.hcl', 'docker-bake*.json', 'bake.json', '*.bake.json'];
+
+export const hasBakeName = (path: string): boolean => /bake[^/]*\.(hcl|json)$/.test(path);
+
+export const isBakeFile = ({ path, text }: SourceFile): boolean => hasBakeName(path) && /\btarget\b/.test(text);
 
 /** `Dockerfile.md` and `dockerfile_test.go` are not Dockerfiles. `Dockerfile.go` and `Dockerfile.py` are. */
 const PROSE_OR_DATA =

@@ -1,44 +1,18 @@
-import type { Reader, View } from '../../model/ecosystem';
-import type { SkippedReference } from '../../model/reference';
-import type { SourceFile } from '../../model/text';
-import { parseDockerfile } from '../../syntax/dockerfile';
+import type { Reader } from '../../model/ecosystem';
 import { imageMethods } from '../shared/image-reference';
-import { dedupeByPosition, writeYamlImage } from '../shared/yaml-image';
-import { type Data, type Facts, readCompose, toBuildArgumentImage } from './compose';
-import { type DockerfileImages, findDockerfileImages, writeDockerfileImage } from './dockerfile';
-import { isDockerfile } from './files';
-
-const readDockerfile = (file: SourceFile): DockerfileImages => findDockerfileImages(file, parseDockerfile(file.text));
-
-/** The facts to report on: those of `view.own`, and of the files that its compose files name, whatever their names. */
-function withLinkedFiles(view: View<Facts>): Facts[] {
-  const all = new Map(view.own);
-  for (const [includer, { linkedFiles = [] }] of all) {
-    for (const { kind, path } of linkedFiles) {
-      if (all.has(path) || !view.canReportOn(path, includer)) continue;
-      const facts = view.parse<Facts>(path, kind === 'compose' ? readCompose : readDockerfile);
-      if (facts) all.set(path, facts);
-    }
-  }
-  return [...all.values()];
-}
-
-/** The images that a compose file passes as build arguments, replacing a Dockerfile's defaults. */
-const findBuildArgumentImages = (view: View<Facts>, { buildArguments = [] }: Facts): SkippedReference[] =>
-  dedupeByPosition(
-    buildArguments
-      .filter(({ dockerfile, name }) => view.parse(dockerfile, readDockerfile)?.imageArguments.includes(name))
-      .map(toBuildArgumentImage),
-  );
+import { writeYamlImage } from '../shared/yaml-image';
+import { readBakeFile } from './bake';
+import { type Data, type Facts, readCompose } from './compose';
+import { readDockerfile, writeDockerfileImage } from './dockerfile';
+import { hasBakeName, isDockerfile } from './files';
+import { link } from './link';
 
 export const reader: Reader<Facts, Data> = {
-  extract: (file) => (isDockerfile(file.path) ? readDockerfile(file) : readCompose(file)),
-  link: (view) => ({
-    references: withLinkedFiles(view).flatMap((facts) => [
-      ...facts.references,
-      ...findBuildArgumentImages(view, facts),
-    ]),
-  }),
+  extract(file) {
+    if (hasBakeName(file.path)) return readBakeFile(file);
+    return isDockerfile(file.path) ? readDockerfile(file) : readCompose(file);
+  },
+  link,
   ...imageMethods,
   rewrite: ({ reference, pin }) => ({
     edits:
