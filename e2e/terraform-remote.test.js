@@ -2,9 +2,10 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, symlinkSync } from 'node:fs';
 import fc from 'fast-check';
+import { runInProcess } from '../testing/in-process.mjs';
 import { scratch } from '../testing/jest.mjs';
 import { seeded } from '../testing/seeded.mjs';
-import { httpsServer } from './support/terraform-hosts';
+import { routeServer } from './support/terraform-hosts';
 import { PLATFORM, providerAnswer, zip } from './support/terraform-registry';
 import { tool } from './support/tools';
 
@@ -26,7 +27,7 @@ const routes = {};
 let server;
 
 beforeAll(async () => {
-  server = await httpsServer(routes);
+  server = await routeServer(routes);
   routes['/.well-known/terraform.json'] = [200, { 'modules.v1': '/m/', 'providers.v1': '/p/' }];
   const parts = [`download/${PLATFORM.os}/${PLATFORM.arch}`, 'zip', 'sums', 'signature'];
   for (const rest of ['versions', ...VERSIONS.flatMap((version) => parts.map((part) => `${version}/${part}`))])
@@ -48,7 +49,7 @@ function workspace(files, settings = '') {
 }
 
 async function plannedPin(repo, name = 'fernlab/moss') {
-  const result = await repo.pinner('pin', '--dry-run', '--format', 'json');
+  const result = await runInProcess(repo, ['pin', '--dry-run', '--format', 'json']);
   expect(result).toMatchObject(PASSED);
   return JSON.parse(result.stdout).references.find((each) => each.name === name).pinned;
 }
@@ -130,11 +131,9 @@ describe('the constraints of a remote module', () => {
     routes['/private.zip'] = guarded;
     expect(await plannedPin(workspace(publishModule('own', pointingAt('/private.zip')), settings))).toBe('2.0.0');
 
-    const other = await httpsServer({ '/private.zip': guarded });
+    const other = await routeServer({ '/private.zip': guarded });
     const repo = workspace(publishModule('other', pointingAt(`${other.url}/private.zip`)), settings);
-    repo.write({ '~/ca': [server, other].map(({ certificate }) => certificate).join('') });
-    repo.env.NODE_EXTRA_CA_CERTS = repo.path('~/ca');
-    expect(await repo.pinner('pin')).toMatchObject({ code: 2, stderr: expect.stringContaining('(401)') });
+    expect(await runInProcess(repo, ['pin'])).toMatchObject({ code: 2, stderr: expect.stringContaining('(401)') });
     expect(other.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
   });
 });
@@ -199,7 +198,7 @@ describe('a module that pinner cannot download', () => {
     ['does not say whether a submodule is called', listing([], submodule('modules/a', '< 3')), 'which submodules'],
   ])('stops pin if its version list %s', async (_, list, message) => {
     const repo = workspace(publishModule('unsure', unreadable, list));
-    expect(await repo.pinner('pin')).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+    expect(await runInProcess(repo, ['pin'])).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
   });
 });
 
@@ -240,8 +239,8 @@ describe('the versions that init can install', () => {
     routes[`/mirror/${MOSS}/index.json`] = guarded({ versions: { '2.0.0': {}, '3.0.0': {} } });
     routes[`/mirror/${MOSS}/2.0.0.json`] = guarded({ archives: { [HERE]: { url: '/p/fernlab/moss/2.0.0/zip' } } });
     routes[`/mirror/${MOSS}/3.0.0.json`] = guarded({ archives: { plan9_arm: { url: 'none.zip' } } });
-    const credentials = `credentials "${new URL(server.url).host}" {\n  token = "secret"\n}\n`;
-    const repo = workspace(ROOT, credentials + installation(`network_mirror { url = "${server.url}/mirror/" }`));
+    const credentials = `credentials "${new URL(server.secureUrl).host}" {\n  token = "secret"\n}\n`;
+    const repo = workspace(ROOT, credentials + installation(`network_mirror { url = "${server.secureUrl}/mirror/" }`));
     expect(await repo.tofu('init')).toMatchObject({ code: 1, stderr: expect.stringContaining('3.0.0') });
     expect(await repo.pinner('pin')).toMatchObject(PASSED);
     expect(repo.read('main.tf')).toBe(requiring('2.0.0'));
@@ -279,7 +278,7 @@ test('a git ref gives the commit that tofu checks out', async () => {
     return refs.map((ref, index) => [ref, repo.read(`.terraform/modules/m${index}/main.tf`)]);
   };
   const before = await install();
-  expect(await repo.pinner('pin')).toMatchObject(PASSED);
+  expect(await runInProcess(repo, ['pin'])).toMatchObject(PASSED);
   expect(repo.read('main.tf').match(/ref=[\da-f]{40}"/g)).toHaveLength(refs.length);
   expect(await install()).toEqual(before);
 });
