@@ -75,10 +75,12 @@ async function recheckWithWholeWorkspace(session: Session, failing: readonly Pro
   const wide = await session.scanner.scan(paths, 'workspace');
   const referencesByProject = groupBy(wide.references, ({ project }) => project);
   const noticesByProject = groupBy(wide.notices, ({ path }) => session.workspace.projects.forFile(path));
+  const defectsByProject = groupBy(wide.defects, ({ path }) => session.workspace.projects.forFile(path));
   const witnessesByProject = groupBy(wide.witnesses, ({ project }) => project);
   const reports = failing.map(async ({ project, lock, scan }): Promise<ProjectReport> => {
     const [references, notices] = [referencesByProject.get(project) ?? [], noticesByProject.get(project) ?? []];
-    const report = await checkProject(session, { project, lock, scan: { ...scan, references, notices } });
+    const defects = defectsByProject.get(project) ?? [];
+    const report = await checkProject(session, { project, lock, scan: { ...scan, references, notices, defects } });
     if (hasFailed(report)) return report;
     const isNew = ({ ecosystem, path }: Witness): boolean => !lock.witnesses[ecosystem]?.includes(path);
     const witness = witnessesByProject.get(project)?.find(isNew)?.path ?? 'another project';

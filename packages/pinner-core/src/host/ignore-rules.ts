@@ -1,31 +1,8 @@
-import type { Ignore } from 'ignore';
-import { remember } from '../util/collections';
-import { folderOf } from '../util/paths';
+import type * as Rules from '../util/ignore-rules';
 
-interface Scope {
-  readonly prefix: string;
-  readonly rules: Ignore;
-}
-
-/**
- * Builds a test for whether a path is ignored. It applies the `.gitignore`-style files called `names` in each folder
- * above the path. Pass a folder with a trailing slash.
- */
+/** `createIgnoreRules`, loaded on first use, because most runs ask git instead. */
 export async function loadIgnoreRules(
-  names: readonly string[],
-  read: (path: string) => string | undefined,
+  ...settings: Parameters<typeof Rules.createIgnoreRules>
 ): Promise<(path: string) => boolean> {
-  const { default: ignore } = await import('ignore');
-  const scopesByFolder = new Map<string, readonly Scope[]>();
-  const readScopes = (folder: string): readonly Scope[] =>
-    remember(scopesByFolder, folder, () => {
-      const [prefix, inherited] = folder === '.' ? ['', []] : [`${folder}/`, readScopes(folderOf(folder))];
-      const texts = names.flatMap((name) => read(prefix + name) ?? []);
-      if (texts.length === 0) return inherited;
-      return [{ prefix, rules: ignore({ ignorecase: false }).add(texts.join('\n')) }, ...inherited];
-    });
-  return (path) =>
-    readScopes(folderOf(path.replace(/\/$/, '')))
-      .map(({ prefix, rules }) => rules.test(path.slice(prefix.length)))
-      .find(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
+  return (await import('../util/ignore-rules')).createIgnoreRules(...settings);
 }

@@ -73,7 +73,12 @@ export function matchEntries(references: readonly LocatedReference[], entries: r
   // Each reference first claims the entry that `pin` would write for it, so that a second `pin` changes nothing.
   const pairs = references.filter(isPinnable).map((located) => {
     const { ecosystem, reference } = located;
-    const sameName = byKey.get(entryKey(ecosystem, reference)) ?? [];
+    const { name, destination } = reference;
+    // The entry of a reference that `pin` writes into another file is under that file.
+    const sameName =
+      byKey.get(entryKey(ecosystem, reference)) ??
+      (destination === undefined || reference.pin ? undefined : byKey.get(entryKey(ecosystem, { name, path: destination }))) ??
+      [];
     const agreeing = sameName.filter((entry) => agrees(located, entry));
     const details = Object.entries({ ...reference.metadata, ref: reference.pin?.label });
     const identical = agreeing.filter(({ metadata }) => details.every(([key, value]) => metadata[key] === value));

@@ -31,7 +31,7 @@ export interface View<Facts> extends Files {
 /** A message about the scanned files that is not the status of one reference. */
 export interface Notice extends Site {
   /** Programs go by this, and people by `message`. */
-  readonly code: 'no-native-lock' | 'constraint-conflict' | 'inherited-reference';
+  readonly code: 'no-native-lock' | 'inherited-reference';
   /** `strict` is a warning, and a finding under `pinning.strict`. */
   readonly severity: 'warning' | 'strict' | 'finding';
   readonly message: string;
@@ -111,6 +111,8 @@ export interface EditContext<Data = unknown, Repair = unknown> {
   readonly before: Files;
   readonly after: Files;
   readonly tools: Tools;
+  /** Whether the run's folder and projects include this file. */
+  isInScope(path: string): boolean;
   /** Applies edits whose spans refer to `after` as it is now. */
   edit(edits: readonly Edit[]): void;
   write(path: string, text: string): void;

@@ -66,6 +66,8 @@ export interface PinnableReference<Data = unknown> extends ReferenceBase {
   readonly coordinates: Coordinates;
   /** The pin that the file holds. Without one, the reference floats. */
   readonly pin?: Pin;
+  /** The file that holds the reference once `pin` has run, if that may be another one than `path`. */
+  readonly destination?: string;
   /** Extra `metadata` for the lock entry. Unlike `Target.address`, a change to it is not drift. */
   readonly metadata?: Readonly<Record<string, string>>;
   /** What the ecosystem needs to resolve and rewrite the reference. The engine only hands it back to the `Reader`. */

@@ -5,21 +5,11 @@ import type { Reference } from '../model/reference';
 import { matchesName } from '../model/reference-name';
 import type { Finding } from '../model/report';
 import type { SourceFile } from '../model/text';
-import { lineEnd, lineStart } from '../syntax/lines';
+import { readIgnoreComment } from '../syntax/ignore-comment';
 import { pathsMatcher } from '../util/glob';
 import type { Settings } from '../workspace/config';
 
-const TRAILING_COMMENT = /(?:#|\/\/)[ \t]*pinner:ignore(?:[ \t]+(.*))?$/;
-const OWN_LINE_COMMENT = new RegExp(`^[ \\t]*${TRAILING_COMMENT.source}`);
-
 const hasExpired = ({ expires }: Exemption, today: string): boolean => expires !== undefined && expires < today;
-
-function readIgnoreComment({ text }: SourceFile, offset: number): string | undefined {
-  const start = lineStart(text, offset);
-  const above = start === 0 ? '' : text.slice(lineStart(text, start - 1), lineEnd(text, start - 1));
-  const match = TRAILING_COMMENT.exec(text.slice(start, lineEnd(text, offset))) ?? OWN_LINE_COMMENT.exec(above);
-  return match ? `pinner:ignore ${match[1] ?? ''}`.trim() : undefined;
-}
 
 function covers(exemption: Exemption, ecosystem: string, reference: Reference): boolean {
   if (exemption.ecosystem !== ecosystem || !matchesName(reference, exemption.name)) return false;

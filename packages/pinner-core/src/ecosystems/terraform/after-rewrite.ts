@@ -1,50 +1,62 @@
-import type { EditContext, PinChange } from '../../model/ecosystem';
+import type { EditContext } from '../../model/ecosystem';
 import { type Problem, throwIfAny, toProblems } from '../../model/error';
-import type { SourceFile } from '../../model/text';
 import { realign } from '../../syntax/hcl/align';
 import { isJson } from '../../syntax/hcl/edit';
-import { groupBy, remember } from '../../util/collections';
+import { groupBy, unique, uniqueBy } from '../../util/collections';
 import { folderOf } from '../../util/paths';
-import type { Data } from './data';
-import { declareProvider } from './declare';
+import type { Data, Repair } from './data';
+import { addMissingEntries, copyMergedEntries, removeMergedBlocks } from './declare';
+import { proveFolder } from './folder-proof';
 import { proveEdit } from './proof';
-import { generateLockBlock, renewNativeLock } from './renew';
+import { listRenewals, NativeLockRenewer } from './renew';
 
-/** Adds the missing `required_providers` entries, realigns the file as `fmt` would, and proves the edits. */
-async function completeAndProveFile(
-  context: EditContext,
-  path: string,
-  changes: readonly PinChange<Data>[],
-): Promise<void> {
-  const before = context.before.read(path) ?? { path, text: '' };
-  const current = (): SourceFile => context.after.read(path) ?? before;
-  // Add entries one at a time, because the first may create the block that the next one goes into.
-  const declared = new Set<string>();
-  for (const { reference, pin } of changes) {
-    const name = reference.data.kind === 'provider' ? reference.data.addAs : undefined;
-    if (name === undefined || declared.has(name)) continue;
-    declared.add(name);
-    context.edit(declareProvider(current(), name, reference.name, pin.value));
-  }
-  if (!isJson(before)) context.edit(realign(before, current()));
-  await proveEdit(before, current(), changes);
+type Context = EditContext<Data, Repair>;
+
+/** Runs each step, also after one has failed, and throws the problems of all. */
+async function runAll<T>(items: Iterable<T>, step: (item: T) => Promise<void>): Promise<void> {
+  const problems: Problem[] = [];
+  for (const item of items) await step(item).catch((error: unknown) => problems.push(...toProblems(error)));
+  throwIfAny(problems);
 }
 
-export async function afterRewrite(context: EditContext<Data>): Promise<void> {
-  const problems: Problem[] = [];
-  const recordProblems = (error: unknown): void => void problems.push(...toProblems(error));
-  // Several roots may share one file through symbolic links.
-  const byFile = groupBy(context.changes, ({ reference: { path } }) => context.before.realPath(path) ?? path);
-  for (const [path, changes] of byFile) await completeAndProveFile(context, path, changes).catch(recordProblems);
-  throwIfAny(problems);
+/** Sets the columns of an edited file as `fmt` would. */
+function realignFile(context: Context, path: string): void {
+  const [before, after] = [context.before.read(path), context.after.read(path)];
+  if (before && after && !isJson(before)) context.edit(realign(before, after));
+}
 
-  const blocks = new Map<string, Promise<string>>();
-  const getLockBlock = (address: string, version: string): Promise<string> =>
-    remember(blocks, `${address} ${version}`, () => generateLockBlock(context.tools, address, version));
-  for (const { reference, pin } of context.changes) {
-    const { path, data } = reference;
-    if (data.kind !== 'provider' || !data.decidesRoot) continue;
-    await renewNativeLock(context, folderOf(path), data.address, pin, getLockBlock).catch(recordProblems);
-  }
-  throwIfAny(problems);
+export async function afterRewrite(context: Context): Promise<void> {
+  const { before, after, changes, repairs } = context;
+  // Several roots may share one file through symbolic links.
+  const toRealPath = (path: string): string => before.realPath(path) ?? path;
+  const merges = uniqueBy(
+    repairs.flatMap((repair) => (repair.kind === 'merge' ? repair.merges : [])),
+    ({ folder }) => folder,
+  );
+  const merged = new Set(merges.flatMap(({ into, from }) => [into, ...from].map(toRealPath)));
+  const changesByFile = groupBy(changes, ({ reference }) => toRealPath(reference.destination ?? reference.path));
+  const paths = unique([...changesByFile.keys(), ...merged]);
+
+  for (const merge of merges) copyMergedEntries(context, merge);
+  for (const [path, fileChanges] of changesByFile) addMissingEntries(context, path, fileChanges);
+  for (const path of paths) realignFile(context, path);
+  for (const merge of merges) removeMergedBlocks(context, merge);
+
+  await runAll(paths, (path) => {
+    const empty = { path, text: '' };
+    const options = { skipsRequirements: merged.has(path) };
+    return proveEdit(before.read(path) ?? empty, after.read(path) ?? empty, changesByFile.get(path) ?? [], options);
+  });
+  const providerChanges = changes.flatMap((change) => {
+    const { data, path, destination = path } = change.reference;
+    return data.kind === 'provider' ? data.consumers.listFolders(destination).map((folder) => ({ folder, change })) : [];
+  });
+  const changesByFolder = groupBy(providerChanges, ({ folder }) => folder);
+  await runAll(unique([...changesByFolder.keys(), ...merges.map(({ into }) => folderOf(into))]), (folder) => {
+    const folderChanges = (changesByFolder.get(folder) ?? []).map(({ change }) => change);
+    return proveFolder(context, folder, folderChanges);
+  });
+
+  const renewer = new NativeLockRenewer(context);
+  await runAll(listRenewals(context), (renewal) => renewer.renew(renewal));
 }

@@ -1,7 +1,8 @@
-// What a pinnable reference of this ecosystem carries.
+// What a pinnable reference and a defect of this ecosystem carry.
 import type { Reference } from '../../model/reference';
 import type { Spanned } from '../../model/text';
 import type { HclExpression } from '../../syntax/hcl/tree';
+import type { Consumers } from './consumers';
 import type { SourcedCall } from './extract';
 import type { ProviderNeed } from './folder';
 import type { RemoteConstraints } from './remote-constraints';
@@ -53,12 +54,39 @@ export interface ProviderData {
   /** The version in .terraform.lock.hcl. */
   readonly locked?: string;
   readonly constraints: ProviderConstraints;
-  /** True for the reference that decides a root's version of the provider. The native lock follows its pin. */
+  /** True for the reference that decides a root's version of the provider. */
   readonly decidesRoot?: boolean;
   /** Set if `required_providers` has no entry yet: the name that the new entry gets. */
   readonly addAs?: string;
+  /** Finds the folders whose native locks must follow the pin. */
+  readonly consumers: Consumers;
 }
 
 export type ModuleData = GitModuleData | OciModuleData | RegistryModuleData;
 
 export type Data = ModuleData | ProviderData;
+
+/** A native lock's entry that contradicts the configuration. */
+export interface LockRepair {
+  readonly kind: 'lock';
+  readonly folder: string;
+  /** `host/namespace/type`. */
+  readonly address: string;
+  /** The exact version that the configuration names. Without one, the entry follows the pin that `pin` chooses. */
+  readonly version?: string;
+}
+
+/** Moves the entries of the `required_providers` blocks in the files `from` into the first block of the file `into`. */
+export interface BlockMerge {
+  readonly folder: string;
+  readonly into: string;
+  readonly from: readonly string[];
+}
+
+/** The merge of a folder with several blocks, and of each folder that shares one of them. */
+export interface MergeRepair {
+  readonly kind: 'merge';
+  readonly merges: readonly BlockMerge[];
+}
+
+export type Repair = LockRepair | MergeRepair;

@@ -32,6 +32,14 @@ export interface ProviderUse {
   readonly span: Span;
   /** The `version` of a `provider` block, which is the form from before `required_providers` existed. */
   readonly version?: HclAttribute;
+  /** The `alias` of a `provider` block. */
+  readonly alias?: string;
+}
+
+/** An entry of `required_providers` that holds nothing but these strings. */
+export interface PlainEntry {
+  readonly source?: string;
+  readonly version?: string;
 }
 
 export interface Facts {
@@ -44,6 +52,8 @@ export interface Facts {
   readonly hasBackendOrProvider: boolean;
   /** True for a Terragrunt file that generates a `required_providers` block. */
   readonly generatesRequirements?: boolean;
+  /** The names of the files that a Terragrunt file generates. */
+  readonly generatedFiles?: readonly string[];
 }
 
 const RESOURCES = ['resource', 'data', 'ephemeral', 'action'];
@@ -64,6 +74,14 @@ export const headerSpan = ({ start, open }: HclBlock): Span => ({ start, end: op
 export const parseConfiguration = (file: SourceFile): HclBody =>
   isJson(file) ? parseHclJson(file, SCHEMA) : parseHcl(file);
 
+/** Undefined if the entry has another member, or a computed value. */
+export function readPlainEntry({ value }: HclAttribute): PlainEntry | undefined {
+  const members = value.members() ?? [{ name: 'version', start: value.start, value }];
+  const [source, version] = ['source', 'version'].map((name) => findAttribute(members, name)?.value.literal());
+  const count = [source, version].filter((each) => each !== undefined).length;
+  return count === members.length ? { source, version } : undefined;
+}
+
 function toModuleCall(file: SourceFile, block: HclBlock, name: string): ModuleCall {
   return {
     file,
@@ -78,8 +96,10 @@ function findProviderUses(file: SourceFile, block: HclBlock): ProviderUse[] {
   const { type, labels, attributes } = block;
   const span = headerSpan(block);
   if (type === 'check') return block.blocks.flatMap((inner) => findProviderUses(file, inner));
-  if (type === 'provider')
-    return [{ file, localName: labels[0] ?? '', span, version: findAttribute(attributes, 'version') }];
+  if (type === 'provider') {
+    const alias = findAttribute(attributes, 'alias')?.value.literal();
+    return [{ file, localName: labels[0] ?? '', span, version: findAttribute(attributes, 'version'), alias }];
+  }
   if (!RESOURCES.includes(type)) return [];
   const explicit = findAttribute(attributes, 'provider')?.value;
   const localName = explicit
@@ -103,6 +123,14 @@ function generatesRequirements({ text }: SourceFile, body: HclBody): boolean {
   return [blocks, attribute].flat().some(({ start, end }) => text.slice(start, end).includes('required_providers'));
 }
 
+/** Terragrunt has `generate` blocks, and a `generate` object in `remote_state`. */
+function listGeneratedFiles(body: HclBody): string[] {
+  const settings = body.blocks.map(({ type, attributes }) =>
+    type === 'generate' ? attributes : findAttribute(attributes, 'generate')?.value.members(),
+  );
+  return settings.flatMap((each) => findAttribute(each, 'path')?.value.literal() ?? []).map(nameOf);
+}
+
 const findTestCalls = (file: SourceFile, body: HclBody): ModuleCall[] =>
   findBlocks(body, 'run').flatMap((run) =>
     findBlocks(run, 'module').map((block) => toModuleCall(file, block, run.labels[0] ?? '')),
@@ -113,7 +141,7 @@ export function extract(file: SourceFile): Facts {
   if (!isConfigurationFile(file.path)) {
     const calls = (isTestFile(file.path) ? findTestCalls : findTerragruntCalls)(file, body);
     const none = { requirements: [], uses: [], terraformBlocks: [], hasBackendOrProvider: false };
-    return { file, calls, ...none, generatesRequirements: generatesRequirements(file, body) };
+    return { file, calls, ...none, generatesRequirements: generatesRequirements(file, body), generatedFiles: listGeneratedFiles(body) };
   }
   const terraformBlocks = findBlocks(body, 'terraform');
   const inner = terraformBlocks.flatMap((block) => block.blocks);

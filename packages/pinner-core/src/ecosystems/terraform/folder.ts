@@ -1,8 +1,9 @@
-import type { SourceFile, Span } from '../../model/text';
+import type { Site } from '../../model/reference';
+import { NO_SPAN, type SourceFile, type Span } from '../../model/text';
 import { findAttribute, type HclAttribute, type HclExpression } from '../../syntax/hcl/tree';
 import { unique } from '../../util/collections';
 import { parseProviderAddress, type RegistryAddress } from './address';
-import { attributeSpan, type Facts, type Requirement } from './extract';
+import { attributeSpan, type Facts, type ProviderUse, type Requirement } from './extract';
 import { isOverride, toTofuPath } from './files';
 import { mergeCalls, type MergedCall } from './modules';
 
@@ -35,6 +36,19 @@ export interface Folder {
 }
 
 export const constraintOf = ({ version }: ProviderNeed): string => version?.literal() ?? '';
+
+/** The site of a folder's first local module call, or else the top of its first file, among the files that `isOwn`. */
+export function findCallSite({ path, calls, activeFiles }: Folder, isOwn: (path: string) => boolean): Site | undefined {
+  const call = calls.find(({ address, site }) => address?.kind === 'local' && isOwn(site.path));
+  const first = activeFiles.find(({ file }) => isOwn(file.path));
+  return call?.site ?? (first && { name: path, path: first.file.path, span: NO_SPAN });
+}
+
+/** Whether a later `provider` block of the same name and alias, in an override file, sets another `version`. */
+function isVersionOverridden(use: ProviderUse, uses: readonly ProviderUse[]): boolean {
+  const last = uses.findLast(({ localName, alias, version }) => version && localName === use.localName && alias === use.alias);
+  return last !== undefined && last !== use && isOverride(last.file.path);
+}
 
 const isBuiltIn = ({ localName, address, requirement }: ProviderNeed): boolean =>
   address?.name === 'builtin/terraform' ||
@@ -70,7 +84,8 @@ function listProviderNeeds(files: readonly Facts[], activeFiles: readonly Facts[
   const uses = activeFiles.flatMap((facts) => facts.uses);
   // A use adds a need only if it has a version, or if nothing else covers its local name.
   const covered = new Set([...lastByName.keys(), ...uses.filter((use) => use.version).map((use) => use.localName)]);
-  for (const { file, span, localName, version } of uses) {
+  for (const use of uses) {
+    const { file, span, localName, version } = use;
     if (!version && covered.has(localName)) continue;
     covered.add(localName);
     const address = addresses.has(localName) ? addresses.get(localName) : parseProviderAddress(localName);
@@ -80,7 +95,7 @@ function listProviderNeeds(files: readonly Facts[], activeFiles: readonly Facts[
       localName,
       address,
       version: version?.value,
-      status: 'effective',
+      status: version && isVersionOverridden(use, uses) ? 'overridden' : 'effective',
     });
   }
   return needs.filter((need) => !isBuiltIn(need));

@@ -92,8 +92,13 @@ export class ModuleGraph {
     return [...paths].map((path) => this.folder(path));
   }
 
-  hasNativeLock(folder: Folder): boolean {
+  hasNativeLock(folder: Pick<Folder, 'path'>): boolean {
     return this.view.read(joinPath(folder.path, NATIVE_LOCK)) !== undefined;
+  }
+
+  /** The files that call a folder. */
+  listCallers(folder: string): string[] {
+    return (this.callers().get(folder) ?? []).map(({ path }) => path);
   }
 
   findGeneration({ path }: Folder): TerragruntGeneration | undefined {

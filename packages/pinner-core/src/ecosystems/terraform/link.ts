@@ -1,19 +1,23 @@
-import type { Linked, Notice, View } from '../../model/ecosystem';
+import type { Defect, Linked, Notice, View } from '../../model/ecosystem';
 import type { Reference } from '../../model/reference';
 import { folderOf } from '../../util/paths';
-import type { Data } from './data';
+import { Consumers } from './consumers';
+import type { BlockMerge, Data, ProviderData, Repair } from './data';
+import { DuplicateBlocks } from './duplicate-blocks';
 import type { Facts } from './extract';
 import { isConfigurationFile, isTerragruntUnit, NATIVE_LOCK, toModuleFolder } from './files';
 import type { Folder } from './folder';
 import { ModuleGraph } from './graph';
 import { mergeCalls, type MergedCall } from './modules';
-import { providerTarget } from './provider-target';
 import { listReusableModuleProviders, providerSite, providerSource } from './providers';
 import { RootProviders } from './root-providers';
+import { SharedPins } from './shared-pins';
+import { VersionDefects } from './version-defects';
 
 interface FolderLinks {
   readonly references: readonly Reference<Data>[];
   readonly notices: readonly Notice[];
+  readonly defects: readonly Defect<Repair>[];
   readonly isRoot: boolean;
 }
 
@@ -25,39 +29,40 @@ function noNativeLockNotice({ path: name }: Folder, { path, span }: Reference): 
   return { code: 'no-native-lock', name, path, span, severity: 'strict', message };
 }
 
-/**
- * Warns of a provider pin that breaks another constraint. A plain `pin` keeps an existing pin, even if a called module
- * now needs another version.
- */
-function findConflictNotices(reference: Reference<Data>): Notice[] {
-  if (reference.state !== 'pinnable') return [];
-  const { name, path, span, pin, written, data } = reference;
-  if (!pin || data.kind !== 'provider' || !data.decidesRoot || providerTarget(name, data).satisfies(pin, written))
-    return [];
-  const message = `${name} ${pin.value} is outside another constraint of this configuration, so \`init\` fails: run \`pinner pin --update ${name}\``;
-  return [{ code: 'constraint-conflict', name, path, span, severity: 'warning', message }];
+/** Tells each entry of a folder's `required_providers` blocks which file it is in once the blocks are merged. */
+function followMerge(reference: Reference<ProviderData>, merge: BlockMerge | undefined): Reference<ProviderData> {
+  if (!merge || reference.state !== 'pinnable' || !reference.data.need.requirement) return reference;
+  return [merge.into, ...merge.from].includes(reference.path) ? { ...reference, destination: merge.into } : reference;
 }
 
-function linkFolder(view: View<Facts>, graph: ModuleGraph, folder: Folder): FolderLinks {
+function linkFolder(
+  view: View<Facts>,
+  graph: ModuleGraph,
+  consumers: Consumers,
+  folder: Folder,
+  merge: BlockMerge | undefined,
+): FolderLinks {
   const modules = listReferences(folder.calls);
   const reuse = graph.findReuseReason(folder);
   if (reuse) {
-    const references = [
-      ...modules,
-      ...listReusableModuleProviders(folder, graph.listCalledFolders(folder.calls), reuse),
-    ];
+    const providers = listReusableModuleProviders(folder, graph.listCalledFolders(folder.calls), reuse, consumers);
+    const references = [...modules, ...providers.map((each) => followMerge(each, merge))];
     const witnesses = reuse.caller === undefined ? undefined : [reuse.caller];
-    return { references: references.map((each) => ({ ...each, witnesses })), notices: [], isRoot: false };
+    const defects = graph.hasNativeLock(folder) ? new VersionDefects(view, graph, folder).listForReusableModule() : [];
+    return { references: references.map((each) => ({ ...each, witnesses })), notices: [], defects, isRoot: false };
   }
   const tests = graph.readTests(folder);
   const called = [...graph.listCalledFolders([...folder.calls, ...tests.calls]), tests];
-  const references = [
-    ...new RootProviders(view, folder, called, () => graph.findGeneration(folder)).listReferences(),
-    ...modules,
-  ];
-  const own = references.filter(({ path }) => view.own.has(path));
-  const lockNotices = own[0] && !graph.hasNativeLock(folder) ? [noNativeLockNotice(folder, own[0])] : [];
-  return { references, notices: [...lockNotices, ...own.flatMap(findConflictNotices)], isRoot: true };
+  const surroundings = { consumers, merge, findGeneration: () => graph.findGeneration(folder) };
+  const sharedPins = new SharedPins(view, graph, consumers);
+  const providers = new RootProviders(view, folder, called, surroundings)
+    .listReferences()
+    .map((each) => sharedPins.reconcile(followMerge(each, merge)));
+  const references = [...providers, ...modules];
+  const first = references.find(({ path }) => view.own.has(path));
+  const notices = first && !graph.hasNativeLock(folder) ? [noNativeLockNotice(folder, first)] : [];
+  const defects = new VersionDefects(view, graph, folder).listForRoot(tests, providers);
+  return { references, notices, defects, isRoot: true };
 }
 
 /**
@@ -78,10 +83,14 @@ function listOtherSources(
   return [...unreported.map(({ site, source }) => ({ source, ...site })), ...needs];
 }
 
-export function link(view: View<Facts>): Linked<Data> {
+export function link(view: View<Facts>): Linked<Data, Repair> {
   const graph = new ModuleGraph(view);
   const own = [...graph.ownFolders].map((path) => graph.folder(path));
-  const linked = own.map((folder) => linkFolder(view, graph, folder));
+  const consumers = new Consumers(view, graph);
+  const duplicateBlocks = new DuplicateBlocks(view, graph, consumers);
+  const duplicates = own.flatMap((folder) => duplicateBlocks.findDefect(folder) ?? []);
+  const merges = new Map(duplicates.flatMap(({ repair }) => repair?.merges ?? []).map((each) => [each.folder, each]));
+  const linked = own.map((folder) => linkFolder(view, graph, consumers, folder, merges.get(folder.path)));
   // Terragrunt files and test files.
   const otherFiles = [...view.own.values()].filter(({ file }) => !isConfigurationFile(file.path));
   const otherCalls = otherFiles.flatMap(({ file, calls }) =>
@@ -94,6 +103,7 @@ export function link(view: View<Facts>): Linked<Data> {
       view.own.has(path),
     ),
     notices: linked.flatMap((each) => each.notices),
+    defects: [...duplicates, ...linked.flatMap((each) => each.defects)],
     sources: listOtherSources(
       view,
       [...own, ...outsideFolders],

@@ -6,7 +6,7 @@ import type { SourceFile } from '../../model/text';
 import { isJson } from '../../syntax/hcl/edit';
 import { parseWithHashiCorp } from '../../syntax/hcl/hashicorp-parser';
 import { parseJson } from '../../syntax/json';
-import { asArray, dig, isRecord } from '../../util/collections';
+import { asArray, dig, isRecord, remember } from '../../util/collections';
 import type { Data } from './data';
 import { isTestFile } from './files';
 
@@ -47,37 +47,86 @@ function isCausedBy({ reference, pin }: PinChange<Data>, { keys, value }: Differ
   return sources.includes(path) && value.includes(pin.digest ?? pin.value);
 }
 
-async function parse(file: SourceFile): Promise<unknown> {
-  if (!isJson(file)) return parseWithHashiCorp(file);
-  parseJson(file); // Unlike `JSON.parse`, it throws a `PinnerError` with the place of a syntax error.
-  return JSON.parse(file.text);
+export const PROOF_HINT = 'nothing was written; pin it by hand';
+
+const parsedFiles = new WeakMap<SourceFile, Promise<unknown>>();
+
+export function parseForProof(file: SourceFile): Promise<unknown> {
+  return remember(parsedFiles, file, async (): Promise<unknown> => {
+    if (!isJson(file)) return parseWithHashiCorp(file);
+    parseJson(file); // Unlike `JSON.parse`, it throws a `PinnerError` with the place of a syntax error.
+    return JSON.parse(file.text);
+  });
 }
 
-/** Throws unless the file still parses, and differs in nothing but the pins of `changes`. */
-export async function proveEdit(
-  before: SourceFile,
-  after: SourceFile,
-  changes: readonly PinChange<Data>[],
-): Promise<void> {
-  const hint = 'nothing was written; pin it by hand';
-  const old = await parse(before);
-  const edited = await parse(after).catch((error: unknown) => {
+function parseEdited(file: SourceFile): Promise<unknown> {
+  return parseForProof(file).catch((error: unknown) => {
     throw new PinnerError(
       toProblems(error).map((problem) => ({
         ...problem,
         message: `pinning would break this file: ${problem.message}`,
-        hint,
+        hint: PROOF_HINT,
       })),
     );
   });
-  const unexpected = findDifferences(old, edited).find(
+}
+
+function unexpectedChange(path: string, keys: readonly string[]): PinnerError {
+  const message = `pinning would also change ${keys.join('.')}`;
+  return new PinnerError({ code: 'write', path, message, hint: PROOF_HINT });
+}
+
+export function assertOnlyPinsDiffer(
+  path: string,
+  before: unknown,
+  after: unknown,
+  changes: readonly PinChange<Data>[],
+): void {
+  const unexpected = findDifferences(before, after).find(
     (difference) => !changes.some((change) => isCausedBy(change, difference)),
   );
-  if (unexpected)
-    throw new PinnerError({
-      code: 'write',
-      path: after.path,
-      message: `pinning would also change ${unexpected.keys.join('.')}`,
-      hint,
-    });
+  if (unexpected) throw unexpectedChange(path, unexpected.keys);
+}
+
+/** A parsed file without its `required_providers` blocks, and without the `terraform` blocks that hold nothing else. */
+function withoutRequirements(parsed: unknown): unknown {
+  if (Array.isArray(parsed)) return parsed.map(withoutRequirements);
+  if (!isRecord(parsed)) return parsed;
+  const terraform = [parsed.terraform]
+    .flat()
+    .filter(isRecord)
+    .map((body) => Object.entries(body).filter(([key]) => key !== 'required_providers'))
+    .filter((settings) => settings.length > 0);
+  return { ...parsed, terraform };
+}
+
+/**
+ * Throws unless the file still parses, and differs in nothing but the pins of `changes`. `skipsRequirements` is for a
+ * file whose entries move to or from another one, which only the proof of the whole folder can follow.
+ */
+export async function proveEdit(
+  before: SourceFile,
+  after: SourceFile,
+  changes: readonly PinChange<Data>[],
+  { skipsRequirements = false } = {},
+): Promise<void> {
+  const parsed = [await parseForProof(before), await parseEdited(after)];
+  const [old, edited] = skipsRequirements ? parsed.map(withoutRequirements) : parsed;
+  assertOnlyPinsDiffer(after.path, old, edited, changes);
+}
+
+/** Throws unless the native lock still parses, holds the version, and differs in no other provider. */
+export async function proveLockEdit(
+  before: SourceFile,
+  after: SourceFile,
+  address: string,
+  version: string,
+): Promise<void> {
+  const [old, edited] = [await parseForProof(before), await parseEdited(after)];
+  const unexpected = findDifferences(old, edited).find(
+    ({ keys: [type, label] }) => type !== 'provider' || label?.toLowerCase() !== address,
+  );
+  if (unexpected) throw unexpectedChange(after.path, unexpected.keys);
+  const versions = asArray(dig(edited, 'provider', address)).map((body) => dig(body, 'version'));
+  if (!isDeepStrictEqual(versions, [version])) throw unexpectedChange(after.path, ['provider', address, 'version']);
 }

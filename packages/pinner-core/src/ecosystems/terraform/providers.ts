@@ -4,6 +4,7 @@ import { findAttribute } from '../../syntax/hcl/tree';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
 import { type RegistryAddress, registryCoordinates, registryNames, TERRAFORM_REGISTRY } from './address';
 import { toConstraintReference } from './constraint';
+import type { Consumers } from './consumers';
 import type { ProviderData } from './data';
 import { constraintOf, type Folder, type ProviderNeed } from './folder';
 import type { ReuseReason } from './graph';
@@ -38,6 +39,7 @@ export function toProviderReference(
   need: ProviderNeed,
   folder: Folder,
   lock: NativeLock,
+  consumers: Consumers,
   inRoot: Pick<ProviderData, 'constraints' | 'decidesRoot' | 'addAs'> = { constraints: {} },
 ): Reference<ProviderData> {
   const [site, source] = [providerSite(need), providerSource(need, folder)];
@@ -62,7 +64,7 @@ export function toProviderReference(
       coordinates: registryCoordinates(need.address, address.slice(0, address.indexOf('/'))),
       ignoreCommentOffsets: [entry, findAttribute(members, 'source')].flatMap((attribute) => attribute?.start ?? []),
       metadata: { source_type: 'provider' },
-      data: { ...inRoot, kind: 'provider', need, address, locked: lock.get(address)?.version },
+      data: { ...inRoot, kind: 'provider', need, address, consumers, locked: lock.get(address)?.version },
     },
     { file: need.file, dialect: PROVIDER_DIALECT, expression: need.version },
   );
@@ -73,10 +75,11 @@ export function listReusableModuleProviders(
   folder: Folder,
   called: readonly Folder[],
   { reason }: ReuseReason,
+  consumers: Consumers,
 ): Reference<ProviderData>[] {
   const why = `a reusable module (${reason}): each root that calls it pins the provider`;
   const own = folder.needs.map((need) => {
-    const reference = toProviderReference(need, folder, new Map());
+    const reference = toProviderReference(need, folder, new Map(), consumers);
     return isFloating(reference) ? toAllowedReference(need, folder, why) : reference;
   });
   // A folder whose providers all come from the modules that it calls still needs one reference. That reference carries

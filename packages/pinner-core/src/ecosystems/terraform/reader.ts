@@ -1,5 +1,5 @@
 import type { Reader } from '../../model/ecosystem';
-import type { Data } from './data';
+import type { Data, Repair } from './data';
 import { extract, type Facts } from './extract';
 import { link } from './link';
 import { findRelabelledRequest, moduleTarget } from './module-targets';
@@ -7,7 +7,7 @@ import { providerTarget } from './provider-target';
 import { writePin } from './rewrite';
 import { trace } from './trace';
 
-export const reader: Reader<Facts, Data> = {
+export const reader: Reader<Facts, Data, Repair> = {
   extract,
   link,
   trace,

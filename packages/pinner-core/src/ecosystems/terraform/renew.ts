@@ -1,56 +1,85 @@
 // Updates .terraform.lock.hcl when a provider's version changes.
-import type { EditContext } from '../../model/ecosystem';
-import { PinnerError, resolveError, toProblems } from '../../model/error';
-import type { Pin } from '../../model/reference';
+import type { EditContext, PinChange } from '../../model/ecosystem';
+import { PinnerError, toProblems } from '../../model/error';
 import { replace } from '../../syntax/edits';
-import { quote } from '../../syntax/hcl/tree';
 import { matchNewlines, placeAt } from '../../syntax/lines';
-import { joinPath } from '../../util/paths';
+import { remember, uniqueBy } from '../../util/collections';
+import { folderOf, joinPath } from '../../util/paths';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
-import { TERRAFORM_REGISTRY } from './address';
+import type { Data, Repair } from './data';
 import { NATIVE_LOCK } from './files';
-import { parseNativeLock } from './native-lock';
+import { generateLockBlock } from './lock-block';
+import { parseNativeLock, qualifyAddress, readNativeLock } from './native-lock';
+import { proveLockEdit } from './proof';
 
-/** Runs `providers lock` on a temporary configuration with only this provider, and returns its lock block. */
-export async function generateLockBlock(
-  tools: EditContext['tools'],
-  address: string,
-  version: string,
-): Promise<string> {
-  const requirement = `pinned = { source = ${quote(address)}, version = ${quote(version)} }`;
-  const results = await tools.run({
-    commands: address.startsWith(`${TERRAFORM_REGISTRY}/`) ? ['terraform', 'tofu'] : ['tofu', 'terraform'],
-    args: ['providers', 'lock', '-no-color'],
-    files: new Map([['main.tf', `terraform {\n  required_providers {\n    ${requirement}\n  }\n}\n`]]),
-    folder: '.',
-    env: { CHECKPOINT_DISABLE: '1', TF_IN_AUTOMATION: '1' },
-    collect: [NATIVE_LOCK],
-  });
-  const text = results.get(NATIVE_LOCK) ?? '';
-  const block = parseNativeLock({ path: NATIVE_LOCK, text }).get(address);
-  if (block?.version === version) return text.slice(block.start, block.end);
-  throw resolveError(`\`providers lock\` did not lock ${address} at ${version}`, 'run it by hand to see why');
+type Context = EditContext<Data, Repair>;
+
+/** The version that a folder's native lock must hold for a provider, if it has an entry for it. */
+export interface Renewal {
+  readonly folder: string;
+  readonly address: string;
+  readonly version: string;
 }
 
-/** Replaces a provider's whole block in the native lock when its version changes, so that no old hash remains. */
-export async function renewNativeLock(
-  context: EditContext,
-  root: string,
-  address: string,
-  pin: Pin,
-  getLockBlock: (address: string, version: string) => Promise<string>,
-): Promise<void> {
-  const file = context.after.read(joinPath(root, NATIVE_LOCK));
-  const old = file && parseNativeLock(file).get(address);
-  if (!file || !old || PROVIDER_DIALECT.compare(old.version, pin.value) === 0) return;
-  const block = await getLockBlock(address, pin.value).catch((error: unknown) => {
-    throw new PinnerError(toProblems(error, { name: address, requested: pin.value, ...placeAt(file, old.start) }));
-  });
-  const countPlatforms = (text: string): number => text.split('"h1:').length;
-  if (countPlatforms(block) < countPlatforms(file.text.slice(old.start, old.end))) {
-    context.warn(
-      `${file.path} had h1 hashes of ${address} for more platforms: \`tofu providers lock -platform=…\` adds them again`,
+function listRenewalsOfChange({ before }: Context, { reference, pin }: PinChange<Data>): Renewal[] {
+  const { data, path, destination = path, written } = reference;
+  if (data.kind !== 'provider' || data.need.status !== 'effective' || !data.need.address) return [];
+  const [provider, host] = [data.need.address, data.address.slice(0, data.address.indexOf('/'))];
+  const toRenewal = (folder: string): Renewal => {
+    const address = qualifyAddress(provider, readNativeLock(before, folder), host);
+    return { folder, address, version: pin.value };
+  };
+  // If a unit's lock contradicted the old constraint, Terragrunt may generate another one, so that lock stays.
+  const units = data.consumers
+    .listUnits(folderOf(path))
+    .map((unit) => toRenewal(folderOf(unit)))
+    .filter(({ folder, address }) =>
+      PROVIDER_DIALECT.satisfies(readNativeLock(before, folder).get(address)?.version ?? '', written),
     );
+  return [...data.consumers.listFolders(destination).map(toRenewal), ...units];
+}
+
+/** A new pin comes first, since a repair follows the version from before the run. */
+export function listRenewals(context: Context): Renewal[] {
+  const repairs = context.repairs.flatMap((repair) =>
+    repair.kind === 'lock' && repair.version !== undefined ? [{ ...repair, version: repair.version }] : [],
+  );
+  const renewals = [...context.changes.flatMap((change) => listRenewalsOfChange(context, change)), ...repairs];
+  return uniqueBy(renewals, ({ folder, address }) => `${folder}\0${address}`);
+}
+
+const countHashes = (block: string, scheme: string): number => block.split(`"${scheme}:`).length - 1;
+
+export class NativeLockRenewer {
+  private readonly blocks = new Map<string, Promise<string>>();
+
+  constructor(private readonly context: Context) {}
+
+  /** Replaces a provider's whole block in the native lock when its version changes, so that no old hash remains. */
+  async renew({ folder, address, version }: Renewal): Promise<void> {
+    const { context } = this;
+    const path = joinPath(folder, NATIVE_LOCK);
+    const file = context.after.read(path);
+    const old = file && parseNativeLock(file).get(address);
+    if (!file || !old || PROVIDER_DIALECT.compare(old.version, version) === 0) return;
+    const where = { name: address, requested: version, ...placeAt(file, old.start) };
+    if (!context.isInScope(path)) {
+      const message = `the pin would contradict this ${NATIVE_LOCK}, which is outside this run`;
+      throw new PinnerError({ ...where, code: 'write', message, hint: `pin a folder that contains ${folder} too` });
+    }
+    const block = await remember(this.blocks, `${address} ${version}`, () =>
+      generateLockBlock(context, address, version),
+    ).catch((error: unknown) => {
+      throw new PinnerError(toProblems(error, where));
+    });
+    const oldBlock = file.text.slice(old.start, old.end);
+    const losesHashes =
+      countHashes(block, 'h1') < countHashes(oldBlock, 'h1') ||
+      (countHashes(block, 'zh') === 0 && countHashes(oldBlock, 'zh') > 0);
+    if (losesHashes && context.config.terraform.platforms.length === 0) {
+      context.warn(`${path} had hashes of ${address} for more platforms: list them under \`[terraform] platforms\``);
+    }
+    context.edit([replace(path, old, matchNewlines(file, block, old.start))]);
+    await proveLockEdit(file, context.after.read(path) ?? file, address, version);
   }
-  context.edit([replace(file.path, old, matchNewlines(file, block, old.start))]);
 }

@@ -1,36 +1,52 @@
 // A root module pins every provider that it or its local modules need, to a version that satisfies all of them.
 import type { View } from '../../model/ecosystem';
 import { type Reference, type Site, skip } from '../../model/reference';
-import { NO_SPAN } from '../../model/text';
-import { findBlocks } from '../../syntax/hcl/tree';
-import { groupBy } from '../../util/collections';
-import { nameOf } from '../../util/paths';
+import { readIgnoreComment } from '../../syntax/ignore-comment';
+import { groupBy, once } from '../../util/collections';
 import { joinConstraints, PROVIDER_DIALECT } from '../../versioning/terraform';
-import type { ProviderConstraints, ProviderData } from './data';
-import { type Facts, headerSpan } from './extract';
-import { isOverride } from './files';
-import { constraintOf, type Folder, type ProviderNeed } from './folder';
+import type { Consumers } from './consumers';
+import type { BlockMerge, ProviderConstraints, ProviderData } from './data';
+import type { Facts } from './extract';
+import { constraintOf, findCallSite, type Folder, type ProviderNeed } from './folder';
+import { listConstraints } from './installation';
 import { type NativeLock, qualifyAddress, readNativeLock } from './native-lock';
 import { providerSite, toAllowedReference, toProviderReference } from './providers';
 import { RemoteConstraints } from './remote-constraints';
+import { type EntryFile, findFileForBlock, findFileOfBlock, listRequiredBlocks } from './required-blocks';
 import type { TerragruntGeneration } from './terragrunt';
 
 type ProviderReference = Reference<ProviderData>;
+
+/** What the rest of the workspace means for a root. */
+export interface Surroundings {
+  readonly consumers: Consumers;
+  readonly findGeneration: () => TerragruntGeneration | undefined;
+  /** Set if `pin` merges the root's `required_providers` blocks. */
+  readonly merge?: BlockMerge;
+}
 
 export class RootProviders {
   private readonly lock: NativeLock;
   private readonly localNames: Set<string>;
   private readonly remote: RemoteConstraints;
 
+  private readonly findEntryFile = once((): EntryFile => {
+    const { consumers, merge } = this.surroundings;
+    if (merge) return { path: merge.into };
+    const [block] = listRequiredBlocks(this.root.activeFiles);
+    return block ? findFileOfBlock(this.view, block) : findFileForBlock(this.view, consumers, this.root);
+  });
+
   constructor(
     private readonly view: View<Facts>,
     private readonly root: Folder,
     private readonly called: readonly Folder[],
-    private readonly findGeneration: () => TerragruntGeneration | undefined,
+    private readonly surroundings: Surroundings,
   ) {
     this.lock = readNativeLock(view, root.path);
     this.remote = new RemoteConstraints(root, called, this.lock);
-    this.localNames = new Set(root.needs.map((need) => need.localName));
+    // The name `terraform` belongs to the built-in provider.
+    this.localNames = new Set(['terraform', ...root.needs.map((need) => need.localName)]);
   }
 
   listReferences(): ProviderReference[] {
@@ -48,7 +64,7 @@ export class RootProviders {
       return (own.get(undefined) ?? []).map((need) =>
         need.status === 'overridden'
           ? toAllowedReference(need, root, 'an override file replaces this entry')
-          : toProviderReference(need, root, lock),
+          : toProviderReference(need, root, lock, this.surroundings.consumers),
       );
     });
   }
@@ -59,11 +75,10 @@ export class RootProviders {
     own: readonly ProviderNeed[],
     inherited: readonly ProviderNeed[],
   ): ProviderReference[] {
-    const listConstraints = (needs: readonly ProviderNeed[]): string[] =>
-      needs.map(constraintOf).filter((each) => PROVIDER_DIALECT.isConstraint(each));
     const isExact = (constraint: string): boolean => PROVIDER_DIALECT.exact(constraint) !== undefined;
     const [first, ...others] = own.filter((need) => need.requirement ?? need.version);
     const { root, lock, remote } = this;
+    const { consumers } = this.surroundings;
     if (!first) {
       if (!listConstraints(inherited).some(isExact))
         return this.listUndeclaredReferences(address, own[0], inherited, { local: listConstraints(inherited), remote });
@@ -74,7 +89,7 @@ export class RootProviders {
     // If the first place is exact, an update changes the other exact pins with it, so they must not limit it.
     const siblings = listConstraints(others).filter((each) => !isExact(each) || !isExact(constraintOf(first)));
     const constraints = { local: [...siblings, ...listConstraints(inherited)], remote };
-    const reference = toProviderReference(first, root, lock, { constraints, decidesRoot: true });
+    const reference = toProviderReference(first, root, lock, consumers, { constraints, decidesRoot: true });
     const otherConstraints = {
       local: listConstraints(inherited),
       remote,
@@ -82,7 +97,7 @@ export class RootProviders {
     };
     return [
       reference,
-      ...others.map((need) => toProviderReference(need, root, lock, { constraints: otherConstraints })),
+      ...others.map((need) => toProviderReference(need, root, lock, consumers, { constraints: otherConstraints })),
     ];
   }
 
@@ -93,61 +108,51 @@ export class RootProviders {
     inherited: readonly ProviderNeed[],
     constraints: ProviderConstraints,
   ): ProviderReference[] {
+    const { root, lock, surroundings } = this;
     const need = implied ?? inherited[0];
-    const cause = implied ? providerSite(implied) : this.findCallSite();
-    const entrySite = cause && this.findEntrySite(cause);
-    if (!need || !cause || !entrySite) return [];
+    const cause = implied ? this.findUseSite(implied) : findCallSite(root, (path) => this.view.own.has(path));
+    if (!need || !cause) return [];
     const referenceAt = (site: Omit<Site, 'name'>, addAs?: string): ProviderReference => {
       const undeclared = { ...need, version: undefined, requirement: undefined };
-      const reference = toProviderReference(undeclared, this.root, this.lock, {
-        constraints,
-        decidesRoot: true,
-        addAs,
-      });
+      const inRoot = { constraints, decidesRoot: true, addAs };
+      const reference = toProviderReference(undeclared, root, lock, surroundings.consumers, inRoot);
       return { ...reference, path: site.path, span: site.span, written: joinConstraints(constraints.local ?? []) };
     };
-    const unpinnable = (where: string, witnesses?: string[]): ProviderReference[] => [
-      skip(referenceAt(cause), 'unpinnable', `required_providers is ${where}; declare the provider there`, witnesses),
+    const unpinnable = (reason: string, witnesses?: string[]): ProviderReference[] => [
+      skip(referenceAt(cause), 'unpinnable', `${reason}; declare the provider yourself`, witnesses),
     ];
-    if (!this.view.own.has(entrySite.path)) return unpinnable(`in ${nameOf(entrySite.path)}, which is ignored`);
-    const generated = this.root.activeFiles.some(({ requirements }) => requirements.length > 0)
+    const generated = root.activeFiles.some(({ requirements }) => requirements.length > 0)
       ? undefined
-      : this.findGeneration();
-    if (generated) return unpinnable(`generated by ${generated.generator}`, [generated.generator, generated.unit]);
-    return [
-      referenceAt(
-        entrySite.path === cause.path ? cause : entrySite,
-        implied?.localName ?? this.reserveLocalName(address),
-      ),
-    ];
+      : surroundings.findGeneration();
+    if (generated)
+      return unpinnable(`required_providers is generated by ${generated.generator}`, [generated.generator, generated.unit]);
+    const entryFile = this.findEntryFile();
+    if (entryFile.path === undefined) return unpinnable(entryFile.reason);
+    const { path: destination, header } = entryFile;
+    // A `pinner:ignore` comment counts where the provider is used, and else at the block that takes the entry.
+    const site = !header || header.path === cause.path || this.hasIgnoreComment(cause) ? cause : header;
+    const reference = referenceAt(site, implied?.localName ?? this.reserveLocalName(address));
+    return [reference.state === 'pinnable' ? { ...reference, destination } : reference];
   }
 
-  /** The site of the root's first local module call. If only its tests call modules, the top of its first file. */
-  private findCallSite(): Site | undefined {
-    const first = this.root.activeFiles.find(({ file }) => this.view.own.has(file.path));
-    const call = this.root.calls.find(({ address }) => address?.kind === 'local');
-    return call?.site ?? (first && { name: this.root.path, path: first.file.path, span: NO_SPAN });
+  /** The resource or `provider` block that stands for an implied provider. One with a `pinner:ignore` comes first. */
+  private findUseSite(implied: ProviderNeed): Site {
+    const sites = this.root.activeFiles
+      .flatMap(({ file, uses }) => (this.view.own.has(file.path) ? uses : []))
+      .filter(({ localName }) => localName === implied.localName)
+      .map(({ file, span }) => providerSite({ ...implied, file, span }));
+    return sites.find((site) => this.hasIgnoreComment(site)) ?? sites[0] ?? providerSite(implied);
   }
 
-  /**
-   * Where to add a new entry. A module may have only one `required_providers` block, so this is that block, or else a
-   * `terraform` block outside the backend file, or else `cause`.
-   */
-  private findEntrySite(cause: Site): Omit<Site, 'name'> {
-    const terraformBlocks = this.root.activeFiles
-      .filter(({ file }) => !isOverride(file.path))
-      .flatMap(({ file, terraformBlocks: blocks }) => blocks.map((block) => ({ path: file.path, block })));
-    const declared = terraformBlocks.flatMap(({ path, block }) =>
-      findBlocks(block, 'required_providers').map((inner) => ({ path, block: inner })),
-    );
-    const entrySite =
-      declared[0] ?? terraformBlocks.find(({ path }) => this.view.own.has(path) && !/(^|\/)backend\.[^/]*$/.test(path));
-    return entrySite ? { path: entrySite.path, span: headerSpan(entrySite.block) } : cause;
+  private hasIgnoreComment({ path, span }: Site): boolean {
+    const file = this.view.read(path);
+    return file !== undefined && readIgnoreComment(file, span.start) !== undefined;
   }
 
   private reserveLocalName(address: string): string {
     const [, namespace, type = ''] = address.split('/');
     let name = this.localNames.has(type) ? `${namespace}-${type}` : type;
+    if (!/^[a-z]/.test(name)) name = `provider-${name}`;
     while (this.localNames.has(name)) name += '-pinned';
     this.localNames.add(name);
     return name;

@@ -14,7 +14,7 @@ export interface TerragruntGeneration {
 }
 
 /** A computed source, such as `${get_repo_root()}/stacks/net`, is assumed to match any folder named `net`. */
-function leadsTo(resolveCall: CallResolver, { file, source }: ModuleCall, folder: string): boolean {
+export function leadsTo(resolveCall: CallResolver, { file, source }: ModuleCall, folder: string): boolean {
   if (!source) return false;
   const literal = source.value.literal();
   if (literal === undefined)

@@ -1,9 +1,11 @@
 import type { Linked, View } from '../../model/ecosystem';
-import { joinPath } from '../../util/paths';
+import { ancestry, folderOf, joinPath } from '../../util/paths';
 import { parseModuleAddress } from './address';
+import { Consumers } from './consumers';
 import type { Facts } from './extract';
-import { CONFIGURATION_FILES, NATIVE_LOCK } from './files';
+import { CONFIGURATION_FILES, isConfigurationFile, isTofu, NATIVE_LOCK } from './files';
 import { ModuleGraph } from './graph';
+import { listRequiredBlocks } from './required-blocks';
 
 /** Reads the folders that `link` reads and returns the local calls, without building references. */
 export function trace(view: View<Facts>): Pick<Linked, 'calls'> {
@@ -14,9 +16,18 @@ export function trace(view: View<Facts>): Pick<Linked, 'calls'> {
     );
   const calls = [...view.own].flatMap(([path, facts]) => listCalledPaths(facts).map((folder) => ({ path, folder })));
 
-  for (const folder of graph.ownFolders) view.read(joinPath(folder, NATIVE_LOCK));
-  if (graph.ownFolders.size > 0) view.withReferrers();
-  const folders = new Set([...graph.ownFolders, ...calls.map(({ folder }) => folder)]);
+  const consumers = new Consumers(view, graph);
+  const links = [...view.own.keys()].filter(isConfigurationFile).flatMap((path) => consumers.listLinks(path));
+  const lockFolders = new Set([...graph.ownFolders, ...links.map(folderOf)]);
+  for (const folder of lockFolders) view.read(joinPath(folder, NATIVE_LOCK));
+  if (graph.ownFolders.size > 0) consumers.listLockedUnits();
+  // A root without a `required_providers` block may get a new file, unless git ignores that file.
+  const withBlock = new Set(listRequiredBlocks([...view.own.values()]).map(({ file }) => folderOf(file.path)));
+  for (const folder of graph.ownFolders) {
+    const mayLackBlock = !withBlock.has(folder) || view.list(folder, CONFIGURATION_FILES).some(isTofu);
+    if (mayLackBlock) for (const each of ancestry(folder)) view.read(joinPath(each, '.gitignore'));
+  }
+  const folders = new Set([...lockFolders, ...calls.map(({ folder }) => folder)]);
   for (const folder of folders) {
     for (const path of view.list(folder, CONFIGURATION_FILES)) {
       const facts = view.own.has(path) ? undefined : graph.readFacts(path);

@@ -24,7 +24,7 @@ const isRepairable = ({ repair }: LocatedDefect): boolean => repair !== undefine
 
 /** Lets each ecosystem that has changes or repairs update its native locks and prove its edits. Returns their warnings. */
 async function runAfterRewrite(
-  { workspace, scanner, env }: Session,
+  { workspace, scope, scanner, env }: Session,
   changed: readonly Decision[],
   defects: readonly LocatedDefect[],
   draft: Draft,
@@ -42,6 +42,7 @@ async function runAfterRewrite(
         before: workspace.files,
         after: draft.files,
         tools: new TemporaryFolderTools(env, offline),
+        isInScope: (path) => scope.has(path),
         edit: (edits) => draft.edit(edits),
         write: (path, text) => draft.write(path, text),
         warn: (message) => warnings.push({ message }),

@@ -17,8 +17,10 @@ const pinKey = (ecosystem: string, site: Site, pinned: string): string => `${ent
 const packageKey = ({ reference }: LocatedPinnable): string => JSON.stringify(reference.coordinates);
 
 /** Equal only for the same pin of the same package, under the same name in the same file. */
-const packagePinKey = (located: LocatedPinnable, pinned: string): string =>
-  pinKey(located.ecosystem, located.reference, pinned) + packageKey(located);
+function packagePinKey(located: LocatedPinnable, pinned: string): string {
+  const { ecosystem, reference } = located;
+  return pinKey(ecosystem, { ...reference, path: reference.destination ?? reference.path }, pinned) + packageKey(located);
+}
 
 const proofProblem = (located: LocatedPinnable, message: string): Problem => ({
   ...problemContext(located),
@@ -44,8 +46,13 @@ function createHarmlessTest(files: Files, after: Scan, decisions: readonly Decis
       .map((each) => packagePinKey(each, each.reference.pin?.digest ?? ''));
     return new Set(keys);
   });
+  // Two equal pins that move into one file become one.
+  const pinsAfter = once(
+    () => new Set(after.references.filter(isPinnable).map((each) => packagePinKey(each, each.reference.pin?.value ?? ''))),
+  );
   return (kept) =>
     changedTexts().has(textKey(kept)) ||
+    (kept.located.reference.destination !== undefined && pinsAfter().has(packagePinKey(kept.located, kept.pin.value))) ||
     (kept.pin.digest !== undefined && digestsAfter().has(packagePinKey(kept.located, kept.pin.digest)));
 }
 

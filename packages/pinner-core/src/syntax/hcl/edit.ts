@@ -74,6 +74,7 @@ export function appendToBlock(file: SourceFile, block: HclBlock, lines: readonly
 export function appendToFile({ path, text }: SourceFile, lines: readonly string[]): Edit {
   const newline = newlineAt(text, text.length);
   const body = lines.join(newline);
+  if (text === '') return insert(path, 0, body + newline);
   if (!text.endsWith('\n')) return insert(path, text.length, newline + newline + body);
   return insert(path, text.length, (/\n\r?\n$/.test(text) ? '' : newline) + body + newline);
 }
