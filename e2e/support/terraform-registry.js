@@ -6,6 +6,9 @@ import { zipSync } from 'fflate';
 import { onCleanup, scratch } from '../../testing/jest.mjs';
 import { tool, TOOLS_PATH } from './tools';
 
+/** Every provider also has a build for these platforms, on which no test runs. */
+export const OTHER_PLATFORMS = ['freebsd_arm', 'solaris_amd64'];
+
 const HOST = 'registry.opentofu.org';
 const PLATFORM = { os: process.platform, arch: { x64: 'amd64' }[process.arch] ?? process.arch };
 
@@ -21,22 +24,28 @@ const zip = (files) =>
 function providerAnswer(versions, name, rest, url) {
   if (rest === 'versions')
     return { versions: versions.map((version) => ({ version, protocols: ['5.0'], platforms: [PLATFORM] })) };
-  const [version, part] = rest.split('/');
+  const [version, part, os = PLATFORM.os, arch = PLATFORM.arch] = rest.split('/');
   const binary = `terraform-provider-${name.split('/')[1]}`;
-  const filename = `${binary}_${version}_${PLATFORM.os}_${PLATFORM.arch}.zip`;
-  const archive = zip({ [`${binary}_v${version}`]: `#!/bin/sh\n# ${version}\n` });
-  const shasum = createHash('sha256').update(archive).digest('hex');
+  const build = (platform) => {
+    const archive = zip({ [`${binary}_v${version}`]: `#!/bin/sh\n# ${version} ${platform}\n` });
+    const shasum = createHash('sha256').update(archive).digest('hex');
+    return { filename: `${binary}_${version}_${platform}.zip`, archive, shasum };
+  };
+  const { filename, archive, shasum } = build(`${os}_${arch}`);
+  const builds = [`${PLATFORM.os}_${PLATFORM.arch}`, ...OTHER_PLATFORMS].map(build);
+  const sums = Buffer.from(builds.map((each) => `${each.shasum}  ${each.filename}\n`).join(''));
   const at = (file) => `${url}/p/${name}/${version}/${file}`;
-  const links = { download_url: at('zip'), shasums_url: at('sums'), shasums_signature_url: at('signature') };
+  const links = { download_url: at(`zip/${os}/${arch}`), shasums_url: at('sums'), shasums_signature_url: at('signature') };
   const download = {
-    ...PLATFORM,
+    os,
+    arch,
     ...links,
     protocols: ['5.0'],
     filename,
     shasum,
     signing_keys: { gpg_public_keys: [] },
   };
-  return { download, zip: archive, sums: Buffer.from(`${shasum}  ${filename}\n`), signature: Buffer.from('none') }[
+  return { download, zip: archive, sums, signature: Buffer.from('none') }[
     part
   ];
 }

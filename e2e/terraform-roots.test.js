@@ -1,0 +1,136 @@
+// The real tofu judges what `pin` does to whole roots and to their native locks.
+import { cpSync, rmSync } from 'node:fs';
+import fc from 'fast-check';
+import { seeded } from '../testing/seeded.mjs';
+import { layouts, PROVIDERS, requiring } from './support/terraform-layouts';
+import { OTHER_PLATFORMS, terraformRegistry } from './support/terraform-registry';
+
+const PASSED = { code: 0, output: expect.anything() };
+const LOCK = 'root/.terraform.lock.hcl';
+
+const readVersions = (repo) =>
+  Object.fromEntries([...repo.read(LOCK).matchAll(/provider "(.+)" \{\s+version += "(.+)"/g)].map((m) => m.slice(1)));
+
+const countPlatforms = (repo) => repo.read(LOCK).split('"h1:').length - 1;
+
+test('a generated root still passes init and fmt after pin, with the same providers', async () => {
+  const providers = {};
+  const workspace = await terraformRegistry({ providers });
+  const offer = (versions) => PROVIDERS.forEach(({ source }) => (providers[source] = versions));
+  const outcomes = new Set();
+
+  for (const { files, hasLock } of fc.sample(layouts, seeded(24))) {
+    const repo = workspace(files);
+    const passed = { ...PASSED, files };
+    const judge = async (run) => ({ ...(await run), files });
+    offer(['1.0.0', '1.4.0', '2.0.0']);
+    expect(await judge(repo.tofu('root', 'init'))).toMatchObject(passed);
+    const versions = readVersions(repo);
+    const forgetLock = () => hasLock || rmSync(repo.path(LOCK));
+    const release = () => offer(['1.0.0', '1.4.0', '1.9.0', '2.0.0', '3.0.0']);
+    forgetLock();
+    if (hasLock) release();
+    const before = repo.snapshot();
+
+    expect(await judge(repo.pinner('pin'))).toMatchObject(passed);
+
+    // Newer releases must not reach the root, even where it has no native lock.
+    release();
+    for (const [path, text] of Object.entries(repo.snapshot())) {
+      if (text === before[path] || path === 'pinner.lock.json') continue;
+      expect(path).toMatch(/^root\/[^./][^/]*$/);
+      const hadBlock = before[path]?.includes('required_providers');
+      outcomes.add(path in before ? `${hadBlock ? 'edited' : 'added'} a block` : `created ${path}`);
+    }
+    outcomes.add(hasLock ? 'had a lock' : 'had no lock');
+    expect(await judge(repo.tofu('root', 'init', ...(hasLock ? ['-lockfile=readonly'] : [])))).toMatchObject(passed);
+    expect({ files, versions: readVersions(repo) }).toEqual({ files, versions });
+    expect(await judge(repo.tofu('root', 'fmt', '-check', '-diff'))).toMatchObject(passed);
+    expect(await judge(repo.pinner('check'))).toMatchObject(passed);
+  }
+  expect([...outcomes]).toEqual(
+    expect.arrayContaining([
+      'added a block',
+      'edited a block',
+      'created root/versions.tf',
+      'created root/versions.tofu',
+      'had a lock',
+      'had no lock',
+    ]),
+  );
+});
+
+describe('a native lock that init refuses', () => {
+  const moss = (version) => requiring([{ name: 'moss', source: 'fernlab/moss', constraint: version }]);
+  const call = 'module "m" {\n  source = "../module"\n}\n';
+  let workspace;
+  beforeAll(async () => {
+    workspace = await terraformRegistry({ providers: { 'fernlab/moss': ['1.0.0', '1.1.0'] } });
+  });
+
+  async function lockedAtFirstVersion(files) {
+    const repo = workspace(files);
+    expect(await repo.tofu('root', 'init')).toMatchObject(PASSED);
+    return repo;
+  }
+
+  async function expectRenewed(repo, ...flags) {
+    expect(await repo.pinner('pin', ...flags)).toMatchObject(PASSED);
+    expect(Object.values(readVersions(repo))).toEqual(['1.1.0']);
+    expect(await repo.tofu('root', 'init', '-lockfile=readonly')).toMatchObject(PASSED);
+    expect(await repo.pinner('check')).toMatchObject(PASSED);
+  }
+
+  test.each([
+    ['an exact version', 'root/main.tf', '1.1.0', {}],
+    ['a range', 'root/main.tf', '>= 1.1', {}],
+    ["a called module's exact version", 'module/main.tf', '1.1.0', { 'root/main.tf': call }],
+    ["a called module's range", 'module/main.tf', '>= 1.1', { 'root/main.tf': call }],
+  ])('is a finding, and follows %s', async (_, path, constraint, files) => {
+    const repo = await lockedAtFirstVersion({ ...files, [path]: moss('1.0.0') });
+    repo.write({ [path]: moss(constraint) });
+    expect((await repo.tofu('root', 'init')).output).toContain('-upgrade');
+    expect(await repo.pinner('check')).toMatchObject({ code: 1, stdout: expect.stringContaining(LOCK) });
+    await expectRenewed(repo);
+  });
+
+  test('follows an update of the exact version in a called module', async () => {
+    const repo = await lockedAtFirstVersion({ 'root/main.tf': call, 'module/main.tf': moss('1.0.0') });
+    await expectRenewed(repo, '--update', 'fernlab/moss', '--to', '1.1.0');
+  });
+
+  test('gets the hashes of `[terraform] platforms`', async () => {
+    const repo = await lockedAtFirstVersion({ 'root/main.tf': moss('1.0.0') });
+    const settings = `${repo.read('pinner.toml')}platforms = ${JSON.stringify(OTHER_PLATFORMS)}\n`;
+    repo.write({ 'root/main.tf': moss('1.1.0'), 'pinner.toml': settings });
+    await expectRenewed(repo);
+    const lock = repo.read(LOCK);
+    expect(countPlatforms(repo)).toBe(3);
+    const platforms = OTHER_PLATFORMS.map((platform) => `-platform=${platform}`);
+    expect(await repo.tofu('root', 'providers', 'lock', ...platforms)).toMatchObject(PASSED);
+    expect(repo.read(LOCK)).toBe(lock);
+  });
+
+  test('is renewed from the mirror that init uses', async () => {
+    const repo = await lockedAtFirstVersion({ 'root/main.tf': moss('1.0.0') });
+    // Only the mirror has this build, so a hash from the registry would not match it.
+    const folder = '~/mirror/registry.opentofu.org/fernlab/moss/1.1.0';
+    cpSync(repo.path('root/.terraform/providers/registry.opentofu.org/fernlab/moss/1.0.0'), repo.path(folder), {
+      recursive: true,
+    });
+    const mirror = `provider_installation {\n  filesystem_mirror {\n    path = "${repo.path('~/mirror')}"\n  }\n}\n`;
+    repo.write({ 'root/main.tf': moss('1.1.0'), '~/tofurc': repo.read('~/tofurc') + mirror });
+    await expectRenewed(repo);
+  });
+});
+
+test('init accepts a root again once pin has merged its blocks', async () => {
+  const workspace = await terraformRegistry({ providers: { 'hashicorp/random': ['1.0.0'], 'hashicorp/null': ['1.0.0'] } });
+  const file = (name) =>
+    `resource "${name}_thing" "a" {}\n\n${requiring([{ name, source: `hashicorp/${name}`, constraint: '1.0.0' }])}`;
+  const repo = workspace({ 'root/a.tf': file('random'), 'root/b.tf': file('null') });
+  expect((await repo.tofu('root', 'init')).output).toContain('Duplicate required providers');
+  expect(await repo.pinner('pin', '--offline')).toMatchObject(PASSED);
+  expect(await repo.tofu('root', 'init')).toMatchObject(PASSED);
+  expect(await repo.tofu('root', 'fmt', '-check')).toMatchObject(PASSED);
+});
