@@ -125,7 +125,9 @@ describe('a native lock that init refuses', () => {
 });
 
 test('init accepts a root again once pin has merged its blocks', async () => {
-  const workspace = await terraformRegistry({ providers: { 'hashicorp/random': ['1.0.0'], 'hashicorp/null': ['1.0.0'] } });
+  const workspace = await terraformRegistry({
+    providers: { 'hashicorp/random': ['1.0.0'], 'hashicorp/null': ['1.0.0'] },
+  });
   const file = (name) =>
     `resource "${name}_thing" "a" {}\n\n${requiring([{ name, source: `hashicorp/${name}`, constraint: '1.0.0' }])}`;
   const repo = workspace({ 'root/a.tf': file('random'), 'root/b.tf': file('null') });

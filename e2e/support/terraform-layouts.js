@@ -35,18 +35,20 @@ const calling = (name, source) => `module "${name}" {\n  source = "${source}"\n}
 const using = (names, label) => names.map((name) => `resource "${name}_thing" "${label}" {}\n`);
 
 /** The root's `terraform` blocks, as files. */
-const settings = fc.tuple(entries, fc.nat(9)).map(
-  ([list, kind]) =>
-    [
-      { 'versions.tf': requiring(list) },
-      { 'providers.tf.json': requiringInJson(list) },
-      { 'setup.tf': requiring([]), 'setup.tofu': requiring(list) },
-      { 'local_override.tf': requiring(list) },
-      { 'backend.tf': 'terraform {\n  backend "local" {}\n}\n' },
-      { 'settings.tf': 'terraform { required_version = ">= 1.0" }\n' },
-      { 'versions.tf': 'variable "region" {\n  default = "north"\n}\n' },
-    ][kind] ?? {},
-);
+const settings = fc
+  .tuple(entries, fc.nat(9))
+  .map(
+    ([list, kind]) =>
+      [
+        { 'versions.tf': requiring(list) },
+        { 'providers.tf.json': requiringInJson(list) },
+        { 'setup.tf': requiring([]), 'setup.tofu': requiring(list) },
+        { 'local_override.tf': requiring(list) },
+        { 'backend.tf': 'terraform {\n  backend "local" {}\n}\n' },
+        { 'settings.tf': 'terraform { required_version = ">= 1.0" }\n' },
+        { 'versions.tf': 'variable "region" {\n  default = "north"\n}\n' },
+      ][kind] ?? {},
+  );
 
 const modules = fc.array(fc.record({ list: entries, uses: fc.subarray(IMPLIED), isNested: fc.boolean() }), {
   maxLength: 2,

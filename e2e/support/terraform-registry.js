@@ -35,7 +35,11 @@ function providerAnswer(versions, name, rest, url) {
   const builds = [`${PLATFORM.os}_${PLATFORM.arch}`, ...OTHER_PLATFORMS].map(build);
   const sums = Buffer.from(builds.map((each) => `${each.shasum}  ${each.filename}\n`).join(''));
   const at = (file) => `${url}/p/${name}/${version}/${file}`;
-  const links = { download_url: at(`zip/${os}/${arch}`), shasums_url: at('sums'), shasums_signature_url: at('signature') };
+  const links = {
+    download_url: at(`zip/${os}/${arch}`),
+    shasums_url: at('sums'),
+    shasums_signature_url: at('signature'),
+  };
   const download = {
     os,
     arch,
@@ -45,9 +49,7 @@ function providerAnswer(versions, name, rest, url) {
     shasum,
     signing_keys: { gpg_public_keys: [] },
   };
-  return { download, zip: archive, sums, signature: Buffer.from('none') }[
-    part
-  ];
+  return { download, zip: archive, sums, signature: Buffer.from('none') }[part];
 }
 
 function moduleAnswer(releases, rest) {

@@ -12,7 +12,8 @@ const requiring = (...entries) =>
   `terraform {\n  required_providers {\n${entries.map((entry) => `    ${entry}\n`).join('')}  }\n}\n`;
 const declared = (name, version) =>
   `${name} = {\n      source  = "hashicorp/${name}"\n      version = "${version}"\n    }`;
-const locking = (name, version) => `provider "registry.terraform.io/hashicorp/${name}" {\n  version = "${version}"\n}\n`;
+const locking = (name, version) =>
+  `provider "registry.terraform.io/hashicorp/${name}" {\n  version = "${version}"\n}\n`;
 
 /** `links` maps each link to the file that it leads to. */
 function workspace(files, links) {
@@ -67,7 +68,10 @@ test.each([
 });
 
 describe('a range in a shared file', () => {
-  const files = { 'a/versions.tf': requiring('random = "~> 3.5"'), 'b/.terraform.lock.hcl': locking('random', '3.5.0') };
+  const files = {
+    'a/versions.tf': requiring('random = "~> 3.5"'),
+    'b/.terraform.lock.hcl': locking('random', '3.5.0'),
+  };
   const links = { 'b/versions.tf': 'a/versions.tf' };
 
   test('stays if the native locks disagree', async () => {
@@ -86,9 +90,23 @@ describe('a range in a shared file', () => {
   });
 });
 
+test('a native lock that a root outside the run shares is not renewed', async () => {
+  const files = {
+    'a/main.tf': requiring('random = "3.6.0"'),
+    'a/.terraform.lock.hcl': locking('random', '3.5.0'),
+    'b/main.tf': requiring('random = "3.5.0"'),
+  };
+  const repo = workspace(files, { 'b/.terraform.lock.hcl': 'a/.terraform.lock.hcl' });
+  await expect(pin(repo.options('a'))).rejects.toThrow('b/.terraform.lock.hcl, which is outside this run');
+});
+
 describe('a second block in a shared file', () => {
   const [random, hook] = [declared('random', '3.5.0'), declared('null', '3.2.0')];
-  const files = { 'a/main.tf': `${HOOK}\n${requiring(hook)}`, 'a/common.tf': `${PET}\n${requiring(random)}`, 'b/x.tf': '' };
+  const files = {
+    'a/main.tf': `${HOOK}\n${requiring(hook)}`,
+    'a/common.tf': `${PET}\n${requiring(random)}`,
+    'b/x.tf': '',
+  };
   const links = { 'b/common.tf': 'a/common.tf' };
 
   test('moves into a file of each root', async () => {

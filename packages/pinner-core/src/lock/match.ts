@@ -77,7 +77,9 @@ export function matchEntries(references: readonly LocatedReference[], entries: r
     // The entry of a reference that `pin` writes into another file is under that file.
     const sameName =
       byKey.get(entryKey(ecosystem, reference)) ??
-      (destination === undefined || reference.pin ? undefined : byKey.get(entryKey(ecosystem, { name, path: destination }))) ??
+      (destination === undefined || reference.pin
+        ? undefined
+        : byKey.get(entryKey(ecosystem, { name, path: destination }))) ??
       [];
     const agreeing = sameName.filter((entry) => agrees(located, entry));
     const details = Object.entries({ ...reference.metadata, ref: reference.pin?.label });

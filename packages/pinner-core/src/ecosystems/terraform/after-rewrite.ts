@@ -49,7 +49,9 @@ export async function afterRewrite(context: Context): Promise<void> {
   });
   const providerChanges = changes.flatMap((change) => {
     const { data, path, destination = path } = change.reference;
-    return data.kind === 'provider' ? data.consumers.listFolders(destination).map((folder) => ({ folder, change })) : [];
+    return data.kind === 'provider'
+      ? data.consumers.listFolders(destination).map((folder) => ({ folder, change }))
+      : [];
   });
   const changesByFolder = groupBy(providerChanges, ({ folder }) => folder);
   await runAll(unique([...changesByFolder.keys(), ...merges.map(({ into }) => folderOf(into))]), (folder) => {

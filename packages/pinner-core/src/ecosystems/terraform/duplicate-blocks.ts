@@ -84,8 +84,6 @@ export class DuplicateBlocks {
     // If Terraform and OpenTofu read different blocks, a move could take an entry away from one of them.
     if (listRequiredBlocks(files).length > listRequiredBlocks(activeFiles).length) return false;
     const isPlain = this.consumers.isShared(file.path) ? isPinned : readPlainEntry;
-    return (
-      isRemovable(file, block) && block.attributes.every(isPlain) && (isJson(file) || block.blocks.length === 0)
-    );
+    return isRemovable(file, block) && block.attributes.every(isPlain) && (isJson(file) || block.blocks.length === 0);
   }
 }

@@ -141,7 +141,13 @@ export function extract(file: SourceFile): Facts {
   if (!isConfigurationFile(file.path)) {
     const calls = (isTestFile(file.path) ? findTestCalls : findTerragruntCalls)(file, body);
     const none = { requirements: [], uses: [], terraformBlocks: [], hasBackendOrProvider: false };
-    return { file, calls, ...none, generatesRequirements: generatesRequirements(file, body), generatedFiles: listGeneratedFiles(body) };
+    return {
+      file,
+      calls,
+      ...none,
+      generatesRequirements: generatesRequirements(file, body),
+      generatedFiles: listGeneratedFiles(body),
+    };
   }
   const terraformBlocks = findBlocks(body, 'terraform');
   const inner = terraformBlocks.flatMap((block) => block.blocks);

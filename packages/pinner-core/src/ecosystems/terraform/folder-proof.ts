@@ -22,7 +22,9 @@ async function readBlocks(file: SourceFile): Promise<Record<string, unknown>[]> 
 }
 
 function listFiles(files: Files, folder: string): SourceFile[] {
-  const paths = files.list(folder, CONFIGURATION_FILES).filter((path) => isConfigurationFile(path) && !isOverride(path));
+  const paths = files
+    .list(folder, CONFIGURATION_FILES)
+    .filter((path) => isConfigurationFile(path) && !isOverride(path));
   return paths.flatMap((path) => files.read(path) ?? []);
 }
 

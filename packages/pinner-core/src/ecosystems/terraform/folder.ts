@@ -46,7 +46,9 @@ export function findCallSite({ path, calls, activeFiles }: Folder, isOwn: (path:
 
 /** Whether a later `provider` block of the same name and alias, in an override file, sets another `version`. */
 function isVersionOverridden(use: ProviderUse, uses: readonly ProviderUse[]): boolean {
-  const last = uses.findLast(({ localName, alias, version }) => version && localName === use.localName && alias === use.alias);
+  const last = uses.findLast(
+    ({ localName, alias, version }) => version && localName === use.localName && alias === use.alias,
+  );
   return last !== undefined && last !== use && isOverride(last.file.path);
 }
 

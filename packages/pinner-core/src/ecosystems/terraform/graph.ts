@@ -85,10 +85,12 @@ export class ModuleGraph {
     return path === undefined ? undefined : (this.view.realPath(path) ?? path);
   }
 
-  /** The folders that these calls lead to, at any depth. */
-  listCalledFolders(calls: readonly MergedCall[]): Folder[] {
-    const paths = new Set(calls.flatMap((call) => this.resolveCall(call) ?? []));
-    for (const path of paths) for (const call of this.folder(path).calls) paths.add(this.resolveCall(call) ?? path);
+  /** The folders that these calls lead to, at any depth. `effectiveOnly` skips calls that an override file replaces. */
+  listCalledFolders(calls: readonly MergedCall[], { effectiveOnly = false } = {}): Folder[] {
+    const follow = (call: MergedCall): string | undefined =>
+      effectiveOnly && !call.effective ? undefined : this.resolveCall(call);
+    const paths = new Set(calls.flatMap((call) => follow(call) ?? []));
+    for (const path of paths) for (const call of this.folder(path).calls) paths.add(follow(call) ?? path);
     return [...paths].map((path) => this.folder(path));
   }
 

@@ -52,7 +52,7 @@ function linkFolder(
     return { references: references.map((each) => ({ ...each, witnesses })), notices: [], defects, isRoot: false };
   }
   const tests = graph.readTests(folder);
-  const called = [...graph.listCalledFolders([...folder.calls, ...tests.calls]), tests];
+  const called = [...graph.listCalledFolders([...folder.calls, ...tests.calls], { effectiveOnly: true }), tests];
   const surroundings = { consumers, merge, findGeneration: () => graph.findGeneration(folder) };
   const sharedPins = new SharedPins(view, graph, consumers);
   const providers = new RootProviders(view, folder, called, surroundings)

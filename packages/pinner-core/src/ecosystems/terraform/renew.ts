@@ -63,9 +63,11 @@ export class NativeLockRenewer {
     const old = file && parseNativeLock(file).get(address);
     if (!file || !old || PROVIDER_DIALECT.compare(old.version, version) === 0) return;
     const where = { name: address, requested: version, ...placeAt(file, old.start) };
-    if (!context.isInScope(path)) {
-      const message = `the pin would contradict this ${NATIVE_LOCK}, which is outside this run`;
-      throw new PinnerError({ ...where, code: 'write', message, hint: `pin a folder that contains ${folder} too` });
+    const outside = [path, ...this.listLinks(path)].find((each) => !context.isInScope(each));
+    if (outside !== undefined) {
+      const message = `the pin needs a change of ${outside}, which is outside this run`;
+      const hint = `pin a folder that contains ${folderOf(outside)} too`;
+      throw new PinnerError({ ...where, code: 'write', message, hint });
     }
     const block = await remember(this.blocks, `${address} ${version}`, () =>
       generateLockBlock(context, address, version),
@@ -81,5 +83,11 @@ export class NativeLockRenewer {
     }
     context.edit([replace(path, old, matchNewlines(file, block, old.start))]);
     await proveLockEdit(file, context.after.read(path) ?? file, address, version);
+  }
+
+  /** The paths of the native locks that are this file, through symbolic links. */
+  private listLinks(path: string): string[] {
+    const { before } = this.context;
+    return before.glob([`**/${NATIVE_LOCK}`]).filter((each) => before.realPath(each) === before.realPath(path));
   }
 }

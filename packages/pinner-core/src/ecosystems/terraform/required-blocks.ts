@@ -77,7 +77,8 @@ export function findFileForBlock(view: View<Facts>, consumers: Consumers, folder
   const unread = view
     .list(folder.path, CONFIGURATION_FILES)
     .find((path) => isConfigurationFile(path) && !folder.files.some(({ file }) => file.path === path));
-  if (unread !== undefined) return { reason: `pinner cannot read ${nameOf(unread)}, which may hold required_providers` };
+  if (unread !== undefined)
+    return { reason: `pinner cannot read ${nameOf(unread)}, which may hold required_providers` };
 
   const editable = listEditableFiles(view, consumers, folder);
   const withBlock = editable.filter(({ terraformBlocks }) => terraformBlocks.length > 0);

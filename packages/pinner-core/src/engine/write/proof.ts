@@ -19,7 +19,9 @@ const packageKey = ({ reference }: LocatedPinnable): string => JSON.stringify(re
 /** Equal only for the same pin of the same package, under the same name in the same file. */
 function packagePinKey(located: LocatedPinnable, pinned: string): string {
   const { ecosystem, reference } = located;
-  return pinKey(ecosystem, { ...reference, path: reference.destination ?? reference.path }, pinned) + packageKey(located);
+  return (
+    pinKey(ecosystem, { ...reference, path: reference.destination ?? reference.path }, pinned) + packageKey(located)
+  );
 }
 
 const proofProblem = (located: LocatedPinnable, message: string): Problem => ({
@@ -48,11 +50,13 @@ function createHarmlessTest(files: Files, after: Scan, decisions: readonly Decis
   });
   // Two equal pins that move into one file become one.
   const pinsAfter = once(
-    () => new Set(after.references.filter(isPinnable).map((each) => packagePinKey(each, each.reference.pin?.value ?? ''))),
+    () =>
+      new Set(after.references.filter(isPinnable).map((each) => packagePinKey(each, each.reference.pin?.value ?? ''))),
   );
   return (kept) =>
     changedTexts().has(textKey(kept)) ||
-    (kept.located.reference.destination !== undefined && pinsAfter().has(packagePinKey(kept.located, kept.pin.value))) ||
+    (kept.located.reference.destination !== undefined &&
+      pinsAfter().has(packagePinKey(kept.located, kept.pin.value))) ||
     (kept.pin.digest !== undefined && digestsAfter().has(packagePinKey(kept.located, kept.pin.digest)));
 }
 
