@@ -25,7 +25,7 @@ function formatEntry(name: string, entry: PlainEntry): string[] {
   );
 }
 
-/** Adds an entry to a file's `required_providers` unless it is there, with the blocks around it where they are missing. */
+/** Adds an entry to a file's `required_providers` unless it is there, and any missing block around it. */
 function declareProvider(file: SourceFile, name: string, entry: PlainEntry): Edit[] {
   const terraformBlocks = findBlocks(parseConfiguration(file), 'terraform');
   const [providers] = terraformBlocks.flatMap((block) => findBlocks(block, 'required_providers'));

@@ -43,7 +43,7 @@ export class DuplicateBlocks {
       name: 'required_providers',
       path: reported.file.path,
       span: headerSpan(reported.block),
-      message: `the module ${folder.path} has ${blocks.length} required_providers blocks (in ${names}), so \`init\` fails`,
+      message: `the module has ${blocks.length} required_providers blocks (in ${names}), so \`init\` fails`,
       hint: 'move all their entries into one block, or list the folder under `ignore` if it is not a module',
       repair: merges.every((merge) => merge !== undefined) ? { kind: 'merge', merges } : undefined,
     };

@@ -68,7 +68,8 @@ export class VersionDefects {
     const unmet = version === undefined ? undefined : findUnmet(needs, version);
     if (!pinned || !unmet) return undefined;
     const site = providerSite(pinned);
-    const message = `${site.name} ${version} is outside "${constraintOf(unmet)}" of ${unmet.file.path}, so \`init\` fails`;
+    const other = `"${constraintOf(unmet)}" of ${unmet.file.path}`;
+    const message = `${site.name} ${version} is outside ${other}, so \`init\` fails`;
     const hint = `write a version that suits both, or run \`pinner pin --update ${site.name}\``;
     const locked = this.lock.size > 0 ? `; \`pin\` then renews ${NATIVE_LOCK}` : '';
     return { ...site, message, hint: hint + locked };
