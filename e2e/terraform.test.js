@@ -40,7 +40,7 @@ test('after pin, init and fmt pass, and the providers suit every remote module',
 
   expect(repo.read('envs/dev/main.tf')).toContain('version = "4.2.0"');
   expect(repo.read('envs/dev/main.tf')).toContain(`//zone?ref=${commit}" # v3.1.0`);
-  expect(repo.read('envs/prod/main.tf')).toContain('version = "5.0.0"');
+  expect(repo.read('envs/prod/versions.tf')).toContain('version = "5.0.0"');
   expect(await repo.tofu('.', 'fmt', '-check', '-recursive', '-diff')).toMatchObject({ code: 0, output: '' });
   for (const root of ['envs/dev', 'envs/prod']) expect(await repo.tofu(root, 'init')).toMatchObject(PASSED);
   expect(await repo.pinner('check')).toMatchObject(PASSED);
