@@ -85,15 +85,22 @@ export class ModuleGraph {
     return path === undefined ? undefined : (this.view.realPath(path) ?? path);
   }
 
-  /** The folders that these calls lead to, at any depth. */
-  listCalledFolders(calls: readonly MergedCall[]): Folder[] {
-    const paths = new Set(calls.flatMap((call) => this.resolveCall(call) ?? []));
-    for (const path of paths) for (const call of this.folder(path).calls) paths.add(this.resolveCall(call) ?? path);
+  /** The folders that these calls lead to, at any depth. `effectiveOnly` skips calls that an override file replaces. */
+  listCalledFolders(calls: readonly MergedCall[], { effectiveOnly = false } = {}): Folder[] {
+    const follow = (call: MergedCall): string | undefined =>
+      effectiveOnly && !call.effective ? undefined : this.resolveCall(call);
+    const paths = new Set(calls.flatMap((call) => follow(call) ?? []));
+    for (const path of paths) for (const call of this.folder(path).calls) paths.add(follow(call) ?? path);
     return [...paths].map((path) => this.folder(path));
   }
 
-  hasNativeLock(folder: Folder): boolean {
+  hasNativeLock(folder: Pick<Folder, 'path'>): boolean {
     return this.view.read(joinPath(folder.path, NATIVE_LOCK)) !== undefined;
+  }
+
+  /** The files that call a folder. */
+  listCallers(folder: string): string[] {
+    return (this.callers().get(folder) ?? []).map(({ path }) => path);
   }
 
   findGeneration({ path }: Folder): TerragruntGeneration | undefined {
