@@ -1,9 +1,10 @@
 // The real tofu judges what `pin` does to whole roots and to their native locks.
-import { cpSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import fc from 'fast-check';
 import { seeded } from '../testing/seeded.mjs';
+import { httpsServer } from './support/terraform-hosts';
 import { layouts, PROVIDERS, requiring } from './support/terraform-layouts';
-import { OTHER_PLATFORMS, terraformRegistry } from './support/terraform-registry';
+import { OTHER_PLATFORMS, PLATFORM, terraformRegistry, zip } from './support/terraform-registry';
 
 const PASSED = { code: 0, output: expect.anything() };
 const LOCK = 'root/.terraform.lock.hcl';
@@ -111,16 +112,43 @@ describe('a native lock that init refuses', () => {
     expect(repo.read(LOCK)).toBe(lock);
   });
 
-  test('is renewed from the mirror that init uses', async () => {
+  test("is renewed, for each platform, from a mirror in the root's own folder", async () => {
     const repo = await lockedAtFirstVersion({ 'root/main.tf': moss('1.0.0') });
-    // Only the mirror has this build, so a hash from the registry would not match it.
-    const folder = '~/mirror/registry.opentofu.org/fernlab/moss/1.1.0';
-    cpSync(repo.path('root/.terraform/providers/registry.opentofu.org/fernlab/moss/1.0.0'), repo.path(folder), {
-      recursive: true,
+    // Only the mirror has these builds, so a hash from the registry would not match them.
+    const builds = [`${PLATFORM.os}_${PLATFORM.arch}`, 'plan9_arm'].map((platform) => [
+      `root/mirror/registry.opentofu.org/fernlab/moss/1.1.0/${platform}/terraform-provider-moss`,
+      platform,
+    ]);
+    repo.write({
+      ...Object.fromEntries(builds),
+      'root/main.tf': moss('1.1.0'),
+      'pinner.toml': `${repo.read('pinner.toml')}platforms = ["plan9_arm"]\n`,
+      '~/tofurc': 'provider_installation {\n  filesystem_mirror {\n    path = "mirror"\n  }\n}\n',
     });
-    const mirror = `provider_installation {\n  filesystem_mirror {\n    path = "${repo.path('~/mirror')}"\n  }\n}\n`;
-    repo.write({ 'root/main.tf': moss('1.1.0'), '~/tofurc': repo.read('~/tofurc') + mirror });
     await expectRenewed(repo);
+    expect(countPlatforms(repo)).toBe(2);
+  });
+
+  test('is renewed, for each platform, from a network mirror', async () => {
+    const repo = await lockedAtFirstVersion({ 'root/main.tf': moss('1.0.0') });
+    const platforms = [`${PLATFORM.os}_${PLATFORM.arch}`, 'plan9_arm'];
+    const at = (name) => `/registry.opentofu.org/fernlab/moss/${name}`;
+    const archives = Object.fromEntries(platforms.map((platform) => [platform, { url: `${platform}.zip` }]));
+    const { url, env } = await httpsServer({
+      [at('index.json')]: [200, { versions: { '1.1.0': {} } }],
+      [at('1.1.0.json')]: [200, { archives }],
+      ...Object.fromEntries(
+        platforms.map((each) => [at(`${each}.zip`), [200, zip({ 'terraform-provider-moss': each })]]),
+      ),
+    });
+    Object.assign(repo.env, env);
+    repo.write({
+      'root/main.tf': moss('1.1.0'),
+      'pinner.toml': `${repo.read('pinner.toml')}platforms = ["plan9_arm"]\n`,
+      '~/tofurc': `provider_installation {\n  network_mirror {\n    url = "${url}/"\n  }\n}\n`,
+    });
+    await expectRenewed(repo);
+    expect(countPlatforms(repo)).toBe(2);
   });
 });
 

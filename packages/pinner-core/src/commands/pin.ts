@@ -36,7 +36,7 @@ async function planPins(session: Session, network: Network, options: PinOptions)
   throwIfAny(outcomes.flatMap(({ problems }) => problems));
   const decisions = outcomes.flatMap(({ decision }) => decision ?? []);
 
-  const plan = await planChanges(session, scanned, decisions, options);
+  const plan = await planChanges(session, scanned, decisions, network, options);
   const proofs = options.prove
     ? await (await import('../engine/prove')).proveWithTools(session, plan.draft, decisions, options)
     : undefined;

@@ -2,6 +2,7 @@
 import type { Config } from './config';
 import type { Files } from './files';
 import type { LockEntry } from './lock';
+import type { Lookups } from './ports';
 import type { Tools } from './ports/tools';
 import type { Prover } from './prover';
 import type { Pin, PinnableReference, Reference, Site, SourceSite } from './reference';
@@ -112,6 +113,8 @@ export interface EditContext<Data = unknown, Repair = unknown> {
   readonly before: Files;
   readonly after: Files;
   readonly tools: Tools;
+  /** Asks the registry clients. Undefined if the run is offline. */
+  ask<T>(question: (lookups: Lookups) => Promise<T>): Promise<T | undefined>;
   /** Whether the run's folder and projects include this file. */
   isInScope(path: string): boolean;
   /** Applies edits whose spans refer to `after` as it is now. */

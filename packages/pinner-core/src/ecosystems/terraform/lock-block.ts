@@ -1,6 +1,7 @@
 // Has OpenTofu or Terraform write the lock block of one provider, in a temporary configuration that needs nothing else.
 import type { EditContext } from '../../model/ecosystem';
 import { resolveError } from '../../model/error';
+import type { ProviderMirror } from '../../model/ports/terraform';
 import { quote } from '../../syntax/hcl/tree';
 import { TERRAFORM_REGISTRY } from './address';
 import { NATIVE_LOCK } from './files';
@@ -22,6 +23,7 @@ export async function generateLockBlock(
   { tools, config }: Pick<EditContext, 'tools' | 'config'>,
   address: string,
   version: string,
+  mirror: ProviderMirror | undefined,
 ): Promise<string> {
   const requirement = `pinned = { source = ${quote(address)}, version = ${quote(version)} }`;
   const files = new Map([['main.tf', `terraform {\n  required_providers {\n    ${requirement}\n  }\n}\n`]]);
@@ -36,9 +38,12 @@ export async function generateLockBlock(
     });
     files.set(NATIVE_LOCK, results.get(NATIVE_LOCK) ?? '');
   };
-  await run('init', '-backend=false', '-input=false');
+  // A mirror folder may be relative to the root, and `providers lock` ignores `provider_installation`.
+  const isFolder = mirror?.type === 'filesystem_mirror';
+  await run('init', '-backend=false', '-input=false', ...(isFolder ? [`-plugin-dir=${mirror.location}`] : []));
+  const source = mirror ? [`${isFolder ? '-fs-mirror' : '-net-mirror'}=${mirror.location}`] : [];
   const platforms = config.terraform.platforms.map((platform) => `-platform=${platform}`);
-  if (platforms.length > 0) await run('providers', 'lock', ...platforms);
+  if (platforms.length > 0) await run('providers', 'lock', ...source, ...platforms);
 
   const text = files.get(NATIVE_LOCK) ?? '';
   const block = parseNativeLock({ path: NATIVE_LOCK, text }).get(address);

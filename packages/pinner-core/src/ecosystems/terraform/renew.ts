@@ -69,9 +69,7 @@ export class NativeLockRenewer {
       const hint = `pin a folder that contains ${folderOf(outside)} too`;
       throw new PinnerError({ ...where, code: 'write', message, hint });
     }
-    const block = await remember(this.blocks, `${address} ${version}`, () =>
-      generateLockBlock(context, address, version),
-    ).catch((error: unknown) => {
+    const block = await this.getBlock({ folder, address, version }).catch((error: unknown) => {
       throw new PinnerError(toProblems(error, where));
     });
     const oldBlock = file.text.slice(old.start, old.end);
@@ -83,6 +81,15 @@ export class NativeLockRenewer {
     }
     context.edit([replace(path, old, matchNewlines(file, block, old.start))]);
     await proveLockEdit(file, context.after.read(path) ?? file, address, version);
+  }
+
+  private async getBlock({ folder, address, version }: Renewal): Promise<string> {
+    const mirror = await this.context.ask(async (lookups) =>
+      (await lookups.terraform()).findProviderMirror(address, version, folder),
+    );
+    return remember(this.blocks, `${address} ${version} ${mirror?.location}`, () =>
+      generateLockBlock(this.context, address, version, mirror),
+    );
   }
 
   /** The paths of the native locks that are this file, through symbolic links. */

@@ -6,6 +6,7 @@ import type { PinOptions } from '../../model/options';
 import type { Warning } from '../../model/report';
 import type { Edit } from '../../model/text';
 import { changesPin, type Decision } from '../resolve/decision';
+import type { Network } from '../resolve/network';
 import type { Scan } from '../scan/result';
 import type { ScanWithLocks } from '../scan/scan-with-locks';
 import type { Session } from '../scan/session';
@@ -28,6 +29,7 @@ async function runAfterRewrite(
   changed: readonly Decision[],
   defects: readonly LocatedDefect[],
   draft: Draft,
+  network: Network,
   { offline = false }: PinOptions,
 ): Promise<Warning[]> {
   const [warnings, problems]: [Warning[], Problem[]] = [[], []];
@@ -42,6 +44,7 @@ async function runAfterRewrite(
         before: workspace.files,
         after: draft.files,
         tools: new TemporaryFolderTools(env, offline),
+        ask: async (question) => (offline ? undefined : network.ask(question)),
         isInScope: (path) => scope.has(path),
         edit: (edits) => draft.edit(edits),
         write: (path, text) => draft.write(path, text),
@@ -59,6 +62,7 @@ export async function planChanges(
   session: Session,
   { scan, matches }: ScanWithLocks,
   decisions: readonly Decision[],
+  network: Network,
   options: PinOptions,
 ): Promise<Plan> {
   const draft = new Draft(session.workspace);
@@ -74,6 +78,13 @@ export async function planChanges(
     return { ...decision, metadata: rewrite.metadata };
   });
   draft.edit(edits);
-  const laterWarnings = await runAfterRewrite(session, decisions.filter(changesPin), scan.defects, draft, options);
+  const laterWarnings = await runAfterRewrite(
+    session,
+    decisions.filter(changesPin),
+    scan.defects,
+    draft,
+    network,
+    options,
+  );
   return { draft, warnings: [...warnings, ...laterWarnings], ...(await proveDraft(session, draft, withMetadata)) };
 }

@@ -26,8 +26,16 @@ export interface ProviderRelease extends Release {
 /** Where the host of a provider's address comes from. The `default` is a guess at which tool runs `init`. */
 export type HostOrigin = 'source' | 'native-lock' | 'default';
 
+/** A mirror that `providers lock` can be told to use. `location` is an absolute folder or a URL. */
+export interface ProviderMirror {
+  readonly type: 'filesystem_mirror' | 'network_mirror';
+  readonly location: string;
+}
+
 /** The Terraform registry protocols. An address is `host/namespace/name/system` or `host/namespace/type`. */
 export interface TerraformLookup {
+  /** The first of the user's mirrors that has this version, when `init` runs in the workspace folder `root`. */
+  findProviderMirror(address: string, version: string, root: string): Promise<ProviderMirror | undefined>;
   moduleReleases(address: string): Promise<readonly ModuleRelease[]>;
   /** The source address from which a release is downloaded. */
   moduleLocation(address: string, version: string): Promise<string>;

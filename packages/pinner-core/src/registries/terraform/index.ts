@@ -7,6 +7,7 @@ import type {
   HostOrigin,
   ModuleRelease,
   ModuleRequirements,
+  ProviderMirror,
   ProviderRelease,
   TerraformLookup,
 } from '../../model/ports/terraform';
@@ -115,6 +116,16 @@ export class TerraformClient implements TerraformLookup {
         : `${provider} is not in the mirror ${mirrors.map(({ location }) => location).join(' or ')}`,
       'add the provider to a mirror, or change provider_installation in the CLI configuration',
     );
+  }
+
+  async findProviderMirror(provider: string, version: string, root: string): Promise<ProviderMirror | undefined> {
+    const query = { provider, hostOrigin: 'native-lock', root: resolve(this.workspaceRoot, root) } as const;
+    for (const { type, location } of chooseMethods(this.settings, this.env, query)) {
+      if (type !== 'filesystem_mirror' && type !== 'network_mirror') continue;
+      const releases = await this.readMirror({ type, location }, provider);
+      if (releases.some((release) => release.version === version)) return { type, location };
+    }
+    return undefined;
   }
 
   moduleLocation(address: string, version: string): Promise<string> {
