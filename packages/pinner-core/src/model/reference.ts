@@ -68,6 +68,11 @@ export interface PinnableReference<Data = unknown> extends ReferenceBase {
   readonly pin?: Pin;
   /** Extra `metadata` for the lock entry. Unlike `Target.address`, a change to it is not drift. */
   readonly metadata?: Readonly<Record<string, string>>;
+  /**
+   * Floating references that must be pinned together with this one. If the engine allows one of them to float, as for
+   * an exemption, this reference is `unpinnable` for the `reason`.
+   */
+  readonly pinnedOnlyWith?: readonly { readonly reference: Reference; readonly reason: string }[];
   /** What the ecosystem needs to resolve and rewrite the reference. The engine only hands it back to the `Reader`. */
   readonly data: Data;
 }

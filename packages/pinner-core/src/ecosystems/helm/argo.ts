@@ -3,14 +3,10 @@ import type { Reference, SkippedReference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
 import { entrySpan } from '../../syntax/yaml/node';
-import type { Manifest } from '../shared/manifests';
 import { type ChartVersionData, splitOciUrl, textAt, toChartVersionReference } from './chart-version';
 import { toUnpinnable } from './unrendered';
 
-export function listArgoSources({ kind, node }: Manifest): YamlNode[] {
-  const spec = kind === 'ApplicationSet' ? node.get('spec', 'template', 'spec') : node.get('spec');
-  return [spec?.get('source') ?? [], spec?.get('sources')?.items ?? []].flat();
-}
+export { listArgoSources } from '../shared/argo-sources';
 
 /** Returns nothing for a git source, which holds the application's own configuration. */
 export function readArgoChart(file: SourceFile, source: YamlNode): Reference<ChartVersionData>[] {

@@ -1,108 +1,97 @@
 // Flux: a HelmRelease or a HelmChart, and the source that it names.
 import type { Notice } from '../../model/ecosystem';
-import { isFloating, type Reference, type ReferenceBase } from '../../model/reference';
-import type { YamlNode } from '../../syntax/yaml';
+import { isFloating, isPinned, type Reference, type ReferenceBase, skip } from '../../model/reference';
 import { hasVariables, toChartCoordinates, toChartSource, UNKNOWN_SOURCE } from '../../targets/chart';
-import { unique } from '../../util/collections';
+import { once, unique } from '../../util/collections';
 import { CHART_DIALECT } from '../../versioning/helm';
+import { findOwnerReason } from '../shared/owned-by-tool';
 import { type ChartVersionData, splitOciUrl, textAt, toChartVersionReference, toVersionSite } from './chart-version';
+import { findPatchTargets, getChartSpec, isVersioned, listAddresses, listNamedCharts, type NamedChart, namesChartOnly } from './flux-charts';
 import { describeRef, type FluxObject, type FluxObjects, type ObjectRef, readObjectRef } from './flux-objects';
+import { findInterferingPatch, findSources, hasUrl, listPaths, listUrls, readUrl } from './flux-sources';
 import { type ChartDigestData, toOciRepositoryReference } from './oci-repository';
+
+export { findPatchTargets };
 
 type FluxReference = Reference<ChartVersionData | ChartDigestData>;
 
-const listPaths = (objects: readonly FluxObject[]): string[] => unique(objects.map(({ file }) => file.path));
+const EXACT_REASON = 'the version is exact';
 
-const getChartSpec = ({ kind, node }: FluxObject): YamlNode | undefined =>
-  kind === 'HelmChart' ? node.get('spec') : node.get('spec', 'chart', 'spec');
+const CLASH_ADVICE = 'write an exact version, or list the source in the kustomization of the release';
 
-function readUrl({ node }: FluxObject): string {
-  const url = textAt(node.get('spec'), 'url');
-  return node.text('spec', 'type') === 'oci' && !url.includes('://') ? `oci://${url}` : url;
+const describeClash = (objectRef: ObjectRef, sources: readonly FluxObject[]): string =>
+  `${describeRef(objectRef)} is ambiguous: it stands for different charts in ${listPaths(sources).join(' and ')}`;
+
+/** For a version whose chart cannot be looked up. An exact one needs no lookup. */
+function withoutSource(base: ReferenceBase, cause: string, advice: string): FluxReference {
+  const unknown = { ...base, source: UNKNOWN_SOURCE, coordinates: undefined };
+  return CHART_DIALECT.exact(base.written) === undefined
+    ? { ...unknown, state: 'unpinnable', reason: `${cause}; ${advice}` }
+    : { ...unknown, state: 'allowed', reason: `${EXACT_REASON}, and ${cause}` };
 }
-
-/** A kustomize patch of a source has no URL of its own. */
-const hasUrl = (source: FluxObject): boolean => readUrl(source) !== '';
-
-const toBroken = (base: ReferenceBase, message: string, hint: string): FluxReference => ({
-  ...base,
-  state: 'broken',
-  problem: { code: 'resolve', message, hint },
-});
 
 function toMissingSource(base: ReferenceBase, objectRef: ObjectRef): FluxReference {
-  if (hasVariables(describeRef(objectRef))) {
-    return { ...base, state: 'unpinnable', reason: 'its source is named by a variable; write the name out' };
-  }
-  const hint = 'add it to the repository, or exempt the release with `# pinner:ignore`';
-  return toBroken(base, `no file defines ${describeRef(objectRef)}`, hint);
+  if (hasVariables(describeRef(objectRef)))
+    return withoutSource(base, 'its source is named by a variable', 'write the name out');
+  const message = `no file defines ${describeRef(objectRef)}`;
+  const hint = 'add it to the repository, write an exact version, or exempt the release with `# pinner:ignore`';
+  // Only a range is an error: `pin` was asked to resolve it, and cannot.
+  const isRange = CHART_DIALECT.exact(base.written) === undefined && CHART_DIALECT.isConstraint(base.written);
+  return isRange && !hasVariables(base.written)
+    ? { ...base, state: 'broken', problem: { code: 'resolve', message, hint } }
+    : withoutSource(base, message, hint);
 }
 
-function toAmbiguousSource(base: ReferenceBase, objectRef: ObjectRef, files: readonly string[]): FluxReference {
-  const message = `${describeRef(objectRef)} is ambiguous: it stands for different charts in ${files.join(' and ')}`;
-  return toBroken(base, message, 'give each its own name or namespace, or exempt the release');
+/** Declines a floating version that some overlay would use for another chart. */
+function applyOverlays(reference: FluxReference, release: FluxObject, own: NamedChart, objects: FluxObjects): FluxReference {
+  if (!isFloating(reference)) return reference;
+  const redirecting = objects
+    .listNamed(release)
+    .filter((patch) => namesChartOnly(patch) && findPatchTargets(patch, objects).includes(release))
+    .map((patch) => ({ path: patch.file.path, charts: listNamedCharts(patch, objects).filter(isVersioned) }))
+    .find(({ charts }) => listAddresses([own, ...charts]).length > 1);
+  const path = redirecting?.path ?? findInterferingPatch(release, own.objectRef, objects);
+  if (path === undefined) return reference;
+  const more = redirecting ? [path, ...redirecting.charts.flatMap(({ witnesses }) => witnesses)] : [];
+  return skip(reference, 'unpinnable', describeInterference(path), [...(reference.witnesses ?? []), ...more]);
 }
 
-/** Whether an object names its chart and source. One that does not is taken to be a kustomize patch. */
-const isComplete = (object: FluxObject): boolean =>
-  object.node.get('spec', 'chartRef') !== undefined ||
-  ['chart', 'sourceRef'].every((key) => getChartSpec(object)?.get(key) !== undefined);
-
-/** The releases that an object patches. Empty if the object is complete. */
-export const findPatchTargets = (object: FluxObject, objects: FluxObjects): FluxObject[] =>
-  isComplete(object) ? [] : objects.find(object, isComplete);
-
-/** The chart and source that a release names. A patch inherits what it omits from each release that it patches. */
-function listChartRequests(
-  object: FluxObject,
-  objects: FluxObjects,
-): { chart: string; objectRef: ObjectRef; path: string }[] {
-  return (isComplete(object) ? [object] : findPatchTargets(object, objects)).flatMap((complete) => {
-    const [own, inherited] = [getChartSpec(object), getChartSpec(complete)];
-    const ref = own?.get('sourceRef') ?? inherited?.get('sourceRef');
-    const chart = textAt(own, 'chart') || textAt(inherited, 'chart');
-    const referrer = { ...complete, namespace: object.namespace ?? complete.namespace };
-    return ref ? [{ chart, objectRef: readObjectRef(referrer, ref), path: complete.file.path }] : [];
-  });
-}
+const describeInterference = (path: string): string =>
+  `a patch in ${path} tests this version, or uses it for another chart; write an exact version`;
 
 function readChartSpec(object: FluxObject, objects: FluxObjects): FluxReference[] {
   const spec = getChartSpec(object);
-  const chartEntry = spec?.entry('chart') ?? spec?.entry('version');
+  const chartEntry = spec?.entry('chart') ?? spec?.entry('version') ?? spec?.entry('sourceRef');
   if (!spec || !chartEntry) return [];
   const versionKey = { file: object.file, map: spec, key: 'version', after: chartEntry };
-  const requests = listChartRequests(object, objects);
-  const [first] = requests;
+  const all = listNamedCharts(object, objects);
+  const charts = all.filter(isVersioned);
+  const [first] = charts;
   const name = first?.chart ?? (textAt(spec, 'chart') || (object.name ?? ''));
-  const base = {
-    ...toVersionSite(versionKey),
-    name,
-    source: UNKNOWN_SOURCE,
-    witnesses: requests.map(({ path }) => path),
-  };
-  if (!first) {
-    const reason = 'this patches a release that no file defines; add `chart` and `sourceRef` to it';
-    return [{ ...base, state: 'unpinnable', reason }];
-  }
-  // Flux ignores the version of a chart that comes from a git repository or a bucket.
-  if (first.objectRef.kind !== 'HelmRepository') return [];
+  const witnesses = all.flatMap((each) => each.witnesses);
+  const base = { ...toVersionSite(versionKey), name, source: UNKNOWN_SOURCE, witnesses };
+  if (all.length === 0)
+    return [withoutSource(base, 'this patches a release that no file defines', 'add `chart` and `sourceRef` to it')];
+  if (!first) return [];
 
-  const candidates = requests.flatMap(({ chart, objectRef }) =>
-    objects.find(objectRef, hasUrl).map((source) => ({ chart, source })),
-  );
-  const [candidate] = candidates;
-  if (!candidate) return [toMissingSource(base, first.objectRef)];
-  const files = listPaths(candidates.map(({ source }) => source));
-  const witnesses = [...base.witnesses, ...files];
-  if (unique(candidates.map(({ chart, source }) => `${readUrl(source).replace(/\/$/, '')} ${chart}`)).length > 1) {
-    return [toAmbiguousSource({ ...base, witnesses }, first.objectRef, files)];
+  const sources = charts.flatMap((each) => each.sources);
+  const [source] = sources;
+  const isClear = source !== undefined && listAddresses(charts).length === 1;
+  const address = isClear ? { chart: first.chart, repository: readUrl(source) } : undefined;
+  const [target] = namesChartOnly(object) ? findPatchTargets(object, objects) : [];
+  if (target) {
+    const known = address && { source: toChartSource(address), coordinates: toChartCoordinates(address) };
+    const reason = `its version is that of the release that it patches, in ${target.file.path}`;
+    return [{ ...base, ...known, state: 'allowed', reason }];
   }
-  return [
-    toChartVersionReference(
-      { chart: candidate.chart, repository: readUrl(candidate.source), witnesses, dialect: CHART_DIALECT },
-      versionKey,
-    ),
-  ];
+  if (address) {
+    const reference = toChartVersionReference({ ...address, witnesses, dialect: CHART_DIALECT }, versionKey);
+    return [applyOverlays(reference, object, first, objects)];
+  }
+  const ownerReason = findOwnerReason(object.file, spec.get('version')?.scalar);
+  if (ownerReason !== undefined) return [skip(base, 'allowed', ownerReason, witnesses)];
+  if (!source) return [toMissingSource(base, first.objectRef)];
+  return [withoutSource(base, describeClash(first.objectRef, sources), CLASH_ADVICE)];
 }
 
 /** A release with a `chartRef` has no version of its own. It is listed so that a missing source is noticed. */
@@ -117,13 +106,21 @@ function readChartRef(release: FluxObject, objects: FluxObjects): FluxReference[
     ignoreCommentOffsets: entry.value.entries.map(({ key }) => key.start),
   };
   const base = { ...site, name: objectRef.name ?? '', written: `${objectRef.kind}/${objectRef.name}` };
-  const sources = objects.find(objectRef);
-  if (sources.length === 0) return [toMissingSource({ ...base, source: UNKNOWN_SOURCE }, objectRef)];
-  const witnesses = listPaths(sources);
-  const urls = unique(sources.filter(hasUrl).map(readUrl));
-  if (urls.length > 1) return [toAmbiguousSource({ ...base, witnesses }, objectRef, witnesses)];
+  const found = findSources({ objectRef, referrer: release }, objects);
+  const sources = found.sources.length > 0 ? found.sources : objects.findReferenced(objectRef);
+  const witnesses = [...listPaths(sources), ...found.witnesses];
+  const unknown = { ...base, source: UNKNOWN_SOURCE, witnesses };
+  if (sources.length === 0) {
+    const reason = `no file defines ${describeRef(objectRef)}; add it to the repository, or pin it where it is defined`;
+    return [{ ...unknown, state: 'unpinnable', reason }];
+  }
+  const [url, ...others] = listUrls(sources.filter(hasUrl));
+  if (others.length > 0) {
+    const reason = `${describeClash(objectRef, sources)}; list the source in the kustomization of the release`;
+    return [{ ...unknown, state: 'unpinnable', reason }];
+  }
   const reason = `its version is that of ${describeRef(objectRef)}, in ${witnesses[0]}`;
-  const chart = urls[0] === undefined ? undefined : splitOciUrl(urls[0]);
+  const chart = url === undefined ? undefined : splitOciUrl(url);
   const [source, coordinates] = [chart && toChartSource(chart), chart && toChartCoordinates(chart)];
   return [{ ...base, state: 'allowed', reason, source, coordinates, witnesses }];
 }
@@ -132,9 +129,32 @@ function readOciRepository(source: FluxObject, objects: FluxObjects): FluxRefere
   const releases = objects.findReleases(source);
   // An OCIRepository that no release uses holds manifests for a Kustomization, unless it selects a Helm chart layer.
   const isChart = releases.length > 0 || source.node.text('spec', 'layerSelector', 'mediaType')?.includes('helm');
-  const complete = hasUrl(source) ? source : objects.find(source, hasUrl)[0];
-  if (!isChart || !complete) return [];
-  return toOciRepositoryReference(source, readUrl(complete), listPaths([...releases, complete]));
+  if (!isChart) return [];
+  const objectRef = { kind: source.kind, name: source.name, namespace: source.namespace, isInOwnNamespace: true };
+  const find = once(() => findSources({ objectRef, referrer: source }, objects));
+  const [complete] = hasUrl(source) ? [source] : find().sources;
+  if (!complete) return [];
+  const witnesses = [...listPaths([...releases, complete]), ...(complete === source ? [] : find().witnesses)];
+  return toOciRepositoryReference(source, readUrl(complete), witnesses).map((reference) => {
+    if (reference.state !== 'pinnable' || (complete === source && isPinned(reference))) return reference;
+    if (!source.node.get('spec', 'ref') && objects.isListedAsPatch(source)) {
+      const reason = 'its version is that of the object that it patches';
+      return skip(reference, 'allowed', reason, [...witnesses, ...listPaths(objects.listNamed(source))]);
+    }
+    // An overlay that gives both a URL and a `ref` takes nothing from this one.
+    const users = find().sources.filter((each) => complete !== source || !each.node.get('spec', 'ref'));
+    const clashing = unique([complete, ...users]);
+    if (listUrls(clashing).length > 1) {
+      const cause = describeClash(objectRef, clashing);
+      const unknown = complete === source ? reference : { ...reference, source: UNKNOWN_SOURCE, coordinates: undefined };
+      const [state, reason] = isPinned(reference)
+        ? (['allowed', `${EXACT_REASON}, and ${cause}`] as const)
+        : (['unpinnable', `${cause}; write an exact version`] as const);
+      return skip(unknown, state, reason, [...witnesses, ...find().witnesses]);
+    }
+    const path = isFloating(reference) ? findInterferingPatch(source, objectRef, objects) : undefined;
+    return path === undefined ? reference : skip(reference, 'unpinnable', describeInterference(path), witnesses);
+  });
 }
 
 export function listFluxReferences(object: FluxObject, objects: FluxObjects): FluxReference[] {
@@ -155,7 +175,7 @@ export function reportFloatingSources(
   const entry = release.node.get('spec')?.entry('chartRef');
   if (!entry) return [];
   return objects
-    .find(readObjectRef(release, entry.value))
+    .findReferenced(readObjectRef(release, entry.value))
     .filter(({ kind, file }) => kind === 'OCIRepository' && !isOwn(file.path))
     .flatMap((source) => readOciRepository(source, objects))
     .filter(isFloating)

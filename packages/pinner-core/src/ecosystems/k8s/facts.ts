@@ -1,13 +1,13 @@
 import type { View } from '../../model/ecosystem';
-import { PinnerError } from '../../model/error';
 import type { Reference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { parseYaml } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
+import { isKustomization, KUSTOMIZATIONS, tolerate } from '../shared/kustomization';
 import { toUnreadReference } from '../shared/unread';
 import { findTemplatedImages, type YamlImageData } from '../shared/yaml-image';
+import { type Deployer, findDeployers } from './deployers';
 import type { ImageEntryData } from './entry-reference';
-import { isKustomization, KUSTOMIZATIONS } from './files';
 import { type Kustomization, type ListedPath, readKustomization } from './kustomization';
 import { findPatchImages, findWorkloadImages } from './workloads';
 
@@ -17,10 +17,12 @@ export interface Facts {
   /** The references as written, before any kustomization overrides them. */
   readonly references: readonly Reference<YamlImageData>[];
   readonly kustomization?: Kustomization;
+  readonly deployers?: readonly Deployer[];
 }
 
 export function extract(file: SourceFile): Facts {
-  if (!isKustomization(file.path)) return { references: findWorkloadImages(file) };
+  const deployers = findDeployers(file);
+  if (!isKustomization(file.path) || deployers.length > 0) return { references: findWorkloadImages(file), deployers };
   const roots = parseUnlessTemplate(file, undefined, { variables: true });
   if (roots) return { references: [], kustomization: roots[0] && readKustomization(file, roots[0]) };
   const images = /^images:/m.exec(file.text);
@@ -42,8 +44,8 @@ export function listFolder(view: View<Facts>, path: string, names: readonly stri
 }
 
 /** The facts of a listed file or folder. Undefined if it is missing or broken; its own check reports a broken file. */
-export function readListedFacts(view: View<Facts>, { path, role }: ListedPath): Facts | undefined {
-  try {
+export function readListedFacts(view: View<Facts>, { path, role }: Omit<ListedPath, 'scalar'>): Facts | undefined {
+  return tolerate(() => {
     const [inFolder] = listFolder(view, path, KUSTOMIZATIONS);
     if (inFolder !== undefined) return view.facts(inFolder);
     if (!view.read(path)) return undefined;
@@ -51,8 +53,5 @@ export function readListedFacts(view: View<Facts>, { path, role }: ListedPath): 
     return {
       references: references.length === 0 && role === 'patch' ? (view.parse(path, readPatch) ?? []) : references,
     };
-  } catch (error) {
-    if (error instanceof PinnerError) return undefined;
-    throw error;
-  }
+  });
 }

@@ -1,4 +1,4 @@
-import { nameOf } from '../../util/paths';
+import type { SourceFile } from '../../model/text';
 import { KindFilter } from '../shared/manifest-filter';
 
 export const WORKLOADS = new KindFilter({
@@ -7,6 +7,14 @@ export const WORKLOADS = new KindFilter({
   extensions: ['Deployment', 'DaemonSet'],
 });
 
-export const KUSTOMIZATIONS = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+export const DEPLOYERS = new KindFilter({
+  'kustomize.toolkit.fluxcd.io': ['Kustomization'],
+  'argoproj.io': ['Application', 'ApplicationSet'],
+});
 
-export const isKustomization = (path: string): boolean => KUSTOMIZATIONS.includes(nameOf(path));
+/** The keys under which Flux and Argo CD add steps to a kustomization. */
+export const DEPLOYER_STEPS = ['images', 'patches', 'patchesStrategicMerge', 'patchesJson6902', 'components'];
+
+export const mayHaveDeployers = ({ text }: SourceFile): boolean =>
+  (text.includes('kustomize.toolkit.fluxcd.io/') || (text.includes('argoproj.io/') && text.includes('kustomize'))) &&
+  DEPLOYER_STEPS.some((key) => text.includes(key));

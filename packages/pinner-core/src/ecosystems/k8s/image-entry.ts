@@ -4,11 +4,13 @@ import type { YamlEntry, YamlNode } from '../../syntax/yaml';
 import { setEntry } from '../../syntax/yaml/edit';
 import { formatImage, type Image } from '../../targets/image-name';
 import type { ImageSite, PinnedImage } from '../shared/image-reference';
+import { findField } from '../shared/kustomization';
+import { matchesPattern } from '../shared/kustomize-pattern';
 
 type ImageParts = Omit<Image, 'repository'>;
 
-/** A placeholder for a tag that pinner does not know. It is not a valid tag, so no registry has it. */
-const UNKNOWN_TAG = '{unknown}';
+/** A placeholder for a text that pinner does not know. It is not a valid tag, so no registry has it. */
+export const UNKNOWN = '{unknown}';
 
 /** Splits an image as kustomize does. It accepts invalid images, because placeholders are seldom valid. */
 export function splitImage(text: string): ImageParts {
@@ -17,7 +19,7 @@ export function splitImage(text: string): ImageParts {
   return colon < 0 ? { name: named, digest } : { name: named.slice(0, colon), tag: named.slice(colon + 1), digest };
 }
 
-/** Kustomize reads `name` as a regular expression. This supports only `.*`: a missed match pins more, not less. */
+/** Matches a regular expression whose only syntax is `.*`, without backtracking. */
 function matchesName(pattern: string, name: string): boolean {
   const [head = '', ...rest] = pattern.replaceAll('\\.', '.').split('.*');
   const tail = rest.pop();
@@ -27,9 +29,14 @@ function matchesName(pattern: string, name: string): boolean {
   return at >= 0 && name.slice(at).endsWith(tail);
 }
 
-/** Kustomize ignores the case of its own keys: `newtag` is `newTag`. */
-export const findField = (node: YamlNode, key: string): YamlEntry | undefined =>
-  node.entry(key) ?? node.entries.find((entry) => entry.key.value.toLowerCase() === key.toLowerCase());
+/** Whether an entry's `name`, which is a regular expression, matches an image. Undefined if pinner cannot tell. */
+export function matchesImage(pattern: string, text: string): boolean | undefined {
+  const { name, tag } = splitImage(text);
+  const spellings = [name, formatImage({ name, tag }), text];
+  if (!/[\\^$*+?()[\]|]/.test(pattern.replace(/\.\*|\\\./g, '')))
+    return spellings.some((spelling) => matchesName(pattern, spelling));
+  return matchesPattern(`^${pattern}(:[\\w.{}-]*)?(@sha256:\\w*)?$`, text);
+}
 
 export class ImageEntry {
   /** The parts that the entry sets. People also put a tag in `newName`, and a digest in `newName` or `newTag`. */
@@ -83,20 +90,19 @@ export class ImageEntry {
   }
 
   matches(text: string): boolean {
-    const { name, tag } = splitImage(text);
-    return [name, formatImage({ name, tag }), text].some((spelling) => matchesName(this.name, spelling));
+    return matchesImage(this.name, text) === true;
   }
 
   /** The image that the entry is assumed to match in objects that pinner cannot read. */
   get assumedMatch(): string {
-    return splitImage(this.name).tag === undefined ? `${this.name}:${UNKNOWN_TAG}` : this.name;
+    return splitImage(this.name).tag === undefined ? `${this.name}:${UNKNOWN}` : this.name;
   }
 
   apply(text: string): string {
     const old = splitImage(text);
     const name = this.newParts.name ?? old.name;
     if (this.setsTagOrDigest) return formatImage({ ...this.newParts, name });
-    return formatImage(this.tagSuffix === undefined ? { ...old, name } : { name, tag: UNKNOWN_TAG });
+    return formatImage(this.tagSuffix === undefined ? { ...old, name } : { name, tag: UNKNOWN });
   }
 
   /**

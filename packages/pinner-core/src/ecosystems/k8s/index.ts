@@ -1,12 +1,15 @@
 import type { Ecosystem } from '../../model/ecosystem';
+import { isKustomization } from '../shared/kustomization';
 import { isChartTemplate } from '../shared/manifest-filter';
-import { isKustomization, WORKLOADS } from './files';
+import { mayHaveDeployers, WORKLOADS } from './files';
 
 export const k8s: Ecosystem = {
   name: 'k8s',
   enabledByDefault: false,
   patterns: ['*.yaml', '*.yml', 'Kustomization'],
   mayHaveReferences: (file, files) =>
-    isKustomization(file.path) ? !isChartTemplate(files, file.path) : WORKLOADS.mayMatch(file, files),
+    isKustomization(file.path) || mayHaveDeployers(file)
+      ? !isChartTemplate(files, file.path)
+      : WORKLOADS.mayMatch(file, files),
   load: async () => (await import('./reader')).reader,
 };

@@ -5,11 +5,12 @@ import type { SourceFile } from '../../model/text';
 import { literalBody, parseYaml, type YamlNode, type YamlScalar } from '../../syntax/yaml';
 import { toChartCoordinates, toChartSource } from '../../targets/chart';
 import { isCommit } from '../../targets/git';
-import { folderOf, joinPath, leavesWorkspace } from '../../util/paths';
+import { folderOf } from '../../util/paths';
+import { isInline, isRemote, listField, resolveLocalPath } from '../shared/kustomization';
 import { toUnreadReference } from '../shared/unread';
 import type { YamlImageData } from '../shared/yaml-image';
 import { WORKLOADS } from './files';
-import { findField, ImageEntry } from './image-entry';
+import { ImageEntry } from './image-entry';
 import { findPatchImages } from './workloads';
 
 /** A file or a folder that a kustomization lists. */
@@ -22,6 +23,7 @@ export interface ListedPath {
 
 export interface Kustomization {
   readonly file: SourceFile;
+  readonly root: YamlNode;
   readonly isComponent: boolean;
   /** In the order in which kustomize processes them. */
   readonly listed: readonly ListedPath[];
@@ -30,15 +32,11 @@ export interface Kustomization {
   readonly images: readonly ImageEntry[];
   /** The references for its remote bases and charts. */
   readonly external: readonly SkippedReference[];
+  /** The files whose text it puts into a ConfigMap or a Secret. */
+  readonly generatorInputs: readonly string[];
   /** True if it produces objects that pinner cannot read: from remote bases, charts or generators. */
   readonly hasUnknownObjects: boolean;
 }
-
-const REMOTE = /^([\w+]+:\/\/|git::|[\w.-]+@[\w.-]+:|(github\.com|gitlab\.com|bitbucket\.org)[/:])/;
-
-const isRemote = ({ value }: YamlScalar): boolean => REMOTE.test(value);
-
-const isInline = ({ value }: YamlScalar): boolean => /[\n{]/.test(value);
 
 function toRemoteBaseReference(file: SourceFile, scalar: YamlScalar): SkippedReference {
   const reference = toUnreadReference(file, scalar, 'give it a commit as `?ref=`, and list its images under `images`');
@@ -81,11 +79,11 @@ function readInlinePatch(file: SourceFile, scalar: YamlScalar, hasTarget: boolea
 }
 
 export function readKustomization(file: SourceFile, root: YamlNode): Kustomization {
-  const listItems = (...keys: string[]): YamlNode[] => keys.flatMap((key) => findField(root, key)?.value.items ?? []);
+  const listItems = (...keys: string[]): YamlNode[] => listField(root, ...keys);
   const listScalars = (...keys: string[]): YamlScalar[] => listItems(...keys).flatMap(({ scalar }) => scalar ?? []);
   const toListedPath = (scalar: YamlScalar | undefined, role: ListedPath['role']): ListedPath[] => {
-    const path = joinPath(folderOf(file.path), scalar?.value ?? '');
-    return scalar?.value && !isRemote(scalar) && !leavesWorkspace(path) ? [{ scalar, role, path }] : [];
+    const path = resolveLocalPath(folderOf(file.path), scalar);
+    return scalar && path !== undefined ? [{ scalar, role, path }] : [];
   };
 
   const patches = listItems('patchesStrategicMerge', 'patches', 'patchesJson6902').flatMap((patch) => {
@@ -103,6 +101,7 @@ export function readKustomization(file: SourceFile, root: YamlNode): Kustomizati
   const remotes = [...resources, ...transformers, ...patches.flatMap(({ path }) => path ?? [])].filter(isRemote);
   return {
     file,
+    root,
     isComponent: root.text('kind') === 'Component',
     listed: [
       ...resources.flatMap((scalar) => toListedPath(scalar, 'resource')),
@@ -115,6 +114,11 @@ export function readKustomization(file: SourceFile, root: YamlNode): Kustomizati
       ...remotes.map((each) => toRemoteBaseReference(file, each)),
       ...charts.flatMap((each) => readRemoteChart(file, each)),
     ],
+    generatorInputs: listItems('configMapGenerator', 'secretGenerator')
+      .flatMap((generator) => listField(generator, 'files'))
+      // An item is a path, or `key=path`.
+      .flatMap(({ scalar }) => toListedPath(scalar && { ...scalar, value: scalar.value.replace(/^.*=/, '') }, 'resource'))
+      .map(({ path }) => path),
     hasUnknownObjects: remotes.length + charts.length + listItems('generators').length > 0,
   };
 }

@@ -37,8 +37,6 @@ export class Outputs {
   readonly topLevel: ReadonlyMap<Kustomization, Output>;
   /** The images that each entry changes, in any output. */
   readonly matched = new Map<ImageEntry, Set<string>>();
-  /** For each origin, the entries that rename its image and would keep its digest. */
-  readonly renamingEntries = new Map<Origin, Set<ImageEntry>>();
   private readonly outputs = new Map<Kustomization, Output>();
   private readonly bases = new Set<Kustomization>();
   private readonly listedFacts = new Map<ListedPath, Facts | undefined>();
@@ -97,7 +95,6 @@ export class Outputs {
       if (hits.length === 0) continue;
       matched.push(...hits);
       output.images.set(origin, new Set([...images].filter((image) => !hits.includes(image))));
-      if (entry.keepsDigest) remember(this.renamingEntries, origin, () => new Set()).add(entry);
     }
     if (entry.keepsDigest) matched.push(...this.findImagesInOtherKinds(output).filter((image) => entry.matches(image)));
     if (matched.length === 0 || output.hasUnknownObjects) matched.push(entry.assumedMatch);

@@ -1,8 +1,9 @@
 // Decides the state of each reference, given the kustomizations that override it.
 import type { InheritedReference, Linked, Notice, View } from '../../model/ecosystem';
-import { isPinned, type Reference, skip } from '../../model/reference';
+import { isPinned, type PinnableReference, type Reference, skip } from '../../model/reference';
 import { NO_SPAN, type Span } from '../../model/text';
-import { remember } from '../../util/collections';
+import { remember, unique } from '../../util/collections';
+import { Conflicts, toPositionKey } from './conflicts';
 import { toEntryReference } from './entry-reference';
 import type { Data, Facts } from './facts';
 import { ImageEntry } from './image-entry';
@@ -22,12 +23,17 @@ function toNotOverriddenNotice({ reference: about, ...site }: InheritedReference
 
 export class Overrides {
   readonly outputs: Outputs;
+  readonly conflicts: Conflicts;
+  /** By `toPositionKey`. */
+  private readonly entries = new Map<string, ImageEntry>();
   /** For each origin or kustomization, the top-level kustomizations that include it. */
   private readonly topLevelUsers = new Map<Origin | Kustomization, Kustomization[]>();
   private readonly references = new Map<Origin, Reference<Data>>();
 
   constructor(private readonly view: View<Facts>) {
     this.outputs = new Outputs(view);
+    this.conflicts = new Conflicts(view, new Set(listPaths([...this.outputs.topLevel.keys()])));
+    for (const entry of this.conflicts.listRenamingEntries()) this.entries.set(toPositionKey(entry.site), entry);
     for (const [top, { images, kustomizations }] of this.outputs.topLevel) {
       for (const included of [...images.keys(), ...kustomizations])
         remember(this.topLevelUsers, included, () => []).push(top);
@@ -67,30 +73,51 @@ export class Overrides {
   }
 
   private toWrittenReference(origin: Origin): Reference<Data> {
-    return origin instanceof ImageEntry
-      ? toEntryReference(origin, this.outputs.matched.get(origin) ?? new Set())
-      : origin;
+    if (!(origin instanceof ImageEntry)) return origin;
+    const matched = [...(this.outputs.matched.get(origin) ?? []), ...(origin.keepsDigest ? this.conflicts.listRenamedImages(origin) : [])];
+    return toEntryReference(origin, new Set(matched));
   }
 
   private applyOverrides(origin: Origin): Reference<Data> {
     const reference = this.toWrittenReference(origin);
+    if (isPinned(reference)) return reference;
     const topLevel = this.topLevelUsers.get(origin) ?? [];
-    if (isPinned(reference) || topLevel.length === 0) return reference;
     const witnesses = listPaths(topLevel);
-    if (topLevel.every((top) => this.outputs.build(top).images.get(origin)?.size === 0)) {
+    if (topLevel.length > 0 && topLevel.every((top) => this.outputs.build(top).images.get(origin)?.size === 0)) {
       const others = witnesses.length > 1 ? ` and ${witnesses.length - 1} more` : '';
       const reason = `overridden by every kustomization that reaches it: ${witnesses[0]}${others}`;
       // Nothing is pulled under this name, so `[sources]` checks the replacement instead.
       return { ...skip(reference, 'allowed', reason, witnesses), source: undefined };
     }
-    const renamingEntries = [...(this.outputs.renamingEntries.get(origin) ?? [])];
-    const unpinnableEntry = renamingEntries.find((entry) => this.toWrittenReference(entry).state === 'unpinnable');
-    if (unpinnableEntry && reference.state === 'pinnable') {
-      const reason = `${unpinnableEntry.file.path} would put its digest after another name; set newTag there`;
-      return skip(reference, 'unpinnable', reason, witnesses);
-    }
     // The image of an entry without a tag depends on the kustomizations that use the entry.
-    return origin instanceof ImageEntry && !origin.setsTagOrDigest ? { ...reference, witnesses } : reference;
+    const located = origin instanceof ImageEntry && !origin.setsTagOrDigest ? { ...reference, witnesses } : reference;
+    // Entries that rename each other's images then find this, and do not recurse.
+    this.references.set(origin, located);
+    return located.state === 'pinnable' ? this.applyConflicts(located, witnesses) : located;
+  }
+
+  /** Declines an image whose digest would change what some build gives. */
+  private applyConflicts(reference: PinnableReference<Data>, topLevel: readonly string[]): Reference<Data> {
+    const objection = this.conflicts.findObjection(reference);
+    if (objection) return skip(reference, 'unpinnable', objection.reason, [...topLevel, ...objection.witnesses]);
+
+    const renamers = this.conflicts.listLastRenamers(reference);
+    const entries = unique(renamers.flatMap(({ entry }) => this.entries.get(entry) ?? []));
+    if (entries.length === 0) return reference;
+    // An entry that only renames keeps this image's digest, unless the same run gives it one of its own.
+    const witnesses = [...topLevel, ...renamers.map(({ builtBy }) => builtBy)];
+    const pinnedOnlyWith = [];
+    for (const entry of entries) {
+      const { path } = entry.file;
+      const other = this.getReference(entry);
+      const harm = `${path} would put its digest after another name`;
+      const reason = `${harm}; set newTag there`;
+      if (other.state !== 'pinnable') return skip(reference, 'unpinnable', reason, witnesses);
+      if (!this.view.own.has(path) && this.view.own.has(reference.path))
+        return skip(reference, 'unpinnable', `${harm}; pin that file first, or in the same run`, witnesses);
+      pinnedOnlyWith.push({ reference: other, reason });
+    }
+    return { ...reference, witnesses, pinnedOnlyWith };
   }
 
   /** For each origin, the first item of the kustomization's lists that leads to it. */

@@ -3,11 +3,11 @@ import { isPinned, type SkippedReference } from '../../model/reference';
 import { findRetaggedRequest, imageTarget } from '../../targets/image';
 import { folderOf } from '../../util/paths';
 import { splitImagePin } from '../shared/image-reference';
+import { KUSTOMIZATIONS } from '../shared/kustomization';
 import { toUnreadReference } from '../shared/unread';
 import { writeYamlImage } from '../shared/yaml-image';
 import { entryTarget, findInheritedRequest } from './entry-reference';
 import { type Data, extract, type Facts, listFolder } from './facts';
-import { KUSTOMIZATIONS } from './files';
 import type { Kustomization } from './kustomization';
 import type { Origin } from './outputs';
 import { Overrides } from './overrides';
@@ -33,7 +33,8 @@ function link(view: View<Facts>): Linked<Data> {
   const facts = [...view.own.values()];
   const kustomizations = facts.flatMap(({ kustomization }) => kustomization ?? []);
   const references = facts.flatMap((each) => each.references);
-  if (kustomizations.length === 0 && references.every(isPinned)) return { references };
+  const buildsNothing = kustomizations.length === 0 && facts.every(({ deployers = [] }) => deployers.length === 0);
+  if (buildsNothing && references.every(isPinned)) return { references };
 
   const overrides = new Overrides(view);
   const { outputs } = overrides;
@@ -60,6 +61,7 @@ function link(view: View<Facts>): Linked<Data> {
     inherited: reports.flatMap(({ inherited = [] }) => inherited),
     notices: reports.flatMap(({ notices = [] }) => notices),
     witnesses: reports.flatMap(({ witnesses = [] }) => witnesses),
+    defects: overrides.conflicts.listDefects(),
     calls,
     stacks: kustomizations.filter((each) => outputs.topLevel.has(each)).map(({ file }) => folderOf(file.path)),
   };

@@ -1,6 +1,6 @@
 // The images of workloads, and of patches to them.
-import type { Reference } from '../../model/reference';
-import type { SourceFile } from '../../model/text';
+import { isFloating, type Reference, skip } from '../../model/reference';
+import type { SourceFile, Span } from '../../model/text';
 import type { YamlEntry, YamlNode } from '../../syntax/yaml';
 import { groupBy, unique } from '../../util/collections';
 import { readManifests } from '../shared/manifests';
@@ -22,8 +22,21 @@ function findEntries(nodes: readonly YamlNode[], [key = '', ...rest]: readonly s
   return rest.length === 0 ? entries : findEntries(unique(entries.map(({ value }) => value)), rest);
 }
 
+const NEVER_PULLED_REASON =
+  'imagePullPolicy is Never, so a digest would not find the image on the node; let it be pulled, or exempt it';
+
+/** The `image` scalars of the containers that are never pulled. */
+function findLocalImages(nodes: readonly YamlNode[]): Set<Span | undefined> {
+  const lists = [...POD_TEMPLATE, ...JOB_TEMPLATE].flatMap((path) => findEntries(nodes, path.slice(0, -2)));
+  const containers = unique(lists.map(({ value }) => value)).flatMap(({ items }) => items);
+  return new Set(
+    containers.filter((each) => each.text('imagePullPolicy') === 'Never').map((each) => each.get('image')?.scalar),
+  );
+}
+
 export function findWorkloadImages(file: SourceFile): Reference<YamlImageData>[] {
   const { objects, templates } = readManifests(file, WORKLOADS);
+  const local = findLocalImages(objects.map(({ node }) => node));
   return dedupeByPosition([
     ...[...groupBy(objects, ({ kind }) => kind)].flatMap(([kind, group]) =>
       (kind === 'CronJob' ? JOB_TEMPLATE : POD_TEMPLATE)
@@ -36,7 +49,7 @@ export function findWorkloadImages(file: SourceFile): Reference<YamlImageData>[]
         .flatMap((entry) => readImageEntry(file, entry, { kind })),
     ),
     ...templates.flatMap((span) => findTemplatedImages(file, span)),
-  ]);
+  ]).map((each) => (isFloating(each) && local.has(each.span) ? skip(each, 'unpinnable', NEVER_PULLED_REASON) : each));
 }
 
 /** The images that an operation of a JSON patch sets, at `path` or anywhere below it. */

@@ -110,6 +110,15 @@ export class Collector {
     if (reference.state === 'allowed' || isPinned(reference)) return reference;
     const file = workspace.files.read(reference.path) ?? { path: reference.path, text: '' };
     const reason = findExemption(ecosystem, reference, file, workspace.config, today);
-    return reason === undefined ? reference : skip(reference, 'allowed', reason);
+    return reason === undefined ? this.applyPinnedOnlyWith(reference) : skip(reference, 'allowed', reason);
+  }
+
+  private applyPinnedOnlyWith(reference: Reference): Reference {
+    for (const { reference: other, reason } of (reference.state === 'pinnable' && reference.pinnedOnlyWith) || []) {
+      const { state, witnesses = [] } = this.applyAllowances(other);
+      if (state !== 'pinnable')
+        return skip(reference, 'unpinnable', reason, [...(reference.witnesses ?? []), ...witnesses]);
+    }
+    return reference;
   }
 }

@@ -5,7 +5,7 @@ import { lineStart } from '../lines';
 /** The span of each document. A `---` at the start of a line always ends a document, even inside a scalar. */
 export function findDocumentSpans(text: string): Span[] {
   const starts = [0];
-  for (const { index } of text.matchAll(/\n---(?=\s|$)/g)) {
+  for (const { index } of text.matchAll(/\n---(?=[\s#]|$)/g)) {
     let start = index + 1;
     // Directives, such as `%YAML 1.2`, belong to the document that follows them.
     while (start > 0 && /^%(YAML|TAG) /.test(text.slice(lineStart(text, start - 1), start))) {

@@ -15,6 +15,7 @@ import {
 import { LIMITS } from '../../model/limits';
 import type { SourceFile, Span } from '../../model/text';
 import { parseError } from '../lines';
+import { isAcceptedByGo, lexAsGo } from './go-yaml';
 import { scalarAt, type YamlEntry, YamlNode, type YamlScalar } from './node';
 
 const STYLES: Readonly<Record<string, YamlScalar['style']>> = {
@@ -66,31 +67,7 @@ function convert(file: SourceFile, root: unknown): YamlNode {
   return visit(root, 0);
 }
 
-type LexerState = 'parseFlowCollection' | 'parseQuotedScalar';
-type LexerInternals = Record<LexerState, () => Generator<string, unknown>> & { indentNext: number };
-
-/**
- * Kubernetes, Helm and Compose let the lines of a flow collection or a quoted string start in any column. The YAML
- * specification does not, and the library has no option for it, so this patches its lexer to require no indentation
- * there.
- */
-function createLenientLexer(): Lexer {
-  const lexer = new Lexer();
-  const internals = lexer as unknown as LexerInternals;
-  for (const state of ['parseFlowCollection', 'parseQuotedScalar'] as const) {
-    const strict = internals[state].bind(lexer);
-    internals[state] = function* () {
-      const requiredIndent = internals.indentNext;
-      internals.indentNext = 0;
-      const next = yield* strict();
-      internals.indentNext = requiredIndent;
-      return next;
-    };
-  }
-  return lexer;
-}
-
-function compose(file: SourceFile, { start, end }: Span, lexer: Lexer): Document[] {
+function compose(file: SourceFile, { start, end }: Span, lex: (text: string) => Iterable<string>): Document[] {
   // With CR-only line endings, the library would read a file that starts with a comment as one long comment.
   if (file.text.includes('\r') && !file.text.includes('\n')) {
     throw parseError(file, 0, 'its lines end in a carriage return alone', 'save it with LF or CRLF line ends');
@@ -98,27 +75,26 @@ function compose(file: SourceFile, { start, end }: Span, lexer: Lexer): Document
   const parser = new Parser();
   parser.offset = start;
   const tokens: CST.Token[] = [];
-  for (const lexeme of lexer.lex(file.text.slice(start, end))) {
+  // A stray carriage return ends a line, but the library does not know that.
+  for (const lexeme of lex(file.text.slice(start, end).replace(/\r(?!\n)/g, '\n'))) {
     for (const token of parser.next(lexeme)) tokens.push(token);
     // The stack holds the document and a scalar as well as the nesting levels.
     if (parser.stack.length > LIMITS.nesting + 2) {
       throw parseError(file, parser.offset, `nested deeper than ${LIMITS.nesting} levels`);
     }
   }
-  return [...new Composer({ uniqueKeys: false }).compose([...tokens, ...parser.end()])];
+  // Without `resolveKnownTags`, a collection tagged `!!set` or `!!omap` is read as it is written.
+  return [...new Composer({ uniqueKeys: false, resolveKnownTags: false }).compose([...tokens, ...parser.end()])];
 }
 
-/**
- * The first error. Kubernetes, Helm and Compose accept a comment directly after a quote or bracket, so that is none.
- */
 const findError = (documents: readonly Document[]): Document['errors'][number] | undefined =>
-  documents.flatMap(({ errors }) => errors).find(({ message }) => !message.startsWith('Comments must be separated'));
+  documents.flatMap(({ errors }) => errors).find((error) => !isAcceptedByGo(error));
 
 export function parseWithLibrary(file: SourceFile, span: Span): YamlNode[] {
-  let documents = compose(file, span, new Lexer());
-  // If the lenient parse fails too, report the strict error: it points closer to a missing bracket or quote.
+  let documents = compose(file, span, (text) => new Lexer().lex(text));
+  // If Go's reading fails too, report the strict error: it points closer to a missing bracket or quote.
   const error = findError(documents);
-  if (error && findError((documents = compose(file, span, createLenientLexer())))) {
+  if (error && findError((documents = compose(file, span, lexAsGo)))) {
     throw parseError(file, error.pos[0], `not valid YAML: ${error.message}`, undefined, error);
   }
   return documents.map(({ contents }) => convert(file, contents));

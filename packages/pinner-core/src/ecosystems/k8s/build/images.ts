@@ -1,0 +1,72 @@
+// Applies the entries of `images`, whether a kustomization, a transformer, Flux or Argo CD has them.
+import { formatImage } from '../../../targets/image-name';
+import { type ImageEntry, matchesImage, splitImage, UNKNOWN } from '../image-entry';
+import { isPinnedText, withDigest, withoutDigest } from './digest';
+import type { ImageRule } from './spec';
+import type { BuildState } from './state';
+import { isContainerImage, listTexts, setValue, type Text } from './value';
+
+/** Whether the digest of a matched image stays in the result. */
+export const passesDigest = ({ newTag, digest, tagSuffix }: ImageRule): boolean => !(newTag ?? digest ?? tagSuffix);
+
+function rewrite(rule: ImageRule, text: string): string {
+  const { newName, newTag, digest, tagSuffix } = rule;
+  const old = splitImage(text);
+  const name = newName ?? old.name;
+  if (newTag ?? digest) return formatImage({ name, tag: newTag, digest });
+  return formatImage(tagSuffix ? { name, tag: (old.tag ?? '') + tagSuffix } : { ...old, name });
+}
+
+function applyToImage(state: BuildState, rule: ImageRule, image: Text): Text {
+  const { step, site, entry, newName = '' } = rule;
+  const text = rewrite(rule, image.text);
+  const own = site ? [site] : [];
+  const result = { ...image, text, sites: passesDigest(rule) ? [...image.sites, ...own] : own };
+  if (!passesDigest(rule) || text === image.text) return result;
+  if (!site || newName.includes('@')) {
+    const isBroken = isPinnedText(image) && newName.includes('@');
+    const action = `renames the image to ${newName}, and would keep its digest`;
+    state.report({ image, step, action, advice: 'set newTag there', isBroken });
+  } else if (entry?.keepsDigest && image.sites.some(({ isManaged }) => isManaged)) {
+    const action = 'keeps a tag that another tool sets, and a pin would stop following that tag';
+    const advice = "set newTag, and move that tool's comment to it";
+    state.report({ image: { text, sites: own }, step, action, advice, isBroken: false });
+  }
+  return result;
+}
+
+function isImageField({ imagePaths }: BuildState, path: readonly string[]): boolean {
+  if (isContainerImage(path) || (path.at(-1) === 'reference' && path.at(-2) === 'image')) return true;
+  return imagePaths.size > 0 && imagePaths.has(path.filter((key) => !/^\d+$/.test(key)).join('/'));
+}
+
+/** `onRename` gets each image that an entry without a tag may match, since a pin of the entry takes that image's tag. */
+export function applyImageRule(
+  state: BuildState,
+  rule: ImageRule,
+  onRename: (entry: ImageEntry, image: string) => void,
+): void {
+  const { step, name, site, entry } = rule;
+  const assumed = splitImage(name).tag === undefined ? `${name}:${UNKNOWN}` : name;
+  function apply(image: Text): Text {
+    const { text, sites } = image;
+    const isOpen = splitImage(text).name.includes(UNKNOWN);
+    const isMatch = isOpen ? undefined : matchesImage(name, text);
+    if (sites.length > 0 && matchesImage(name, withoutDigest(text)) !== matchesImage(name, withDigest(text))) {
+      const [action, advice] = ['matches the image by its digest', 'give only the name as `name`'];
+      state.report({ image, step, action, advice, isBroken: false });
+    }
+    if (isMatch === false) return image;
+    if (entry && passesDigest(rule)) onRename(entry, isMatch ? text : assumed);
+    const result = applyToImage(state, rule, image);
+    return isMatch ? result : { ...image, sites: [...new Set([...sites, ...result.sites])] };
+  }
+  for (const { fields } of state.resources) {
+    for (const slot of listTexts(fields)) {
+      if (isImageField(state, slot.path)) setValue(slot, apply(slot.value));
+    }
+  }
+  state.assumedImages = state.assumedImages.map(apply);
+  if (state.hasUnknownObjects && site)
+    state.assumedImages.push({ text: rewrite(rule, assumed), sites: [site], isAssumed: true });
+}

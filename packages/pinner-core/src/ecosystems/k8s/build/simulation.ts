@@ -1,0 +1,117 @@
+// Simulates `kustomize build` as far as images go, to find the steps whose result a digest would change.
+import type { View } from '../../../model/ecosystem';
+import { LIMITS } from '../../../model/limits';
+import { NO_SPAN } from '../../../model/text';
+import { remember } from '../../../util/collections';
+import type { Facts } from '../facts';
+import type { ImageEntry } from '../image-entry';
+import { applyImageRule } from './images';
+import { BuildInputs } from './inputs';
+import { applyMetadata, generateConfigMaps, readObjects } from './objects';
+import { applyPatch } from './patches';
+import { applyReplacement, checkVariable } from './replacements';
+import { type BuildSpec, listSteps, type Transformer } from './spec';
+import { BuildState, type Conflict, toResource } from './state';
+import { copyFields, getValue, isContainerList, isText, listTexts, type Text } from './value';
+
+export interface FoundConflict extends Conflict {
+  /** The kustomization, or the file of Flux or Argo CD, whose build has the conflict. */
+  readonly builtBy: string;
+}
+
+/** The images of the containers that are never pulled. */
+function listLocalImages({ resources, assumedImages }: BuildState): Text[] {
+  return resources.flatMap(({ fields, isStandIn }) =>
+    [...listTexts(fields)]
+      .filter(({ key, value, path }) => key === 'imagePullPolicy' && value.text === 'Never' && isContainerList(path.at(-3)))
+      .flatMap(({ parent }) => {
+        const image = getValue(parent, 'image');
+        return isText(image) ? [image] : isStandIn ? assumedImages : [];
+      }),
+  );
+}
+
+export class Simulation {
+  readonly conflicts: FoundConflict[] = [];
+  /** For each entry that only renames, the images that it may match. */
+  readonly renamed = new Map<ImageEntry, Set<string>>();
+  private readonly inputs: BuildInputs;
+  private readonly states = new Map<BuildSpec, BuildState>();
+  private readonly results = new Map<string, BuildState[]>();
+
+  /** Builds everything that refers to the scanned files, if it has a step that can react to a digest. */
+  constructor(private readonly view: View<Facts>) {
+    const inputs = (this.inputs = new BuildInputs(view));
+    for (const [path, { kustomization, deployers = [] }] of view.withReferrers()) {
+      const specs = [
+        ...(kustomization && !kustomization.isComponent ? [inputs.getSpec(kustomization)] : []),
+        ...deployers.flatMap((deployer) => inputs.listDeployed(deployer)),
+      ];
+      const states = specs.filter((spec) => inputs.isSensitive(spec)).map((spec) => this.build(spec, path, 0));
+      this.results.set(path, states);
+    }
+  }
+
+  /** The strings in the finished builds of a file that more than one site could put a digest in. */
+  listRenamedImages(path: string): Text[] {
+    return (this.results.get(path) ?? [])
+      .flatMap(({ resources, assumedImages }) => [
+        ...resources.flatMap(({ fields }) => [...listTexts(fields)].map(({ value }) => value)),
+        ...assumedImages,
+      ])
+      .filter(({ sites }) => sites.length > 1);
+  }
+
+  private build(spec: BuildSpec, builtBy: string, depth: number): BuildState {
+    const known = this.states.get(spec);
+    if (known) return known;
+    const state = new BuildState((conflict) => {
+      if (conflict.image.sites.length > 0) this.conflicts.push({ ...conflict, builtBy });
+    });
+    // An empty result stands in while it is built, so that a cycle of bases ends.
+    this.states.set(spec, new BuildState(state.report));
+    this.apply(spec, state, new Set(), depth);
+    this.states.set(spec, state);
+
+    for (const variable of state.variables) checkVariable(state, variable);
+    for (const image of listLocalImages(state)) {
+      const step = { name: 'the build', path: builtBy, span: NO_SPAN };
+      const action = 'gives the image to a container whose imagePullPolicy is Never';
+      state.report({ image, step, action, advice: 'let it be pulled', isBroken: false });
+    }
+    return state;
+  }
+
+  private apply(spec: BuildSpec, state: BuildState, applying: Set<BuildSpec>, depth: number): void {
+    if (applying.has(spec)) return;
+    applying.add(spec);
+    state.hasUnknownObjects ||= spec.hasUnknownObjects;
+    for (const path of spec.imagePaths) state.imagePaths.add(path);
+    for (const path of spec.resources) this.include(path, state, applying, depth);
+    generateConfigMaps(this.view, state, spec);
+    for (const path of spec.components) this.include(path, state, applying, depth);
+    for (const step of listSteps(spec)) this.transform(state, step);
+    for (const variable of spec.variables) state.variables.add(variable);
+  }
+
+  private include(path: string, state: BuildState, applying: Set<BuildSpec>, depth: number): void {
+    const input = depth < LIMITS.nesting ? this.inputs.open(path) : undefined;
+    if (input && 'root' in input) {
+      const spec = this.inputs.getSpec(input);
+      if (input.isComponent) this.apply(spec, state, applying, depth + 1);
+      else state.include(this.build(spec, input.file.path, depth + 1));
+      return;
+    }
+    const objects = input && this.view.parse(path, readObjects);
+    for (const fields of objects ?? []) state.resources.push(toResource(copyFields(fields)));
+    state.hasUnknownObjects ||= !objects;
+  }
+
+  private transform(state: BuildState, step: Transformer): void {
+    if (step.type === 'patch') applyPatch(state, step);
+    else if (step.type === 'replacement') applyReplacement(state, step);
+    else if (step.type === 'metadata') applyMetadata(state, step.node);
+    else if (step.type === 'unknown') state.hasUnknownMetadata = true;
+    else applyImageRule(state, step, (entry, image) => remember(this.renamed, entry, () => new Set()).add(image));
+  }
+}

@@ -1,0 +1,97 @@
+// Turns what the simulated builds found into reasons not to pin an image, and into defects for one that is pinned.
+import type { Defect, View } from '../../model/ecosystem';
+import type { Site } from '../../model/reference';
+import { NO_SPAN } from '../../model/text';
+import { placeAt } from '../../syntax/lines';
+import { groupBy, remember, unique, uniqueBy } from '../../util/collections';
+import { type FoundConflict, Simulation } from './build/simulation';
+import type { Facts } from './facts';
+import { type ImageEntry, splitImage } from './image-entry';
+
+type Position = Omit<Site, 'name'>;
+
+export const toPositionKey = ({ path, span }: Position): string => `${span.start} ${path}`;
+
+export interface Objection {
+  readonly reason: string;
+  readonly witnesses: readonly string[];
+}
+
+export class Conflicts {
+  private readonly simulation: Simulation;
+  private readonly bySite = new Map<string, FoundConflict[]>();
+  /** By `toPositionKey`: the entries that would put the site's digest after another name, unless they get their own. */
+  private readonly lastRenamers = new Map<string, { readonly entry: string; readonly builtBy: string }[]>();
+  private readonly generatorsByInput: Map<string, { readonly generator: string }[]>;
+
+  /** `topLevel` has the paths of the kustomizations that no other one includes. */
+  constructor(
+    private readonly view: View<Facts>,
+    topLevel: ReadonlySet<string>,
+  ) {
+    this.simulation = new Simulation(view);
+    for (const conflict of this.simulation.conflicts) {
+      for (const site of conflict.image.sites) remember(this.bySite, toPositionKey(site), () => []).push(conflict);
+    }
+    const all = [...view.withReferrers()];
+    for (const [builtBy] of all.filter(([path, { deployers }]) => topLevel.has(path) || deployers?.length)) {
+      for (const { sites } of this.simulation.listRenamedImages(builtBy)) {
+        const keys = sites.map(toPositionKey);
+        const entry = keys.pop() ?? '';
+        for (const key of keys) remember(this.lastRenamers, key, () => []).push({ entry, builtBy });
+      }
+    }
+    const inputs = all.flatMap(([generator, { kustomization }]) =>
+      (kustomization?.generatorInputs ?? []).map((input) => ({ input, generator })),
+    );
+    this.generatorsByInput = groupBy(inputs, ({ input }) => input);
+  }
+
+  /** Why the image at a site must not get a digest. */
+  findObjection(site: Position): Objection | undefined {
+    const conflicts = this.bySite.get(toPositionKey(site)) ?? [];
+    const [first] = conflicts;
+    if (first) {
+      const reason = `${this.describe(first)}; ${first.advice}`;
+      return { reason, witnesses: unique(conflicts.map(({ builtBy }) => builtBy)) };
+    }
+    const witnesses = this.generatorsByInput.get(site.path)?.map(({ generator }) => generator);
+    const reason = `${witnesses?.[0]} makes a ConfigMap or a Secret of this file; write the digest by hand if its reader takes one`;
+    return witnesses && { reason, witnesses };
+  }
+
+  listLastRenamers(site: Position): readonly { readonly entry: string; readonly builtBy: string }[] {
+    return this.lastRenamers.get(toPositionKey(site)) ?? [];
+  }
+
+  listRenamingEntries(): Iterable<ImageEntry> {
+    return this.simulation.renamed.keys();
+  }
+
+  /** The images that an entry without a tag may match, once patches, replacements and transformers have run. */
+  listRenamedImages(entry: ImageEntry): Iterable<string> {
+    return this.simulation.renamed.get(entry) ?? [];
+  }
+
+  /** A broken build is reported in the file that builds it. If that is not scanned, the pin's own file reports it. */
+  listDefects(): Defect[] {
+    const { own } = this.view;
+    const defects = this.simulation.conflicts.flatMap((conflict): Defect[] => {
+      const { image, step, builtBy, isBroken, advice } = conflict;
+      const [pin] = image.sites;
+      const inBuilder = { path: builtBy, span: step.path === builtBy ? step.span : NO_SPAN };
+      const site = [inBuilder, pin].find((each) => each && own.has(each.path));
+      if (!isBroken || !site || !pin) return [];
+      const message = `the digest of ${image.text} breaks the build: ${this.describe(conflict)}`;
+      const hint = `${advice}, or remove the digest from ${pin.path}`;
+      return [{ name: splitImage(image.text).name, path: site.path, span: site.span, message, hint }];
+    });
+    return uniqueBy(defects, ({ path, message }) => `${path} ${message}`);
+  }
+
+  private describe({ step: { name, path, span }, action }: FoundConflict): string {
+    const file = this.view.read(path);
+    const hasLine = file !== undefined && span !== NO_SPAN && span.start < file.text.length;
+    return `${name} ${hasLine ? `at ${path}:${placeAt(file, span.start).line}` : `of ${path}`} ${action}`;
+  }
+}
