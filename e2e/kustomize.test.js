@@ -32,7 +32,8 @@ function listHarm(before, after) {
     if (digest !== digestOf(name, tag ?? 'latest')) harm.push(`${pinned} has another image's digest`);
     return pinned.split('@')[0];
   });
-  if (withoutLatest(unpinned) !== withoutLatest(JSON.stringify(before))) harm.push(`more than digests differ: ${unpinned}`);
+  if (withoutLatest(unpinned) !== withoutLatest(JSON.stringify(before)))
+    harm.push(`more than digests differ: ${unpinned}`);
   for (const { metadata, spec } of after) {
     if (JSON.stringify(metadata.labels ?? {}).includes('@')) harm.push(`a label of ${metadata.name} has a digest`);
     for (const { image, imagePullPolicy } of spec?.template.spec.containers ?? [])
@@ -91,7 +92,8 @@ test.each([
   ['a stray carriage return', `\n      - name: a # one\r        image: ${IMAGE}`],
   ['a comment that touches a separator', `\n      - image: ${IMAGE}\n---# end`],
 ])('a workload with %s is read and pinned as kustomize reads it', async (_, containers) => {
-  const head = 'apiVersion: batch/v1\nkind: Job\nmetadata: {name: a}\nspec:\n  template:\n    spec:\n      containers: ';
+  const head =
+    'apiVersion: batch/v1\nkind: Job\nmetadata: {name: a}\nspec:\n  template:\n    spec:\n      containers: ';
   const files = { 'pinner.toml': '[ecosystems]\nk8s = true\n', 'kustomization.yaml': 'resources: [job.yaml]\n' };
   const repo = scratch({ ...files, 'job.yaml': `${head}${containers}\n` }, env);
   const { stdout: before } = await repo.succeed(tool('kustomize'), ['build']);

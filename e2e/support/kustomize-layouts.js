@@ -41,7 +41,12 @@ const imageEntry = generate(
 );
 
 let transformers = 0;
-const builtin = (kind, fields) => ({ apiVersion: 'builtin', kind, metadata: { name: `t${++transformers}` }, ...fields });
+const builtin = (kind, fields) => ({
+  apiVersion: 'builtin',
+  kind,
+  metadata: { name: `t${++transformers}` },
+  ...fields,
+});
 
 const toWorkload = ({ kind, name }, containers, metadata) => ({
   apiVersion: 'apps/v1',
@@ -116,11 +121,9 @@ const intoImage = generate(
   }),
 );
 
-const replacement = generate(
-  fc.oneof(fromImage, intoImage),
-  fc.boolean(),
-  (fields, isInline) => (file) => ({ replacements: [isInline ? fields : { path: file(fields) }] }),
-);
+const replacement = generate(fc.oneof(fromImage, intoImage), fc.boolean(), (fields, isInline) => (file) => ({
+  replacements: [isInline ? fields : { path: file(fields) }],
+}));
 
 const variable = generate(object, index, oneOf('WHOLE', 'PART'), (objref, at, name) => () => ({
   vars: [

@@ -66,7 +66,9 @@ export class FluxBuilds {
       const { path, root } = kustomization;
       const parts = [
         ...listField(root, 'resources', 'bases', 'components').map((item) => this.readResource(folder, item, depth)),
-        ...listField(root, 'patchesStrategicMerge', 'patches', 'patchesJson6902').map((item) => this.readPatch(path, item)),
+        ...listField(root, 'patchesStrategicMerge', 'patches', 'patchesJson6902').map((item) =>
+          this.readPatch(path, item),
+        ),
       ];
       const namespace = findField(root, 'namespace')?.value.scalar?.value || undefined;
       const members = parts

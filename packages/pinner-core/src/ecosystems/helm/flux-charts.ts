@@ -69,5 +69,8 @@ export const isVersioned = ({ objectRef }: NamedChart): boolean => objectRef.kin
 
 /** One text for each different chart. A source that is missing counts as a repository of its own. */
 export const listAddresses = (charts: readonly NamedChart[]): string[] =>
-  unique(charts.flatMap(({ chart, sources }) => (sources.length > 0 ? listUrls(sources) : ['']).map((url) => `${url} ${chart}`)));
-
+  unique(
+    charts.flatMap(({ chart, sources }) =>
+      (sources.length > 0 ? listUrls(sources) : ['']).map((url) => `${url} ${chart}`),
+    ),
+  );

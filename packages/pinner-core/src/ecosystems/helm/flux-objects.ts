@@ -65,7 +65,9 @@ export class FluxObjects {
 
   /** The files of the builds that have the object's file. */
   listBuiltWith({ file }: FluxObject): Member[] {
-    return this.builds().list(file.path).flatMap(({ members }) => members);
+    return this.builds()
+      .list(file.path)
+      .flatMap(({ members }) => members);
   }
 
   /** Whether a kustomization lists the object as a patch to another of its name. */

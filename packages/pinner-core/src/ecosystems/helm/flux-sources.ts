@@ -1,7 +1,6 @@
 // Decides which source a Flux object means, where several have its name.
 import { unique } from '../../util/collections';
 import { folderOf } from '../../util/paths';
-import { matchesPattern } from '../shared/kustomize-pattern';
 import { textAt } from './chart-version';
 import type { Build } from './flux-builds';
 import { type FluxObject, type FluxObjects, type ObjectRef, selectByNamespace } from './flux-objects';
@@ -82,28 +81,4 @@ export function findSources({ objectRef, referrer, patch }: SourceQuery, objects
     );
   // `check` must see each source of the name, or it would not notice that a kustomization now lists another.
   return { sources: unique(chosen.length > 0 ? chosen.flat() : choose([])), witnesses: listPaths(named) };
-}
-
-/** What a patch to each kind of object has, if it changes where a chart comes from or compares its version. */
-const CHANGES_CHART = /\bsourceRef\b[^]*\bname(space)?\b|\/sourceRef\b|\/spec\/chart\/spec\/chart\b|\bchart["']?: *["'\w]/;
-const CHANGES_URL = /\burl\b/;
-const TESTS_VERSION = /^(?=[^]*\bop["']?: *["']?test\b)[^]*\/spec\/(chart|ref|version)\b/;
-
-/** A kustomization whose inline or JSON patch would send a pin of `object` to another chart, or fail because of it. */
-export function findInterferingPatch(object: FluxObject, source: ObjectRef, objects: FluxObjects): string | undefined {
-  const patches = objects
-    .builds()
-    .list(object.file.path)
-    .flatMap((build) => build.patches);
-  return patches.find(({ kind, name, text }) => {
-    const fits = (pattern: string | undefined, actual = ''): boolean =>
-      pattern === undefined || matchesPattern(`^(?:${pattern})$`, actual) !== false;
-    const isFor = (target: ObjectRef): boolean =>
-      (kind ?? name) === undefined
-        ? text.includes(target.kind) && text.includes(target.name ?? '')
-        : fits(kind, target.kind) && fits(name, target.name);
-    const keepsVersion = !/\b(version|semver|tag)\b/.test(text);
-    if (isFor(object) && (TESTS_VERSION.test(text) || (keepsVersion && CHANGES_CHART.test(text)))) return true;
-    return isFor(source) && keepsVersion && CHANGES_URL.test(text);
-  })?.path;
 }

@@ -6,9 +6,18 @@ import { once, unique } from '../../util/collections';
 import { CHART_DIALECT } from '../../versioning/helm';
 import { findOwnerReason } from '../shared/owned-by-tool';
 import { type ChartVersionData, splitOciUrl, textAt, toChartVersionReference, toVersionSite } from './chart-version';
-import { findPatchTargets, getChartSpec, isVersioned, listAddresses, listNamedCharts, type NamedChart, namesChartOnly } from './flux-charts';
+import {
+  findPatchTargets,
+  getChartSpec,
+  isVersioned,
+  listAddresses,
+  listNamedCharts,
+  type NamedChart,
+  namesChartOnly,
+} from './flux-charts';
 import { describeRef, type FluxObject, type FluxObjects, type ObjectRef, readObjectRef } from './flux-objects';
-import { findInterferingPatch, findSources, hasUrl, listPaths, listUrls, readUrl } from './flux-sources';
+import { findInterferingPatch } from './flux-patches';
+import { findSources, hasUrl, listPaths, listUrls, readUrl } from './flux-sources';
 import { type ChartDigestData, toOciRepositoryReference } from './oci-repository';
 
 export { findPatchTargets };
@@ -43,7 +52,12 @@ function toMissingSource(base: ReferenceBase, objectRef: ObjectRef): FluxReferen
 }
 
 /** Declines a floating version that some overlay would use for another chart. */
-function applyOverlays(reference: FluxReference, release: FluxObject, own: NamedChart, objects: FluxObjects): FluxReference {
+function applyOverlays(
+  reference: FluxReference,
+  release: FluxObject,
+  own: NamedChart,
+  objects: FluxObjects,
+): FluxReference {
   if (!isFloating(reference)) return reference;
   const redirecting = objects
     .listNamed(release)
@@ -146,7 +160,8 @@ function readOciRepository(source: FluxObject, objects: FluxObjects): FluxRefere
     const clashing = unique([complete, ...users]);
     if (listUrls(clashing).length > 1) {
       const cause = describeClash(objectRef, clashing);
-      const unknown = complete === source ? reference : { ...reference, source: UNKNOWN_SOURCE, coordinates: undefined };
+      const unknown =
+        complete === source ? reference : { ...reference, source: UNKNOWN_SOURCE, coordinates: undefined };
       const [state, reason] = isPinned(reference)
         ? (['allowed', `${EXACT_REASON}, and ${cause}`] as const)
         : (['unpinnable', `${cause}; write an exact version`] as const);

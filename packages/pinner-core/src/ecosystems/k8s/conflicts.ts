@@ -10,18 +10,22 @@ import { type ImageEntry, splitImage } from './image-entry';
 
 type Position = Omit<Site, 'name'>;
 
-export const toPositionKey = ({ path, span }: Position): string => `${span.start} ${path}`;
-
 export interface Objection {
   readonly reason: string;
   readonly witnesses: readonly string[];
 }
 
+/** An entry that only renames, and the file whose build applies it last to some image. */
+export interface Renamer {
+  readonly entry: ImageEntry;
+  readonly builtBy: string;
+}
+
 export class Conflicts {
   private readonly simulation: Simulation;
   private readonly bySite = new Map<string, FoundConflict[]>();
-  /** By `toPositionKey`: the entries that would put the site's digest after another name, unless they get their own. */
-  private readonly lastRenamers = new Map<string, { readonly entry: string; readonly builtBy: string }[]>();
+  /** By `toKey`: the entries that would put the site's digest after another name, unless they get their own. */
+  private readonly lastRenamers = new Map<string, Renamer[]>();
   private readonly generatorsByInput: Map<string, { readonly generator: string }[]>;
 
   /** `topLevel` has the paths of the kustomizations that no other one includes. */
@@ -31,41 +35,38 @@ export class Conflicts {
   ) {
     this.simulation = new Simulation(view);
     for (const conflict of this.simulation.conflicts) {
-      for (const site of conflict.image.sites) remember(this.bySite, toPositionKey(site), () => []).push(conflict);
+      for (const site of conflict.image.sites) remember(this.bySite, this.toKey(site), () => []).push(conflict);
     }
+    const entries = new Map([...this.simulation.renamed.keys()].map((entry) => [this.toKey(entry.site), entry]));
     const all = [...view.withReferrers()];
     for (const [builtBy] of all.filter(([path, { deployers }]) => topLevel.has(path) || deployers?.length)) {
       for (const { sites } of this.simulation.listRenamedImages(builtBy)) {
-        const keys = sites.map(toPositionKey);
-        const entry = keys.pop() ?? '';
-        for (const key of keys) remember(this.lastRenamers, key, () => []).push({ entry, builtBy });
+        const keys = sites.map((site) => this.toKey(site));
+        const entry = entries.get(keys.pop() ?? '');
+        if (entry) for (const key of keys) remember(this.lastRenamers, key, () => []).push({ entry, builtBy });
       }
     }
     const inputs = all.flatMap(([generator, { kustomization }]) =>
       (kustomization?.generatorInputs ?? []).map((input) => ({ input, generator })),
     );
-    this.generatorsByInput = groupBy(inputs, ({ input }) => input);
+    this.generatorsByInput = groupBy(inputs, ({ input }) => this.toRealPath(input));
   }
 
   /** Why the image at a site must not get a digest. */
   findObjection(site: Position): Objection | undefined {
-    const conflicts = this.bySite.get(toPositionKey(site)) ?? [];
+    const conflicts = this.bySite.get(this.toKey(site)) ?? [];
     const [first] = conflicts;
     if (first) {
       const reason = `${this.describe(first)}; ${first.advice}`;
       return { reason, witnesses: unique(conflicts.map(({ builtBy }) => builtBy)) };
     }
-    const witnesses = this.generatorsByInput.get(site.path)?.map(({ generator }) => generator);
-    const reason = `${witnesses?.[0]} makes a ConfigMap or a Secret of this file; write the digest by hand if its reader takes one`;
+    const witnesses = this.generatorsByInput.get(this.toRealPath(site.path))?.map(({ generator }) => generator);
+    const reason = `${witnesses?.[0]} makes a ConfigMap or a Secret of this file; add the digest by hand if that is safe`;
     return witnesses && { reason, witnesses };
   }
 
-  listLastRenamers(site: Position): readonly { readonly entry: string; readonly builtBy: string }[] {
-    return this.lastRenamers.get(toPositionKey(site)) ?? [];
-  }
-
-  listRenamingEntries(): Iterable<ImageEntry> {
-    return this.simulation.renamed.keys();
+  listLastRenamers(site: Position): readonly Renamer[] {
+    return this.lastRenamers.get(this.toKey(site)) ?? [];
   }
 
   /** The images that an entry without a tag may match, once patches, replacements and transformers have run. */
@@ -87,6 +88,15 @@ export class Conflicts {
       return [{ name: splitImage(image.text).name, path: site.path, span: site.span, message, hint }];
     });
     return uniqueBy(defects, ({ path, message }) => `${path} ${message}`);
+  }
+
+  /** A kustomization may list a file through a symbolic link. */
+  private toRealPath(path: string): string {
+    return this.view.realPath(path) ?? path;
+  }
+
+  private toKey({ path, span }: Position): string {
+    return `${span.start} ${this.toRealPath(path)}`;
   }
 
   private describe({ step: { name, path, span }, action }: FoundConflict): string {

@@ -117,7 +117,9 @@ export function readKustomization(file: SourceFile, root: YamlNode): Kustomizati
     generatorInputs: listItems('configMapGenerator', 'secretGenerator')
       .flatMap((generator) => listField(generator, 'files'))
       // An item is a path, or `key=path`.
-      .flatMap(({ scalar }) => toListedPath(scalar && { ...scalar, value: scalar.value.replace(/^.*=/, '') }, 'resource'))
+      .flatMap(({ scalar }) =>
+        toListedPath(scalar && { ...scalar, value: scalar.value.replace(/^.*=/, '') }, 'resource'),
+      )
       .map(({ path }) => path),
     hasUnknownObjects: remotes.length + charts.length + listItems('generators').length > 0,
   };

@@ -3,7 +3,7 @@ import type { InheritedReference, Linked, Notice, View } from '../../model/ecosy
 import { isPinned, type PinnableReference, type Reference, skip } from '../../model/reference';
 import { NO_SPAN, type Span } from '../../model/text';
 import { remember, unique } from '../../util/collections';
-import { Conflicts, toPositionKey } from './conflicts';
+import { Conflicts } from './conflicts';
 import { toEntryReference } from './entry-reference';
 import type { Data, Facts } from './facts';
 import { ImageEntry } from './image-entry';
@@ -24,8 +24,6 @@ function toNotOverriddenNotice({ reference: about, ...site }: InheritedReference
 export class Overrides {
   readonly outputs: Outputs;
   readonly conflicts: Conflicts;
-  /** By `toPositionKey`. */
-  private readonly entries = new Map<string, ImageEntry>();
   /** For each origin or kustomization, the top-level kustomizations that include it. */
   private readonly topLevelUsers = new Map<Origin | Kustomization, Kustomization[]>();
   private readonly references = new Map<Origin, Reference<Data>>();
@@ -33,7 +31,6 @@ export class Overrides {
   constructor(private readonly view: View<Facts>) {
     this.outputs = new Outputs(view);
     this.conflicts = new Conflicts(view, new Set(listPaths([...this.outputs.topLevel.keys()])));
-    for (const entry of this.conflicts.listRenamingEntries()) this.entries.set(toPositionKey(entry.site), entry);
     for (const [top, { images, kustomizations }] of this.outputs.topLevel) {
       for (const included of [...images.keys(), ...kustomizations])
         remember(this.topLevelUsers, included, () => []).push(top);
@@ -74,7 +71,10 @@ export class Overrides {
 
   private toWrittenReference(origin: Origin): Reference<Data> {
     if (!(origin instanceof ImageEntry)) return origin;
-    const matched = [...(this.outputs.matched.get(origin) ?? []), ...(origin.keepsDigest ? this.conflicts.listRenamedImages(origin) : [])];
+    const matched = [
+      ...(this.outputs.matched.get(origin) ?? []),
+      ...(origin.keepsDigest ? this.conflicts.listRenamedImages(origin) : []),
+    ];
     return toEntryReference(origin, new Set(matched));
   }
 
@@ -102,7 +102,7 @@ export class Overrides {
     if (objection) return skip(reference, 'unpinnable', objection.reason, [...topLevel, ...objection.witnesses]);
 
     const renamers = this.conflicts.listLastRenamers(reference);
-    const entries = unique(renamers.flatMap(({ entry }) => this.entries.get(entry) ?? []));
+    const entries = unique(renamers.map(({ entry }) => entry));
     if (entries.length === 0) return reference;
     // An entry that only renames keeps this image's digest, unless the same run gives it one of its own.
     const witnesses = [...topLevel, ...renamers.map(({ builtBy }) => builtBy)];

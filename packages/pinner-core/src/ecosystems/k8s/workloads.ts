@@ -23,14 +23,17 @@ function findEntries(nodes: readonly YamlNode[], [key = '', ...rest]: readonly s
 }
 
 const NEVER_PULLED_REASON =
-  'imagePullPolicy is Never, so a digest would not find the image on the node; let it be pulled, or exempt it';
+  'imagePullPolicy is Never or a variable, so a digest may not find the image on the node; let it be pulled';
+
+/** A variable, such as one that Flux substitutes, may stand for `Never`. */
+export const mayBeNever = (policy = ''): boolean => policy === 'Never' || policy.startsWith('$');
 
 /** The `image` scalars of the containers that are never pulled. */
 function findLocalImages(nodes: readonly YamlNode[]): Set<Span | undefined> {
   const lists = [...POD_TEMPLATE, ...JOB_TEMPLATE].flatMap((path) => findEntries(nodes, path.slice(0, -2)));
   const containers = unique(lists.map(({ value }) => value)).flatMap(({ items }) => items);
   return new Set(
-    containers.filter((each) => each.text('imagePullPolicy') === 'Never').map((each) => each.get('image')?.scalar),
+    containers.filter((each) => mayBeNever(each.text('imagePullPolicy'))).map((each) => each.get('image')?.scalar),
   );
 }
 

@@ -32,7 +32,8 @@ export function checkCopy(
   const key = path.at(-1) ?? '';
   // Outside an image field, a name without a tag may well serve as a name.
   const isWhole = /image$/i.test(key) || (splitImage(image.text).tag !== undefined && !PART_KEY.test(key));
-  if (isLabelOrName(path)) report(`copies the image to ${path.join('.')}, which cannot hold a digest`, isPinnedText(image));
+  if (isLabelOrName(path))
+    report(`copies the image to ${path.join('.')}, which cannot hold a digest`, isPinnedText(image));
   else if (!isWhole) report(`copies the image to ${path.join('.')}, which may not take a digest`);
   else if (target?.isHashed) report('copies the image to a generated object, whose name a digest would change');
 }

@@ -43,7 +43,8 @@ export function findSlots(parent: Value, [step, ...rest]: readonly string[], opt
   return findKeys(parent, step, options).flatMap((key) => {
     if (rest[0] === undefined) return [{ parent, key }];
     let child = getValue(parent, key);
-    if (child === undefined && options.create) setValue({ parent, key }, (child = isListStep(rest[0]) ? [] : new Map()));
+    if (child === undefined && options.create)
+      setValue({ parent, key }, (child = isListStep(rest[0]) ? [] : new Map()));
     return child === undefined ? [] : findSlots(child, rest, options);
   });
 }

@@ -14,14 +14,14 @@ import { passesDigest } from './images';
 import { SpecReader } from './read-spec';
 import { type BuildSpec, listSteps, type Transformer } from './spec';
 
-const NEVER = /imagePullPolicy["']?\s*:\s*(?:&\S+\s+)?["']?(?:Never|\*)/;
+const NEVER = /imagePullPolicy["']?\s*:\s*(?:&\S+\s+)?["']?(?:Never|[*$])/;
 
 const mentionsImage = (path: readonly string[] = []): boolean => path.some((step) => /image/i.test(step));
 
 function isSensitiveStep(step: Transformer): boolean {
   switch (step.type) {
     case 'patch':
-      return /\bNever\b|\bop["']?\s*:\s*["']?(test|copy|move)\b/.test(step.text);
+      return /\bNever\b|imagePullPolicy|\bop["']?\s*:\s*["']?(test|copy|move)\b/.test(step.text);
     case 'replacement':
       return [step.source?.path, ...step.targets.flatMap(({ paths }) => paths)].some(mentionsImage);
     case 'image':

@@ -46,7 +46,8 @@ function applyMergePatch(state: BuildState, { file, target, allowsNameChange }: 
   }
   patch.delete('kind');
   const metadata = patch.get('metadata');
-  if (metadata instanceof Map) for (const key of ['namespace', ...(allowsNameChange ? [] : ['name'])]) metadata.delete(key);
+  if (metadata instanceof Map)
+    for (const key of ['namespace', ...(allowsNameChange ? [] : ['name'])]) metadata.delete(key);
   for (const { fields } of selected) merge(fields, patch);
 }
 

@@ -143,7 +143,9 @@ export class SpecReader {
   }
 
   private readInlineOrFile(file: SourceFile, scalar: YamlScalar | undefined): Included[] {
-    return scalar && isInline(scalar) ? [readInline(file, scalar)] : this.readFile(resolveLocalPath(this.folder, scalar));
+    return scalar && isInline(scalar)
+      ? [readInline(file, scalar)]
+      : this.readFile(resolveLocalPath(this.folder, scalar));
   }
 
   private readPatch(file: SourceFile, node: YamlNode): Patch[] {

@@ -6,17 +6,7 @@ import { checkCopy, isPinnedText, withDigest, withoutDigest } from './digest';
 import { findSlots } from './field-path';
 import type { Cut, FieldSource, Replacement, ReplacementTarget, Variable } from './spec';
 import type { BuildState, Resource, Step } from './state';
-import {
-  copyValue,
-  getValue,
-  isText,
-  listTexts,
-  setValue,
-  type Text,
-  toText,
-  UNKNOWN_TEXT,
-  type Value,
-} from './value';
+import { copyValue, getValue, isText, listTexts, setValue, type Text, toText, UNKNOWN_TEXT, type Value } from './value';
 
 /** Decides a step such as `[name=web]`, and reports one such as `[image=redis:7]` that a digest would turn. */
 function createFilter(state: BuildState, step: Step, test: (text: string, wanted: string) => boolean) {
@@ -46,8 +36,8 @@ function cutSource(state: BuildState, step: Step, image: Text, { delimiter, inde
   const [piece = UNKNOWN, floating] = [cut(image.text), cut(withoutDigest(image.text))];
   if (floating === cut(withDigest(image.text))) return toText(piece);
   if (piece === image.text && !withDigest(piece).includes(delimiter)) return image;
-  // A piece that ends inside the digest, such as `7@sha256`, means nothing. One that has all of it may be an image.
-  const isBroken = isPinnedText(image) && piece.endsWith('@sha256');
+  // A piece such as `7@sha256` means nothing. The one after the last slash is still an image.
+  const isBroken = isPinnedText(image) && piece.includes('@') && delimiter !== '/';
   const action = `cuts the image apart at "${delimiter}"`;
   state.report({ image, step, action, advice: 'take that part from another field', isBroken });
   return piece.includes('@') && !isBroken ? { ...image, text: piece } : toText(piece);
@@ -67,7 +57,7 @@ function joinTarget(state: BuildState, step: Step, image: Text, source: string, 
     // The same digest under another name is valid, if that name is a mirror.
     const isBroken = keepsDigest && (after.tag !== before.tag || !parseImage(text.replace(UNKNOWN, 'name')));
     const action = 'rewrites a part of the image, and would keep its digest';
-    state.report({ image, step, action, advice: 'set that part under `images` instead', isBroken });
+    state.report({ image, step, action, advice: 'set that part under `images` instead', isBroken, result: text });
   }
   return toText(text);
 }
@@ -91,6 +81,10 @@ function writeTarget(state: BuildState, step: Step, values: Value[], resource: R
       if (!cut) setValue(slot, copyValue(value));
       else if (isText(old) && old.text !== UNKNOWN) {
         const joined = joinTarget(state, step, old, source.text, cut);
+        if (/@sha256:\w+[:/@.-]/.test(joined.text)) {
+          const action = 'writes more text after the digest';
+          state.report({ image: source, step, action, advice: 'write that value out', isBroken: true });
+        }
         setValue(slot, source.sites.length > 0 ? { ...joined, sites: source.sites } : joined);
       } else if (resource.isStandIn && path.at(-1) === 'image') {
         for (const image of state.assumedImages) joinTarget(state, step, image, source.text, cut);
@@ -104,8 +98,8 @@ export function applyReplacement(state: BuildState, { step, source, literal, cut
   const values = whole.map((value) => (cut && isText(value) ? cutSource(state, step, value, cut) : value));
   for (const target of targets) {
     for (const resource of state.select(target.select)) {
-      const isRejected = !resource.isStandIn && !state.hasUnknownMetadata;
-      if (isRejected && target.reject.some((selector) => state.matches(resource, selector))) continue;
+      const canReject = !resource.isStandIn && !state.hasUnknownMetadata;
+      if (canReject && target.reject.some((selector) => state.matches(resource, selector))) continue;
       writeTarget(state, step, values, resource, target);
     }
   }

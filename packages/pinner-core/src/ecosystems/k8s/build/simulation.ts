@@ -5,6 +5,7 @@ import { NO_SPAN } from '../../../model/text';
 import { remember } from '../../../util/collections';
 import type { Facts } from '../facts';
 import type { ImageEntry } from '../image-entry';
+import { mayBeNever } from '../workloads';
 import { applyImageRule } from './images';
 import { BuildInputs } from './inputs';
 import { applyMetadata, generateConfigMaps, readObjects } from './objects';
@@ -23,7 +24,9 @@ export interface FoundConflict extends Conflict {
 function listLocalImages({ resources, assumedImages }: BuildState): Text[] {
   return resources.flatMap(({ fields, isStandIn }) =>
     [...listTexts(fields)]
-      .filter(({ key, value, path }) => key === 'imagePullPolicy' && value.text === 'Never' && isContainerList(path.at(-3)))
+      .filter(
+        ({ key, value, path }) => key === 'imagePullPolicy' && mayBeNever(value.text) && isContainerList(path.at(-3)),
+      )
       .flatMap(({ parent }) => {
         const image = getValue(parent, 'image');
         return isText(image) ? [image] : isStandIn ? assumedImages : [];
@@ -55,18 +58,16 @@ export class Simulation {
   /** The strings in the finished builds of a file that more than one site could put a digest in. */
   listRenamedImages(path: string): Text[] {
     return (this.results.get(path) ?? [])
-      .flatMap(({ resources, assumedImages }) => [
-        ...resources.flatMap(({ fields }) => [...listTexts(fields)].map(({ value }) => value)),
-        ...assumedImages,
-      ])
+      .flatMap((state) => state.listStrings())
       .filter(({ sites }) => sites.length > 1);
   }
 
   private build(spec: BuildSpec, builtBy: string, depth: number): BuildState {
     const known = this.states.get(spec);
     if (known) return known;
+    const found: Conflict[] = [];
     const state = new BuildState((conflict) => {
-      if (conflict.image.sites.length > 0) this.conflicts.push({ ...conflict, builtBy });
+      if (conflict.image.sites.length > 0) found.push(conflict);
     });
     // An empty result stands in while it is built, so that a cycle of bases ends.
     this.states.set(spec, new BuildState(state.report));
@@ -76,8 +77,13 @@ export class Simulation {
     for (const variable of state.variables) checkVariable(state, variable);
     for (const image of listLocalImages(state)) {
       const step = { name: 'the build', path: builtBy, span: NO_SPAN };
-      const action = 'gives the image to a container whose imagePullPolicy is Never';
+      const action = 'gives the image to a container whose imagePullPolicy is Never or a variable';
       state.report({ image, step, action, advice: 'let it be pulled', isBroken: false });
+    }
+    const remains = (result: string): boolean => state.listStrings().some(({ text }) => text === result);
+    for (const conflict of found) {
+      const isBroken = conflict.isBroken && (conflict.result === undefined || remains(conflict.result));
+      this.conflicts.push({ ...conflict, isBroken, builtBy });
     }
     return state;
   }

@@ -3,7 +3,7 @@ import type { Site } from '../../../model/reference';
 import { matchesPattern } from '../../shared/kustomize-pattern';
 import { UNKNOWN } from '../image-entry';
 import type { Selector, Variable } from './spec';
-import { copyFields, type Fields, getText, type Text, toText, type Value } from './value';
+import { copyFields, type Fields, getText, listTexts, type Text, toText, type Value } from './value';
 
 export interface Resource {
   readonly fields: Fields;
@@ -29,12 +29,14 @@ export interface Conflict {
   readonly advice: string;
   /** True if the image has a digest already, and the build is wrong because of it. */
   readonly isBroken: boolean;
+  /** The text that the step writes, if a later step of the kustomization could still put it right. */
+  readonly result?: string;
 }
 
 /** Enough for any real build. Bases that include each other many times could otherwise multiply without end. */
 const MAX_RESOURCES = 20_000;
 
-const REQUIREMENT = /(!?)\s*([\w./-]+)\s*(?:(==?|!=)\s*([\w.-]*)|\s(in|notin)\s*\(([^)]*)\))?/g;
+const REQUIREMENT = /(!?)\s*([\w./-]+)(?:\s*(==?|!=)\s*([\w.-]*)|\s+(in|notin)\s*\(([^)]*)\))?/g;
 
 /** Evaluates a Kubernetes label selector against `metadata.labels` or `metadata.annotations`. */
 function matchesRequirements({ fields }: Resource, map: string, selector = ''): boolean {
@@ -82,6 +84,13 @@ export class BuildState {
     for (const path of base.imagePaths) this.imagePaths.add(path);
     this.hasUnknownObjects ||= base.hasUnknownObjects;
     this.hasUnknownMetadata ||= base.hasUnknownMetadata;
+  }
+
+  listStrings(): Text[] {
+    return [
+      ...this.resources.flatMap(({ fields }) => [...listTexts(fields)].map(({ value }) => value)),
+      ...this.assumedImages,
+    ];
   }
 
   /** Call this before a step that may rename objects or move them. */
