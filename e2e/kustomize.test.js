@@ -62,7 +62,7 @@ test('pinning a generated layout adds the right digests to its builds, and chang
       for (const reason of REASONS) if (checked.stdout.includes(reason)) reached.add(reason);
     }
 
-    // An overlay that is added after the pin is reported if kustomize fails or garbles a digest, and only if it does harm.
+    // An overlay added after the pin is reported if kustomize fails or garbles a digest, and only if it does harm.
     if (!lateBefore) return;
     repo.write(late);
     const after = await build(repo, 'late');
@@ -76,7 +76,7 @@ test('pinning a generated layout adds the right digests to its builds, and chang
   expect([...reached].sort()).toEqual(
     [...REASONS, 'a build with digests', 'a late overlay that breaks', 'a late overlay that passes'].sort(),
   );
-}, 600_000);
+});
 
 const IMAGE = `${REPOSITORIES[0]}:1`;
 

@@ -61,7 +61,7 @@ export class Conflicts {
       return { reason, witnesses: unique(conflicts.map(({ builtBy }) => builtBy)) };
     }
     const witnesses = this.generatorsByInput.get(this.toRealPath(site.path))?.map(({ generator }) => generator);
-    const reason = `${witnesses?.[0]} makes a ConfigMap or a Secret of this file; add the digest by hand if that is safe`;
+    const reason = `${witnesses?.[0]} makes a ConfigMap or a Secret of this file; add the digest by hand`;
     return witnesses && { reason, witnesses };
   }
 

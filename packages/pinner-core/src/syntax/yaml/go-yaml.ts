@@ -61,7 +61,7 @@ export function* lexAsGo(text: string): Generator<string> {
   for (let index = 0; index < lexemes.length; index++) {
     const lexeme = lexemes[index] ?? '';
     const isScalar = lexemes[index - 1] === CST.SCALAR;
-    // In a flow collection, a dash or a colon is an indicator only before a space: `[-f, -]` and `[a:, b:]` are strings.
+    // A dash or a colon is an indicator only before a space, so `[-f, -]` and `[a:, b:]` hold strings.
     if (!isScalar && lexeme === '-' && endsItem(index + 1)) yield CST.SCALAR;
     yield isScalar && lexemes[index + 1] === ':' && endsItem(index + 2) ? lexeme + lexemes[++index] : lexeme;
   }

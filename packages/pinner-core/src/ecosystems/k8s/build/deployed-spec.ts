@@ -47,7 +47,7 @@ function overrideImages(entries: readonly ImageRule[], rules: readonly ImageRule
   ];
 }
 
-/** The kustomization `base` with the deployer's steps `added`. There is one for each way that versions of the tool do it. */
+/** The kustomization `base` with the deployer's steps `added`. There are two where versions of Flux differ. */
 export function listDeployedSpecs({ file, options, tool }: Deployer, added: BuildSpec, base: BuildSpec): BuildSpec[] {
   const rules = listField(options, 'images').map((node) =>
     node.isMap ? readImageRule(file, node) : readImageArgument(file, node),

@@ -40,7 +40,7 @@ function isImageField({ imagePaths }: BuildState, path: readonly string[]): bool
   return imagePaths.size > 0 && imagePaths.has(path.filter((key) => !/^\d+$/.test(key)).join('/'));
 }
 
-/** `onRename` gets each image that an entry without a tag may match, since a pin of the entry takes that image's tag. */
+/** `onRename` gets each image that an entry without a tag may match, since the entry's pin takes its tag. */
 export function applyImageRule(
   state: BuildState,
   rule: ImageRule,

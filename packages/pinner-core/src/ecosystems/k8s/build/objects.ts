@@ -10,7 +10,7 @@ import { type BuildSpec, fieldText } from './spec';
 import { type BuildState, toBareObject, toResource } from './state';
 import { type Fields, getText, setValue, toText, toValue } from './value';
 
-/** Undefined if a document does not parse. Skips the definitions of custom resources: they are large, and have no image. */
+/** Undefined if a document does not parse. Skips CRDs, which are large and have no image. */
 export function readObjects(file: SourceFile): Fields[] | undefined {
   return tolerate(() =>
     findDocumentSpans(file.text)

@@ -5,7 +5,18 @@ import { checkCopy, withoutDigest } from './digest';
 import { findSlots, splitPointer } from './field-path';
 import { type Patch, readSelector } from './spec';
 import type { BuildState, Resource } from './state';
-import { copyValue, type Fields, getText, getValue, isText, listTexts, setValue, toValue, type Value } from './value';
+import {
+  copyValue,
+  type Fields,
+  getText,
+  getValue,
+  isText,
+  limitSize,
+  listTexts,
+  setValue,
+  toValue,
+  type Value,
+} from './value';
 
 /** Lists of named items, such as containers, merge by name. kustomize puts the items of the patch first. */
 function mergeLists(old: readonly Value[], patch: readonly Value[]): Value[] {
@@ -86,7 +97,8 @@ function applyOperation(state: BuildState, patch: Patch, resource: Resource, ope
   const [op, node] = [operation.text('op'), operation.get('value')];
   const [path, from] = [splitPointer(operation.text('path') ?? ''), splitPointer(operation.text('from') ?? '')];
   const isCopy = op === 'copy' || op === 'move';
-  const value = isCopy ? getValue(resource.fields, ...from) : node && toValue(patch.file, node, path);
+  const copied = isCopy ? getValue(resource.fields, ...from) : undefined;
+  const value = copied ? limitSize(copied) : node && toValue(patch.file, node, path);
   if (op === 'remove' || op === 'move') removeAt(resource, isCopy ? from : path);
   if (isCopy) {
     const assumed = resource.isStandIn && from.at(-1) === 'image' ? state.assumedImages : [];

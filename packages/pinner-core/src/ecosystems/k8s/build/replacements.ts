@@ -6,7 +6,18 @@ import { checkCopy, isPinnedText, withDigest, withoutDigest } from './digest';
 import { findSlots } from './field-path';
 import type { Cut, FieldSource, Replacement, ReplacementTarget, Variable } from './spec';
 import type { BuildState, Resource, Step } from './state';
-import { copyValue, getValue, isText, listTexts, setValue, type Text, toText, UNKNOWN_TEXT, type Value } from './value';
+import {
+  copyValue,
+  getValue,
+  isText,
+  limitSize,
+  listTexts,
+  setValue,
+  type Text,
+  toText,
+  UNKNOWN_TEXT,
+  type Value,
+} from './value';
 
 /** Decides a step such as `[name=web]`, and reports one such as `[image=redis:7]` that a digest would turn. */
 function createFilter(state: BuildState, step: Step, test: (text: string, wanted: string) => boolean) {
@@ -25,7 +36,7 @@ function readSource(state: BuildState, step: Step, { selector, path }: FieldSour
   const matches = createFilter(state, step, (text, wanted) => text === wanted);
   return state.select(selector).flatMap(({ fields, isStandIn }) => {
     const found = findSlots(fields, path, { matches }).map(({ parent, key }) => getValue(parent, key));
-    const known = found.filter((value) => value !== undefined);
+    const known = found.filter((value) => value !== undefined).map(limitSize);
     return known.length === 0 && isStandIn && path.at(-1) === 'image' ? state.assumedImages : known;
   });
 }
@@ -62,7 +73,13 @@ function joinTarget(state: BuildState, step: Step, image: Text, source: string, 
   return toText(text);
 }
 
-function writeTarget(state: BuildState, step: Step, values: Value[], resource: Resource, target: ReplacementTarget) {
+function writeTarget(
+  state: BuildState,
+  step: Step,
+  values: Value[],
+  resource: Resource,
+  target: ReplacementTarget,
+): void {
   const { cut } = target;
   const [value = UNKNOWN_TEXT] = values.filter((each) => !isText(each) || !each.isAssumed);
   const source = isText(value) ? value : UNKNOWN_TEXT;

@@ -56,6 +56,19 @@ export function copyValue(value: Value): Value {
   return Array.isArray(value) ? value.map(copyValue) : copyFields(value);
 }
 
+/** Enough for a pod's specification. Steps that copy a map into itself could otherwise double it without end. */
+const MAX_COPIED_NODES = 2000;
+
+/** For a value that a step copies from one field to another. */
+export function limitSize(value: Value): Value {
+  const nodes = [value];
+  for (const node of nodes) {
+    if (!isText(node)) for (const child of node.values()) nodes.push(child);
+    if (nodes.length > MAX_COPIED_NODES) return UNKNOWN_TEXT;
+  }
+  return value;
+}
+
 export const copyFields = (fields: Fields): Fields => new Map([...fields].map(([key, each]) => [key, copyValue(each)]));
 
 export function getValue(root: Value | undefined, ...path: readonly string[]): Value | undefined {
