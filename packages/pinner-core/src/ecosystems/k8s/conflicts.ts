@@ -22,18 +22,23 @@ export interface Renamer {
 }
 
 export class Conflicts {
-  private readonly simulation: Simulation;
+  private simulation?: Simulation;
   private readonly bySite = new Map<string, FoundConflict[]>();
   /** By `toKey`: the entries that would put the site's digest after another name, unless they get their own. */
   private readonly lastRenamers = new Map<string, Renamer[]>();
-  private readonly generatorsByInput: Map<string, { readonly generator: string }[]>;
+  private generatorsByInput = new Map<string, { readonly generator: string }[]>();
 
   /** `topLevel` has the paths of the kustomizations that no other one includes. */
   constructor(
     private readonly view: View<Facts>,
-    topLevel: ReadonlySet<string>,
-  ) {
-    this.simulation = new Simulation(view);
+    private readonly topLevel: ReadonlySet<string>,
+  ) {}
+
+  /** Runs on first use. A tree in which everything is pinned does not need it. */
+  private simulate(): Simulation {
+    if (this.simulation) return this.simulation;
+    const { view, topLevel } = this;
+    this.simulation = new Simulation(view, 'conflicts');
     for (const conflict of this.simulation.conflicts) {
       for (const site of conflict.image.sites) remember(this.bySite, this.toKey(site), () => []).push(conflict);
     }
@@ -50,10 +55,12 @@ export class Conflicts {
       (kustomization?.generatorInputs ?? []).map((input) => ({ input, generator })),
     );
     this.generatorsByInput = groupBy(inputs, ({ input }) => this.toRealPath(input));
+    return this.simulation;
   }
 
   /** Why the image at a site must not get a digest. */
   findObjection(site: Position): Objection | undefined {
+    this.simulate();
     const conflicts = this.bySite.get(this.toKey(site)) ?? [];
     const [first] = conflicts;
     if (first) {
@@ -66,18 +73,20 @@ export class Conflicts {
   }
 
   listLastRenamers(site: Position): readonly Renamer[] {
+    this.simulate();
     return this.lastRenamers.get(this.toKey(site)) ?? [];
   }
 
   /** The images that an entry without a tag may match, once patches, replacements and transformers have run. */
   listRenamedImages(entry: ImageEntry): Iterable<string> {
-    return this.simulation.renamed.get(entry) ?? [];
+    return this.simulate().renamed.get(entry) ?? [];
   }
 
   /** A broken build is reported in the file that builds it. If that is not scanned, the pin's own file reports it. */
   listDefects(): Defect[] {
     const { own } = this.view;
-    const defects = this.simulation.conflicts.flatMap((conflict): Defect[] => {
+    const { conflicts } = this.simulation ?? new Simulation(this.view, 'defects');
+    const defects = conflicts.flatMap((conflict): Defect[] => {
       const { image, step, builtBy, isBroken, advice } = conflict;
       const [pin] = image.sites;
       const inBuilder = { path: builtBy, span: step.path === builtBy ? step.span : NO_SPAN };

@@ -18,14 +18,19 @@ const NEVER = /imagePullPolicy["']?\s*:\s*(?:&\S+\s+)?["']?(?:Never|[*$])/;
 
 const mentionsImage = (path: readonly string[] = []): boolean => path.some((step) => /image/i.test(step));
 
-function isSensitiveStep(step: Transformer): boolean {
+/** What a simulation looks for. Fewer kinds of step can break a build that has digests, so `defects` is faster. */
+export type Goal = 'conflicts' | 'defects';
+
+function isSensitiveStep(step: Transformer, goal: Goal): boolean {
   switch (step.type) {
     case 'patch':
-      return /\bNever\b|imagePullPolicy|\bop["']?\s*:\s*["']?(test|copy|move)\b/.test(step.text);
+      if (/\bop["']?\s*:\s*["']?(test|copy|move)\b/.test(step.text)) return true;
+      return goal === 'conflicts' && /imagePullPolicy/.test(step.text) && /Never|\$[{(]/.test(step.text);
     case 'replacement':
       return [step.source?.path, ...step.targets.flatMap(({ paths }) => paths)].some(mentionsImage);
     case 'image':
-      return passesDigest(step) || /[@$]|sha256/.test(step.name);
+      if (step.newName?.includes('@')) return true;
+      return goal === 'conflicts' && (passesDigest(step) || /[@$]|sha256/.test(step.name));
     default:
       return false;
   }
@@ -36,7 +41,10 @@ export class BuildInputs {
   private readonly listed = new Map<string, Kustomization | SourceFile | undefined>();
   private readonly sensitive = new Map<BuildSpec, boolean>();
 
-  constructor(private readonly view: View<Facts>) {}
+  constructor(
+    private readonly view: View<Facts>,
+    private readonly goal: Goal,
+  ) {}
 
   getSpec(kustomization: Kustomization): BuildSpec {
     const { file, root } = kustomization;
@@ -59,10 +67,15 @@ export class BuildInputs {
       this.sensitive.set(spec, false);
       const isSensitivePath = (path: string): boolean => {
         const input = depth < LIMITS.nesting ? this.open(path) : undefined;
-        return !!input && ('text' in input ? NEVER.test(input.text) : this.isSensitive(this.getSpec(input), depth + 1));
+        return (
+          !!input &&
+          ('text' in input
+            ? this.goal === 'conflicts' && NEVER.test(input.text)
+            : this.isSensitive(this.getSpec(input), depth + 1))
+        );
       };
       return (
-        listSteps(spec).some(isSensitiveStep) ||
+        listSteps(spec).some((step) => isSensitiveStep(step, this.goal)) ||
         spec.variables.some(({ source }) => mentionsImage(source.path)) ||
         [...spec.resources, ...spec.components].some(isSensitivePath)
       );

@@ -7,7 +7,7 @@ import type { Facts } from '../facts';
 import type { ImageEntry } from '../image-entry';
 import { mayBeNever } from '../workloads';
 import { applyImageRule } from './images';
-import { BuildInputs } from './inputs';
+import { BuildInputs, type Goal } from './inputs';
 import { applyMetadata, generateConfigMaps, readObjects } from './objects';
 import { applyPatch } from './patches';
 import { applyReplacement, checkVariable } from './replacements';
@@ -43,8 +43,11 @@ export class Simulation {
   private readonly results = new Map<string, BuildState[]>();
 
   /** Builds everything that refers to the scanned files, if it has a step that can react to a digest. */
-  constructor(private readonly view: View<Facts>) {
-    const inputs = (this.inputs = new BuildInputs(view));
+  constructor(
+    private readonly view: View<Facts>,
+    goal: Goal,
+  ) {
+    const inputs = (this.inputs = new BuildInputs(view, goal));
     for (const [path, { kustomization, deployers = [] }] of view.withReferrers()) {
       const specs = [
         ...(kustomization && !kustomization.isComponent ? [inputs.getSpec(kustomization)] : []),
