@@ -5,8 +5,8 @@ import { inPlace, type ProofContext, type ProofSubject, type Prover } from '../.
 import type { YamlNode } from '../../syntax/yaml';
 import { remember, unique } from '../../util/collections';
 import { folderOf, joinPath } from '../../util/paths';
+import { isKustomization, KUSTOMIZATIONS } from '../shared/kustomization';
 import { tryReadYaml } from '../shared/lenient-yaml';
-import { isKustomization, KUSTOMIZATIONS } from './files';
 
 /** The keys under which kustomize takes a URL as well as a path, and fetches it. */
 const FETCHED_KEYS = /^(resources|bases|components|crds|configurations|generators|transformers|validators)$/i;
