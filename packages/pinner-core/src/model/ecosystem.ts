@@ -24,6 +24,8 @@ export interface View<Facts> extends Files {
    * `includer` includes. It may if both files are being scanned and belong to the same project.
    */
   canReportOn(path: string, includer: string): boolean;
+  /** Whether a file exists, and neither git nor the `ignore` setting leaves it out. */
+  isDiscovered(path: string): boolean;
   /** Whether pinner's lock records this pin for the site. Use it where only a lookup can show a version is exact. */
   isLocked(site: Site, pinned: string): boolean;
 }

@@ -8,6 +8,7 @@ import type { Facts } from './extract';
 import { CHART } from './files';
 import { findPatchTargets, listFluxReferences, reportFloatingSources } from './flux';
 import { type FluxObject, FluxObjects } from './flux-objects';
+import { findStaleLock } from './stale-lock';
 import { listChartTemplateReferences } from './unrendered';
 import { indexValues, type Values } from './values/document';
 import { ValuesLinker } from './values/link';
@@ -25,7 +26,7 @@ function findReleaseImages(release: FluxObject, objects: FluxObjects, linker: Va
   });
 }
 
-export function link(view: View<Facts>): Linked<Data> {
+export function link(view: View<Facts>): Linked<Data, string> {
   const linker = new ValuesLinker(view, view.config);
   const objects = new FluxObjects(view);
   const charts = [...view.own.values()].flatMap(({ chart }) => chart ?? []);
@@ -53,7 +54,11 @@ export function link(view: View<Facts>): Linked<Data> {
     .filter(({ file, root }) => nameOf(file.path) === CHART && root?.text('type') !== 'library')
     .map(({ file }) => folderOf(file.path))
     .filter((folder) => !called.has(folder) && !isSubchart(view, folder));
-  return { references, sources: listTransitiveSources(view, charts), notices, calls, stacks };
+  // Helm builds no dependencies for a chart in another's charts/, and so never compares its lock.
+  const defects = charts
+    .filter(({ file }) => !isSubchart(view, folderOf(file.path)))
+    .flatMap((chart) => findStaleLock(view, chart));
+  return { references, sources: listTransitiveSources(view, charts), notices, defects, calls, stacks };
 }
 
 const isSubchart = (view: View<Facts>, folder: string): boolean =>

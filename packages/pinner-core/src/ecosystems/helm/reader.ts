@@ -3,16 +3,16 @@ import { chartTarget, isOci } from '../../targets/chart';
 import { findRetaggedRequest, imageTarget } from '../../targets/image';
 import { toFullVersion } from '../../versioning/helm';
 import { splitImagePin } from '../shared/image-reference';
-import { updateChartLocks } from './chart-lock';
 import { writeVersion } from './chart-version';
 import type { Data } from './data';
 import { extract, type Facts } from './extract';
 import { link } from './link';
 import { writeChartDigest } from './oci-repository';
+import { updateChartLocks } from './update-lock';
 import { preventDigestInheritance } from './values/overriding-files';
 import { findFollowedRequest, rewriteValuesImage } from './values/rewrite';
 
-export const reader: Reader<Facts, Data> = {
+export const reader: Reader<Facts, Data, string> = {
   extract,
   link,
   target: ({ data }) => (data.kind === 'chart' ? chartTarget(data, data.dialect) : imageTarget(data.image)),

@@ -16,6 +16,8 @@ export interface ToolRequest extends Site {
   readonly versionAliases?: unknown;
   /** True if the file's `[plugins]` says where its plugin comes from. */
   readonly hasPlugin?: boolean;
+  /** True for a tool of one task, which `mise install` leaves out. */
+  readonly isForTask?: boolean;
   /** The span of the key `prefix` in `{ prefix = "1.20" }`. A pin changes that key to `version`. */
   readonly prefixKey?: Span;
 }
@@ -78,6 +80,7 @@ function readToolRequest(file: SourceFile, data: unknown, item: TomlItem): ToolR
       backend: asString(alias) ?? asString(dig(alias, 'backend')),
       versionAliases: dig(alias, 'versions'),
       hasPlugin: dig(data, 'plugins', name) !== undefined,
+      isForTask: path[0] === 'tasks',
       prefixKey: key === 'prefix' ? { start: keyAt, end: keyAt + key.length } : undefined,
     },
   ];

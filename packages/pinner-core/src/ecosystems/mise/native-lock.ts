@@ -4,41 +4,43 @@ import { resolveError } from '../../model/error';
 import type { Files } from '../../model/files';
 import { MISE_CONFIG, miseIsolationEnv } from '../../model/ports/mise';
 import type { SourceFile, Span } from '../../model/text';
-import { replace } from '../../syntax/edits';
+import { insert, replace } from '../../syntax/edits';
 import { matchNewlines } from '../../syntax/lines';
 import { parseToml, type TomlItem, tomlString } from '../../syntax/toml';
 import { parseTomlData } from '../../syntax/toml-data';
-import { asString, dig, isRecord, unique } from '../../util/collections';
+import { asString, compareText, dig, isRecord, unique } from '../../util/collections';
 import { ancestry, folderOf, joinPath, nameOf } from '../../util/paths';
 import type { ToolRequest } from './config';
 import { toIsolatedTool } from './isolate';
 
-const LOCK = 'mise.lock';
+export const LOCK = 'mise.lock';
 const SHORT_NAMES = new Map([
   ['nodejs', 'node'],
   ['golang', 'go'],
 ]);
 
 /** mise locks a tool under its short name, even if the configuration uses a longer one. */
-const listLockKeys = (name: string): string[] => unique([name, SHORT_NAMES.get(name) ?? name.replace(/^core:/, '')]);
+export const listLockKeys = (name: string): string[] =>
+  unique([name, SHORT_NAMES.get(name) ?? name.replace(/^core:/, '')]);
 
 /** mise.test.toml has mise.test.lock, and the files of a conf.d share the lock beside that folder. */
-function toOwnLockPath(path: string): string {
+export function toOwnLockPath(path: string): string {
   const folder = folderOf(path);
   if (nameOf(folder) === 'conf.d') return joinPath(folderOf(folder), LOCK);
   return joinPath(folder, `mise${/^\.?\w+(\..+)\.toml$/.exec(nameOf(path))?.[1] ?? ''}.lock`);
 }
 
-const readLock = (file: SourceFile): unknown => parseTomlData(file, 'restore it from git, or run `mise lock`');
+export const readLock = (file: SourceFile): unknown => parseTomlData(file, 'restore it from git, or run `mise lock`');
+
+const isMonorepoRoot = (files: Files, folder: string): boolean =>
+  [MISE_CONFIG, `.${MISE_CONFIG}`].some((name) =>
+    /monorepo_root[ \t]*=[ \t]*true/.test(files.read(joinPath(folder, name))?.text ?? ''),
+  );
 
 /** The path of a file's own lock, or else of the shared lock at the root of its mise monorepo. */
 function findLockPath(files: Files, path: string): string {
   const own = toOwnLockPath(path);
-  const isRoot = (folder: string): boolean =>
-    [MISE_CONFIG, `.${MISE_CONFIG}`].some((name) =>
-      /monorepo_root[ \t]*=[ \t]*true/.test(files.read(joinPath(folder, name))?.text ?? ''),
-    );
-  const root = files.read(own) ? undefined : ancestry(folderOf(own)).find(isRoot);
+  const root = files.read(own) ? undefined : ancestry(folderOf(own)).find((folder) => isMonorepoRoot(files, folder));
   return root === undefined ? own : joinPath(root, nameOf(own));
 }
 
@@ -125,4 +127,35 @@ export async function updateEntries(context: EditContext, tool: ToolRequest, fro
   context.edit(
     entries.map((entry, index) => replace(file.path, entry, index > 0 ? '' : matchNewlines(file, text, entry.start))),
   );
+}
+
+/** Adds a version of a tool to its own lock, for the platforms that the lock has. */
+async function addEntry(context: EditContext, file: SourceFile, tool: ToolRequest, version: string): Promise<void> {
+  const platforms = unique(
+    [...file.text.matchAll(/^\[tools\..*platforms\.(\w[\w-]*)"?\]/gm)].map(([, name = '']) => name),
+  );
+  const text = await generateEntry(context, tool, version, platforms);
+  const key = listLockKeys(tool.name).at(-1) ?? tool.name;
+  const next = [...file.text.matchAll(/^\[\[tools\.("?)(.*)\1\]\]/gm)].find(
+    ([, , name = '']) => compareText(name, key) > 0,
+  );
+  const added = next ? `${text}\n\n` : `${file.text.endsWith('\n') ? '' : '\n'}\n${text}\n`;
+  context.edit([insert(file.path, next?.index ?? file.text.length, matchNewlines(file, added))]);
+  // A lock in the oldest format cannot have a second entry for a tool. This throws for it.
+  context.after.parse(file.path, readLock);
+}
+
+/** Locks a version that the tool's own lock lacks, in place of `unused` if that is given. */
+export async function lockVersion(
+  context: EditContext,
+  tool: ToolRequest,
+  version: string,
+  unused?: string,
+): Promise<void> {
+  const file = context.after.read(toOwnLockPath(tool.path));
+  if (!file) return;
+  // The projects of a monorepo share the lock at its root, and one of them may need the old version.
+  if (unused === undefined || isMonorepoRoot(context.after, folderOf(file.path)))
+    await addEntry(context, file, tool, version);
+  else await updateEntries(context, tool, unused, version);
 }

@@ -6,12 +6,13 @@ import { isCommit } from '../../targets/git';
 import { changeProblemContext } from '../shared/change-problem';
 import { readMiseToml, readToolVersions, type ToolRequest, writeToolVersion } from './config';
 import { readLockedVersions, updateEntries } from './native-lock';
+import { findStaleLocks, type Repair, repairLock } from './stale-lock';
 import { toolTarget } from './target';
 import { isFullVersion, mayBeFullVersion } from './versions';
 
 interface Data {
   readonly tool: ToolRequest;
-  /** For reading mise.lock, which only `pin` does. */
+  /** For reading mise.lock. */
   readonly files: Files;
 }
 
@@ -49,7 +50,7 @@ function toReference(view: View<ToolRequest[]>, tool: ToolRequest): Reference<Da
   return { ...base, state: 'pinnable', pin: isExact ? { value: written } : undefined, data: { tool, files: view } };
 }
 
-async function updateNativeLocks(context: EditContext<Data>): Promise<void> {
+async function updateNativeLocks(context: EditContext<Data, Repair>): Promise<void> {
   const problems: Problem[] = [];
   for (const { reference, pin } of context.changes) {
     const locked = findLockedVersion(reference.data);
@@ -59,12 +60,22 @@ async function updateNativeLocks(context: EditContext<Data>): Promise<void> {
       problems.push(...toProblems(error, changeProblemContext(context, reference)));
     });
   }
+  const changed = new Map(context.changes.map(({ reference, pin }) => [reference.data.tool, pin.value]));
+  for (const repair of context.repairs) {
+    await repairLock(context, repair, changed).catch((error: unknown) => {
+      problems.push(...toProblems(error, changeProblemContext(context, repair.reference)));
+    });
+  }
   throwIfAny(problems);
 }
 
-export const reader: Reader<ToolRequest[], Data> = {
+export const reader: Reader<ToolRequest[], Data, Repair> = {
   extract: (file) => (isToml(file.path) ? readMiseToml(file) : readToolVersions(file)),
-  link: (view) => ({ references: [...view.own.values()].flat().map((tool) => toReference(view, tool)) }),
+  link(view) {
+    const references = [...view.own.values()].flat().map((tool) => toReference(view, tool));
+    const lockable = references.flatMap((each) => (each.state === 'pinnable' && isToml(each.path) ? each : []));
+    return { references, defects: findStaleLocks(view, lockable) };
+  },
   target: ({ data }) => toolTarget(data.tool),
   nativeVersion: ({ data }) => findLockedVersion(data),
   rewrite: ({ reference, pin }) => ({ edits: writeToolVersion(reference.data.tool, pin.value) }),

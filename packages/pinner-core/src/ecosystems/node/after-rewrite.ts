@@ -3,7 +3,7 @@
 import type { EditContext, PinChange } from '../../model/ecosystem';
 import { PinnerError, type Problem, throwIfAny, toProblems } from '../../model/error';
 import { placeAt } from '../../syntax/lines';
-import { groupBy } from '../../util/collections';
+import { groupBy, uniqueBy } from '../../util/collections';
 import { folderOf, joinPath } from '../../util/paths';
 import { acceptsInstalled } from '../../versioning/npm';
 import { type Dependency, type DependencyLockFile, staleLockError } from './dependency';
@@ -14,6 +14,7 @@ import type { InstallState, NativeLock, SpecifierChange } from './locks/lock';
 import { listOverrides, type Override } from './overrides';
 import { renewLock } from './renew';
 import { parseSpecifier, toPinnedSpec } from './specifier';
+import { needsRepair, type Repair } from './stale-locks';
 
 /** A dependency with its new version or commit (`value`) and its new specifier (`to`). */
 export interface DependencyChange {
@@ -95,7 +96,7 @@ async function readExtensionDependencies(
 }
 
 async function updateLock(
-  context: EditContext,
+  context: EditContext<Data, Repair>,
   layout: Layout,
   lockFile: DependencyLockFile,
   changes: readonly DependencyChange[],
@@ -139,27 +140,24 @@ async function updateLock(
       }),
     );
   }
-  if (updates.length > 0) await renewLock(context, layout, lockFile, updates);
+  const repairs = context.repairs.filter((repair) => repair.lockFile.path === lock.path);
+  if (updates.length > 0 || repairs.some((repair) => needsRepair(layout, repair)))
+    await renewLock(context, layout, lockFile, updates);
 }
 
 /** `layout` reads the planned tree. */
-export async function afterRewrite(context: EditContext<Data>, layout: Layout): Promise<void> {
+export async function afterRewrite(context: EditContext<Data, Repair>, layout: Layout): Promise<void> {
   const changes = context.changes.map(toChange);
   context.edit(
     changes.flatMap((change) => findRepeatingOverrides(layout, change).map((override) => override.write(change.to))),
   );
   const pairs = changes.flatMap((change) => change.dependency.lockFiles().map((lockFile) => ({ lockFile, change })));
   const problems: Problem[] = [];
-  for (const group of groupBy(pairs, ({ lockFile }) => lockFile.path).values()) {
-    const [first] = group;
-    if (!first) continue;
-    await updateLock(
-      context,
-      layout,
-      first.lockFile,
-      group.map(({ change }) => change),
-    ).catch((error: unknown) => {
-      problems.push(...toProblems(error, toProblemContext(first.change)));
+  const byLock = groupBy(pairs, ({ lockFile }) => lockFile.path);
+  for (const { lockFile } of uniqueBy([...pairs, ...context.repairs], (each) => each.lockFile.path)) {
+    const own = byLock.get(lockFile.path)?.map(({ change }) => change) ?? [];
+    await updateLock(context, layout, lockFile, own).catch((error: unknown) => {
+      problems.push(...toProblems(error, own[0] ? toProblemContext(own[0]) : { path: lockFile.path }));
     });
   }
   throwIfAny(problems);

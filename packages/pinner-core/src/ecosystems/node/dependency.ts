@@ -18,7 +18,7 @@ export interface DependencyLockFile extends LockFile {
 
 const COMMIT = /(?<![0-9a-f])[0-9a-f]{40}(?![0-9a-f])/g;
 
-const findLocksIn = (layout: Layout, folder: string): LockFile[] =>
+export const findLocksIn = (layout: Layout, folder: string): LockFile[] =>
   listLockFiles(layout.files, folder, layout.package(folder)?.manager);
 
 export function staleLockError(
@@ -143,3 +143,6 @@ export class Dependency {
     return selectOverride(overrides, manager, { owner: this.manifest.name, name: this.declaration.name, spec });
   }
 }
+
+export const listDependencies = (layout: Layout, manifest: Manifest): Dependency[] =>
+  manifest.declarations().map((declaration) => new Dependency(layout, manifest, declaration));

@@ -35,6 +35,7 @@ export interface Manifest {
   readonly version?: string;
   /** The name in `packageManager`. */
   readonly manager?: string;
+  readonly peers?: Readonly<Record<string, unknown>>;
   /** Set at the root of a workspace. */
   readonly members?: MemberGlobs;
   declarations(): readonly Declaration[];

@@ -90,6 +90,7 @@ export function parsePackageJson(file: SourceFile): Manifest {
     name: asString(data.name),
     version: asString(data.version),
     manager: asString(data.packageManager ?? dig(data, 'devEngines', 'packageManager', 'name'))?.split('@')[0],
+    peers: isRecord(data.peerDependencies) ? data.peerDependencies : undefined,
     members: workspaces.length > 0 ? new MemberGlobs(workspaces) : undefined,
     declarations,
     overrides: once(() => (data.overrides || data.resolutions || data.pnpm ? readOverrideEntries(file, tree()) : [])),

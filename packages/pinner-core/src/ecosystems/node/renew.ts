@@ -6,15 +6,14 @@ import { matchNewlines } from '../../syntax/lines';
 import { unique } from '../../util/collections';
 import { escapeGlob } from '../../util/glob';
 import { folderOf, isWithin, joinPath, leavesWorkspace, nameOf } from '../../util/paths';
+import { acceptsInstalled } from '../../versioning/npm';
 import type { DependencyChange } from './after-rewrite';
-import { Dependency } from './dependency';
+import { type Dependency, listDependencies } from './dependency';
 import type { Layout } from './layout';
 import { type LockFile, parseLock, readLock } from './locks';
 import type { NativeLock } from './locks/lock';
 import type { Manifest } from './manifest';
-
-const listDependencies = (layout: Layout, manifest: Manifest): Dependency[] =>
-  manifest.declarations().map((declaration) => new Dependency(layout, manifest, declaration));
+import { parseSpecifier } from './specifier';
 
 /** The root, its members, and the folders that those install by path. */
 function listInstallManifests(layout: Layout, root: string): Manifest[] {
@@ -67,6 +66,21 @@ function describeInstalled(dependency: Dependency, lock: NativeLock): string {
   );
 }
 
+/** Whether a lock installs nothing that fits a dependency, as after its specifier was edited by hand. */
+function isUnanswered(dependency: Dependency, lock: NativeLock): boolean {
+  const { name, spec, override } = dependency.toRequest(lock);
+  const installed = dependency.findInstalled(lock);
+  const specifier = parseSpecifier(name, override && override.spec !== `$${name}` ? override.spec : spec);
+  if (installed?.version === undefined || specifier.kind !== 'registry') return installed === undefined;
+  return !acceptsInstalled(specifier.request, installed.version);
+}
+
+/** Names a dependency. The uses of a catalog's entry have the key of that entry. */
+function toKey({ specifier, declaration }: Dependency): string {
+  const catalog = specifier.kind === 'catalog' ? specifier.catalog : declaration.inCatalog && declaration.section;
+  return `${catalog ? `catalog:${catalog}` : declaration.path} ${declaration.name}`;
+}
+
 /** Describes each direct dependency that the renewed lock installs at another version than expected. */
 function findUnexpectedVersions(
   all: readonly Dependency[],
@@ -74,22 +88,18 @@ function findUnexpectedVersions(
   old: NativeLock,
   renewed: NativeLock,
 ): string[] {
-  const wanted = new Map(
-    updates.map(({ dependency: { declaration }, value }) => {
-      const owner = declaration.inCatalog ? `catalog:${declaration.section}` : declaration.path;
-      return [`${owner} ${declaration.name}`, value];
-    }),
-  );
+  const wanted = new Map(updates.map(({ dependency, value }) => [toKey(dependency), value]));
+  const free = new Set(all.filter((dependency) => isUnanswered(dependency, old)).map(toKey));
   return all.flatMap((dependency) => {
-    const { specifier, declaration } = dependency;
-    const catalog = specifier.kind === 'catalog' ? specifier.catalog : declaration.inCatalog && declaration.section;
-    const asked = wanted.get(`${catalog ? `catalog:${catalog}` : declaration.path} ${declaration.name}`);
+    const { declaration } = dependency;
+    const asked = wanted.get(toKey(dependency));
+    if (asked === undefined && free.has(toKey(dependency))) return [];
     const [expected, actual] = [asked ?? describeInstalled(dependency, old), describeInstalled(dependency, renewed)];
     return actual === expected ? [] : `${actual} for ${declaration.name} in ${declaration.path}, not ${expected}`;
   });
 }
 
-/** `layout` reads the planned tree, whose lock already matches the manifests except for `updates`. */
+/** `layout` reads the planned tree. Besides `updates`, only the dependencies that its lock does not answer may move. */
 export async function renewLock(
   context: EditContext,
   layout: Layout,
@@ -99,25 +109,28 @@ export async function renewLock(
   const old = readLock(context.after, file);
   if (!old) return;
   const byHand = `change the version by hand, and run \`${old.manager} install\``;
-  const fromGit = updates.filter(({ dependency }) => dependency.specifier.kind === 'git');
-  const args = old.renewal.args(unique(fromGit.map(({ dependency }) => dependency.declaration.name)));
+  const root = folderOf(old.path);
+  const manifests = listInstallManifests(layout, root);
+  const direct = manifests
+    .filter((manifest) => isWithin(root, manifest.file.path))
+    .flatMap((manifest) => listDependencies(layout, manifest));
+  const unanswered = direct.filter((dependency) => dependency.root === root && isUnanswered(dependency, old));
+  const fromGit = [...updates.map(({ dependency }) => dependency), ...unanswered].filter(
+    ({ specifier }) => specifier.kind === 'git',
+  );
+  const args = old.renewal.args(unique(fromGit.map(({ declaration }) => declaration.name)));
   if (!args) {
     throw resolveError(
       `${old.manager} runs the scripts of a git dependency to lock it, and pinner runs no scripts`,
       byHand,
     );
   }
-  const root = folderOf(old.path);
-  const manifests = listInstallManifests(layout, root);
   const text = await runManager(context, old, args, manifests);
   const renewed = parseLock({ path: old.path, text });
   if (renewed.format !== old.format) {
     const message = `this ${old.manager} would turn ${old.path} from ${old.format} into ${renewed.format}`;
     throw new PinnerError({ code: 'lock', message, hint: `put the project's own ${old.manager} first on the PATH` });
   }
-  const direct = manifests
-    .filter((manifest) => isWithin(root, manifest.file.path))
-    .flatMap((manifest) => listDependencies(layout, manifest));
   const unwanted = findUnexpectedVersions(direct, updates, old, renewed);
   if (unwanted.length > 0) {
     const message = `${old.manager} did not move just what was asked: ${old.path} would install ${unwanted.join('; ')}`;

@@ -11,6 +11,7 @@ import { changeProblemContext } from '../shared/change-problem';
 import type { Layout } from './layout';
 import { rewriteContentHash } from './locks/content-hash';
 import type { NativeLock } from './locks/native-lock';
+import type { Repair } from './locks/contradictions';
 import { renewLock } from './locks/renew';
 import { staleLockError } from './locks/stale';
 import { rewriteSpecifiers } from './locks/uv-specifiers';
@@ -83,14 +84,14 @@ function buildLockEdits(
   });
 }
 
-export async function afterRewrite(context: EditContext<Data>): Promise<void> {
-  const { changes } = context;
-  const layout = changes[0]?.reference.data.linkState.layout;
+export async function afterRewrite(context: EditContext<Data, Repair>): Promise<void> {
+  const { changes, repairs } = context;
+  const layout = changes[0]?.reference.data.linkState.layout ?? repairs[0]?.layout;
   if (!layout) return;
   const pins: Pins = new Map(changes.map(({ reference, pin }) => [reference.data.requirement, pin.value]));
   const problems: Problem[] = [];
-  const renewals = new Set<NativeLock>();
-  const byLock = new Map<NativeLock, Manifest[]>();
+  const renewals = new Set(repairs.map(({ lock }) => lock));
+  const byLock = new Map<NativeLock, Manifest[]>([...renewals].map((lock) => [lock, []]));
   for (const { reference, pin } of changes) {
     const { linkState, manifest } = reference.data;
     try {

@@ -58,16 +58,20 @@ export class Layout {
       const folder = folderOf(manifest.path);
       for (const above of manifest.project ? ancestry(folder) : []) {
         const root = this.readProject(above);
-        const workspace = dig(root?.project?.data, 'tool', 'uv', 'workspace');
-        if (!root || workspace === undefined) continue;
-        const isListedIn = (key: string): boolean =>
-          globMatcher(asArray(dig(workspace, key)).map((pattern) => joinPath(String(pattern))))(
-            relativePath(above, folder),
-          );
-        return isListedIn('members') && !isListedIn('exclude') ? root : manifest;
+        if (!root || dig(root.project?.data, 'tool', 'uv', 'workspace') === undefined) continue;
+        return this.listsMember(root, folder) ? root : manifest;
       }
       return manifest;
     });
+  }
+
+  /** Whether a project's `[tool.uv.workspace]` has the folder as a member. */
+  listsMember({ path, project }: Manifest, folder: string): boolean {
+    const isListedIn = (key: string): boolean =>
+      globMatcher(asArray(dig(project?.data, 'tool', 'uv', 'workspace', key)).map((each) => joinPath(String(each))))(
+        relativePath(folderOf(path), folder),
+      );
+    return isListedIn('members') && !isListedIn('exclude');
   }
 
   /** A file's requirements, with the sources that its own or its workspace's `[tool.uv.sources]` gives them. */

@@ -4,6 +4,7 @@ import { globMatcher } from '../../util/glob';
 import { nameOf } from '../../util/paths';
 import { python } from './index';
 import { createLinkState, type LinkState } from './link-state';
+import { findStaleLocks, type Repair } from './locks/contradictions';
 import { type Include, type Manifest, resolveFrom } from './manifest';
 import { type Data, toReference } from './references';
 
@@ -23,7 +24,7 @@ function reportUnreadInclude({ layout }: LinkState, include: Include, includer: 
   return [{ ...site, state: 'unpinnable', reason }];
 }
 
-export function link(view: View<Manifest>): Linked<Data> {
+export function link(view: View<Manifest>): Linked<Data, Repair> {
   const linkState = createLinkState(view);
   const references: Reference<Data>[] = [];
   /** Each file to report on, and the file of `own` that it was reached from. */
@@ -42,5 +43,5 @@ export function link(view: View<Manifest>): Linked<Data> {
       references.push(reference);
     }
   }
-  return { references };
+  return { references, defects: [...view.own.values()].flatMap((manifest) => findStaleLocks(linkState, manifest)) };
 }

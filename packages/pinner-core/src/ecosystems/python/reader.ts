@@ -2,6 +2,7 @@ import type { PinChange, PinEdits, Reader } from '../../model/ecosystem';
 import { nameOf } from '../../util/paths';
 import { rewriteHashes } from './hashes';
 import { link } from './link';
+import type { Repair } from './locks/contradictions';
 import { type Manifest, PYPROJECT } from './manifest';
 import { readPyproject } from './pyproject';
 import { type Data, findInstalledVersion } from './references';
@@ -18,7 +19,7 @@ function rewrite({ reference, pin }: PinChange<Data>): PinEdits {
   };
 }
 
-export const reader: Reader<Manifest, Data> = {
+export const reader: Reader<Manifest, Data, Repair> = {
   extract: (file) => (nameOf(file.path) === PYPROJECT ? readPyproject(file) : readRequirementsFile(file)),
   link,
   target: ({ data: { linkState, requirement, origin } }) =>

@@ -129,6 +129,7 @@ export class EcosystemScan {
       }),
       facts: (path) => extraction.facts(reader, files.record(path), files),
       canReportOn: (path, includer) => scanned().has(path) && projects.forFile(path) === projects.forFile(includer),
+      isDiscovered: (path) => this.request.workspace.has(files.record(path)),
       isLocked: (site, pinned) => this.isLocked(site, pinned),
       read: (path) => files.read(path),
       parse: (path, parser) => files.parse(path, parser),

@@ -5,7 +5,7 @@ import { lineEnd, lineStart, newlineAt } from '../lines';
 import type { YamlEntry, YamlNode, YamlScalar } from '.';
 
 /** Quotes a value unless both YAML 1.1 and 1.2 would read it back, unquoted, as the same string. */
-function formatScalar(value: string): string {
+export function formatScalar(value: string): string {
   const isText = (version: '1.1' | '1.2'): boolean => parseDocument(value, { version }).toJS() === value;
   return /^\w[\w./:@+=-]*$/.test(value) && isText('1.1') && isText('1.2') ? value : JSON.stringify(value);
 }

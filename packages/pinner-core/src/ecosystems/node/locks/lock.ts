@@ -1,6 +1,7 @@
 import type { ToolRun } from '../../../model/ports/tools';
 import type { Manager, Manifest } from '../manifest';
 import type { Override } from '../overrides';
+import type { Specifier } from '../specifier';
 
 /** A dependency as a lock sees it. */
 export interface Request {
@@ -11,6 +12,36 @@ export interface Request {
   readonly section: string;
   readonly inCatalog: boolean;
   readonly override?: Override;
+}
+
+export interface ParsedRequest extends Request {
+  readonly specifier: Specifier;
+}
+
+/** One manifest, as a frozen install compares it with a lock. */
+export interface Importer {
+  /** Relative to the lock's folder. */
+  readonly folder: string;
+  /** False for pnpm-workspace.yaml, whose requests are the entries of its catalogs. */
+  readonly isPackage: boolean;
+  /** True if the manager surely installs this folder: it is the root, or the root lists it as a member. */
+  readonly isListed: boolean;
+  /** By name. Several sections may name one package. */
+  readonly requests: ReadonlyMap<string, readonly ParsedRequest[]>;
+  readonly peers: Readonly<Record<string, unknown>>;
+  /** At yarn's root, the names of `requests` that are workspace members. */
+  readonly members: ReadonlySet<string>;
+  /** At the root, the overrides of the install. */
+  readonly overrides: readonly Override[];
+  readonly hasPnpmfile: boolean;
+  /** The text of .yarnrc.yml. */
+  readonly yarnSettings: string;
+}
+
+export interface Contradiction {
+  readonly name: string;
+  /** Continues "the lock is out of date:". */
+  readonly cause: string;
 }
 
 export interface Installed {
@@ -51,6 +82,8 @@ export interface NativeLock {
   readonly renewal: RenewalCommand;
   /** Undefined if the lock has no entry that matches this request. */
   findInstalled(request: Request): Installed | undefined;
+  /** What makes the manager's frozen install refuse the lock. Nothing for a format that pinner does not know. */
+  findContradictions(importer: Importer): Contradiction[];
   /** True for a catalog entry that no package uses, and that a valid lock therefore leaves out. */
   omits?(request: Request): boolean;
   /** Every installed version of a package. Only needed where an override can take its value from a dependency. */

@@ -5,13 +5,23 @@ import { applyEdits } from '../../../syntax/edits';
 import { jsonMembers, type JsonNode, jsonString, parseJson } from '../../../syntax/json';
 import { asString, dig, isRecord, remember } from '../../../util/collections';
 import { ancestry, joinPath } from '../../../util/paths';
-import { isRange } from '../../../versioning/npm';
-import { splitDescriptor } from '../specifier';
-import type { Installed, NativeLock, RenewalCommand, Request, SpecifierChange } from './lock';
+import { acceptsInstalled, isRange, NPM_DIALECT } from '../../../versioning/npm';
+import { parseSpecifier, type Specifier, splitDescriptor } from '../specifier';
+import { listEffectiveRequests, toMismatch, toMissingMember } from './contradictions';
+import type { Contradiction, Importer, Installed, NativeLock, RenewalCommand, Request, SpecifierChange } from './lock';
 
 const QUIET = ['--no-audit', '--no-fund', '--no-update-notifier'];
 
 const toPackageKey = (importer: string): string => (importer === '.' ? '' : importer);
+
+const DEV_FIRST = ['devDependencies', 'optionalDependencies', 'dependencies'];
+
+/** `npm ci` compares only versions, so any version passes for a specifier that does not ask a registry. */
+const accepts = (specifier: Specifier, version: string): boolean =>
+  specifier.kind !== 'registry' ||
+  specifier.request === version ||
+  !NPM_DIALECT.isVersion(version) ||
+  acceptsInstalled(specifier.request, version);
 
 export class NpmLock implements NativeLock {
   readonly manager = 'npm';
@@ -40,10 +50,29 @@ export class NpmLock implements NativeLock {
     // npm considers a lock valid while its versions satisfy the ranges, whatever ranges it recorded.
     const recorded = asString(dig(packages, toPackageKey(importer), section, name)) ?? spec;
     if (recorded !== spec && !(isRange(recorded) && isRange(spec))) return undefined;
-    const entry = ancestry(importer)
-      .map((folder) => dig(packages, joinPath(folder, 'node_modules', name)))
-      .find(isRecord);
-    return entry && { version: asString(entry.version), resolved: asString(entry.resolved) };
+    return this.findInTree(importer, name);
+  }
+
+  /** `npm ci` accepts a lock with packages that nothing needs, and whatever specifiers the lock recorded. */
+  findContradictions(importer: Importer): Contradiction[] {
+    const { folder } = importer;
+    const { packages, dependencies } = this.data;
+    if (!/ [123]$/.test(this.format)) return [];
+    if (!isRecord(packages) && (folder !== '.' || !isRecord(dependencies))) return [];
+    if (folder !== '.' && !dig(packages, folder)) return importer.isListed ? [toMissingMember(importer)] : [];
+    return listEffectiveRequests(importer, DEV_FIRST).flatMap((request) => {
+      const { name, spec, section, specifier, override } = request;
+      // The devDependencies of a folder that is installed by path may be left out.
+      if (specifier.kind === 'local' || (section === 'devDependencies' && !importer.isListed)) return [];
+      const recorded = isRecord(packages) ? dig(packages, toPackageKey(folder), section, name) : spec;
+      const installed = this.findInTree(folder, name);
+      // npm leaves out an optional package that it could not fetch.
+      if (!installed) return section === 'optionalDependencies' && recorded === spec ? [] : toMismatch(request);
+      const { version = '' } = installed;
+      // npm lets no override differ from a dependency of the root.
+      const overriding = override && folder !== '.' ? [parseSpecifier(name, override.spec)] : [];
+      return [specifier, ...overriding].some((each) => accepts(each, version)) ? [] : toMismatch(request, version);
+    });
   }
 
   listVersions(name: string): string[] {
@@ -70,6 +99,16 @@ export class NpmLock implements NativeLock {
       ...set(['dependencies', name, 'from'], to, spec),
     ]);
     return applyEdits(this.file, edits);
+  }
+
+  /** The package that Node finds under this name from the importer's folder. */
+  private findInTree(importer: string, name: string): Installed | undefined {
+    const { packages } = this.data;
+    if (!isRecord(packages)) return this.findInstalledInVersion1(name);
+    const entry = ancestry(importer)
+      .map((folder) => dig(packages, joinPath(folder, 'node_modules', name)))
+      .find(isRecord);
+    return entry && { version: asString(entry.version), resolved: asString(entry.resolved) };
   }
 
   /** By folder, the name under which `dependencies` lists a member. */

@@ -6,7 +6,8 @@ import { listChildren, Outline, type OutlineScalar } from '../../../syntax/yaml/
 import { findHighest } from '../../../versioning/dialect';
 import { NPM_DIALECT } from '../../../versioning/npm';
 import { SECTIONS } from '../manifest';
-import type { Installed, NativeLock, RenewalCommand, Request, SpecifierChange } from './lock';
+import { findRemoved, listEffectiveRequests, OPTIONAL_FIRST, toMismatch, toMissingMember } from './contradictions';
+import type { Contradiction, Importer, Installed, NativeLock, RenewalCommand, Request, SpecifierChange } from './lock';
 
 interface Recorded {
   readonly specifier?: OutlineScalar;
@@ -47,6 +48,25 @@ export class PnpmLock implements NativeLock {
     return { version: VERSION.exec(version)?.[1], resolved: version.split('(')[0] };
   }
 
+  /** pnpm compares specifiers as text. A pnpmfile can change any of them first. */
+  findContradictions(importer: Importer): Contradiction[] {
+    if (!/ [569]$/.test(this.format) || importer.hasPnpmfile || this.root.get('pnpmfileChecksum')) return [];
+    if (!importer.isPackage) return this.findChangedCatalogEntries(importer);
+    const { folder, requests, peers } = importer;
+    const project = this.findProject(folder);
+    if (!project) return importer.isListed && requests.size > 0 ? [toMissingMember(importer)] : [];
+    const changed = listEffectiveRequests(importer, OPTIONAL_FIRST).flatMap((request) => {
+      const { name, spec, override } = request;
+      if (override || spec.startsWith('link:')) return [];
+      const recorded = this.readDependency(folder, name).specifier?.value;
+      return recorded !== undefined && [spec, peers[name]].includes(recorded) ? [] : toMismatch(request, recorded);
+    });
+    // `packageExtensions` can add a dependency to a member.
+    const sections = this.root.get('packageExtensionsChecksum') ? [] : SECTIONS;
+    const recorded = sections.flatMap((section) => listChildren(project.get(section))).map(({ key }) => key.value);
+    return [...changed, ...findRemoved(importer, recorded), ...this.findChangedOverrides(importer)];
+  }
+
   omits(request: Request): boolean {
     return request.inCatalog && this.readRecorded(request).version === undefined;
   }
@@ -72,6 +92,25 @@ export class PnpmLock implements NativeLock {
     return applyEdits(this.file, edits);
   }
 
+  private findChangedCatalogEntries({ requests }: Importer): Contradiction[] {
+    return [...requests.values()].flat().flatMap((request) => {
+      const recorded = this.readRecorded(request).specifier?.value;
+      return recorded === undefined || recorded === request.spec ? [] : toMismatch(request, recorded);
+    });
+  }
+
+  /** Versions of pnpm differ in which files they read overrides from, so one that the lock lacks does not count. */
+  private findChangedOverrides(importer: Importer): Contradiction[] {
+    const own = listEffectiveRequests(importer, OPTIONAL_FIRST);
+    const expand = (spec: string): string => own.find(({ name }) => spec === `$${name}`)?.spec ?? spec;
+    return listChildren(this.root.get('overrides')).flatMap(({ key, value }) => {
+      const specs = importer.overrides.filter(({ keys }) => keys[0] === key.value).map(({ spec }) => expand(spec));
+      if (!value || specs.length === 0 || specs.some((spec) => spec === value.value || /^(catalog:|\$)/.test(spec)))
+        return [];
+      return { name: key.value, cause: `it overrides ${key.value} with ${value.value}, not ${specs[0]}` };
+    });
+  }
+
   /** A catalog entry that only an override uses is recorded as that override's value. */
   private findInstalledByOverride({ name, spec }: Request): Installed | undefined {
     const overrides = listChildren(this.root.get('overrides'));
@@ -94,9 +133,13 @@ export class PnpmLock implements NativeLock {
     return { specifier: entry?.get('specifier')?.value, version: entry?.text('version') };
   }
 
+  private findProject(importer: string): Outline | undefined {
+    return this.root.get('importers', importer) ?? (importer === '.' ? this.root : undefined);
+  }
+
   /** A package that is in two sections of a manifest is in just one of the lock. */
   private readDependency(importer: string, name: string): Recorded {
-    const project = this.root.get('importers', importer) ?? (importer === '.' ? this.root : undefined);
+    const project = this.findProject(importer);
     const entry = SECTIONS.map((section) => project?.get(section, name)).find(Boolean);
     return {
       specifier: (entry?.get('specifier') ?? project?.get('specifiers', name))?.value,

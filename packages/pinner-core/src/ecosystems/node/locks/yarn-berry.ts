@@ -1,12 +1,22 @@
 // The yarn.lock of yarn 2 and later. Each workspace has an entry that repeats its manifest's ranges.
 import type { Edit, SourceFile } from '../../../model/text';
 import { replace } from '../../../syntax/edits';
-import { Outline } from '../../../syntax/yaml/lockfile-outline';
+import { listChildren, Outline } from '../../../syntax/yaml/lockfile-outline';
 import { once, remember } from '../../../util/collections';
 import { isRange } from '../../../versioning/npm';
 import { selectOverride } from '../overrides';
 import { splitDescriptor } from '../specifier';
-import type { Installed, InstallState, NativeLock, RenewalCommand, Request, SpecifierChange } from './lock';
+import { findRemoved, toMismatch, toMissingMember } from './contradictions';
+import type {
+  Contradiction,
+  Importer,
+  Installed,
+  InstallState,
+  NativeLock,
+  RenewalCommand,
+  Request,
+  SpecifierChange,
+} from './lock';
 import { type HeaderStyle, listEntryDependencies, type Rename, YarnEntries } from './yarn-entries';
 
 const LONGEST_SIMPLE_KEY = 1024;
@@ -68,6 +78,24 @@ export class YarnBerryLock implements NativeLock {
     const resolved = entry.text('resolution');
     // The entry of a workspace has a placeholder for its version.
     return { version: resolved?.includes('@workspace:') ? undefined : entry.text('version'), resolved };
+  }
+
+  findContradictions(importer: Importer): Contradiction[] {
+    if (!/ ([4-9]|10)$/.test(this.format) || !this.workspaces().has('.')) return [];
+    const workspace = this.workspaces().get(importer.folder);
+    if (!workspace) return importer.isListed ? [toMissingMember(importer)] : [];
+    const changed = [...importer.requests].flatMap(([name, same]) => {
+      const recorded = workspace.text('dependencies', name);
+      // Yarn may write other kinds of specifier in a normal form.
+      const isComparable = same.every(({ specifier, spec }) => specifier.kind === 'registry' && spec !== '');
+      if (recorded !== undefined && (!isComparable || same.some((each) => this.findDeclaration(each)))) return [];
+      return same.slice(-1).map((request) => toMismatch(request, recorded));
+    });
+    // `packageExtensions` can add a dependency to a workspace.
+    const recorded = listChildren(workspace.get('dependencies'))
+      .map(({ key }) => key.value)
+      .filter((name) => !importer.yarnSettings.includes(name));
+    return [...changed, ...findRemoved(importer, recorded)];
   }
 
   rewriteSpecifiers(changes: readonly SpecifierChange[], install: InstallState): string {

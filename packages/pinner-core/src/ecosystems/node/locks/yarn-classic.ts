@@ -1,7 +1,17 @@
 // The yarn.lock of yarn 1. It has no entry for the project's own packages.
 import type { SourceFile } from '../../../model/text';
 import { Outline, unquote } from '../../../syntax/yaml/lockfile-outline';
-import type { Installed, InstallState, NativeLock, RenewalCommand, Request, SpecifierChange } from './lock';
+import { listEffectiveRequests, OPTIONAL_FIRST, toMismatch } from './contradictions';
+import type {
+  Contradiction,
+  Importer,
+  Installed,
+  InstallState,
+  NativeLock,
+  RenewalCommand,
+  Request,
+  SpecifierChange,
+} from './lock';
 import { type HeaderStyle, listEntryDependencies, YarnEntries } from './yarn-entries';
 
 const quote = (text: string): string =>
@@ -34,6 +44,15 @@ export class YarnClassicLock implements NativeLock {
   findInstalled({ name, spec }: Request): Installed | undefined {
     const entry = this.entries.get(`${name}@${spec}`);
     return entry && { version: entry.text('version'), resolved: entry.text('resolved') };
+  }
+
+  /** `--frozen-lockfile` looks only for the root's own dependencies. An empty lock merely marks a project's root. */
+  findContradictions(importer: Importer): Contradiction[] {
+    if (importer.folder !== '.' || this.entries.all.length === 0) return [];
+    return listEffectiveRequests(importer, OPTIONAL_FIRST)
+      .filter(({ name, specifier }) => specifier.kind !== 'local' && !importer.members.has(name))
+      .filter(({ name }) => !importer.requests.get(name)?.some((request) => this.findInstalled(request)))
+      .map((request) => toMismatch(request));
   }
 
   rewriteSpecifiers(changes: readonly SpecifierChange[], install: InstallState): string {

@@ -1,11 +1,13 @@
 // Poetry and PDM record a hash of the parts of pyproject.toml that a lock depends on.
 import { createHash } from 'node:crypto';
 import { normalizePypiName } from '../../../model/coordinates';
-import type { Edit } from '../../../model/text';
+import type { Edit, Spanned } from '../../../model/text';
 import { replace } from '../../../syntax/edits';
-import { asArray, asString, compareText, dig, isRecord } from '../../../util/collections';
+import { asArray, compareText, dig, isRecord } from '../../../util/collections';
 import type { NativeLock } from './native-lock';
 import { staleLockError } from './stale';
+
+export const STALE_HASH = 'its content hash is not that of pyproject.toml';
 
 /** What Python's `json.dumps(value, sort_keys=True)` gives. */
 function pythonJson(value: unknown): string {
@@ -63,19 +65,27 @@ function listPdmHashInputs(data: unknown): unknown[] {
   );
 }
 
+/** The hash that a lock records. It is found without parsing the lock. */
+export function readContentHash(lock: NativeLock): Spanned | undefined {
+  const recorded = lock.readMetadata(lock.tool === 'poetry' ? 'content-hash' : 'content_hash');
+  const value = recorded?.value.replace(/^sha256:/, '');
+  return recorded && value ? { value, start: recorded.end - value.length, end: recorded.end } : undefined;
+}
+
+/** A project's hash by each scheme that some version of the lock's tool uses. */
+export const listContentHashes = ({ tool }: NativeLock, data: unknown): string[] =>
+  (tool === 'poetry' ? listPoetryHashInputs : listPdmHashInputs)(data).map((content) =>
+    createHash('sha256').update(pythonJson(content)).digest('hex'),
+  );
+
 /**
  * Hashes the edited project with the scheme that produced the recorded hash, so that the tool version that wrote the
  * lock accepts it.
  */
 export function rewriteContentHash(lock: NativeLock, before: unknown, after: unknown): Edit[] {
-  const [key, contents] =
-    lock.tool === 'poetry' ? ['content-hash', listPoetryHashInputs] : ['content_hash', listPdmHashInputs];
-  const recorded = asString(dig(lock.data(), 'metadata', key))?.replace(/^sha256:/, '');
-  if (recorded === undefined) return [];
-  const hashes = (data: unknown): string[] =>
-    contents(data).map((content) => createHash('sha256').update(pythonJson(content)).digest('hex'));
-  const next = hashes(after)[hashes(before).indexOf(recorded)];
-  const start = lock.file.text.indexOf(recorded, lock.file.text.search(/^\[metadata\]/m));
-  if (next === undefined || start < 0) throw staleLockError(lock, `its ${key} is not that of pyproject.toml`);
-  return [replace(lock.file.path, { start, end: start + recorded.length }, next)];
+  const recorded = readContentHash(lock);
+  if (!recorded) return [];
+  const next = listContentHashes(lock, after)[listContentHashes(lock, before).indexOf(recorded.value)];
+  if (next === undefined) throw staleLockError(lock, STALE_HASH);
+  return [replace(lock.file.path, recorded, next)];
 }

@@ -1,6 +1,6 @@
 // uv.lock, poetry.lock and pdm.lock. Each is a list of `[[package]]` tables.
 import { normalizePypiName } from '../../../model/coordinates';
-import type { SourceFile } from '../../../model/text';
+import type { SourceFile, Spanned } from '../../../model/text';
 import { parseTomlData } from '../../../syntax/toml-data';
 import { asArray, asString, dig, groupBy, once, unique } from '../../../util/collections';
 import { nameOf } from '../../../util/paths';
@@ -44,6 +44,14 @@ export class NativeLock {
 
   constructor(readonly file: SourceFile) {
     this.tool = nameOf(file.path).replace('.lock', '') as Tool;
+  }
+
+  /** A string of the `[metadata]` table of Poetry or PDM, without parsing. */
+  readMetadata(key: string): Spanned | undefined {
+    const table = /^\[metadata\].*(?:\r?\n(?!\[).*)*/m.exec(this.file.text);
+    const [, value] = new RegExp(`^${key} *= *["']([^"'\\n]*)`, 'dm').exec(table?.[0] ?? '')?.indices ?? [];
+    if (!table || !value) return undefined;
+    return { value: table[0].slice(...value), start: table.index + value[0], end: table.index + value[1] };
   }
 
   /** How many entries a package has, without parsing. */

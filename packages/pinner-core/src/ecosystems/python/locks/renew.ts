@@ -52,10 +52,12 @@ export async function renewLock(
   const text = matchNewlines(file, results.get(file.path) ?? '');
   const renewed = new NativeLock({ path: file.path, text });
 
-  const changedNames = new Set([...pins.keys()].map(({ name }) => name));
   const direct = folders
     .flatMap((folder) => layout.readProject(folder) ?? [])
     .flatMap((each) => layout.listRequirements(each));
+  // A requirement that the lock does not satisfy was edited by hand, and has to move as well.
+  const unsatisfied = direct.filter((each) => lock.findVersions(each).length === 0);
+  const changedNames = new Set([...pins.keys(), ...unsatisfied].map(({ name }) => name));
   for (const requirement of direct.filter(({ origin }) => origin.kind === 'index')) {
     const [before, after] = [lock.findVersions(requirement, ''), renewed.findVersions(requirement, '')];
     const pin = pins.get(requirement);

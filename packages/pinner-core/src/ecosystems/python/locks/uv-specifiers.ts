@@ -3,14 +3,14 @@ import { PinnerError } from '../../../model/error';
 import type { Edit, SourceFile } from '../../../model/text';
 import { insert, replace } from '../../../syntax/edits';
 import { parseToml, type TomlItem, tomlString } from '../../../syntax/toml';
-import { dig, groupBy, remember, unique } from '../../../util/collections';
-import { folderOf } from '../../../util/paths';
+import { groupBy, unique } from '../../../util/collections';
 import { normalizeSpecifier } from '../../../versioning/pep440';
 import type { Layout } from '../layout';
 import { type Manifest, rangeOf, type Requirement } from '../manifest';
 import { intersect, isPossible, parseMarker } from '../markers';
-import { NativeLock } from './native-lock';
+import type { NativeLock } from './native-lock';
 import { staleLockError } from './stale';
+import { findSection } from './uv-sections';
 
 const LIST =
   /^(?:package\/0\/metadata\/(?:requires-dist|requires-dev\/([^/]+))|manifest\/dependency-groups\/([^/]+))\/\d+$/;
@@ -20,28 +20,6 @@ interface Entry {
   /** Set for a dependency group. */
   readonly group?: string;
   readonly fields: ReadonlyMap<string, TomlItem>;
-}
-
-type Section = SourceFile & { readonly start: number };
-
-const sectionsByLock = new WeakMap<NativeLock, ReadonlyMap<string, Section>>();
-
-/** Each local `[[package]]` by its folder, and the head of the lock under the empty key. */
-function splitLock({ file: { path, text } }: NativeLock): Map<string, Section> {
-  const starts = [0, ...[...text.matchAll(/^\[\[package\]\]/gm)].map(({ index }) => index)];
-  return new Map(
-    starts.flatMap((start, index) => {
-      const section = { path, start, text: text.slice(start, starts[index + 1]) };
-      return (index === 0 ? [''] : new NativeLock(section).folders()).map((folder) => [folder, section] as const);
-    }),
-  );
-}
-
-/** The part of the lock that describes a project. A root that is not a package has its groups in the head. */
-function findSection(lock: NativeLock, manifest: Manifest): Section | undefined {
-  const folder = folderOf(manifest.path);
-  const isHead = dig(manifest.project?.data, 'project') === undefined && folder === folderOf(lock.file.path);
-  return remember(sectionsByLock, lock, () => splitLock(lock)).get(isHead ? '' : folder);
 }
 
 function parseEntries(section: SourceFile): Entry[] {

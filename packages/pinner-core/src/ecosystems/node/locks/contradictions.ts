@@ -1,0 +1,28 @@
+// The comparisons that several lock formats share, and the words for their results.
+import type { Contradiction, Importer, ParsedRequest } from './lock';
+
+/** `locked` is the version or the specifier that the lock has for the name, if it has one. */
+export const toMismatch = ({ name, spec }: Pick<ParsedRequest, 'name' | 'spec'>, locked?: string): Contradiction => ({
+  name,
+  cause: locked === undefined ? `it lacks ${name}@${spec}` : `it has ${name}@${locked}, not ${spec}`,
+});
+
+export const toMissingMember = ({ folder }: Importer): Contradiction => ({
+  name: folder,
+  cause: `it lacks the workspace member ${folder}`,
+});
+
+/** The names that the lock lists for a package, and that its manifest no longer has. */
+export const findRemoved = ({ requests, peers }: Importer, recorded: readonly string[]): Contradiction[] =>
+  recorded
+    .filter((name) => !requests.has(name) && !Object.hasOwn(peers, name) && !name.startsWith('//'))
+    .map((name) => ({ name, cause: `it still has ${name}, which the manifest does not list` }));
+
+/** Of the sections that name one package, the request of the one that comes first in `order`. */
+export const listEffectiveRequests = ({ requests }: Importer, order: readonly string[]): ParsedRequest[] =>
+  [...requests.values()].flatMap((same) =>
+    order.flatMap((section) => same.filter((request) => request.section === section)).slice(0, 1),
+  );
+
+/** The order in which pnpm and yarn classic prefer the sections. */
+export const OPTIONAL_FIRST = ['optionalDependencies', 'dependencies', 'devDependencies'];
