@@ -9,6 +9,7 @@ import { onCleanup, scratch, upstream } from '../testing/jest.mjs';
 import { digestOf } from '../testing/upstream.mjs';
 import { CHECKOUT } from '../testing/workspace.mjs';
 import { startRegistry } from './support/docker-registry';
+import { editByHand, expectAgreement } from './support/stale-lock';
 import { tool } from './support/tools';
 
 const ON = { 'pinner.toml': '[ecosystems]\nhelm = true\n' };
@@ -51,6 +52,12 @@ async function built(repo) {
   rmSync(repo.path('shop/charts'), { recursive: true, force: true });
   await helm(repo, 'dependency', 'build', 'shop', '--plain-http');
   return readdirSync(repo.path('shop/charts')).sort();
+}
+
+/** Returns whether `helm dependency build` refused the edit. */
+function expectAgreementAfter(repo, lock, [path, from, to]) {
+  editByHand(repo, path, from, to);
+  return expectAgreement(repo, lock, () => repo.run(tool('helm'), ['dependency', 'build', 'shop', '--plain-http']));
 }
 
 test('`helm dependency build` installs the same charts after pin, and the new ones after an update', async () => {
@@ -109,21 +116,53 @@ dependencies:
     'lantern-v0.3.0.tgz',
     expect.stringMatching(/^relay-3\.4\.0[+_]fern\.2\.tgz$/),
   ]);
+
+  for (const [refused, ...edit] of [
+    [true, 'shop/Chart.yaml', '"1.10.0"', '"1.6.2"'],
+    [false, 'shop/Chart.yaml', '"1.6.2"', '1.6.2 # held back'],
+    [true, 'shop/Chart.yaml', 'cache', 'store'],
+    [true, 'common/Chart.yaml', '1.1.0', '1.1.5'],
+    [
+      true,
+      'shop/Chart.yaml',
+      'dependencies:',
+      'dependencies:\n  - {name: lantern, alias: two, version: 0.3.0, repository: "@fern"}',
+    ],
+    [true, 'shop/Chart.yaml', '  - name: common\n    version: 1.10\n    repository: file://../common\n', ''],
+  ]) {
+    expect([edit, await expectAgreementAfter(repo, 'Chart.lock', edit)]).toEqual([edit, refused]);
+  }
+  expect(await built(repo)).toEqual([
+    'beacon-1.6.2.tgz',
+    'beacon-2.1.0.tgz',
+    'lantern-v0.3.0.tgz',
+    expect.stringMatching(/^relay-3\.4\.0/),
+  ]);
 });
 
-test('a chart with requirements.yaml still builds', async () => {
+test.each([
+  ['v1', 'requirements.yaml', 'requirements.lock'],
+  ['v1', 'Chart.yaml', 'requirements.lock'],
+  ['v2', 'requirements.yaml', 'Chart.lock'],
+])('a chart of apiVersion %s with dependencies in %s still builds from %s', async (apiVersion, name, lock) => {
   const { url, publish } = await chartRepository();
   await publish('beacon', '1.6.2');
+  const chart = stringify({ apiVersion, name: 'shop', version: '0.1.0' });
+  const dependencies = stringify({ dependencies: [{ name: 'beacon', version: '1.x', repository: url }] });
+  const path = `shop/${name}`;
   const repo = scratch({
     ...ON,
-    'shop/Chart.yaml': 'apiVersion: v1\nname: shop\nversion: 0.1.0\n',
-    'shop/requirements.yaml': stringify({ dependencies: [{ name: 'beacon', version: '1.x', repository: url }] }),
+    'shop/Chart.yaml': chart,
+    [path]: (name === 'Chart.yaml' ? chart : '') + dependencies,
   });
   await helm(repo, 'repo', 'add', 'fern', url, ...LOGIN);
   await helm(repo, 'dependency', 'update', 'shop');
   await pinner(repo, 'pin', '--offline');
-  expect(repo.read('shop/requirements.yaml')).toContain('version: 1.6.2');
+  expect(repo.read(path)).toContain('version: 1.6.2');
   expect(await built(repo)).toEqual(['beacon-1.6.2.tgz']);
+  await publish('beacon', '1.6.5');
+  expect(await expectAgreementAfter(repo, lock, [path, '1.6.2', '1.6.5'])).toBe(true);
+  expect(await built(repo)).toEqual(['beacon-1.6.5.tgz']);
 });
 
 test('constraints take the versions that Helm takes', async () => {

@@ -3,6 +3,7 @@ import { chmodSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { findProgram } from '../packages/pinner-core/src/host/path-lookup';
 import { onCleanup, scratch, upstream } from '../testing/jest.mjs';
+import { editByHand, expectAgreement } from './support/stale-lock.js';
 import { tool, TOOLS_PATH } from './support/tools.js';
 
 const PLUGIN = '~/.local/share/mise/plugins/fern/bin';
@@ -78,6 +79,18 @@ test('mise.lock gives the version, and loses its old checksum in an update', asy
   for (const old of [checksum, '2.1.0']) expect(repository.read('mise.lock')).not.toContain(old);
   await repository.succeed('mise', ['install']);
   expect(await current(repository)).toEqual({ fern: ['1.6.1'], 'http:kit': ['2.2.0'] });
+
+  const verify = () => repository.run('mise', ['install', '--locked']);
+  const kit = /^"http:kit".*/m.exec(repository.read('mise.toml'))[0];
+  for (const [from, to, refused] of [
+    ['"2.2.0"', '"2.0.0"', true],
+    ['"1.6.1"', '"2.1.0"', true],
+    ['[tools]', `[tools]\n${kit.replace('http:kit', 'http:added')}`, true],
+    ['fern = "2.1.0"', '', false],
+  ]) {
+    editByHand(repository, 'mise.toml', from, to);
+    expect(await expectAgreement(repository, 'mise.lock', verify)).toBe(refused);
+  }
 });
 
 test("mise runs nothing of the repository's, even where it is trusted and holds the temporary folder", async () => {

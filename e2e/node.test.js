@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { scratch } from '../testing/jest.mjs';
 import { json, NodeProject } from './support/node-project';
 import { PACKAGE_MANAGERS } from './support/package-managers';
+import { editByHand, expectAgreement } from './support/stale-lock';
 
 function firstReleases(publish) {
   publish('fern-log', '2.3.0');
@@ -39,6 +40,12 @@ async function expectPinsToKeepTheInstall(project, pin = () => project.pin('--of
   await project.expectValid();
   expect(project.installed()).toEqual(before);
   await project.expectCanonical();
+}
+
+/** Returns whether the manager's frozen install refused the edit. */
+function expectAgreementAfter({ repo, lock, command, frozen }, path, from, to) {
+  editByHand(repo, path, from, to);
+  return expectAgreement(repo, lock, () => repo.run(command, frozen));
 }
 
 describe.each(PACKAGE_MANAGERS)('%s', (manager) => {
@@ -80,6 +87,15 @@ describe.each(PACKAGE_MANAGERS)('%s', (manager) => {
       'node_modules/fern-log/package.json': '2.9.0',
       'node_modules/fern-math/package.json': '1.0.0',
     });
+
+    expect(await expectAgreementAfter(project, 'package.json', 'kit": "1.4.0"', 'kit": "1.9.2"')).toBe(true);
+    expect(project.installed()).toMatchObject({
+      'node_modules/@fernlab/kit/package.json': '1.9.2',
+      'node_modules/old-kit/package.json': '1.4.0',
+      'node_modules/fern-math/package.json': '1.0.0',
+    });
+    const refusesRemoval = await expectAgreementAfter(project, 'package.json', '"fern-web": "1.2.0",', '');
+    expect(refusesRemoval).toBe(['pnpm', 'yarn-berry'].includes(manager));
   });
 
   test('the members of a workspace are pinned by parallel runs, then one is updated', async () => {
@@ -110,6 +126,9 @@ describe.each(PACKAGE_MANAGERS)('%s', (manager) => {
     );
     expect(project.manifest('libs/a').dependencies['fern-log']).toBe('2.9.0');
     await project.expectValid();
+
+    const refused = await expectAgreementAfter(project, 'libs/c/package.json', 'math": "1.0.0"', 'math": "1.1.0"');
+    expect(refused).toBe(manager !== 'yarn-classic');
   });
 
   test('overrides that name the old specifier keep working', async () => {
@@ -173,6 +192,7 @@ test('pnpm catalogs are pinned, then updated', async () => {
   await project.pin('--update', 'fern-log');
   await project.expectValid();
   expect(project.installed()).toMatchObject({ 'libs/a/node_modules/fern-log/package.json': '2.9.0' });
+  expect(await expectAgreementAfter(project, 'pnpm-workspace.yaml', '1.4.0', '1.9.2')).toBe(true);
 });
 
 test.each([1, 2])("npm's lockfileVersion %i stays valid", async (version) => {
@@ -208,6 +228,15 @@ test("a range that yarn's packageExtensions add stays in the lock", async () => 
   });
   await expectPinsToKeepTheInstall(project);
   expect(project.repo.read('yarn.lock')).toContain('"fern-log@npm:2.3.0, fern-log@npm:^2.1.0":');
+});
+
+test('an optional dependency that npm would drop for want of its new version writes nothing', async () => {
+  const project = await NodeProject.start('npm', firstReleases);
+  await project.install({ 'package.json': json({ name: 'shop', optionalDependencies: { resolve: '1.5.0' } }) });
+  editByHand(project.repo, 'package.json', '1.5.0', '1.6.0');
+  const lock = project.repo.read(project.lock);
+  await expect(project.pin()).rejects.toThrow('would install nothing for resolve');
+  expect(project.repo.read(project.lock)).toBe(lock);
 });
 
 test('an update that makes npm move another direct dependency writes nothing', async () => {

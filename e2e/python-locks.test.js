@@ -1,6 +1,7 @@
 // uv, Poetry and PDM accept their locks after `pin` and `pin --update`, and install what they installed before.
 import { existsSync } from 'node:fs';
 import { pythonIndex, pythonRepository } from './support/python.js';
+import { editByHand, expectAgreement } from './support/stale-lock.js';
 
 const NAMES = ['fern-math', 'fern-log', 'fern-test'];
 
@@ -97,7 +98,7 @@ async function expectValid(repository, tool) {
 
 const IGNORED = { '.gitignore': '.venv\n.pdm-python\n__pycache__\n' };
 
-test.each(PROJECTS)('%s: %s', async (tool, _, files) => {
+test.each(PROJECTS)('%s: %s', async (tool, layout, files) => {
   const index = await pythonIndex(NAMES, ['1.0', '1.4.0']);
   const repository = await pythonRepository(index, { ...IGNORED, ...files(index.url) });
   await repository.succeed(tool, ['lock']);
@@ -118,6 +119,19 @@ test.each(PROJECTS)('%s: %s', async (tool, _, files) => {
   expect(lock()).toContain(next.sha256);
   expect(lock()).not.toContain('fern_math-1.4.0');
   await expectValid(repository, tool);
+
+  if (layout.startsWith('its own tables')) return;
+  const path = layout === 'a workspace' ? 'libs/a/pyproject.toml' : 'pyproject.toml';
+  repository.write({ [path]: repository.read(path).replaceAll('fern-log==1.4.0', 'fern-log==1.5.0') });
+  index.publish('fern-test', '1.5.0');
+  const verify = () => repository.run(tool, TOOLS[tool].check);
+  expect(await expectAgreement(repository, `${tool}.lock`, verify)).toBe(true);
+  expect(new Set(versionsIn(lock()))).toEqual(
+    new Set(['fern-log 1.5.0', 'fern-math 1.5.0', 'fern-new 1.0', 'fern-test 1.4.0']),
+  );
+  if (tool !== 'uv') return;
+  editByHand(repository, path, 'fern-log==1.5.0', 'Fern_Log == 1.5');
+  expect(await expectAgreement(repository, 'uv.lock', verify)).toBe(false);
 });
 
 const single = (tool, url, dependencies, rest = '') => ({

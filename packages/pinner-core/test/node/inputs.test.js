@@ -17,9 +17,9 @@ const workspace = (dependencies, more) =>
   });
 
 test.each([
-  [{ log: '1.0.0', '@shop/b': 'workspace:*' }, {}, []],
-  [{ '@shop/b': '*' }, {}, ['libs/b/package.json']],
-  [{ 'named-otherwise': '*' }, {}, ['libs/b/package.json', 'libs/c/package.json']],
+  [{ log: '1.0.0', '@shop/b': 'workspace:*' }, {}, ['package-lock.json']],
+  [{ '@shop/b': '*' }, {}, ['package-lock.json', 'libs/b/package.json']],
+  [{ 'named-otherwise': '*' }, {}, ['package-lock.json', 'libs/b/package.json', 'libs/c/package.json']],
   [{ log: '^1.0.0' }, { 'pinner.toml': '[pinning]\nexact_ranges = false\n' }, ['package-lock.json']],
 ])('the check of a member with %j and %j depends on %j', async (dependencies, more, expected) => {
   const repo = workspace(dependencies, more);

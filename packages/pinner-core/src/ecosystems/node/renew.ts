@@ -93,7 +93,11 @@ function findUnexpectedVersions(
   return all.flatMap((dependency) => {
     const { declaration } = dependency;
     const asked = wanted.get(toKey(dependency));
-    if (asked === undefined && free.has(toKey(dependency))) return [];
+    if (asked === undefined && free.has(toKey(dependency))) {
+      // npm drops an optional dependency whose version does not exist, and still succeeds.
+      const isDropped = dependency.findInstalled(old) && !dependency.findInstalled(renewed);
+      return isDropped ? `nothing for ${declaration.name} in ${declaration.path}` : [];
+    }
     const [expected, actual] = [asked ?? describeInstalled(dependency, old), describeInstalled(dependency, renewed)];
     return actual === expected ? [] : `${actual} for ${declaration.name} in ${declaration.path}, not ${expected}`;
   });

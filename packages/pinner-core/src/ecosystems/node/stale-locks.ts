@@ -7,8 +7,8 @@ import { ifAllAreStale, staleLockDefect, unlessUnreadable } from '../shared/stal
 import { findLocksIn, listDependencies } from './dependency';
 import { PACKAGE_JSON } from './files';
 import type { Layout } from './layout';
-import { type LockFile, readLock } from './locks';
-import type { Contradiction, Importer, NativeLock } from './locks/lock';
+import { findContradictions, type LockFile } from './locks';
+import type { Contradiction, Importer } from './locks/lock';
 import type { Manifest } from './manifest';
 import { listOverrides } from './overrides';
 
@@ -96,15 +96,12 @@ export function listComparisons(view: View<Manifest>, layout: Layout, manifest: 
     ]);
 }
 
-const findContradictions = (lock: NativeLock | undefined, { importer }: Comparison): Contradiction[] =>
-  lock?.findContradictions(importer) ?? [];
-
 /** Whether the lock that `layout` reads still contradicts the manifest of a repair, as `layout` reads that. */
 export function needsRepair(layout: Layout, { lockFile, manifest: { file } }: Repair): boolean {
   const folder = folderOf(file.path);
   const manifest = nameOf(file.path) === PACKAGE_JSON ? layout.package(folder) : layout.pnpmWorkspace(folder);
-  const lock = readLock(layout.files, lockFile);
-  return manifest !== undefined && findContradictions(lock, toComparison(layout, manifest, lockFile)).length > 0;
+  if (!manifest) return false;
+  return findContradictions(layout.files, lockFile, toComparison(layout, manifest, lockFile).importer).length > 0;
 }
 
 function toDefect(own: Manifest, { lockFile, manifest }: Repair, { name, cause }: Contradiction): Defect<Repair> {
@@ -120,7 +117,7 @@ function toDefect(own: Manifest, { lockFile, manifest }: Repair, { name, cause }
 
 export function findStaleLocks(view: View<Manifest>, layout: Layout, manifest: Manifest): Defect<Repair>[] {
   const listDefects = (comparison: Comparison): Defect<Repair>[] =>
-    findContradictions(readLock(view, comparison.lockFile), comparison).map((each) =>
+    findContradictions(view, comparison.lockFile, comparison.importer).map((each) =>
       toDefect(manifest, comparison, each),
     );
   const comparisons = unlessUnreadable(() => listComparisons(view, layout, manifest)) ?? [];

@@ -3,7 +3,8 @@ import type { Files } from '../../../model/files';
 import type { SourceFile } from '../../../model/text';
 import { nameOf } from '../../../util/paths';
 import type { Manager } from '../manifest';
-import type { NativeLock } from './lock';
+import { abridgeLock } from './abridge';
+import type { Contradiction, Importer, NativeLock } from './lock';
 import { NpmLock } from './npm';
 import { PnpmLock } from './pnpm';
 import { YarnBerryLock } from './yarn-berry';
@@ -59,4 +60,17 @@ export function readLock(files: Files, { path, manager }: LockFile): NativeLock 
   const lock = manager === 'bun' ? undefined : files.parse(path, parseOrError);
   if (lock instanceof PinnerError) throw lock;
   return lock;
+}
+
+function parseAbridged(file: SourceFile): NativeLock | PinnerError | undefined {
+  const abridged = abridgeLock(file);
+  return abridged && parseOrError(abridged);
+}
+
+/** Parses only as much of the lock as the comparison needs. */
+export function findContradictions(files: Files, lockFile: LockFile, importer: Importer): Contradiction[] {
+  if (lockFile.manager === 'bun') return [];
+  const lock = files.parse(lockFile.path, parseAbridged) ?? readLock(files, lockFile);
+  if (lock instanceof PinnerError) throw lock;
+  return lock?.findContradictions(importer) ?? [];
 }

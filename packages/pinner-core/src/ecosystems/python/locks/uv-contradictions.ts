@@ -72,7 +72,7 @@ function findMismatch(requirement: Requirement, entries: readonly Recorded[]): C
     (showExtras(entry.extras) === wantedExtras &&
       (entry.specifier === range || normalizeSpecifier(entry.specifier) === normalizeSpecifier(range)));
   if (entries.some(matches)) return [];
-  const wanted = name + wantedExtras + range;
+  const wanted = name + wantedExtras + range.replaceAll(' ', '');
   const locked = unique(entries.map((entry) => name + showExtras(entry.extras) + entry.specifier)).join(' and ');
   return [{ name, requirement, cause: locked === '' ? `it lacks ${wanted}` : `it has ${locked}, not ${wanted}` }];
 }
