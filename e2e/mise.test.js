@@ -81,16 +81,23 @@ test('mise.lock gives the version, and loses its old checksum in an update', asy
   expect(await current(repository)).toEqual({ fern: ['1.6.1'], 'http:kit': ['2.2.0'] });
 
   const verify = () => repository.run('mise', ['install', '--locked']);
-  const kit = /^"http:kit".*/m.exec(repository.read('mise.toml'))[0];
   for (const [from, to, refused] of [
-    ['"2.2.0"', '"2.0.0"', true],
     ['"1.6.1"', '"2.1.0"', true],
-    ['[tools]', `[tools]\n${kit.replace('http:kit', 'http:added')}`, true],
-    ['fern = "2.1.0"', '', false],
+    ['"2.1.0"', '["2.1.0", "2.0.0"]', true],
+    [', "2.0.0"', '', false],
   ]) {
     editByHand(repository, 'mise.toml', from, to);
     expect(await expectAgreement(repository, 'mise.lock', verify)).toBe(refused);
   }
+
+  // `mise lock` writes no address for an http tool, and `--locked` needs one.
+  editByHand(repository, 'mise.toml', '"2.2.0"', '"2.0.0"');
+  const before = repository.snapshot();
+  expect(await verify()).toMatchObject({ code: 1 });
+  expect(await repository.pinner('pin')).toMatchObject({ code: 2, stderr: expect.stringContaining('`mise install`') });
+  expect(repository.snapshot()).toEqual(before);
+  await repository.succeed('mise', ['install']);
+  expect(await expectAgreement(repository, 'mise.lock', verify)).toBe(false);
 });
 
 test("mise runs nothing of the repository's, even where it is trusted and holds the temporary folder", async () => {

@@ -33,6 +33,16 @@ export function matchLockedDependencies(chart: ChartFile, lock: ChartFile | unde
   });
 }
 
+/** The URL that the lock has for a dependency's repository alias: in its own entry, or in another with that alias. */
+export function findAliasUrl(
+  { dependencies }: ChartFile,
+  matches: readonly (Dependency | undefined)[],
+  index: number,
+): string | undefined {
+  const aliases = dependencies.map(({ repository }) => repository.replace(/^alias:/, '@'));
+  return (matches[index] ?? matches.find((locked, other) => locked && aliases[other] === aliases[index]))?.repository;
+}
+
 /** The version of a `file://` dependency, if its chart is in the workspace and has a full version. */
 export function readLocalVersion(files: Files, chart: ChartFile, dependency: Dependency): string | undefined {
   const folder = dependency.repository === '' ? undefined : resolveLocalFolder(folderOf(chart.file.path), dependency);

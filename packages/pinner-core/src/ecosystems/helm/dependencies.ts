@@ -5,7 +5,7 @@ import { type Reference, type SourceSite, toSourceSites } from '../../model/refe
 import { toChartCoordinates, toChartSource } from '../../targets/chart';
 import { folderOf } from '../../util/paths';
 import { type ChartFile, isAlias, isLocal, readChartFiles, resolveLocalFolder } from './chart';
-import { matchLockedDependencies, readChartLock } from './chart-lock';
+import { findAliasUrl, matchLockedDependencies, readChartLock } from './chart-lock';
 import { type ChartVersionData, toChartVersionReference } from './chart-version';
 import { findTemplatedDependencies } from './unrendered';
 
@@ -21,7 +21,7 @@ export function listDependencyReferences(files: Files, chart: ChartFile): Refere
     const reference = toChartVersionReference({ chart: name, repository }, versionKey, locked[index]?.version);
     const aliases = [node.text('alias') ?? name];
     // Policy must work offline and alike on every machine, so it takes an alias's URL from the lock, not from Helm.
-    const url = isAlias(repository) ? locked[index]?.repository : undefined;
+    const url = isAlias(repository) ? findAliasUrl(chart, locked, index) : undefined;
     if (url === undefined) return [{ ...reference, aliases }];
     const expanded = { chart: name, repository: url };
     const coordinates = toChartCoordinates(expanded);

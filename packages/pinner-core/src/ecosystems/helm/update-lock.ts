@@ -8,7 +8,7 @@ import { unique } from '../../util/collections';
 import { folderOf, joinPath, nameOf } from '../../util/paths';
 import { CHART_DIALECT, TAG_DIALECT, toFullVersion } from '../../versioning/helm';
 import { type ChartFile, type Dependency, isAlias, isLocal, parseChartFile } from './chart';
-import { matchLockedDependencies, readChartLock, readLocalVersion } from './chart-lock';
+import { findAliasUrl, matchLockedDependencies, readChartLock, readLocalVersion } from './chart-lock';
 import { LOCK_NAMES } from './files';
 import { computeLockDigest, toGoString } from './lock-digest';
 
@@ -33,15 +33,9 @@ function chooseVersion(files: Files, chart: ChartFile, wanted: Dependency, locke
 /** The entries that the lock should have. Undefined if one needs a lookup, or the URL of an alias. */
 function planEntries(files: Files, chart: ChartFile, lock: ChartFile): Entry[] | undefined {
   const matches = matchLockedDependencies(chart, lock);
-  const urls = new Map(
-    chart.dependencies.flatMap(({ repository }, index) => {
-      const url = matches[index]?.repository;
-      return url === undefined ? [] : [[repository, url] as const];
-    }),
-  );
   const entries = chart.dependencies.flatMap((wanted, index): Entry | [] => {
     const locked = matches[index];
-    const repository = isAlias(wanted.repository) ? urls.get(wanted.repository) : wanted.repository;
+    const repository = isAlias(wanted.repository) ? findAliasUrl(chart, matches, index) : wanted.repository;
     const version = chooseVersion(files, chart, wanted, locked?.version);
     return repository === undefined || version === undefined ? [] : { name: wanted.name, repository, version, locked };
   });

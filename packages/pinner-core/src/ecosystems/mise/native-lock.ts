@@ -80,6 +80,12 @@ function findEntries(file: SourceFile, name: string, version: string): Entry[] {
   });
 }
 
+/** The platforms for which a tool's own lock has the downloads of a version. */
+function listPlatforms(files: Files, { path, name }: ToolRequest, version: string): string[] {
+  const file = files.read(toOwnLockPath(path));
+  return unique(file ? findEntries(file, name, version).flatMap(({ platforms }) => platforms) : []);
+}
+
 /** The entry that `mise lock` writes for one version of one tool. */
 async function generateEntry(
   context: EditContext,
@@ -102,11 +108,6 @@ async function generateEntry(
   const file = { path: LOCK, text: results.get(LOCK) ?? '' };
   const entries = findEntries(file, tool.name, version);
   if (entries.length === 0) throw resolveError(`\`mise lock\` did not lock ${version}`, 'run it by hand to see why');
-  if (!platforms.every((platform) => entries.some((entry) => entry.platforms.includes(platform)))) {
-    context.warn(
-      `${toOwnLockPath(tool.path)} had downloads of ${tool.name} for more platforms: \`mise install\` on each adds them again`,
-    );
-  }
   return entries.map(({ start, end }) => file.text.slice(start, end)).join('\n\n');
 }
 
@@ -123,10 +124,14 @@ export async function updateEntries(context: EditContext, tool: ToolRequest, fro
     context.edit(entries.map(({ version }) => replace(path, version, to)));
     return;
   }
-  const text = await generateEntry(context, tool, to, unique(entries.flatMap(({ platforms }) => platforms)));
+  const platforms = unique(entries.flatMap((entry) => entry.platforms));
+  const text = await generateEntry(context, tool, to, platforms);
   context.edit(
     entries.map((entry, index) => replace(file.path, entry, index > 0 ? '' : matchNewlines(file, text, entry.start))),
   );
+  const renewed = listPlatforms(context.after, tool, to);
+  if (!platforms.every((platform) => renewed.includes(platform)))
+    context.warn(`${path} had downloads of ${tool.name} for more platforms: \`mise install\` on each adds them again`);
 }
 
 /** Adds a version of a tool to its own lock, for the platforms that the lock has. */
@@ -152,10 +157,18 @@ export async function lockVersion(
   version: string,
   unused?: string,
 ): Promise<void> {
-  const file = context.after.read(toOwnLockPath(tool.path));
+  const path = toOwnLockPath(tool.path);
+  const file = context.after.read(path);
   if (!file) return;
+  const needsUrl =
+    (tool.backend ?? tool.name).startsWith('http:') ||
+    (unused !== undefined && listPlatforms(context.after, tool, unused).length > 0);
   // The projects of a monorepo share the lock at its root, and one of them may need the old version.
-  if (unused === undefined || isMonorepoRoot(context.after, folderOf(file.path)))
+  if (unused === undefined || isMonorepoRoot(context.after, folderOf(path)))
     await addEntry(context, file, tool, version);
   else await updateEntries(context, tool, unused, version);
+  if (needsUrl && listPlatforms(context.after, tool, version).length === 0) {
+    const message = `${path} needs the download of ${tool.name}@${version}, and \`mise lock\` does not give it`;
+    throw resolveError(message, 'run `mise install`, then `pinner pin`');
+  }
 }
