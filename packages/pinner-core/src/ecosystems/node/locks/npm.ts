@@ -56,8 +56,8 @@ export class NpmLock implements NativeLock {
   /** `npm ci` accepts a lock with packages that nothing needs, and whatever specifiers the lock recorded. */
   findContradictions(importer: Importer): Contradiction[] {
     const { folder } = importer;
-    const { packages, dependencies } = this.data;
-    if (!/ [123]$/.test(this.format)) return [];
+    const { lockfileVersion, packages, dependencies } = this.data;
+    if (![1, 2, 3].includes(Number(lockfileVersion))) return [];
     if (!isRecord(packages) && (folder !== '.' || !isRecord(dependencies))) return [];
     if (folder !== '.' && !dig(packages, folder)) return importer.isListed ? [toMissingMember(importer)] : [];
     return listEffectiveRequests(importer, DEV_FIRST).flatMap((request) => {
