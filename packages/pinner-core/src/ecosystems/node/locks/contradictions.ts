@@ -7,10 +7,11 @@ export const toMismatch = ({ name, spec }: Pick<ParsedRequest, 'name' | 'spec'>,
   cause: locked === undefined ? `it lacks ${name}@${spec}` : `it has ${name}@${locked}, not ${spec}`,
 });
 
-export const toMissingMember = ({ folder }: Importer): Contradiction => ({
-  name: folder,
-  cause: `it lacks the workspace member ${folder}`,
-});
+/** For a folder that the lock does not have. It counts only if it is surely a member, and needs some download. */
+export function reportMissingMember({ folder, isListed, requests }: Importer): Contradiction[] {
+  const needsDownload = [...requests.values()].flat().some(({ specifier }) => specifier.kind !== 'local');
+  return isListed && needsDownload ? [{ name: folder, cause: `it lacks the workspace member ${folder}` }] : [];
+}
 
 /** The names that the lock lists for a package, and that its manifest no longer has. */
 export const findRemoved = ({ requests, peers }: Importer, recorded: readonly string[]): Contradiction[] =>

@@ -7,7 +7,7 @@ import { asString, dig, isRecord, remember } from '../../../util/collections';
 import { ancestry, joinPath } from '../../../util/paths';
 import { acceptsInstalled, isRange, NPM_DIALECT } from '../../../versioning/npm';
 import { parseSpecifier, type Specifier, splitDescriptor } from '../specifier';
-import { listEffectiveRequests, toMismatch, toMissingMember } from './contradictions';
+import { listEffectiveRequests, reportMissingMember, toMismatch } from './contradictions';
 import type { Contradiction, Importer, Installed, NativeLock, RenewalCommand, Request, SpecifierChange } from './lock';
 
 const QUIET = ['--no-audit', '--no-fund', '--no-update-notifier'];
@@ -59,7 +59,7 @@ export class NpmLock implements NativeLock {
     const { lockfileVersion, packages, dependencies } = this.data;
     if (![1, 2, 3].includes(Number(lockfileVersion))) return [];
     if (!isRecord(packages) && (folder !== '.' || !isRecord(dependencies))) return [];
-    if (folder !== '.' && !dig(packages, folder)) return importer.isListed ? [toMissingMember(importer)] : [];
+    if (folder !== '.' && !dig(packages, folder)) return reportMissingMember(importer);
     return listEffectiveRequests(importer, DEV_FIRST).flatMap((request) => {
       const { name, spec, section, specifier, override } = request;
       // The devDependencies of a folder that is installed by path may be left out.

@@ -6,7 +6,7 @@ import { listChildren, Outline, type OutlineScalar } from '../../../syntax/yaml/
 import { findHighest } from '../../../versioning/dialect';
 import { NPM_DIALECT } from '../../../versioning/npm';
 import { SECTIONS } from '../manifest';
-import { findRemoved, listEffectiveRequests, OPTIONAL_FIRST, toMismatch, toMissingMember } from './contradictions';
+import { findRemoved, listEffectiveRequests, OPTIONAL_FIRST, reportMissingMember, toMismatch } from './contradictions';
 import type { Contradiction, Importer, Installed, NativeLock, RenewalCommand, Request, SpecifierChange } from './lock';
 
 interface Recorded {
@@ -52,9 +52,9 @@ export class PnpmLock implements NativeLock {
   findContradictions(importer: Importer): Contradiction[] {
     if (!/ [569]$/.test(this.format) || importer.hasPnpmfile || this.root.get('pnpmfileChecksum')) return [];
     if (!importer.isPackage) return this.findChangedCatalogEntries(importer);
-    const { folder, requests, peers } = importer;
+    const { folder, peers } = importer;
     const project = this.findProject(folder);
-    if (!project) return importer.isListed && requests.size > 0 ? [toMissingMember(importer)] : [];
+    if (!project) return reportMissingMember(importer);
     const changed = listEffectiveRequests(importer, OPTIONAL_FIRST).flatMap((request) => {
       const { name, spec, override } = request;
       if (override || spec.startsWith('link:')) return [];

@@ -6,7 +6,7 @@ import { once, remember } from '../../../util/collections';
 import { isRange } from '../../../versioning/npm';
 import { selectOverride } from '../overrides';
 import { splitDescriptor } from '../specifier';
-import { findRemoved, toMismatch, toMissingMember } from './contradictions';
+import { findRemoved, reportMissingMember, toMismatch } from './contradictions';
 import type {
   Contradiction,
   Importer,
@@ -83,7 +83,7 @@ export class YarnBerryLock implements NativeLock {
   findContradictions(importer: Importer): Contradiction[] {
     if (!/ ([4-9]|10)$/.test(this.format) || !this.workspaces().has('.')) return [];
     const workspace = this.workspaces().get(importer.folder);
-    if (!workspace) return importer.isListed ? [toMissingMember(importer)] : [];
+    if (!workspace) return reportMissingMember(importer);
     const changed = [...importer.requests].flatMap(([name, same]) => {
       const recorded = workspace.text('dependencies', name);
       // Yarn may write other kinds of specifier in a normal form.
