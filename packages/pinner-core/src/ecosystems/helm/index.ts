@@ -1,19 +1,23 @@
 import type { Ecosystem } from '../../model/ecosystem';
 import { nameOf } from '../../util/paths';
 import { isChartTemplate } from '../shared/manifest-filter';
-import { CHART, IMAGE_KEY, isValuesFile, KINDS, LITERAL_IMAGE, LOCK_NAMES } from './files';
+import { CHART, DATA_KINDS, isManifest, isTerraform, isValuesFile, KINDS, LITERAL_IMAGE, LOCK_NAMES, mayDeclareReleases } from './files';
 
 export const helm: Ecosystem = {
   name: 'helm',
   enabledByDefault: false,
-  patterns: ['*.yaml', '*.yml'],
+  // Terraform's files are read only for the values that a `helm_release` sets.
+  patterns: ['*.yaml', '*.yml', 'Kustomization', '*.tf', '*.tofu'],
   mayHaveReferences(file, files) {
     const { path, text } = file;
+    if (isTerraform(path)) return mayDeclareReleases(file);
     if (isChartTemplate(files, path)) return text.search(LITERAL_IMAGE) >= 0 || KINDS.findCandidates(file).length > 0;
     const name = nameOf(path);
     // Ansible has a requirements.yaml too.
     if (LOCK_NAMES.has(name)) return name === CHART || /^["']?dependencies\b/m.test(text);
-    return (isValuesFile(path) && IMAGE_KEY.test(text)) || KINDS.findCandidates(file).length > 0;
+    // A values file can have any name, and any key in it can be a switch that changes an image.
+    if (isValuesFile(path) || !isManifest(file) ) return true;
+    return mayDeclareReleases(file) || DATA_KINDS.findCandidates(file).length > 0;
   },
   load: async () => (await import('./reader')).reader,
 };

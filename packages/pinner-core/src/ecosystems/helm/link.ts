@@ -6,42 +6,24 @@ import type { Data } from './data';
 import { listDependencyReferences, listLocalDependencies, listTransitiveSources } from './dependencies';
 import type { Facts } from './extract';
 import { CHART } from './files';
-import { findPatchTargets, listFluxReferences, reportFloatingSources } from './flux';
-import { type FluxObject, FluxObjects } from './flux-objects';
+import { listFluxReferences, reportFloatingSources } from './flux';
+import { FluxObjects } from './flux-objects';
 import { listChartTemplateReferences } from './unrendered';
-import { indexValues, type Values } from './values/document';
+import type { ValuesRepair } from './values/conflicts';
 import { ValuesLinker } from './values/link';
 
-function readInlineValues({ kind, file, node }: FluxObject): Values[] {
-  const root = kind === 'HelmRelease' ? node.get('spec', 'values') : undefined;
-  return root ? [indexValues(file, root)] : [];
-}
-
-function findReleaseImages(release: FluxObject, objects: FluxObjects, linker: ValuesLinker): Reference<Data>[] {
-  return readInlineValues(release).flatMap((values) => {
-    const bases = values.maps.length === 0 ? [] : findPatchTargets(release, objects).flatMap(readInlineValues);
-    const witnesses = bases.map(({ file }) => file.path);
-    return linker.linkInline(values, bases).map((reference) => ({ ...reference, witnesses }));
-  });
-}
-
-export function link(view: View<Facts>): Linked<Data> {
-  const linker = new ValuesLinker(view, view.config);
+export function link(view: View<Facts>): Linked<Data, ValuesRepair> {
   const objects = new FluxObjects(view);
+  const values = new ValuesLinker(view, objects).link();
   const charts = [...view.own.values()].flatMap(({ chart }) => chart ?? []);
   const references = [...view.own].flatMap(([path, facts]): Reference<Data>[] => {
     const template = isChartTemplate(view, path) && view.read(path);
     if (template) return listChartTemplateReferences(template);
-    const { chart, values = [], inline = [], flux = [], references: standalone = [] } = facts;
+    const { chart, flux = [], references: standalone = [] } = facts;
     return [
       ...standalone,
       ...(chart ? listDependencyReferences(view, chart) : []),
-      ...values.flatMap((each) => linker.linkFile(each)),
-      ...inline.flatMap((each) => linker.linkInline(each, [])),
-      ...flux.flatMap((object) => [
-        ...listFluxReferences(object, objects),
-        ...findReleaseImages(object, objects, linker),
-      ]),
+      ...flux.flatMap((object) => listFluxReferences(object, objects)),
     ];
   });
   const notices = [...view.own.values()]
@@ -53,7 +35,15 @@ export function link(view: View<Facts>): Linked<Data> {
     .filter(({ file, root }) => nameOf(file.path) === CHART && root?.text('type') !== 'library')
     .map(({ file }) => folderOf(file.path))
     .filter((folder) => !called.has(folder) && !isSubchart(view, folder));
-  return { references, sources: listTransitiveSources(view, charts), notices, calls, stacks };
+  return {
+    references: [...references, ...values.references],
+    sources: listTransitiveSources(view, charts),
+    notices: [...notices, ...values.notices],
+    defects: values.defects,
+    witnesses: values.witnesses,
+    calls,
+    stacks,
+  };
 }
 
 const isSubchart = (view: View<Facts>, folder: string): boolean =>

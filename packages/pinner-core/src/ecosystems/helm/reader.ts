@@ -9,10 +9,11 @@ import type { Data } from './data';
 import { extract, type Facts } from './extract';
 import { link } from './link';
 import { writeChartDigest } from './oci-repository';
-import { preventDigestInheritance } from './values/overriding-files';
+import { finishValues } from './values/after-rewrite';
+import type { ValuesRepair } from './values/conflicts';
 import { findFollowedRequest, rewriteValuesImage } from './values/rewrite';
 
-export const reader: Reader<Facts, Data> = {
+export const reader: Reader<Facts, Data, ValuesRepair> = {
   extract,
   link,
   target: ({ data }) => (data.kind === 'chart' ? chartTarget(data, data.dialect) : imageTarget(data.image)),
@@ -32,10 +33,7 @@ export const reader: Reader<Facts, Data> = {
   },
   afterRewrite(context) {
     updateChartLocks(context);
-    for (const { reference } of context.changes) {
-      if (reference.data.kind === 'values-image')
-        preventDigestInheritance(context, reference.name, reference.data.overridingFiles);
-    }
+    finishValues(context, context.repairs);
     return Promise.resolve();
   },
 };

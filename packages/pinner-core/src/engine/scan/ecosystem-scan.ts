@@ -3,7 +3,7 @@ import { Disk } from '../../host/disk';
 import type { FindBuildFiles } from '../../image-builds/builders';
 import { hasBuildFileName } from '../../image-builds/files';
 import { entryKey } from '../../lock/match';
-import { readLock } from '../../lock/store';
+import { lockPath, readLock } from '../../lock/store';
 import type { Linked, Reader, View } from '../../model/ecosystem';
 import { toProblems } from '../../model/error';
 import type { Lock } from '../../model/lock';
@@ -111,7 +111,9 @@ export class EcosystemScan {
   private isLocked(site: Site, pinned: string): boolean {
     const { workspace, willLock } = this.request;
     const key = entryKey(this.ecosystem, site);
-    const { entries = [] } = readLock(workspace.files, workspace.projects.forFile(site.path)) ?? {};
+    const project = workspace.projects.forFile(site.path);
+    this.files.record(lockPath(project));
+    const { entries = [] } = readLock(workspace.files, project) ?? {};
     const isRecorded = entries.some((entry) => entry.pinned === pinned && entryKey(entry.ecosystem, entry) === key);
     return isRecorded || (willLock?.(this.ecosystem, site, pinned) ?? false);
   }

@@ -32,6 +32,10 @@ export function addEntry(file: SourceFile, map: YamlNode, after: YamlEntry, key:
   return addRawEntry(file, map, after, key, isJson ? JSON.stringify(value) : formatScalar(value));
 }
 
+/** The column in which an entry starts. An anchor or a tag before its key is part of it. */
+const columnOf = (text: string, start: number): number =>
+  text.slice(lineStart(text, start), start).replace(/[&!].*/, '').length;
+
 /** Like `addEntry`, for a value that is already formatted as one line of YAML. */
 export function addRawEntry(file: SourceFile, map: YamlNode, after: YamlEntry, key: string, yaml: string): Edit {
   const { path, text } = file;
@@ -41,9 +45,40 @@ export function addRawEntry(file: SourceFile, map: YamlNode, after: YamlEntry, k
   };
   if (map.isFlow) return insert(path, end, `, ${after.key.style === 'double' ? `"${key}"` : key}: ${yaml}`, 1);
   const at = lineEnd(text, end - 1);
-  // An anchor or a tag before the key is part of the entry.
-  const indent = ' '.repeat(text.slice(lineStart(text, start), start).replace(/[&!].*/, '').length);
+  const indent = ' '.repeat(columnOf(text, start));
   return insert(path, at, `${newlineAt(text, at)}${indent}${key}: ${yaml}`, 2);
+}
+
+/** The end of the last line of a block map whose keys are in `column`. `start` is an offset in its first line. */
+function findBlockEnd(text: string, start: number, column: number): number {
+  let end = lineEnd(text, start);
+  for (let at = text.indexOf('\n', end) + 1; at > 0; at = text.indexOf('\n', at) + 1) {
+    const line = text.slice(at, lineEnd(text, at));
+    const indent = line.search(/\S/);
+    if (indent < 0 || (line[indent] === '#' && indent <= column)) continue;
+    if (indent < column || /^(---|\.\.\.)(\s|$)/.test(line)) break;
+    end = at + line.length;
+  }
+  return end;
+}
+
+/** Adds `a: {b: value}` for the keys `a` and `b` to any map, in the map's own style. */
+export function addNestedEntry(file: SourceFile, map: YamlNode, keys: readonly string[], value: string): Edit {
+  const { path, text } = file;
+  const start = Math.min(...map.entries.map(({ key, written }) => written?.start ?? key.outer.start));
+  if (map.flowEnd !== undefined) {
+    const isJson = map.entries[0]?.key.style === 'double';
+    const nested = keys.reduceRight(
+      (inner, key) => `{${isJson ? `"${key}"` : key}: ${inner}}`,
+      isJson ? JSON.stringify(value) : formatScalar(value),
+    );
+    const entry = nested.slice(1, -1);
+    return map.entries.length === 0 ? insert(path, map.flowEnd - 1, entry) : insert(path, start, `${entry}, `);
+  }
+  const column = columnOf(text, start);
+  const at = findBlockEnd(text, start, column);
+  const lines = keys.map((key, depth) => `${newlineAt(text, start)}${' '.repeat(column + 2 * depth)}${key}:`);
+  return insert(path, at, `${lines.join('')} ${formatScalar(value)}`, 2);
 }
 
 /** Sets `key` in a map, adding it after the entry `after` if it is missing. */

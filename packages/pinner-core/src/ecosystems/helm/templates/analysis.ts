@@ -7,13 +7,17 @@ import { joinPath, nameOf } from '../../../util/paths';
 import { Evaluator } from './evaluate';
 import { type Body, parseTemplate, type Template, UnsupportedTemplateError } from './syntax';
 import { ANY_KEY, type Path, type Term } from './terms';
-import { splitIntoWords, type Word } from './words';
+import { hasInput, splitIntoWords, type Word } from './words';
 
 export interface TemplateAnalysis {
   /** False if some template could not be analysed. The other fields are then empty, and prove nothing. */
   readonly isComplete: boolean;
   /** The output words that contain an input whose path ends in `key` or in the wildcard. */
   findWords(key: string): readonly Word[];
+  /** The literal words that are written only if some tag or digest is set, or only if it is not. */
+  readonly conditionalText: readonly Word[];
+  /** The words of the templates that have a literal `imagePullPolicy: Never`. */
+  readonly besideNeverPolicy: ReadonlySet<Word>;
   /** The inputs that some function compares, slices or otherwise computes with. */
   readonly usedInComputations: readonly Path[];
   /** The inputs that are passed to a named template that is not in the repository. */
@@ -23,7 +27,9 @@ export interface TemplateAnalysis {
 }
 
 /** A template cannot affect an image unless it reads such a field, or includes a template that does. */
-const IMAGE_FIELD = /\.(?:\w*(?:[iI]mages?|Tag)|tag|repository|repo)\b|"(?:image|tag)"[ )]/;
+const IMAGE_FIELD =
+  /\.(?:\w*(?:[iI]mages?|Tag|_tag|[dD]igest)|tag|repository|repo|sha|version|(?!api|kube)[a-z]\w*Version)\b|"(?:image|tag)"[ )]/;
+const NEVER_POLICY = /^[ \t-]*imagePullPolicy:[ \t]*["']?Never\b/m;
 const DEFINE = /\{\{-?\s*(?:define|block)\s+["`]([^"`\n]+)/g;
 const INCLUDE = /\b(?:include|template)\s+["`]([^"`\n]+)/g;
 
@@ -85,10 +91,13 @@ function analyseOrThrow(files: Files, folder: string, libraries: readonly string
       return file && files.parse(file.path, parseTemplateFile)?.defines.get(name);
     });
   const evaluator = new Evaluator(findDefinition);
-  const words = findFilesToRender(own, definitions).flatMap(({ path }) => {
+  const besideNeverPolicy = new Set<Word>();
+  const words = findFilesToRender(own, definitions).flatMap(({ path, text }) => {
     const output = evaluator.render(files.parse(path, parseTemplateFile)?.body ?? []);
     // NOTES.txt is printed, not applied, so its output is ignored. Its computations can still fail a release.
-    return nameOf(path) === 'NOTES.txt' ? [] : splitIntoWords(output);
+    const written = nameOf(path) === 'NOTES.txt' ? [] : splitIntoWords(output);
+    if (NEVER_POLICY.test(text)) for (const word of written) besideNeverPolicy.add(word);
+    return written;
   });
   // A helper that no template includes may still be used by a parent chart, or by a value that goes through `tpl`.
   const included = new Set([...own, ...named].flatMap(({ includes }) => includes));
@@ -104,6 +113,8 @@ function analyseOrThrow(files: Files, folder: string, libraries: readonly string
   return {
     isComplete: true,
     findWords: (key) => [...(byKey.get(key) ?? []), ...(byKey.get(ANY_KEY) ?? [])],
+    conditionalText: words.filter((word) => !hasInput(word)),
+    besideNeverPolicy,
     usedInComputations: listInputPaths(evaluator.usedInComputations),
     passedToUnknownTemplates: listInputPaths(evaluator.passedToUnknownTemplates),
     usesWholeMap: (path) =>
@@ -121,6 +132,8 @@ export function analyseTemplates(files: Files, folder: string, libraries: readon
     return {
       isComplete: false,
       findWords: () => [],
+      conditionalText: [],
+      besideNeverPolicy: new Set(),
       usedInComputations: [],
       passedToUnknownTemplates: [],
       usesWholeMap: () => false,

@@ -1,5 +1,5 @@
 // Terms: symbolic expressions for what a template computes from values that are not known yet.
-import { remember } from '../../../util/collections';
+import { remember, unique } from '../../../util/collections';
 
 /** The keys that lead from the root of a template's data to a value: `['Values', 'image', 'tag']`. */
 export type Path = readonly string[];
@@ -74,6 +74,17 @@ export function collectParts(term: Term, seen: Set<Term>): void {
   if (term.kind === 'concat') for (const part of term.parts) collectParts(part, seen);
   if (term.kind === 'choice') for (const part of [term.then, term.otherwise]) collectParts(part, seen);
   if (term.kind === 'table') for (const part of term.entries.values()) collectParts(part, seen);
+}
+
+const inputsByTerm = new WeakMap<Term, Path[]>();
+
+/** The paths of the inputs that a term's value depends on, including those that it only tests. */
+export function listInputs(term: Term): Path[] {
+  return remember(inputsByTerm, term, () => {
+    if (term.kind === 'input') return [term.path];
+    const inner = term.kind === 'choice' ? [term.condition, term.then, term.otherwise] : [];
+    return unique((term.kind === 'concat' ? term.parts : inner).flatMap(listInputs));
+  });
 }
 
 /** Returns a function that says whether a term is truthy, given `isSet` for the inputs. Undefined means unknown. */

@@ -1,8 +1,11 @@
 // Splits a template's output into words, at white space, quotes and YAML punctuation, and keeps those that contain an
-// input. `image: "{{ .repository }}:{{ .tag }}"` has one such word, with three parts. Words matter because a digest can
+// input, or that are written only if a tag or a digest is set or unset.
+//
+// `image: "{{ .repository }}:{{ .tag }}"` has one such word, with three parts. Words matter because a digest can
 // be appended to a tag only if the tag ends a word that names an image.
+import { remember } from '../../../util/collections';
 import { UnsupportedTemplateError } from './syntax';
-import type { Path, Term } from './terms';
+import { listInputs, type Path, type Term } from './terms';
 
 /** Literal text, the path of an input, or undefined for a computed value. */
 export type Part = string | Path | undefined;
@@ -43,7 +46,16 @@ function enterBranch(openWords: readonly Word[], condition: Term, holds: boolean
   });
 }
 
-const hasInput = ({ parts }: Word): boolean => parts.some((part) => typeof part === 'object');
+const pinGuards = new WeakMap<Guard, boolean>();
+
+/** The keys that a pin may set for the first time. */
+const PIN_KEY = /(?:tag|digest|sha|sha256|shasum|hash)$/i;
+
+const dependsOnPin = (guard: Guard | undefined): boolean =>
+  guard !== undefined &&
+  remember(pinGuards, guard, () => dependsOnPin(guard.outer) || listInputs(guard.condition).some((path) => PIN_KEY.test(path.at(-1) ?? '')));
+
+export const hasInput = ({ parts }: Word): boolean => parts.some((part) => typeof part === 'object');
 
 /** Joins the unfinished words of two branches. Equal words without an input become one: their guards do not matter. */
 function mergeBranches(openWords: readonly Word[], enclosingGuard: Guard | undefined): Word[] {
@@ -63,7 +75,7 @@ export function splitIntoWords(output: Term): Word[] {
   let steps = 0;
 
   function endWords(openWords: readonly Word[]): void {
-    for (const word of openWords) if (hasInput(word)) words.push(word);
+    for (const word of openWords) if (hasInput(word) || (word.parts.length > 0 && dependsOnPin(word.guard))) words.push(word);
   }
 
   function writeText(text: string, openWords: readonly Word[], enclosingGuard: Guard | undefined): readonly Word[] {
@@ -72,6 +84,9 @@ export function splitIntoWords(output: Term): Word[] {
     endWords(appendPart(openWords, text.slice(0, end)));
     let start = text.length;
     while (!SEPARATOR.test(text[start - 1] ?? ' ')) start--;
+    if (dependsOnPin(enclosingGuard)) {
+      for (const inner of text.slice(end, start).split(SEPARATOR)) endWords(appendPart([{ parts: [], guard: enclosingGuard }], inner));
+    }
     return appendPart([{ parts: [], guard: enclosingGuard }], text.slice(start));
   }
 

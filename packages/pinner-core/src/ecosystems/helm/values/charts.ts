@@ -1,15 +1,16 @@
 // The charts that read a value: the one that a values file belongs to, and the subcharts that it passes values to.
-import { PinnerError } from '../../../model/error';
 import type { Files } from '../../../model/files';
 import type { SourceFile } from '../../../model/text';
 import type { YamlNode } from '../../../syntax/yaml';
 import { once, remember, unique } from '../../../util/collections';
 import { folderOf, joinPath } from '../../../util/paths';
 import { readChartFiles, resolveLocalFolder } from '../chart';
-import { CHART, IMAGE_KEY, VALUES } from '../files';
+import { CHART, VALUES } from '../files';
+import type { MergedValues } from '../releases/release';
 import { analyseTemplates, type TemplateAnalysis } from '../templates/analysis';
 import type { Path } from '../templates/terms';
-import { nodeAt, parseValuesFile, type Values } from './document';
+import { nodeAt, type Values } from './document';
+import { readValuesFile } from './files';
 
 /** One source of values in a merge. Returns the node at a path, if this source sets one. */
 export type Layer = (path: Path) => YamlNode | undefined;
@@ -19,7 +20,7 @@ export interface Consumer {
   readonly folder: string;
   /** The path of the map in this chart's `.Values`. */
   readonly path: Path;
-  /** The chart's values, highest precedence first. The first layer is the file being scanned. */
+  /** The chart's values, highest precedence first. The first layer is the topmost values. */
   readonly layers: readonly Layer[];
   readonly appVersion: string;
   /** True if some of the named templates that it can include are not in the repository. */
@@ -46,6 +47,13 @@ export const toLayer =
   (path) =>
     nodeAt(values?.root, path);
 
+/** The nodes at `path`, highest precedence first. Helm does not merge lists: one hides those of the layers below. */
+export function findNodes(layers: readonly Layer[], path: Path): YamlNode[] {
+  const lists = path.flatMap((key, at) => (/^\d+$/.test(key) ? [path.slice(0, at)] : []));
+  const last = layers.findIndex((layer) => lists.some((list) => layer(list)?.isMap === false));
+  return (last < 0 ? layers : layers.slice(0, last + 1)).flatMap((layer) => layer(path) ?? []);
+}
+
 /** Ignores a schema that is not JSON: Helm already fails on it, and a pin cannot make that worse. */
 function parseSchema({ text }: SourceFile): unknown {
   try {
@@ -57,19 +65,21 @@ function parseSchema({ text }: SourceFile): unknown {
 
 export class Charts {
   private readonly charts = new Map<string, Chart>();
-  private readonly values = new Map<string, Values[]>();
+  private readonly defaults = new Map<string, MergedValues>();
 
   constructor(private readonly files: Files) {}
 
   readDefaults(folder: string): Values | undefined {
-    return this.readValues(joinPath(folder, VALUES))[0];
+    return readValuesFile(this.files, joinPath(folder, VALUES)).find(({ access }) => access !== 'unknown');
   }
 
-  /** The values files in a folder that have image keys. */
-  readValuesFiles(folder: string): Values[] {
-    return remember(this.values, folder, () =>
-      this.files.list(folder, ['values*.yaml', 'values*.yml']).flatMap((path) => this.readValues(path, IMAGE_KEY)),
-    );
+  /** Always the same object for a chart, so that what is computed from its defaults can be cached. */
+  toMergedDefaults(chart: string): MergedValues {
+    return remember(this.defaults, chart, () => ({ chart, overrides: [] }));
+  }
+
+  listSubcharts(folder: string): Chart['subcharts'] {
+    return this.readChart(folder).subcharts;
   }
 
   readSchema(folder: string): unknown {
@@ -90,7 +100,7 @@ export class Charts {
         const passed = layers.map(
           (layer): Layer =>
             (at) =>
-              layer(at[0] === 'global' ? at : [key, ...at]),
+              (at[0] === 'global' ? layer(at) : undefined) ?? layer([key, ...at]),
         );
         return this.findConsumers(inner, path[0] === key ? path.slice(1) : path, passed, [...parents, folder]);
       });
@@ -102,17 +112,6 @@ export class Charts {
       ],
       anyRemote: inSubcharts.some(({ anyRemote }) => anyRemote),
     };
-  }
-
-  /** Skips a broken file. The scan of that file reports the error, unless the user ignores the file. */
-  private readValues(path: string, filter?: RegExp): Values[] {
-    try {
-      const file = this.files.read(path);
-      return file && (filter?.test(file.text) ?? true) ? (parseValuesFile(file) ?? []) : [];
-    } catch (error) {
-      if (error instanceof PinnerError) return [];
-      throw error;
-    }
   }
 
   private readChart(folder: string): Chart {

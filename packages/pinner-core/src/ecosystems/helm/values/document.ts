@@ -1,4 +1,5 @@
 // A tree of values, and the maps in it that may describe an image.
+import { PinnerError } from '../../../model/error';
 import type { SourceFile, Span } from '../../../model/text';
 import type { YamlNode } from '../../../syntax/yaml';
 import { parseUnlessTemplate } from '../../../syntax/yaml/template';
@@ -16,6 +17,10 @@ export interface Values {
   readonly root: YamlNode;
   /** The maps that may describe an image. */
   readonly maps: readonly ValuesMap[];
+  /** Absent if the values are written out in `file`, where pinner can edit them. */
+  readonly access?: 'read-only' | 'encrypted' | 'unknown';
+  /** Whether any value has a digest in it. */
+  readonly hasDigests: boolean;
   /** Every path that leads to a node. */
   pathsTo(node: YamlNode | undefined): readonly Path[];
 }
@@ -32,14 +37,22 @@ export function nodeAt(root: YamlNode | undefined, path: Path): YamlNode | undef
   return path.reduce((node, key) => (node?.isMap ? node.get(key) : node?.items[Number(key)]), root);
 }
 
-export function indexValues(file: SourceFile, root: YamlNode): Values {
+const byRoot = new WeakMap<YamlNode, Values>();
+
+/** Returns the same object for the same tree, so that the releases that share values can be found by identity. */
+export const indexValues = (file: SourceFile, root: YamlNode): Values =>
+  remember(byRoot, root, () => buildIndex(file, root));
+
+function buildIndex(file: SourceFile, root: YamlNode): Values {
   const maps = new Map<unknown, ValuesMap>();
   const pathsByNode = new Map<unknown, Path[]>();
   const ancestors = new Set<unknown>();
+  let hasDigests = false;
   function visit(node: YamlNode, path: Path): void {
     const paths = remember(pathsByNode, node, () => []);
     if (paths.length === MAX_PATHS || ancestors.has(node)) return;
     paths.push(path);
+    hasDigests ||= /[0-9a-f]{64}/.test(node.scalar?.value ?? '');
     const { entries } = node;
     const name = path.at(-1) ?? '';
     const mayBeImage = isImageKey(name) || name === 'images' || entries.some(({ key }) => isImagePartKey(key.value));
@@ -50,7 +63,9 @@ export function indexValues(file: SourceFile, root: YamlNode): Values {
     ancestors.delete(node);
   }
   visit(root, []);
-  return { file, root, maps: [...maps.values()], pathsTo: (node) => pathsByNode.get(node) ?? [] };
+  // An edit would break the checksum of a file that SOPS has encrypted.
+  const access = root.get('sops', 'mac') && 'encrypted';
+  return { file, root, access, hasDigests, maps: [...maps.values()], pathsTo: (node) => pathsByNode.get(node) ?? [] };
 }
 
 /** Parses the YAML documents of a file or span, except Kubernetes objects. Undefined for an unrendered template. */
@@ -66,3 +81,13 @@ const byFile = new WeakMap<SourceFile, Values[] | undefined>();
 /** Cached, because a values file is read for its own images and again as the base of other files. */
 export const parseValuesFile = (file: SourceFile): Values[] | undefined =>
   remember(byFile, file, () => parseValues(file));
+
+/** For a file that is read on behalf of another. If its error matters, the scan of the file itself reports it. */
+export function unlessBroken<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof PinnerError) return undefined;
+    throw error;
+  }
+}

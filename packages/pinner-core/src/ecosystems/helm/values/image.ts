@@ -1,35 +1,19 @@
 // One image in a tree of values, and what it evaluates to once the files are merged and the templates join its parts.
-import type { YamlEntry } from '../../../syntax/yaml';
+import type { YamlEntry, YamlScalar } from '../../../syntax/yaml';
 import { type Image, parseImage } from '../../../targets/image-name';
-import { remember, uniqueBy } from '../../../util/collections';
-import type { Path } from '../templates/terms';
-import type { Consumer } from './charts';
-import type { Values, ValuesMap } from './document';
-import { DIGEST_KEYS, getTagKey, type ImageLayout, type ValueLookup } from './layout';
+import { once, remember, unique, uniqueBy } from '../../../util/collections';
+import { type MapContext, toInheritedContext } from './context';
+import { type Doubt, findDoubt, NEVER_PULLED } from './doubts';
+import { DIGEST_KEYS, getTagKey, type ImageLayout, listKeys } from './layout';
+import { findGlobalRegistry, findNeverPolicy, findOtherRegistry } from './settings';
 import { type AssumedValues, ImageUsage } from './usage';
 
-/** A map of values, with the charts that receive it and the values that it is merged with. */
-export interface MapContext {
-  readonly values: Values;
-  readonly map: ValuesMap;
-  readonly path: Path;
-  readonly consumers: readonly Consumer[];
-  readonly anyRemote: boolean;
-  readonly mergedValue: ValueLookup;
-  /** Like `mergedValue`, but without the file being scanned. */
-  readonly inheritedValue: ValueLookup;
-  /** A registry for all images, by the convention of `global.imageRegistry`. */
-  readonly globalRegistry?: string;
-}
-
 /** The image that the values and the templates produce together. */
-export interface EffectiveImage {
+export interface EffectiveImage extends Partial<Doubt> {
   /** As much of the image as is known, without its digest. */
   readonly text: string;
   readonly image?: Image;
   readonly usesAppVersion?: boolean;
-  /** Set if the templates do not produce exactly one known image. It says why, and what the user can do. */
-  readonly problem?: string;
 }
 
 export const withoutDigest = (text: string): string => text.split('@')[0] ?? '';
@@ -42,6 +26,8 @@ export class ValuesImage {
   /** Assumed values that remove any digest from the tag and from the digest keys. */
   readonly valuesWithoutDigest: AssumedValues;
   private readonly cache = new Map<string, EffectiveImage>();
+  private readonly otherImages = new Map<string, string[]>();
+  private readonly inherited = once(() => new ValuesImage(toInheritedContext(this.mapContext), this.layout));
 
   constructor(
     readonly mapContext: MapContext,
@@ -57,14 +43,32 @@ export class ValuesImage {
     };
   }
 
+  /** Tells the images of one tree of values apart. */
+  get id(): string {
+    return [...this.mapContext.path, this.layout.repository].join('.');
+  }
+
+  get setsTagOrDigest(): boolean {
+    return [this.tagKey, ...this.layout.digests].some((key) => this.mapContext.node?.entry(key));
+  }
+
+  get hasOwnEntries(): boolean {
+    return listKeys(this.layout).some((key) => this.ownEntry(key));
+  }
+
+  /** Whether some template in the repository writes the image. */
+  get isRendered(): boolean {
+    return this.usages.some((usage) => usage.isRendered);
+  }
+
   /** Whether the image may reach a template that is not in the repository, or that pinner cannot analyse. */
   get isUsedExternally(): boolean {
     return this.mapContext.anyRemote || this.usages.some((usage) => usage.isUsedExternally);
   }
 
-  /** The scalar entry under `key` in the file being scanned. Inherited values do not count. */
+  /** The scalar entry under `key` in the topmost values. Inherited values do not count. */
   ownEntry(key: string | undefined): YamlEntry | undefined {
-    const entry = key === undefined ? undefined : this.mapContext.map.node.entry(key);
+    const entry = key === undefined ? undefined : this.mapContext.node?.entry(key);
     return entry?.value.scalar && entry;
   }
 
@@ -94,14 +98,70 @@ export class ValuesImage {
     if (rendered.some(({ text }) => text === undefined) && !this.isUsedExternally) {
       return { ...conventional, problem: "a template computes the image's name; write it out in the values" };
     }
-    return first ?? conventional;
+    const effective = first ?? conventional;
+    return { ...effective, ...findDoubt(this, effective, first !== undefined) };
   }
 
-  /** What the image would be without the file being scanned. */
-  evaluateInherited(): EffectiveImage {
-    const { map, inheritedValue } = this.mapContext;
-    const keys = map.node.entries.map(({ key }) => key.value).filter((key) => !this.layout.digests.includes(key));
-    return this.evaluate(Object.fromEntries(keys.map((key) => [key, withoutDigest(inheritedValue(key) ?? '')])));
+  /** Equal for two images only if a digest under `key` would reach the same images, as far as is known. */
+  describe(key: string): string {
+    const { problem = '' } = this.evaluate();
+    return `${this.describeRendered(key)} ${problem}`;
+  }
+
+  /** Like comparing `describe`, but a doubt about what an unseen template does is no difference. */
+  isKnownToDiffer(other: ValuesImage, key: string): boolean {
+    const [{ image, text, problem }, { problem: otherProblem }] = [this.evaluate(), other.evaluate()];
+    if (problem === NEVER_PULLED && otherProblem !== NEVER_PULLED) return true;
+    const isNamed = image !== undefined || (text !== '' && Boolean(this.mapContext.mergedValue(this.layout.repository)));
+    return isNamed && this.describeRendered(key) !== other.describeRendered(key);
+  }
+
+  differsFromInherited(): boolean {
+    const keys = [this.tagKey, ...this.layout.digests];
+    return keys.some((key) => this.describe(key) !== this.inherited().describe(key));
+  }
+
+  /** The topmost values outside the image's own keys that the image depends on, such as a global registry. */
+  listOwnSwitches(): YamlScalar[] {
+    const { mapContext, layout } = this;
+    const conventional = [findOtherRegistry(mapContext), findNeverPolicy(mapContext, layout)].map((each) => each?.value);
+    return unique([...this.usages.flatMap((usage) => usage.listTopmostInputs()), ...conventional]).flatMap((node) =>
+      mapContext.values.pathsTo(node).length > 0 ? (node?.scalar ?? []) : [],
+    );
+  }
+
+  /** Assumed values in which the tag key holds the tag that the image has now. */
+  withTagWrittenOut(): AssumedValues {
+    return { ...this.valuesWithoutDigest, [this.tagKey]: this.toTagValue(this.evaluate().image?.tag) };
+  }
+
+  /** Why the templates would not render a digest after the tag as part of the image and nowhere else. */
+  findTagObstacle(): string | undefined {
+    return this.usages.map((usage) => usage.findTagObstacle(this.valuesWithoutDigest, this.withTagWrittenOut())).find(Boolean);
+  }
+
+  /** The same for a digest under the digest key `key`. */
+  findDigestObstacle(key: string): string | undefined {
+    if (this.listOtherImages(key).length > 0) return `a template writes \`${key}\` after another image too`;
+    return this.usages.map((usage) => usage.findDigestObstacle(key, this.valuesWithoutDigest)).find(Boolean);
+  }
+
+  private describeRendered(key: string): string {
+    const { image, text } = this.evaluate();
+    return [image ? `${image.repository}:${image.tag}` : text, ...this.listOtherImages(key)].join(' ');
+  }
+
+  /** The images besides this one after which the templates would write a digest that is under `key`. */
+  private listOtherImages(key: string): string[] {
+    return remember(this.otherImages, key, () => {
+      const { repository, tag } = this.evaluate().image ?? {};
+      const assumed = key === this.tagKey ? this.withTagWrittenOut() : this.valuesWithoutDigest;
+      const texts = this.usages.flatMap((usage) => usage.listImagesWithKey(key, assumed));
+      return unique(texts).sort().filter((text) => {
+        const other = parseImage(text);
+        return other ? other.repository !== repository || (other.tag ?? tag) !== tag : /[$<{]/.test(text);
+      });
+    });
   }
 
   /** The value for `tagKey` that gives the image this tag. Templates may add text around it, as in `v{{ .tag }}`. */
@@ -118,11 +178,11 @@ export class ValuesImage {
 
   /** Joins the parts as `registry/repository:tag`, for when no template shows how they are joined. */
   private joinByConvention(assumed: AssumedValues): EffectiveImage {
-    const { mergedValue, globalRegistry, anyRemote } = this.mapContext;
+    const { mergedValue } = this.mapContext;
     const part = (key: string | undefined): string =>
       key === undefined ? '' : (assumed[key] ?? mergedValue(key) ?? '');
     const ownRegistry = part(this.layout.registry);
-    const registry = (ownRegistry !== '' && anyRemote && globalRegistry) || ownRegistry;
+    const registry = (ownRegistry !== '' && this.isUsedExternally && findGlobalRegistry(this.mapContext)) || ownRegistry;
     const name = [registry.replace(/\/$/, ''), part(this.layout.repository)].filter(Boolean).join('/');
     const text = [name, part(this.layout.tag)].filter(Boolean).join(':');
     return { text, image: part(this.layout.repository) === '' ? undefined : parseImage(text) };

@@ -16,6 +16,9 @@ export interface ImageLayout {
 /** Returns the text under a key of the map, from whichever values file sets it. Undefined if none does. */
 export type ValueLookup = (key: string) => string | undefined;
 
+/** Returns the key that the templates write as the tag after the key `repository`, if they show one. */
+export type FindTagKey = (repository: string) => string | undefined;
+
 export const DIGEST_KEYS = ['digest', 'sha', 'sha256', 'shasum', 'hash'];
 /** Values that are not container images: a path, a URL, a boolean or a picture. */
 const NOT_AN_IMAGE = /^[./]|:\/\/|^data:|^(true|false)$|^[^:]*\.(png|jpe?g|gif|svg|ico|webp)$/i;
@@ -29,32 +32,33 @@ export const listKeys = ({ registry, repository, tag, digests }: ImageLayout): s
 const hasTag = (text: string): boolean => /[:@][^/]*$/.test(text);
 
 /** Recognises a map that is one image, with keys such as `repository` and `tag`. */
-function findMapLayout(path: Path, mergedValue: ValueLookup): ImageLayout | undefined {
+function findMapLayout(path: Path, mergedValue: ValueLookup, findTagKey: FindTagKey): ImageLayout | undefined {
   const name = path.at(-1) ?? '';
   const hasImageKey = isImageKey(name) || name === 'images' || path.at(-2) === 'images';
   const repository = (hasImageKey ? ['repository', 'repo', 'name'] : []).find(mergedValue) ?? 'repository';
   const text = mergedValue(repository) ?? '';
+  const tag = text === '' || mergedValue('tag') || hasTag(text) ? 'tag' : (findTagKey(repository) ?? 'tag');
   const isImage = hasImageKey
     ? text !== '' || (Boolean(mergedValue('tag')) && !mergedValue('image'))
-    : text !== '' && mergedValue('tag') !== undefined && !/git(?!lab|ea)|source|chart|repo$/i.test(name);
+    : text !== '' && mergedValue(tag) !== undefined && !/git(?!lab|ea)|source|chart|repo$/i.test(name);
   if (!isImage || NOT_AN_IMAGE.test(text)) return undefined;
   const digests = DIGEST_KEYS.filter((key) => mergedValue(key) !== undefined);
-  return { registry: 'registry', repository, tag: hasTag(text) ? undefined : 'tag', digests };
+  return { registry: 'registry', repository, tag: hasTag(text) ? undefined : tag, digests };
 }
 
 /** The layout of an image under one key: `image: nginx:1.27`, or `image: nginx` beside `imageTag: "1.27"`. */
-function toStringLayout(key: string, mergedValue: ValueLookup): ImageLayout {
+function toStringLayout(key: string, mergedValue: ValueLookup, findTagKey: FindTagKey): ImageLayout {
   const findSiblingKeys = (suffix: string): string[] =>
     [`${key}${suffix}`, `${key}_${suffix.toLowerCase()}`, ...(key === 'image' ? [suffix.toLowerCase()] : [])].filter(
       (other) => mergedValue(other) !== undefined,
     );
-  const tag = hasTag(mergedValue(key) ?? '') ? undefined : findSiblingKeys('Tag')[0];
+  const tag = hasTag(mergedValue(key) ?? '') ? undefined : (findTagKey(key) ?? findSiblingKeys('Tag')[0]);
   return { registry: findSiblingKeys('Registry')[0], repository: key, tag, digests: findSiblingKeys('Digest') };
 }
 
-/** Finds the images of the map at `path`. `keys` are the keys that the current file sets there. */
-export function findImageLayouts(path: Path, keys: readonly string[], mergedValue: ValueLookup): ImageLayout[] {
-  const mapLayout = findMapLayout(path, mergedValue);
+/** Finds the images of the map at `path`. `keys` are the keys that the values set there. */
+export function findImageLayouts(path: Path, keys: readonly string[], mergedValue: ValueLookup, findTagKey: FindTagKey): ImageLayout[] {
+  const mapLayout = findMapLayout(path, mergedValue, findTagKey);
   const isInImagesMap = (key: string): boolean =>
     !mapLayout &&
     path.at(-1) === 'images' &&
@@ -69,6 +73,6 @@ export function findImageLayouts(path: Path, keys: readonly string[], mergedValu
   // Skip the map layout in `{repository: acme, image: web, tag: 1}`: only the templates know how the three are joined.
   return [
     ...(mapLayout && !(mapLayout.tag && stringKeys.includes('image')) ? [mapLayout] : []),
-    ...stringKeys.map((key) => toStringLayout(key, mergedValue)),
+    ...stringKeys.map((key) => toStringLayout(key, mergedValue, findTagKey)),
   ];
 }

@@ -1,125 +1,204 @@
-// The images of a values file, or of a release's inline values.
-import type { Config } from '../../../model/config';
-import type { Files } from '../../../model/files';
-import type { Reference } from '../../../model/reference';
-import { once } from '../../../util/collections';
-import { folderOf, joinPath } from '../../../util/paths';
+// The images of values files and of inline values, across the releases that use them.
+import type { Defect, Linked, Notice, View } from '../../../model/ecosystem';
+import { isFloating, type Reference } from '../../../model/reference';
+import { formatImage } from '../../../targets/image-name';
+import { groupBy, remember, unique, uniqueBy } from '../../../util/collections';
+import { nameOf } from '../../../util/paths';
+import { isChartTemplate } from '../../shared/manifest-filter';
 import { dedupeByPosition } from '../../shared/yaml-image';
-import { findEnclosingChart } from '../chart';
-import { VALUES } from '../files';
-import type { Path } from '../templates/terms';
-import { Charts, type Layer, toLayer } from './charts';
-import type { Values, ValuesMap } from './document';
-import { type MapContext, ValuesImage } from './image';
-import { findImageLayouts, type ValueLookup } from './layout';
-import type { PlacementContext } from './placement';
+import type { Facts } from '../extract';
+import { isValuesFile } from '../files';
+import type { FluxObjects } from '../flux-objects';
+import type { Release, Use } from '../releases/release';
+import { Releases } from '../releases/releases';
+import { Charts } from './charts';
+import { findConflict, toDefect, type ValuesRepair } from './conflicts';
+import type { Values } from './document';
+import type { ValuesImage } from './image';
+import { Images } from './images';
+import { type DigestHolder, Inheritance } from './inheritance';
+import { findCurrentPlacement, type MapLocation } from './placement';
 import { toValuesReference } from './reference';
 import type { ValuesImageData } from './rewrite';
+import { findSite } from './site';
 
-/** What a tree of values is merged with. */
-interface ValuesHierarchy {
-  /** The folder of its chart, if that is in the repository. */
-  readonly chart?: string;
-  /** The values that it overrides, besides the chart's defaults. */
-  readonly bases: readonly Values[];
-  /** Whether it is the values.yaml that the other files override. */
-  readonly isDefaults: boolean;
-  /** The values files in its folder, which may include the file itself. */
-  readonly siblings: () => readonly Values[];
-}
-
-function createLookup(layers: readonly Layer[], path: Path): ValueLookup {
-  return (key) => {
-    for (const layer of layers) {
-      const node = layer([...path, key]);
-      if (node) return node.scalar?.value.trim();
-    }
-    return undefined;
-  };
+/** An image as one release sees it. */
+interface UsedImage {
+  readonly image: ValuesImage;
+  readonly use: Use;
 }
 
 export class ValuesLinker {
   private readonly charts: Charts;
+  private readonly releases: Releases;
+  private readonly images: Images;
+  private readonly inheritance: Inheritance;
+  private readonly usedImages = new Map<Values, UsedImage[]>();
+  private readonly meantImages = new Map<Values, UsedImage[]>();
 
   constructor(
-    private readonly files: Files,
-    private readonly config: Config,
+    private readonly view: View<Facts>,
+    objects: FluxObjects,
   ) {
-    this.charts = new Charts(files);
-  }
-
-  /** A values file belongs to the nearest chart above it, and overrides the values.yaml beside it. */
-  linkFile(values: Values): Reference<ValuesImageData>[] {
-    const { path } = values.file;
-    const [folder, chart] = [folderOf(path), findEnclosingChart(this.files, path)];
-    const siblingDefaults =
-      folder === chart || path === joinPath(folder, VALUES) ? undefined : this.charts.readDefaults(folder);
-    const siblings = once(() => this.charts.readValuesFiles(folder));
-    return this.findImages(values, {
-      chart,
-      bases: siblingDefaults ? [siblingDefaults] : [],
-      isDefaults: path === joinPath(chart ?? folder, VALUES),
-      siblings,
+    this.charts = new Charts(view);
+    this.releases = new Releases(view, objects, this.charts);
+    this.images = new Images(this.charts);
+    this.inheritance = new Inheritance(this.images, {
+      listEditableImages: (values) =>
+        this.isReported(values) && !values.access ? this.listUsedImages(values).map(({ image }) => image) : [],
     });
   }
 
-  /** `bases` are the values of the releases that this one patches. */
-  linkInline(values: Values, bases: readonly Values[]): Reference<ValuesImageData>[] {
-    return this.findImages(values, { bases, isDefaults: false, siblings: () => [] });
+  link(): Required<Pick<Linked<ValuesImageData, ValuesRepair>, 'references' | 'defects' | 'notices' | 'witnesses'>> {
+    const own = [...this.view.own.keys()].flatMap((path) => this.releases.listUsedValues(path));
+    const declared = this.releases.listDeclared().filter(({ site }) => site && this.view.own.has(site.path));
+    const used = own.flatMap((values) => this.releases.findUses(values).map(({ release }) => release));
+    return {
+      references: own.filter((values) => this.isReported(values)).flatMap((values) => this.listReferences(values)),
+      defects: this.listDefects(unique([...used, ...declared])),
+      notices: declared.flatMap((release) => this.reportFloatingFiles(release)),
+      witnesses: declared.map((release) => ({ path: release.site?.path ?? '', witnesses: this.listWitnesses(release) })),
+    };
   }
 
-  private findImages(values: Values, hierarchy: ValuesHierarchy): Reference<ValuesImageData>[] {
-    const references = values.maps.flatMap((map) => {
-      const keys = map.node.entries.map(({ key }) => key.value);
-      const mapContext = this.buildMapContext(values, map, hierarchy);
-      return findImageLayouts(mapContext.path, keys, mapContext.mergedValue).flatMap(
-        (layout) =>
-          toValuesReference(new ValuesImage(mapContext, layout), this.buildPlacementContext(mapContext, hierarchy)) ??
-          [],
-      );
+  private isReported({ file, access }: Values): boolean {
+    return this.view.own.has(file.path) && !isChartTemplate(this.view, file.path) && (!access || access === 'encrypted');
+  }
+
+  /** The images that the values set or change, once for each release. */
+  private listUsedImages(values: Values): UsedImage[] {
+    return remember(this.usedImages, values, () => {
+      const uses = this.releases.findUses(values).filter(({ release }) => release.kind !== 'possible');
+      const overridesOnly = !this.isKnownToBeValues(values, uses);
+      const distinct = [...groupBy(uses, ({ own }) => own.merged).values()].flatMap((group) => group.slice(0, 1));
+      // A chart's defaults mean what they mean in the chart itself.
+      const isDefaults = distinct[0]?.own.merged.overrides.length === 0;
+      return distinct
+        .slice(0, isDefaults ? 1 : undefined)
+        .flatMap((use) => this.images.listSetOrChanged(use, overridesOnly).map((image) => ({ image, use })));
     });
-    // Aliases can make several images share one value. Sort skipped references first, so that they win over pinnable
-    // ones.
-    const isPinnable = ({ state }: Reference): number => Number(state === 'pinnable');
-    return dedupeByPosition(references.sort((a, b) => isPinnable(a) - isPinnable(b)));
   }
 
-  private buildMapContext(values: Values, map: ValuesMap, { chart, bases, isDefaults }: ValuesHierarchy): MapContext {
-    // An anchored map may be defined under any key, so prefer a path, such as an alias's, that ends in `image`.
-    const path = map.paths.find((each) => /image$/i.test(each.at(-1) ?? '')) ?? map.paths[0] ?? [];
-    const layers = [values, ...bases].map(toLayer);
-    const consumersByPath = [path, ...map.paths.filter((other) => other !== path)].map((each) =>
-      chart === undefined
-        ? { local: [], anyRemote: true }
-        : this.charts.findConsumers(chart, each, isDefaults ? [] : layers),
+  /** A file that nothing names may be of another kind, unless its name or all its keys show that it holds values. */
+  private isKnownToBeValues({ file, root }: Values, uses: readonly Use[]): boolean {
+    if (nameOf(file.path).includes('values') || uses.some(({ release }) => release.kind === 'declared')) return true;
+    const { chart, overrides = [] } = uses[0]?.own.merged ?? {};
+    const base = chart === undefined ? overrides[0] : this.charts.readDefaults(chart);
+    const subcharts = chart === undefined ? [] : this.charts.listSubcharts(chart).map(({ key }) => key);
+    return root.entries.every(({ key }) => base?.root.entry(key.value) ?? ['global', ...subcharts].includes(key.value));
+  }
+
+  /** Each image once, as the release sees it that its pin was made for, or else as the likeliest release does. */
+  private listMeantImages(values: Values): UsedImage[] {
+    return remember(this.meantImages, values, () =>
+      [...groupBy(this.listUsedImages(values), ({ image }) => image.id).values()].flatMap((group) => {
+        const valid = uniqueBy(group, ({ image }) => image.evaluate().text).filter(({ image }) => image.evaluate().image);
+        const locked = valid.length > 1 ? valid.find(({ image }) => this.isLocked(image)) : undefined;
+        return locked ?? valid[0] ?? group.slice(0, 1);
+      }),
     );
-    const consumers = consumersByPath.flatMap(({ local }) => local);
-    const innermost = consumers[0] ?? { layers, path };
-    return {
-      values,
-      map,
-      path,
-      consumers,
-      anyRemote: consumersByPath.some(({ anyRemote }) => anyRemote),
-      mergedValue: createLookup(innermost.layers, innermost.path),
-      inheritedValue: createLookup(innermost.layers.slice(1), innermost.path),
-      globalRegistry: createLookup(innermost.layers, ['global'])('imageRegistry'),
-    };
   }
 
-  private buildPlacementContext({ values, path, consumers }: MapContext, hierarchy: ValuesHierarchy): PlacementContext {
-    return {
-      digestInTag: this.config.helm.digest_in_tag,
-      related: [
-        ...[values, ...hierarchy.bases, ...hierarchy.siblings()].map((other) => ({ values: other, path })),
-        ...consumers.flatMap((consumer) =>
-          this.charts.readValuesFiles(consumer.folder).map((other) => ({ values: other, path: consumer.path })),
-        ),
-      ],
-      overriding: (hierarchy.isDefaults ? hierarchy.siblings() : [])
-        .filter(({ file }) => file.path !== values.file.path)
-        .map((other) => ({ values: other, path })),
+  private isLocked(image: ValuesImage): boolean {
+    const [parsed, digest] = [image.evaluate().image, findCurrentPlacement(image)?.currentDigest];
+    if (!parsed || digest === undefined) return false;
+    const site = { ...findSite(image), name: parsed.name };
+    return this.view.isLocked(site, formatImage({ ...parsed, digest }));
+  }
+
+  private listReferences(values: Values): Reference<ValuesImageData>[] {
+    const references = this.listMeantImages(values).map((used) => ({ used, reference: this.toReference(used) }));
+    const isWritten = ({ used }: (typeof references)[number]): boolean => used.image.hasOwnEntries;
+    // Aliases can make several images share one value. Skipped references come first, so that they win.
+    const isPinnable = ({ state }: Reference): number => Number(state === 'pinnable');
+    const written = references.filter(isWritten).map(({ reference }) => reference);
+    return [
+      ...dedupeByPosition(written.sort((a, b) => isPinnable(a) - isPinnable(b))),
+      ...references.filter((each) => !isWritten(each)).map(({ reference }) => reference),
+    ];
+  }
+
+  private toReference({ image, use }: UsedImage): Reference<ValuesImageData> {
+    const { values, consumers } = image.mapContext;
+    const uses = this.releases.findUses(values);
+    const findHeirs = (key: string, among: readonly Use[]): ReturnType<Inheritance['findHeirs']> =>
+      this.inheritance.findHeirs({ image, key }, among);
+    const findIn = (key: string, among: readonly Use[]): string | undefined =>
+      findHeirs(key, among)
+        .map((heir) => findConflict(heir, { image, key }))
+        .find(Boolean);
+    const reference = toValuesReference(image, {
+      settings: this.view.config.helm,
+      listRelated: () => this.listRelated(image, use, uses),
       schemas: consumers.map(({ folder }) => this.charts.readSchema(folder)),
-    };
+      findConflict: (key) => findIn(key, uses) ?? findIn(key, this.releases.findUnscannedUses(values)),
+      listResets: (key) => findHeirs(key, [...uses, ...this.releases.findUnscannedUses(values)]).flatMap(({ resets }) => resets),
+    });
+    const all = (): string[] => [...uses.flatMap(({ release }) => release.witnesses), ...this.releases.listParentFiles(values)];
+    return { ...reference, witnesses: unique(reference.state === 'unpinnable' ? all() : use.release.witnesses) };
+  }
+
+  /** The image's map in each tree of values that may be merged with it. */
+  private listRelated(image: ValuesImage, use: Use, uses: readonly Use[]): MapLocation[] {
+    const { values, path, consumers } = image.mapContext;
+    return [
+      ...[values, ...use.own.merged.overrides].map((other) => ({ values: other, path })),
+      ...uses.flatMap(({ above }) => above.map((step) => ({ values: step.values, path: [...step.prefix, ...path] }))),
+      ...consumers.flatMap((consumer) =>
+        this.releases.listValuesOf(consumer.folder).map((other) => ({ values: other, path: consumer.path })),
+      ),
+    ];
+  }
+
+  /** The digests that some values have now. */
+  private listDigests(values: Values): DigestHolder[] {
+    if (values.access || !values.hasDigests) return [];
+    return this.listMeantImages(values).flatMap(({ image }) => {
+      const placement = image.evaluate().image && findCurrentPlacement(image);
+      return placement ? [{ image, key: placement.kind === 'key' ? placement.key : image.tagKey }] : [];
+    });
+  }
+
+  private listDefects(releases: readonly Release[]): Defect<ValuesRepair>[] {
+    // A file that is declared to be used with others need not be right on its own.
+    const isReal = ({ kind, overrides }: Release): boolean =>
+      kind === 'declared' ||
+      (kind === 'implied' && overrides.slice(-1).every(({ file }) => this.releases.findNaming(file.path).length === 0));
+    const defects = releases.filter(isReal).flatMap((release) =>
+      [...this.releases.indexUses(release)].flatMap(([values, uses]) =>
+        this.listDigests(values).flatMap((holder) =>
+          this.inheritance
+            .findHeirs(holder, uses)
+            .flatMap((heir) => toDefect(heir, holder, (path) => this.view.own.has(path)) ?? []),
+        ),
+      ),
+    );
+    return uniqueBy(defects, ({ path, span, message, hint }) => [path, span.start, message, hint].join('\0'));
+  }
+
+  /** The files that hold values of a release, but that only it shows to be values files. */
+  private listNamedFiles({ overrides }: Release): Values[] {
+    return overrides.filter(({ file, access }) => !access && !this.view.own.has(file.path) && !isValuesFile(file.path));
+  }
+
+  private listWitnesses(release: Release): string[] {
+    const others = this.listNamedFiles(release).flatMap((values) => this.releases.findUses(values));
+    return [release, ...others.map((use) => use.release)].flatMap(({ witnesses }) => witnesses);
+  }
+
+  /** The project of a named file may not know yet that it holds values. So the release's reports what floats in it. */
+  private reportFloatingFiles(release: Release): Notice[] {
+    const { site } = release;
+    if (!site) return [];
+    return this.listNamedFiles(release)
+      .flatMap((values) => this.listReferences(values).filter(isFloating))
+      .map((about) => ({
+        ...site,
+        code: 'inherited-reference',
+        severity: 'finding',
+        message: `${about.written} floats in ${about.path}, which holds values of this release`,
+        name: about.name,
+        about,
+      }));
   }
 }

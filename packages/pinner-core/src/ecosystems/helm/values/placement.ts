@@ -1,5 +1,6 @@
 // Where an image's digest goes: after the tag if that is safe, else into the map's own digest key.
-import { isDigest, parseImage } from '../../../targets/image-name';
+import type { Config } from '../../../model/config';
+import { parseImage } from '../../../targets/image-name';
 import { nodeAt, type Values } from './document';
 import type { ValuesImage } from './image';
 
@@ -26,13 +27,13 @@ export interface MapLocation {
   readonly path: readonly string[];
 }
 
-/** What the placement depends on besides the image. All values files of a chart must arrive at the same placement. */
+/** What the placement depends on besides the image. */
 export interface PlacementContext {
-  readonly digestInTag: boolean;
-  /** The map's location in the file being scanned, and in each values file that may be merged with it. */
-  readonly related: readonly MapLocation[];
-  /** The `related` locations in files that override the file being scanned. */
-  readonly overriding: readonly MapLocation[];
+  readonly settings: Config['helm'];
+  /** The map's location in the image's own values, and in all that may be merged with them. */
+  readonly listRelated: () => readonly MapLocation[];
+  /** Why some release forbids a digest under `key`, and what the user can do. */
+  readonly findConflict: (key: string) => string | undefined;
   /** The values.schema.json of each consumer. */
   readonly schemas: readonly unknown[];
 }
@@ -87,19 +88,18 @@ function isSharedByAnchor(image: ValuesImage, { values, path }: MapLocation, key
 }
 
 /** Why a digest cannot be appended to the tag, if it cannot. */
-function findTagObstacle(image: ValuesImage, { digestInTag, related, schemas }: PlacementContext): string | undefined {
+function findTagObstacle(image: ValuesImage, { settings, listRelated, schemas }: PlacementContext): string | undefined {
   const { tagKey, layout, usages } = image;
-  const tagged = { ...image.valuesWithoutDigest, [tagKey]: image.toTagValue(image.evaluate().image?.tag) };
-  const inTemplates = usages.map((usage) => usage.findTagObstacle(tagged)).find(Boolean);
+  const inTemplates = image.findTagObstacle();
   if (inTemplates !== undefined) return inTemplates;
   if (usages.some((usage, at) => usage.isTagRestrictedBy(schemas[at]))) return 'values.schema.json restricts the tag';
-  if (layout.tag !== undefined && related.some((location) => isSharedByAnchor(image, location, tagKey))) {
+  if (layout.tag !== undefined && listRelated().some((location) => isSharedByAnchor(image, location, tagKey))) {
     return 'an anchor shares the tag with other values';
   }
-  if (image.evaluate(tagged).text !== image.evaluate().text) return 'the templates take the tag from elsewhere';
+  if (image.evaluate(image.withTagWrittenOut()).text !== image.evaluate().text) return 'the templates take the tag from elsewhere';
   // A value that holds both name and tag is safe even with unknown templates: a chart has nothing to append to it.
   const isFullReference = layout.tag === undefined && image.evaluate().image?.tag !== undefined;
-  return image.isUsedExternally && !digestInTag && !isFullReference ? EXTERNAL_TEMPLATES : undefined;
+  return image.isUsedExternally && !settings.digest_in_tag && !isFullReference ? EXTERNAL_TEMPLATES : undefined;
 }
 
 function suggestFix(image: ValuesImage, why: string): string {
@@ -112,31 +112,41 @@ function suggestFix(image: ValuesImage, why: string): string {
     : `have every template write \`${key}\` after the image, and share it with no other`;
 }
 
-export function choosePlacement(image: ValuesImage, placementContext: PlacementContext): Placement {
-  const { related, overriding } = placementContext;
-  const { values, path, mergedValue } = image.mapContext;
+/** Where the image's own values have its digest now, if they have one. */
+export function findCurrentPlacement(image: ValuesImage): WritablePlacement | undefined {
   const inTag = image.ownText(image.tagKey).split('@')[1];
   if (inTag !== undefined) return { kind: 'tag', currentDigest: inTag };
+  const [filled] = image.layout.digests.flatMap((key) => (image.ownText(key) && probeDigestKey(image, key)) || []);
+  return filled && { kind: 'key', ...filled, currentDigest: normalizeDigest(image.ownText(filled.key)), why: 'it is in use' };
+}
 
-  const textIn = (location: MapLocation, key: string): string | undefined =>
-    nodeAt(location.values.root, [...location.path, key])?.scalar?.value;
+const KEYS_STAY_EMPTY =
+  '`[helm] fill_digest_keys` is false; set it to true if no pipeline overrides the tag, or write the digest by hand';
+
+export function choosePlacement(image: ValuesImage, context: PlacementContext): Placement {
+  const current = findCurrentPlacement(image);
+  if (current) return current;
+  const { values, path, mergedValue } = image.mapContext;
   const keys = image.layout.digests.flatMap((key) => probeDigestKey(image, key) ?? []);
-  const inUse = keys.find(({ key }) => mergedValue(key) || related.some((location) => textIn(location, key)));
-  const currentDigest = inUse && image.ownText(inUse.key);
-  if (inUse && currentDigest)
-    return { kind: 'key', ...inUse, currentDigest: normalizeDigest(currentDigest), why: 'it is in use' };
+  // An inherited digest must be overridden under its own key, whatever the setting says.
+  const inherited = keys.find(({ key }) => mergedValue(key));
+  const mayFill = context.settings.fill_digest_keys || inherited !== undefined;
+  const isFilledElsewhere = ({ key }: DigestKey): boolean =>
+    context.listRelated().some((other) => nodeAt(other.values.root, [...other.path, key])?.scalar?.value);
+  const inUse = inherited ?? (mayFill ? keys.find(isFilledElsewhere) : undefined);
 
-  const why = inUse ? 'another values file uses it' : findTagObstacle(image, placementContext);
-  if (why === undefined) return { kind: 'tag' };
+  const obstacle = inUse ? 'another values file uses it' : findTagObstacle(image, context);
+  const conflict = obstacle === undefined ? context.findConflict(image.tagKey) : undefined;
+  if (obstacle === undefined && conflict === undefined) return { kind: 'tag' };
+
+  const why = obstacle ?? 'an override would inherit a digest in the tag';
   const chosen = inUse ?? keys[0];
-  if (!chosen || isSharedByAnchor(image, { values, path }, chosen.key)) {
-    return { kind: 'none', reason: `${why}; ${suggestFix(image, why)}` };
-  }
-  const withTwoDigests = overriding.find(
-    (location) =>
-      isDigest(textIn(location, image.tagKey)?.split('@')[1] ?? '') && textIn(location, chosen.key) === undefined,
-  );
-  if (!withTwoDigests) return { kind: 'key', ...chosen, why };
-  const reason = `${withTwoDigests.values.file.path} has a digest in its tag and would inherit a second; set \`${chosen.key}: ""\` there`;
-  return { kind: 'none', reason };
+  if (!chosen || isSharedByAnchor(image, { values, path }, chosen.key))
+    return { kind: 'none', reason: conflict ?? `${why}; ${suggestFix(image, why)}` };
+  if (!mayFill) return { kind: 'none', reason: `${why}, and ${KEYS_STAY_EMPTY}` };
+  const inTemplates = image.findDigestObstacle(chosen.key);
+  const reason = inTemplates
+    ? (conflict ?? `${why}, and ${inTemplates}; have the templates write \`${chosen.key}\` only after the image`)
+    : context.findConflict(chosen.key);
+  return reason === undefined ? { kind: 'key', ...chosen, why } : { kind: 'none', reason };
 }

@@ -1,17 +1,21 @@
 // Turns an image in a tree of values into a reference.
 import { type Reference, skip, type SkippedReference } from '../../../model/reference';
-import { NO_SPAN } from '../../../model/text';
 import { toImageSource } from '../../../targets/image';
 import { isDigest } from '../../../targets/image-name';
-import { describeImage, type ImageSite, toInvalidImage, toPinnableImage } from '../../shared/image-reference';
+import { describeImage, toInvalidImage, toPinnableImage } from '../../shared/image-reference';
 import { findOwnerReason } from '../../shared/owned-by-tool';
 import { isSharedName, SHARED_NAME_REASON } from '../../shared/yaml-image';
-import { nodeAt } from './document';
 import type { EffectiveImage, ValuesImage } from './image';
 import { listKeys } from './layout';
-import { describeOverridingFiles } from './overriding-files';
-import { choosePlacement, type PlacementContext } from './placement';
+import { choosePlacement, findCurrentPlacement, type PlacementContext } from './placement';
 import type { ValuesImageData } from './rewrite';
+import { findSite } from './site';
+import { canAddValue, type ValueEdit } from './write';
+
+export interface ReferenceContext extends PlacementContext {
+  /** The edits that keep overrides from inheriting a digest under `key`. */
+  readonly listResets: (key: string) => readonly ValueEdit[];
+}
 
 /** If the values do not determine one image and its tag: the reason to report. */
 function findUnpinnableReason(image: ValuesImage, { problem, usesAppVersion }: EffectiveImage): string | undefined {
@@ -22,32 +26,16 @@ function findUnpinnableReason(image: ValuesImage, { problem, usesAppVersion }: E
   return 'the tag is empty, and no template in the repository plainly takes `appVersion` for it; write the tag';
 }
 
-function findSite(image: ValuesImage): ImageSite {
-  const { values, map, path } = image.mapContext;
-  const entries = [image.tagKey, ...listKeys(image.layout)].flatMap((key) => image.ownEntry(key) ?? []);
-  const [first = map.node.entries[0]] = entries;
-  const parentKey =
-    image.layout.repository === image.tagKey
-      ? undefined
-      : nodeAt(values.root, path.slice(0, -1))?.entry(path.at(-1) ?? '')?.key;
-  return {
-    path: values.file.path,
-    span: first?.value.scalar ?? first?.key ?? NO_SPAN,
-    ignoreCommentOffsets: [...entries.map(({ key }) => key.start), ...(parentKey ? [parentKey.start] : [])],
-    metadata: { kind: 'image' },
-  };
+function findEditObstacle({ mapContext: { values, path } }: ValuesImage): string | undefined {
+  if (values.access) return 'the file is encrypted, and an edit would break it; move the image to a plain values file';
+  return canAddValue(values, path)
+    ? undefined
+    : `these values change the image, but pinner cannot add \`${path.join('.')}\` to them; write the image out here`;
 }
 
-/** Undefined if the file sets neither a tag nor a digest, and leaves the inherited image unchanged. */
-export function toValuesReference(
-  image: ValuesImage,
-  placementContext: PlacementContext,
-): Reference<ValuesImageData> | undefined {
+export function toValuesReference(image: ValuesImage, context: ReferenceContext): Reference<ValuesImageData> {
   const { tagKey, layout, mapContext } = image;
   const effective = image.evaluate();
-  const setsPin = [tagKey, ...layout.digests].some((key) => image.ownEntry(key));
-  if (!setsPin && effective.text === image.evaluateInherited().text) return undefined;
-
   const site = findSite(image);
   const hasRepository = Boolean(mapContext.mergedValue(layout.repository));
   const described = describeImage(effective.text, site);
@@ -71,10 +59,15 @@ export function toValuesReference(
   }
   if (hasRepository && !effective.image) return toInvalidImage(effective.text, site);
 
-  const placement = choosePlacement(image, placementContext);
-  const digest = placement.kind === 'none' ? undefined : placement.currentDigest;
+  const digest = findCurrentPlacement(image)?.currentDigest;
   const problem = digest === undefined || !hasRepository ? findUnpinnableReason(image, effective) : undefined;
-  if (problem !== undefined || !effective.image) return skipped('unpinnable', problem ?? '');
+  if (problem !== undefined || !effective.image) {
+    const unpinnable = skipped('unpinnable', problem ?? '');
+    return effective.hasUnknownRegistry ? { ...unpinnable, coordinates: undefined, source: unnamed.source } : unpinnable;
+  }
+  const obstacle = findEditObstacle(image);
+  if (obstacle !== undefined) return skipped('unpinnable', obstacle);
+  const placement = choosePlacement(image, context);
   if (placement.kind === 'none') return skipped('unpinnable', placement.reason);
   const imageScalar =
     layout.tag === undefined && placement.kind === 'tag' ? image.ownEntry(tagKey)?.value.scalar : undefined;
@@ -86,6 +79,6 @@ export function toValuesReference(
     image: { ...effective.image, digest },
     valuesImage: image,
     placement,
-    overridingFiles: describeOverridingFiles(image, placement, placementContext),
+    listResets: () => context.listResets(placement.kind === 'key' ? placement.key : tagKey),
   });
 }

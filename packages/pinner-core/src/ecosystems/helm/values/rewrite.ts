@@ -10,28 +10,41 @@ import { formatImage, parseImage } from '../../../targets/image-name';
 import { asString } from '../../../util/collections';
 import type { ImageFields, PinnedImage } from '../../shared/image-reference';
 import { type ValuesImage, withoutDigest } from './image';
-import type { OverridingFiles } from './overriding-files';
 import type { WritablePlacement } from './placement';
+import type { ValueEdit } from './write';
 
 export interface ValuesImageData extends ImageFields {
   readonly kind: 'values-image';
   readonly valuesImage: ValuesImage;
   readonly placement: WritablePlacement;
-  readonly overridingFiles: OverridingFiles;
+  /** The edits that keep the overrides of the image from inheriting its digest. */
+  readonly listResets: () => readonly ValueEdit[];
 }
 
-function writeImage({ image, valuesImage, placement }: ValuesImageData, { tag, digest }: PinnedImage): Edit[] {
-  const { tagKey, layout, mapContext } = valuesImage;
-  const { values, map } = mapContext;
+/** The keys of the image's map to set, with their values. */
+export function listAssignments({ image, valuesImage, placement }: ValuesImageData, { tag, digest }: PinnedImage): [string, string][] {
+  const { tagKey, mapContext } = valuesImage;
+  const tagValue = valuesImage.toTagValue(tag);
+  if (placement.kind === 'tag') return [[tagKey, `${tagValue}@${digest}`]];
+  const inKey: [string, string] = [placement.key, placement.format(digest)];
+  if (tag !== image.tag) return [[tagKey, tagValue], inKey];
+  const inherited = mapContext.mergedValue(tagKey) ?? '';
+  return inherited.includes('@') ? [[tagKey, withoutDigest(inherited)], inKey] : [inKey];
+}
+
+/** False if the values lack the image's map, or a key in it to write after. `finishValues` then writes the pin. */
+export const isWrittenInPlace = ({ mapContext }: ValuesImage): boolean =>
+  mapContext.node?.entries.some(({ value }) => value.scalar) ?? false;
+
+function writeImage(data: ValuesImageData, pinned: PinnedImage): Edit[] {
+  const { valuesImage } = data;
+  const { values, node } = valuesImage.mapContext;
   const after =
-    valuesImage.ownEntry(tagKey) ??
-    valuesImage.ownEntry(layout.repository) ??
-    map.node.entries.find(({ value }) => value.scalar);
-  if (!after) return [];
-  const set = (key: string, value: string): Edit => setEntry(values.file, map.node, after, key, value);
-  if (placement.kind === 'tag') return [set(tagKey, `${valuesImage.toTagValue(tag)}@${digest}`)];
-  const newTag = tag === image.tag ? [] : [set(tagKey, valuesImage.toTagValue(tag))];
-  return [...newTag, set(placement.key, placement.format(digest))];
+    valuesImage.ownEntry(valuesImage.tagKey) ??
+    valuesImage.ownEntry(valuesImage.layout.repository) ??
+    node?.entries.find(({ value }) => value.scalar);
+  if (!node || !after) return [];
+  return listAssignments(data, pinned).map(([key, value]) => setEntry(values.file, node, after, key, value));
 }
 
 /** The dotted path of the key that holds the tag. It distinguishes the lock entries of one image name in one file. */
@@ -74,11 +87,17 @@ function buildFollowsMetadata(
     : { follows: undefined, key: undefined };
 }
 
-function findWarning({ valuesImage, placement }: ValuesImageData): string | undefined {
+const OWN_HINT = 'if this repository builds the image, list it in the top-level `own` setting instead';
+
+function findWarning({ image, valuesImage, placement }: ValuesImageData): string | undefined {
+  const followsAppVersion = valuesImage.evaluate().usesAppVersion && image.digest === undefined;
   if (placement.kind === 'key') {
     const { key, why } = placement;
-    return `the digest goes into \`${key}\`, since ${why}: whoever overrides the tag must now override \`${key}\` too`;
+    const warning = `the digest goes into \`${key}\`, since ${why}: whoever overrides the tag must now override \`${key}\` too`;
+    return followsAppVersion ? `${warning}. The tag follows \`appVersion\`; ${OWN_HINT}` : warning;
   }
+  if (followsAppVersion)
+    return `the tag followed \`appVersion\` and is now written out, so \`helm package --app-version\` no longer moves it; ${OWN_HINT}`;
   const { style, value = '' } = valuesImage.ownEntry(valuesImage.tagKey)?.value.scalar ?? {};
   return style === 'plain' && /^\d+\.\d*0$/.test(value)
     ? `Helm read the unquoted tag ${value} as the number ${Number(value)}; it is pinned as written`

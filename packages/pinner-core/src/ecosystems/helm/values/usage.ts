@@ -1,10 +1,11 @@
 // What one chart's templates do with one image of its values.
 import type { YamlNode } from '../../../syntax/yaml';
-import { dig, once } from '../../../util/collections';
-import { ANY_KEY, createTruthTest, type Path } from '../templates/terms';
+import { dig, once, unique } from '../../../util/collections';
+import { ANY_KEY, createTruthTest, listInputs, type Path } from '../templates/terms';
 import { listGuards, type Part, type Word } from '../templates/words';
-import type { Consumer } from './charts';
-import { getTagKey, type ImageLayout, type ValueLookup } from './layout';
+import { type Consumer, findNodes } from './charts';
+import type { MapContext } from './context';
+import { DIGEST_KEYS, getTagKey, type ImageLayout, type ValueLookup } from './layout';
 
 /** Hypothetical values for keys of the image's map. They take precedence over the real ones. */
 export type AssumedValues = Readonly<Record<string, string>>;
@@ -31,6 +32,30 @@ function isSet(node: YamlNode | undefined): boolean {
   return scalar.value !== '' && !(scalar.style === 'plain' && /^(false|no|off|0)$/i.test(scalar.value));
 }
 
+const isColon = (part: Part): boolean => typeof part === 'string' && /^:[\w.-]*$/.test(part);
+
+/** The key of the same map that the templates write as the tag after `repository`, whatever its name. */
+export function findTagKeyInTemplates({ consumers, mergedValue }: MapContext, repository: string): string | undefined {
+  const keys = consumers.flatMap(({ path, templates }) => {
+    const mapPath = ['Values', ...path];
+    return templates()
+      .findWords(repository)
+      .flatMap(({ parts }) => {
+        const at = parts.findIndex((part) => matchesPath(part, [...mapPath, repository]));
+        const next = at >= 0 && isColon(parts[at + 1]) ? parts.slice(at + 2).find(isPath) : undefined;
+        return next && matchesPath(next.slice(0, -1), mapPath) ? next.slice(-1) : [];
+      });
+  });
+  const candidates = keys.filter((key) => key !== ANY_KEY && !DIGEST_KEYS.includes(key));
+  return candidates.find(mergedValue) ?? candidates.find((key) => mergedValue(key) !== undefined);
+}
+
+/** Stands for a digest in assumed values. */
+const DIGEST_MARKER = '@digest';
+
+/** A field for the digest alone, as an operator's resource has. */
+const DIGEST_FIELD = /^(?:image)?(?:sha|digest)\w*:$/i;
+
 export class ImageUsage {
   private readonly mapPath: Path;
   /** The output words that contain the image's repository. A word with another map's tag is a different image. */
@@ -49,6 +74,15 @@ export class ImageUsage {
     this.mapPath = ['Values', ...consumer.path];
   }
 
+  get isRendered(): boolean {
+    return this.imageWords().length > 0;
+  }
+
+  /** Whether a template that writes the image also has a literal `imagePullPolicy: Never`. */
+  get isNeverPulled(): boolean {
+    return this.imageWords().some((word) => this.consumer.templates().besideNeverPolicy.has(word));
+  }
+
   /** Whether the image may reach code that pinner cannot analyse, such as a remote library chart or an operator. */
   get isUsedExternally(): boolean {
     const templates = this.consumer.templates();
@@ -65,18 +99,47 @@ export class ImageUsage {
    * these are the images that the chart would render if the feature were enabled.
    */
   renderImages(assumed: AssumedValues): RenderedImage[] {
-    const isTruthy = createTruthTest((path) =>
-      path[0] === 'Values' || isAppVersion(path) ? this.isSet(path, assumed) : undefined,
-    );
-    const countFailedGuards = (word: Word): number =>
-      listGuards(word).filter(({ condition, holds }) => isTruthy(condition) === !holds).length;
+    const countFailedGuards = this.createGuardCounter(assumed);
     const words = this.imageWords().map((word) => ({ word, distance: countFailedGuards(word) }));
     const fewest = words.reduce((least, each) => Math.min(least, each.distance), Infinity);
     return words.filter((each) => each.distance === fewest).map(({ word }) => this.renderWord(word, assumed));
   }
 
-  /** Why a digest cannot be appended to the tag, if it cannot. */
-  findTagObstacle(assumed: AssumedValues): string | undefined {
+  /** The images, without their digests, that these values render with a digest that is under `key`. */
+  listImagesWithKey(key: string, assumed: AssumedValues): string[] {
+    const marked = { ...assumed, [key]: `${assumed[key] ?? ''}${DIGEST_MARKER}` };
+    const countFailedGuards = this.createGuardCounter(marked);
+    return this.findWords(key)
+      .filter((word) => countFailedGuards(word) === 0)
+      .flatMap((word) => this.renderWord(word, marked).text?.split('@')[0] ?? [])
+      .filter((text) => /[:/]/.test(text));
+  }
+
+  /** What the topmost values set of the inputs that make up the image, or that decide which image is written. */
+  listTopmostInputs(): YamlNode[] {
+    const words = this.imageWords();
+    const guards = words.flatMap(listGuards);
+    // A condition that holds for every variant of the image only turns a feature on.
+    const switches = guards.filter(({ condition, holds }) => holds && guards.some((other) => other.condition === condition && !other.holds));
+    const paths = [...words.flatMap(({ parts }) => parts.filter(isPath)), ...switches.flatMap(({ condition }) => listInputs(condition))];
+    return unique(paths).flatMap((path) => (path[0] === 'Values' && this.consumer.layers[0]?.(path.slice(1))) || []);
+  }
+
+  /** Why the digest key `key` cannot be filled, if it cannot. */
+  findDigestObstacle(key: string, before: AssumedValues): string | undefined {
+    const { usedInComputations } = this.consumer.templates();
+    if (usedInComputations.some((path) => matchesPath(path, this.pathTo(key))))
+      return `a template cuts or compares \`${key}\`, or the image with it`;
+    const after = { ...before, [key]: DIGEST_MARKER };
+    const changed = this.listChangedText(before, after);
+    if (changed.some((text) => !DIGEST_FIELD.test(text))) return `a template writes something else once \`${key}\` is set`;
+    const isInImage = ({ parts }: Word): boolean => parts.filter((part) => !matchesPath(part, this.pathTo(key))).length > 1;
+    const isAlone = changed.length === 0 && !this.filterReachable(this.findWords(key), after).every(isInImage);
+    return isAlone ? `a template uses \`${key}\` on its own, as in a label` : undefined;
+  }
+
+  /** Why a digest cannot be appended to the tag, if it cannot. `assumed` has the tag written out. */
+  findTagObstacle(before: AssumedValues, assumed: AssumedValues): string | undefined {
     const { repository } = this.layout;
     const tagPath = this.pathTo(getTagKey(this.layout));
     if (this.consumer.templates().usedInComputations.some((path) => matchesPath(path, tagPath))) {
@@ -95,7 +158,8 @@ export class ImageUsage {
         return 'a template uses the tag for another image too';
       }
     }
-    return undefined;
+    const isChanged = this.listChangedText(before, assumed).length > 0;
+    return isChanged ? 'a template writes something else once the tag is set' : undefined;
   }
 
   /** Whether some template would still write the image with only its tag, although the digest key `key` is set. */
@@ -110,6 +174,22 @@ export class ImageUsage {
     const type = dig(schema, ...keys, 'type') ?? 'string';
     const rules = ['pattern', 'enum', 'const', 'maxLength'];
     return ![type].flat().includes('string') || rules.some((rule) => dig(schema, ...keys, rule) !== undefined);
+  }
+
+  private createGuardCounter(assumed: AssumedValues): (word: Word) => number {
+    const isTruthy = createTruthTest((path) =>
+      path[0] === 'Values' || isAppVersion(path) ? this.isSet(path, assumed) : undefined,
+    );
+    return (word) => listGuards(word).filter(({ condition, holds }) => isTruthy(condition) === !holds).length;
+  }
+
+  /** The literal words that the templates can write with only one of two sets of values. */
+  private listChangedText(before: AssumedValues, after: AssumedValues): string[] {
+    const { conditionalText } = this.consumer.templates();
+    const [first = [], second = []] = [before, after].map((assumed) =>
+      this.filterReachable(conditionalText, assumed).map(({ parts }) => parts.join('')),
+    );
+    return [...first.filter((text) => !second.includes(text)), ...second.filter((text) => !first.includes(text))];
   }
 
   private pathTo(key: string): Path {
@@ -180,6 +260,6 @@ export class ImageUsage {
     const bound = path.map((key, at) =>
       isPrefix(path.slice(0, at + 1), this.mapPath) ? (this.mapPath[at] ?? key) : key,
     );
-    return bound.includes(ANY_KEY) ? undefined : this.consumer.layers.flatMap((layer) => layer(bound.slice(1)) ?? []);
+    return bound.includes(ANY_KEY) ? undefined : findNodes(this.consumer.layers, bound.slice(1));
   }
 }

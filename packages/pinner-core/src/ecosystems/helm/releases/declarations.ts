@@ -1,0 +1,93 @@
+// Collects the declarations of releases from many files, and applies their patches.
+import type { View } from '../../../model/ecosystem';
+import { groupBy, once, unique } from '../../../util/collections';
+import { folderOf } from '../../../util/paths';
+import { extract, type Facts } from '../extract';
+import { mayDeclareReleases } from '../files';
+import type { FluxObjects } from '../flux-objects';
+import { unlessBroken } from '../values/document';
+import type { DataObject } from './data-objects';
+import type { Declaration, ObjectName } from './declaration';
+import { type FindDataObjects, readFluxReleases } from './flux';
+import { readReleasePatches } from './kustomize';
+
+function createDataFinder(all: readonly Facts[]): FindDataObjects {
+  const byName = once(() =>
+    groupBy(
+      all.flatMap(({ releases }) => releases?.dataObjects() ?? []),
+      ({ kind, name }) => `${kind} ${name}`,
+    ),
+  );
+  const releasesByFolder = once(() =>
+    groupBy(
+      all.flatMap(({ flux = [] }) => flux.filter(({ kind }) => kind === 'HelmRelease')),
+      ({ file }) => folderOf(file.path),
+    ),
+  );
+  return (kind, name, release) => {
+    const named = (byName().get(`${kind} ${name}`) ?? []).filter(
+      ({ namespace }) => !namespace || !release.namespace || namespace === release.namespace,
+    );
+    // Many releases call theirs `values`. One that is beside a release of another name is that release's.
+    const isAnothers = ({ path }: DataObject): boolean => {
+      const neighbours = releasesByFolder().get(folderOf(path)) ?? [];
+      return neighbours.length > 0 && neighbours.every((other) => other.name !== release.name);
+    };
+    return named.every(isAnothers) ? named : named.filter((object) => !isAnothers(object));
+  };
+}
+
+/** Kustomize reads a target's name as a regular expression. */
+function isPatchedBy({ kind, name = '' }: ObjectName, target: ObjectName): boolean {
+  const [start = ''] = (target.name ?? '.*').split(/[.*+?[(|\\]/);
+  return kind === target.kind && (start === target.name ? name === start : name.startsWith(start));
+}
+
+function applyPatch(patch: Declaration, target: ObjectName, complete: readonly Declaration[]): Declaration[] {
+  const patched = complete
+    .filter(({ object }) => object && isPatchedBy(object, target))
+    .map((base) => ({
+      ...base,
+      site: patch.site,
+      sources: [...base.sources, ...patch.sources],
+      witnesses: [base.site.path, ...(base.witnesses ?? [])],
+      isCertain: base.object?.name === target.name,
+    }));
+  return patched.some(({ isCertain }) => isCertain) ? patched : [patch, ...patched];
+}
+
+export function listDeclarations(view: View<Facts>, objects: FluxObjects): Declaration[] {
+  const all = [...view.withReferrers().values()];
+  const findData = createDataFinder(all);
+  const declarations = all.flatMap(({ file, releases, flux = [] }) => [
+    ...(releases?.declarations ?? []),
+    ...flux.flatMap((object) => readFluxReleases(object, objects, findData)),
+    ...(releases?.patchOwners ?? []).flatMap((owner) => (file ? readReleasePatches(view, file, owner) : [])),
+  ]);
+  const complete = declarations.filter(({ patches }) => !patches);
+  return declarations.flatMap((each) => (each.patches ? applyPatch(each, each.patches, complete) : [each]));
+}
+
+/** The declarations in files that no scan reads: those that `ignore` matches, and helmfiles that are templates. */
+export function listUnscannedDeclarations(view: View<Facts>, objects: FluxObjects): Declaration[] {
+  const ignored = view.config.ignore
+    .filter((glob) => !glob.startsWith('!'))
+    .map((glob) => glob.replace(/^\.?\/|\/+$/g, ''))
+    .flatMap((glob) => [glob, `${glob}/**`]);
+  const scanned = view.withReferrers();
+  const paths = unique([
+    ...view.glob(ignored, { ignored: true }).filter((path) => /\.(ya?ml|tf|tofu)$/.test(path) && !scanned.has(path)),
+    ...view.glob(['**/helmfile*.gotmpl', '**/helmfile.d/*.gotmpl'], { ignored: true }),
+  ]);
+  const all = paths.flatMap((path) => {
+    const file = unlessBroken(() => view.read(path));
+    return (file && mayDeclareReleases(file) && unlessBroken(() => view.parse(path, extract))) || [];
+  });
+  const findData = createDataFinder(all);
+  return all
+    .flatMap(({ releases, flux = [] }) => [
+      ...(releases?.declarations ?? []),
+      ...flux.flatMap((object) => readFluxReleases(object, objects, findData)),
+    ])
+    .map((declaration) => ({ ...declaration, isCertain: false }));
+}

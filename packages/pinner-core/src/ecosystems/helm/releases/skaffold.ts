@@ -1,0 +1,36 @@
+// The Helm releases of a skaffold file and of its profiles.
+import type { SourceFile } from '../../../model/text';
+import type { YamlNode } from '../../../syntax/yaml';
+import type { Path } from '../templates/terms';
+import { type Assignment, splitSetKey, toAssignedValues, UNKNOWN_VALUE } from '../values/read-only';
+import { besideFile, type Declaration, listTexts, toInlineValues, toSite } from './declaration';
+
+/** Skaffold takes both `image.tag: x` and `image: {tag: x}`. `seen` guards against a cycle of aliases. */
+function flatten(node: YamlNode | undefined, path: Path = [], seen: readonly YamlNode[] = []): Assignment[] {
+  if (!node || seen.includes(node)) return [];
+  if (!node.isMap) return path.length > 0 ? [[path, node]] : [];
+  return node.entries.flatMap(({ key, value }) => flatten(value, [...path, ...splitSetKey(key.value)], [...seen, node]));
+}
+
+export function readSkaffoldReleases(file: SourceFile, root: YamlNode): Declaration[] {
+  const releases = [root, ...(root.get('profiles')?.items ?? [])].flatMap((pipeline) =>
+    ['deploy', 'manifests'].flatMap((stage) => pipeline.get(stage, 'helm', 'releases')?.items ?? []),
+  );
+  return releases.map((release) => {
+    const chartPath = release.text('chartPath');
+    const computed = ['artifactOverrides', 'setFiles'].flatMap((key) => flatten(release.get(key)));
+    const parameters = toAssignedValues(file, [
+      ...['setValues', 'setValueTemplates'].flatMap((key) => flatten(release.get(key))),
+      ...computed.map(([path]): Assignment => [path, UNKNOWN_VALUE]),
+    ]);
+    return {
+      site: toSite(file, release.text('name'), release.entries[0]?.key),
+      folder: chartPath === undefined ? undefined : besideFile(file, chartPath),
+      sources: [
+        ...listTexts(release.get('valuesFiles')).map((path) => ({ path: besideFile(file, path) })),
+        ...toInlineValues(file, release.get('overrides')),
+        ...parameters,
+      ],
+    };
+  });
+}

@@ -1,0 +1,40 @@
+// Reasons not to pin an image although its name and tag can be read.
+import type { YamlEntry } from '../../../syntax/yaml';
+import type { EffectiveImage, ValuesImage } from './image';
+import { findNeverPolicy, findOtherRegistry, findOtherTag, findTagSuffix } from './settings';
+
+export interface Doubt {
+  /** Why the values do not give exactly one known image that a registry serves, and what the user can do. */
+  readonly problem: string;
+  readonly hasUnknownRegistry?: boolean;
+}
+
+export const NEVER_PULLED =
+  'its pull policy is Never, so it is loaded onto the node and a digest would not match; exempt it, or change the policy';
+
+const show = ({ key, value }: YamlEntry): string => `\`${key.value}: ${value.scalar?.value.trim()}\``;
+
+/** What templates that are not in the repository, or that do not show the image, may make of it. */
+function findUnseenEffect(image: ValuesImage, { image: parsed }: EffectiveImage): Doubt | undefined {
+  const { mapContext, layout } = image;
+  const registry = parsed?.repository.startsWith('docker.io/') ? findOtherRegistry(mapContext) : undefined;
+  if (registry && image.isUsedExternally) {
+    const problem = `the chart may take the image from ${show(registry)} instead of Docker Hub; write its registry out`;
+    return { problem, hasUnknownRegistry: true };
+  }
+  const suffix = image.isUsedExternally ? findTagSuffix(mapContext, layout) : undefined;
+  if (suffix) return { problem: `the chart may change the tag for ${show(suffix)}; write the whole tag, and drop that key` };
+  if (!parsed || parsed.tag !== undefined || layout.tag !== undefined) return undefined;
+  // An item of a list is a container, which a chart passes on as it is.
+  if (/^\d+$/.test(mapContext.path.at(-1) ?? '') && !findOtherTag(mapContext, { nearestOnly: true })) return undefined;
+  const tag = findOtherTag(mapContext);
+  if (tag) return { problem: `the chart may take the tag from ${show(tag)}; pin the image by hand, as the chart expects` };
+  return image.isUsedExternally ? { problem: 'the chart may add a tag of its own to this name; write the tag' } : undefined;
+}
+
+/** `isRendered` says whether `effective` is what a template in the repository writes. */
+export function findDoubt(image: ValuesImage, effective: EffectiveImage, isRendered: boolean): Doubt | undefined {
+  if (findNeverPolicy(image.mapContext, image.layout) ?? image.usages.some((usage) => usage.isNeverPulled))
+    return { problem: NEVER_PULLED };
+  return isRendered ? undefined : findUnseenEffect(image, effective);
+}

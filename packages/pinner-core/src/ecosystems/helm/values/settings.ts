@@ -1,0 +1,54 @@
+// The keys around an image that, by the conventions of public charts, change which image runs or how it is pulled.
+import type { YamlEntry } from '../../../syntax/yaml';
+import { uniqueBy } from '../../../util/collections';
+import type { Path } from '../templates/terms';
+import { findNodes } from './charts';
+import type { MapContext } from './context';
+import type { ImageLayout } from './layout';
+
+const REGISTRY = /^(?:(?:image|default|docker|container|global|systemDefault)_?)?registry(?:Override)?$|^hub$/i;
+const DOCKER_HUB = /^(?:(?:index|registry-1)\.)?docker\.io\/?$/;
+const TAG = /(?:^|[_-])(?:tag|version)$|(?<!^api|^kube)(?:Tag|Version)$/;
+const TAG_SUFFIX = /distroless|suffix|variant|flavou?r|^(?:use)?(?:fips|ubi|slim|alpine|rootless|debug)$/i;
+
+/** The keys of a merged map that match `pattern` and are set to something. */
+function findSet({ innermost }: MapContext, path: Path, pattern: RegExp): YamlEntry[] {
+  const entries = findNodes(innermost.layers, path).flatMap((node) => node.entries.filter(({ key }) => pattern.test(key.value)));
+  return uniqueBy(entries, ({ key }) => key.value).filter(({ value }) => !/^(?:false|)$/.test(value.scalar?.value ?? ''));
+}
+
+/** Searches the image's map, the maps around it, and their `global` maps. The nearest comes first. */
+function findNearby(context: MapContext, pattern: RegExp): YamlEntry[] {
+  const { path } = context.innermost;
+  const outer = [path, ...path.map((_, at) => path.slice(0, -1 - at))];
+  const globals = outer.flatMap((each) => [
+    [...each, 'global'],
+    [...each, 'global', 'image'],
+  ]);
+  return [...outer, ...globals].flatMap((each) => findSet(context, each, pattern));
+}
+
+/** `global.imageRegistry`, which replaces the `registry` of each image. */
+export const findGlobalRegistry = (context: MapContext): string | undefined =>
+  findSet(context, ['global'], /^imageRegistry$/)[0]?.value.scalar?.value.trim();
+
+/** A registry other than Docker Hub that a chart may put before the image's name. */
+export const findOtherRegistry = (context: MapContext): YamlEntry | undefined =>
+  findNearby(context, REGISTRY).find(({ value }) => !DOCKER_HUB.test(value.scalar?.value ?? ''));
+
+/** A key that a chart may take the image's tag from. */
+export const findOtherTag = (context: MapContext, { nearestOnly = false } = {}): YamlEntry | undefined =>
+  (nearestOnly ? findSet(context, context.innermost.path, TAG) : findNearby(context, TAG))[0];
+
+/** A key of the image's own map that a chart may add to the tag. */
+export const findTagSuffix = (context: MapContext, { repository, tag }: ImageLayout): YamlEntry | undefined =>
+  tag !== undefined && /^(repo|name)/.test(repository) ? findSet(context, context.innermost.path, TAG_SUFFIX)[0] : undefined;
+
+/** The pull policy that is nearest to the image, if it is `Never`. */
+export function findNeverPolicy(context: MapContext, { repository }: ImageLayout): YamlEntry | undefined {
+  const policies = findNearby(context, /pull_?policy$/i);
+  const nearest =
+    policies.find(({ key }) => key.value === `${repository}PullPolicy` && repository !== 'image') ??
+    policies.find(({ key }) => /^(?:image_?)?pull_?policy$/i.test(key.value));
+  return nearest?.value.scalar?.value === 'Never' ? nearest : undefined;
+}
