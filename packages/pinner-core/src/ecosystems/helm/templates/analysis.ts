@@ -7,13 +7,13 @@ import { joinPath, nameOf } from '../../../util/paths';
 import { Evaluator } from './evaluate';
 import { type Body, parseTemplate, type Template, UnsupportedTemplateError } from './syntax';
 import { ANY_KEY, type Path, type Term } from './terms';
-import { hasInput, splitIntoWords, type Word } from './words';
+import { hasInput, matchesPath, splitIntoWords, type Word } from './words';
 
 export interface TemplateAnalysis {
   /** False if some template could not be analysed. The other fields are then empty, and prove nothing. */
   readonly isComplete: boolean;
-  /** The output words that contain an input whose path ends in `key` or in the wildcard. */
-  findWords(key: string): readonly Word[];
+  /** The output words that contain the input at `path`. */
+  findWords(path: Path): readonly Word[];
   /** The literal words that are written only if some tag or digest is set, or only if it is not. */
   readonly conditionalText: readonly Word[];
   /** The words of the templates that have a literal `imagePullPolicy: Never`. */
@@ -110,15 +110,22 @@ function analyseOrThrow(files: Files, folder: string, libraries: readonly string
     for (const part of word.parts) if (typeof part === 'object') remember(byKey, part.at(-1), () => []).push(word);
   }
   const texts = once(() => [...new Set(own.map(({ file }) => file.text))]);
+  const [wordsByPath, wholeMaps] = [new Map<string, Word[]>(), new Map<string, boolean>()];
   return {
     isComplete: true,
-    findWords: (key) => [...(byKey.get(key) ?? []), ...(byKey.get(ANY_KEY) ?? [])],
+    findWords: (path) =>
+      remember(wordsByPath, path.join('\0'), () =>
+        [path.at(-1), ANY_KEY]
+          .flatMap((key) => byKey.get(key) ?? [])
+          .filter(({ parts }) => parts.some((part) => matchesPath(part, path))),
+      ),
     conditionalText: words.filter((word) => !hasInput(word)),
     besideNeverPolicy,
     usedInComputations: listInputPaths(evaluator.usedInComputations),
     passedToUnknownTemplates: listInputPaths(evaluator.passedToUnknownTemplates),
     usesWholeMap: (path) =>
-      texts().some((text) => text.split(`.${path.join('.')}`).some((rest, at) => at > 0 && !/^[\w.]/.test(rest))),
+      remember(wholeMaps, path.join('.'), () =>
+      texts().some((text) => text.split(`.${path.join('.')}`).some((rest, at) => at > 0 && !/^[\w.]/.test(rest)))),
   };
 }
 

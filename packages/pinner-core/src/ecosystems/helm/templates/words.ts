@@ -3,9 +3,9 @@
 //
 // `image: "{{ .repository }}:{{ .tag }}"` has one such word, with three parts. Words matter because a digest can
 // be appended to a tag only if the tag ends a word that names an image.
-import { remember } from '../../../util/collections';
+import { remember, unique } from '../../../util/collections';
 import { UnsupportedTemplateError } from './syntax';
-import { listInputs, type Path, type Term } from './terms';
+import { ANY_KEY, listInputs, type Path, type Term } from './terms';
 
 /** Literal text, the path of an input, or undefined for a computed value. */
 export type Part = string | Path | undefined;
@@ -27,11 +27,27 @@ const MAX_STEPS = 2_000_000;
 /** The most variants that branches may give one word before the templates count as too complex to analyse. */
 const MAX_VARIANTS = 1000;
 
+export const isPath = (part: Part): part is Path => typeof part === 'object';
+
+export const isPrefix = (prefix: Path, path: Path): boolean =>
+  prefix.length <= path.length && prefix.every((key, at) => key === ANY_KEY || key === path[at]);
+
+export const matchesPath = (part: Part, path: Path): boolean =>
+  isPath(part) && part.length === path.length && isPrefix(part, path);
+
 export function listGuards({ guard }: Word): Guard[] {
   const guards = [];
   for (let each = guard; each; each = each.outer) guards.push(each);
   return guards;
 }
+
+const inputsByWords = new WeakMap<readonly Word[], Path[]>();
+
+/** Every input that some of the words contain, or that decides whether they are written. */
+export const listAllInputs = (words: readonly Word[]): Path[] =>
+  remember(inputsByWords, words, () =>
+    unique(words.flatMap((word) => [...word.parts.filter(isPath), ...listGuards(word).flatMap(({ condition }) => listInputs(condition))])),
+  );
 
 const appendPart = (openWords: readonly Word[], part: Part): readonly Word[] =>
   part === '' ? openWords : openWords.map(({ parts, guard }) => ({ parts: [...parts, part], guard }));

@@ -49,7 +49,8 @@ export const toLayer =
 
 /** The nodes at `path`, highest precedence first. Helm does not merge lists: one hides those of the layers below. */
 export function findNodes(layers: readonly Layer[], path: Path): YamlNode[] {
-  const lists = path.flatMap((key, at) => (/^\d+$/.test(key) ? [path.slice(0, at)] : []));
+  const lists: Path[] = [];
+  for (const [at, key] of path.entries()) if (/^\d+$/.test(key)) lists.push(path.slice(0, at));
   const last = layers.findIndex((layer) => lists.some((list) => layer(list)?.isMap === false));
   return (last < 0 ? layers : layers.slice(0, last + 1)).flatMap((layer) => layer(path) ?? []);
 }

@@ -41,8 +41,9 @@ export function findConflict(heir: Heir, holder: DigestHolder): string | undefin
   const isInTag = holder.key === holder.image.tagKey;
   if (unknown && !isInTag)
     return `${unknown.file.path} gives the chart values that pinner cannot read, which may set the tag; ${suggestReset(heir, holder)}`;
+  const { chart } = heir.use.release;
+  if (chart === holder.image.chart) return undefined;
   const obstacle = isInTag ? image.findTagObstacle() : image.findDigestObstacle(holder.key);
-  const chart = heir.use.release.chart;
   return obstacle && `in the chart ${chart}, ${obstacle}; give that chart its own values for the image`;
 }
 

@@ -21,16 +21,14 @@ export interface MapContext {
   readonly inheritedValue: ValueLookup;
 }
 
-/** An unquoted `{{ tag }}` parses as a map. */
-function readText(node: YamlNode | undefined): string | undefined {
-  const isAction = node?.isFlow && node.isMap && node.entries.every(({ value }) => !value.scalar?.value);
-  return node?.scalar?.value.trim() ?? (isAction && node.entries.some(({ key }) => key.value === '') ? '{{ … }}' : undefined);
+function createLookup(layers: readonly Layer[], path: Path): ValueLookup {
+  return (key) => {
+    const [node] = findNodes(layers, [...path, key]);
+    // An unquoted `tag: {{ tag }}` parses as a map.
+    const isAction = node?.isFlow && node.isMap && /(?:^tag|Tag)$/.test(key);
+    return isAction ? '{{ … }}' : node?.scalar?.value.trim();
+  };
 }
-
-const createLookup =
-  (layers: readonly Layer[], path: Path): ValueLookup =>
-  (key) =>
-    readText(findNodes(layers, [...path, key])[0]);
 
 const withLookups = (context: Omit<MapContext, 'mergedValue' | 'inheritedValue'>): MapContext => ({
   ...context,

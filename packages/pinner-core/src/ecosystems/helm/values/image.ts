@@ -5,7 +5,7 @@ import { once, remember, unique, uniqueBy } from '../../../util/collections';
 import { type MapContext, toInheritedContext } from './context';
 import { type Doubt, findDoubt, NEVER_PULLED } from './doubts';
 import { DIGEST_KEYS, getTagKey, type ImageLayout, listKeys } from './layout';
-import { findGlobalRegistry, findNeverPolicy, findOtherRegistry } from './settings';
+import { findGlobalRegistry, findNeverPolicy, findOtherRegistry, hasOwnSettings } from './settings';
 import { type AssumedValues, ImageUsage } from './usage';
 
 /** The image that the values and the templates produce together. */
@@ -46,6 +46,11 @@ export class ValuesImage {
   /** Tells the images of one tree of values apart. */
   get id(): string {
     return [...this.mapContext.path, this.layout.repository].join('.');
+  }
+
+  /** The folder of the chart that the values are given to, if that is in the repository. */
+  get chart(): string | undefined {
+    return this.mapContext.consumers.at(-1)?.folder;
   }
 
   get setsTagOrDigest(): boolean {
@@ -116,7 +121,16 @@ export class ValuesImage {
     return isNamed && this.describeRendered(key) !== other.describeRendered(key);
   }
 
+  /** False if the topmost values cannot change the image. That is much cheaper to tell than what they change. */
+  readonly mayDependOnTopmost = once(
+    (): boolean =>
+      this.mapContext.innermost.layers[0]?.(this.mapContext.innermost.path) !== undefined ||
+      hasOwnSettings(this.mapContext) ||
+      this.usages.some((usage) => usage.readsTopmostValues()),
+  );
+
   differsFromInherited(): boolean {
+    if (!this.mayDependOnTopmost()) return false;
     const keys = [this.tagKey, ...this.layout.digests];
     return keys.some((key) => this.describe(key) !== this.inherited().describe(key));
   }
@@ -155,7 +169,8 @@ export class ValuesImage {
   private listOtherImages(key: string): string[] {
     return remember(this.otherImages, key, () => {
       const { repository, tag } = this.evaluate().image ?? {};
-      const assumed = key === this.tagKey ? this.withTagWrittenOut() : this.valuesWithoutDigest;
+      const isEmptyTag = key === this.tagKey && this.valuesWithoutDigest[key] === '';
+      const assumed = isEmptyTag ? this.withTagWrittenOut() : this.valuesWithoutDigest;
       const texts = this.usages.flatMap((usage) => usage.listImagesWithKey(key, assumed));
       return unique(texts).sort().filter((text) => {
         const other = parseImage(text);

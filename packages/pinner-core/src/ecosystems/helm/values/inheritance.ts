@@ -71,21 +71,24 @@ export class Inheritance {
     const { own, above } = use;
     if (above.some((step) => setsKey(step, path, key))) return undefined;
     const evaluate = (step: Step): ValuesImage => this.images.evaluateAt(step, [...step.prefix, ...path], meant.layout);
-    const image = evaluate(above.at(-1) ?? own);
+    // In a parent chart even values that change nothing matter, since its templates may read the image too.
+    const changing = above.filter((step) => step.prefix.length > 0 || evaluate(step).mayDependOnTopmost());
+    const image = evaluate(changing.at(-1) ?? own);
     // Values that several charts share, and an anchor's own key, may be in a place that this chart never reads.
-    const isOtherPlace = own.merged.chart !== meant.mapContext.consumers.at(-1)?.folder || !isSamePath(path, meant.mapContext.path);
+    const isOtherPlace = own.merged.chart !== meant.chart || !isSamePath(path, meant.mapContext.path);
     if (isOtherPlace && !evaluate(own).isRendered && !image.isUsedExternally) return undefined;
 
     const description = image.describe(key);
-    const steps = [own, ...above];
-    const changedAt = steps.findLastIndex((step) => evaluate(step).describe(key) !== description) + 1;
+    const steps = [own, ...changing];
+    const findChange = (): ValuesImage =>
+      evaluate(steps[steps.findLastIndex((step) => evaluate(step).describe(key) !== description) + 1] ?? own);
     const others = [meant.tagKey, ...meant.layout.digests].filter((other) => other !== key);
     const holdsDigest = ({ values, prefix }: Step): boolean =>
       others.some((other) => /[0-9a-f]{64}/.test(nodeAt(values.root, [...prefix, ...path, other])?.scalar?.value ?? ''));
     return {
       use,
       image,
-      change: description === meant.describe(key) ? undefined : evaluate(steps[changedAt] ?? own),
+      change: description === meant.describe(key) ? undefined : findChange(),
       unknown: above.find((step) => step.values.access === 'unknown' || hasUnknownMap(step, path))?.values,
       withSecondDigest: above.find(holdsDigest)?.values,
       resets: above.flatMap((step) => this.findReset(holder, step.values, [...step.prefix, ...path]) ?? []),

@@ -9,6 +9,7 @@ import type { ImageLayout } from './layout';
 const REGISTRY = /^(?:(?:image|default|docker|container|global|systemDefault)_?)?registry(?:Override)?$|^hub$/i;
 const DOCKER_HUB = /^(?:(?:index|registry-1)\.)?docker\.io\/?$/;
 const TAG = /(?:^|[_-])(?:tag|version)$|(?<!^api|^kube)(?:Tag|Version)$/;
+const PULL_POLICY = /pull_?policy$/i;
 const TAG_SUFFIX = /distroless|suffix|variant|flavou?r|^(?:use)?(?:fips|ubi|slim|alpine|rootless|debug)$/i;
 
 /** The keys of a merged map that match `pattern` and are set to something. */
@@ -17,16 +18,26 @@ function findSet({ innermost }: MapContext, path: Path, pattern: RegExp): YamlEn
   return uniqueBy(entries, ({ key }) => key.value).filter(({ value }) => !/^(?:false|)$/.test(value.scalar?.value ?? ''));
 }
 
-/** Searches the image's map, the maps around it, and their `global` maps. The nearest comes first. */
-function findNearby(context: MapContext, pattern: RegExp): YamlEntry[] {
-  const { path } = context.innermost;
+/** The image's map, the maps around it, and their `global` maps. The nearest comes first. */
+function listNearbyPaths({ innermost: { path } }: MapContext): Path[] {
   const outer = [path, ...path.map((_, at) => path.slice(0, -1 - at))];
   const globals = outer.flatMap((each) => [
     [...each, 'global'],
     [...each, 'global', 'image'],
   ]);
-  return [...outer, ...globals].flatMap((each) => findSet(context, each, pattern));
+  return [...outer, ...globals];
 }
+
+const findNearby = (context: MapContext, pattern: RegExp): YamlEntry[] =>
+  listNearbyPaths(context).flatMap((path) => findSet(context, path, pattern));
+
+/** Whether the topmost values have any of the keys that this module looks for outside the image's own map. */
+export const hasOwnSettings = (context: MapContext): boolean =>
+  listNearbyPaths(context).some((path) =>
+    context.innermost.layers[0]?.(path)?.entries.some(({ key }) =>
+      [REGISTRY, TAG, PULL_POLICY].some((pattern) => pattern.test(key.value)),
+    ),
+  );
 
 /** `global.imageRegistry`, which replaces the `registry` of each image. */
 export const findGlobalRegistry = (context: MapContext): string | undefined =>
@@ -46,7 +57,7 @@ export const findTagSuffix = (context: MapContext, { repository, tag }: ImageLay
 
 /** The pull policy that is nearest to the image, if it is `Never`. */
 export function findNeverPolicy(context: MapContext, { repository }: ImageLayout): YamlEntry | undefined {
-  const policies = findNearby(context, /pull_?policy$/i);
+  const policies = findNearby(context, PULL_POLICY);
   const nearest =
     policies.find(({ key }) => key.value === `${repository}PullPolicy` && repository !== 'image') ??
     policies.find(({ key }) => /^(?:image_?)?pull_?policy$/i.test(key.value));

@@ -2,10 +2,10 @@
 import type { YamlNode } from '../../../syntax/yaml';
 import { dig, once, unique } from '../../../util/collections';
 import { ANY_KEY, createTruthTest, listInputs, type Path } from '../templates/terms';
-import { listGuards, type Part, type Word } from '../templates/words';
+import { isPath, isPrefix, listAllInputs, listGuards, matchesPath, type Part, type Word } from '../templates/words';
 import { type Consumer, findNodes } from './charts';
 import type { MapContext } from './context';
-import { DIGEST_KEYS, getTagKey, type ImageLayout, type ValueLookup } from './layout';
+import { DIGEST_KEYS, getTagKey, type ImageLayout, listKeys, type ValueLookup } from './layout';
 
 /** Hypothetical values for keys of the image's map. They take precedence over the real ones. */
 export type AssumedValues = Readonly<Record<string, string>>;
@@ -16,15 +16,7 @@ export interface RenderedImage {
   readonly usesAppVersion: boolean;
 }
 
-const isPath = (part: Part): part is Path => typeof part === 'object';
-
 const isAppVersion = (path: Path): boolean => path.join('.') === 'Chart.AppVersion';
-
-const isPrefix = (prefix: Path, path: Path): boolean =>
-  prefix.length <= path.length && prefix.every((key, at) => key === ANY_KEY || key === path[at]);
-
-const matchesPath = (part: Part, path: Path): boolean =>
-  isPath(part) && part.length === path.length && isPrefix(part, path);
 
 function isSet(node: YamlNode | undefined): boolean {
   const scalar = node?.scalar;
@@ -39,7 +31,7 @@ export function findTagKeyInTemplates({ consumers, mergedValue }: MapContext, re
   const keys = consumers.flatMap(({ path, templates }) => {
     const mapPath = ['Values', ...path];
     return templates()
-      .findWords(repository)
+      .findWords([...mapPath, repository])
       .flatMap(({ parts }) => {
         const at = parts.findIndex((part) => matchesPath(part, [...mapPath, repository]));
         const next = at >= 0 && isColon(parts[at + 1]) ? parts.slice(at + 2).find(isPath) : undefined;
@@ -115,6 +107,14 @@ export class ImageUsage {
       .filter((text) => /[:/]/.test(text));
   }
 
+  /** Whether the topmost values set anything that the templates read on the way to the image. */
+  readsTopmostValues(): boolean {
+    const [topmost] = this.consumer.layers;
+    return listKeys(this.layout).some((key) =>
+      listAllInputs(this.findWords(key)).some((path) => path[0] === 'Values' && topmost?.(this.bind(path).slice(1))),
+    );
+  }
+
   /** What the topmost values set of the inputs that make up the image, or that decide which image is written. */
   listTopmostInputs(): YamlNode[] {
     const words = this.imageWords();
@@ -186,8 +186,9 @@ export class ImageUsage {
   /** The literal words that the templates can write with only one of two sets of values. */
   private listChangedText(before: AssumedValues, after: AssumedValues): string[] {
     const { conditionalText } = this.consumer.templates();
-    const [first = [], second = []] = [before, after].map((assumed) =>
-      this.filterReachable(conditionalText, assumed).map(({ parts }) => parts.join('')),
+    const [earlier, later] = [before, after].map((assumed) => new Set(this.filterReachable(conditionalText, assumed)));
+    const [first = [], second = []] = [[earlier, later], [later, earlier]].map(([own, other]) =>
+      [...(own ?? [])].filter((word) => !other?.has(word)).map(({ parts }) => parts.join('')),
     );
     return [...first.filter((text) => !second.includes(text)), ...second.filter((text) => !first.includes(text))];
   }
@@ -201,11 +202,8 @@ export class ImageUsage {
     return parts.some((part) => matchesPath(part, path));
   }
 
-  private findWords(key: string): Word[] {
-    return this.consumer
-      .templates()
-      .findWords(key)
-      .filter((word) => this.usesKey(word, key));
+  private findWords(key: string): readonly Word[] {
+    return this.consumer.templates().findWords(this.pathTo(key));
   }
 
   /** Keeps the words that the assumed values do not rule out. Users can set any other value when they install. */
@@ -252,14 +250,15 @@ export class ImageUsage {
     return nodes && (nodes[0]?.isMap ? nodes.some(isSet) : isSet(nodes[0]));
   }
 
-  /**
-   * The nodes at `path` in each layer. A wildcard on the way to the image's map resolves to that map's own key or
-   * index. Undefined if the path has any other wildcard.
-   */
+  /** Replaces each wildcard on the way to the image's map with that map's own key or index. */
+  private bind(path: Path): Path {
+    if (!path.includes(ANY_KEY)) return path;
+    return path.map((key, at) => (isPrefix(path.slice(0, at + 1), this.mapPath) ? (this.mapPath[at] ?? key) : key));
+  }
+
+  /** The nodes at `path` in each layer. Undefined if the path has a wildcard that is not on the way to the image. */
   private nodesAt(path: Path): YamlNode[] | undefined {
-    const bound = path.map((key, at) =>
-      isPrefix(path.slice(0, at + 1), this.mapPath) ? (this.mapPath[at] ?? key) : key,
-    );
+    const bound = this.bind(path);
     return bound.includes(ANY_KEY) ? undefined : findNodes(this.consumer.layers, bound.slice(1));
   }
 }

@@ -36,7 +36,9 @@ function listTrees(files: Files, path: string): Values[] {
 /** The values as they are in the planned tree now. */
 export function findEditedValues({ before, after }: EditContext, values: Values): Values {
   const { path } = values.file;
-  const edited = listTrees(after, path)[listTrees(before, path).indexOf(values)];
+  const offsets = ({ root }: Values): string => root.entries.map(({ key }) => key.start).join();
+  const index = listTrees(before, path).findIndex((each) => !each.access && offsets(each) === offsets(values));
+  const edited = listTrees(after, path)[index];
   if (!edited) throw new Error(`the values of ${path} were not found after an edit`);
   return edited;
 }
