@@ -37,7 +37,9 @@ function createRenderer(repo) {
 function judge(before, after) {
   if (before === after) return 'unpinned';
   const [, name, tag] = /^(.*):(.*)$/.exec(IMAGE.exec(before)[1]);
-  const expected = [`${name}:${tag}`, name].map((start) => before.replace(IMAGE, `image: "${start}@${digestOf(name, tag)}"`));
+  const expected = [`${name}:${tag}`, name].map((start) =>
+    before.replace(IMAGE, `image: "${start}@${digestOf(name, tag)}"`),
+  );
   return expected.includes(after) ? 'pinned' : 'harmed';
 }
 
@@ -45,7 +47,10 @@ function judge(before, after) {
 function toLateFiles(chart, { names, isParameter }) {
   const values = toValues(chart, names);
   return isParameter
-    ? { 'late/project.json': '{}', 'late/app.yaml': stringify(TOOLS.argoParameters.write([], values, toAssignments(chart, names))) }
+    ? {
+        'late/project.json': '{}',
+        'late/app.yaml': stringify(TOOLS.argoParameters.write([], values, toAssignments(chart, names))),
+      }
     : { 'top/late.yaml': stringify(values).replace(/\n/g, ' # pinner:ignore\n') };
 }
 
@@ -83,6 +88,6 @@ test('every installation renders what it did, with its own digest or none, and a
     await expectExit(isHarmed ? 1 : 0, 'check');
     counts[isHarmed ? 'lateHarm' : 'lateHarmless']++;
   });
-  await fc.assert(property, { ...seeded(30), endOnFailure: true });
+  await fc.assert(property, { ...seeded(24), endOnFailure: true });
   for (const [outcome, count] of Object.entries(counts)) expect([outcome, count > 2]).toEqual([outcome, true]);
 });

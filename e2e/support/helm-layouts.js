@@ -140,7 +140,9 @@ export const TOOLS = {
       apiVersion: 'helm.toolkit.fluxcd.io/v2',
       kind: 'HelmRelease',
       spec: {
-        chart: { spec: { chart: './top', sourceRef: { kind: 'GitRepository' }, valuesFiles: ['top/values.yaml', ...files] } },
+        chart: {
+          spec: { chart: './top', sourceRef: { kind: 'GitRepository' }, valuesFiles: ['top/values.yaml', ...files] },
+        },
         values,
       },
     }),

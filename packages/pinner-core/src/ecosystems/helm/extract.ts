@@ -63,6 +63,10 @@ export function extract(file: SourceFile): Facts {
 /** The values that are written inside a file of another kind, such as an Application. */
 export const listInlineValues = ({ releases, flux = [] }: Facts): Values[] =>
   unique([
-    ...(releases?.declarations ?? []).flatMap(({ sources }) => sources.flatMap((each) => (isNamedFile(each) ? [] : each))),
-    ...flux.flatMap(({ kind, file, node }) => (kind === 'HelmRelease' ? toInlineValues(file, node.get('spec', 'values')) : [])),
+    ...(releases?.declarations ?? []).flatMap(({ sources }) =>
+      sources.flatMap((each) => (isNamedFile(each) ? [] : each)),
+    ),
+    ...flux.flatMap(({ kind, file, node }) =>
+      kind === 'HelmRelease' ? toInlineValues(file, node.get('spec', 'values')) : [],
+    ),
   ]);

@@ -1,7 +1,17 @@
 import type { Ecosystem } from '../../model/ecosystem';
 import { nameOf } from '../../util/paths';
 import { isChartTemplate } from '../shared/manifest-filter';
-import { CHART, DATA_KINDS, isManifest, isTerraform, isValuesFile, KINDS, LITERAL_IMAGE, LOCK_NAMES, mayDeclareReleases } from './files';
+import {
+  CHART,
+  DATA_KINDS,
+  isManifest,
+  isTerraform,
+  isValuesFile,
+  KINDS,
+  LITERAL_IMAGE,
+  LOCK_NAMES,
+  mayDeclareReleases,
+} from './files';
 
 export const helm: Ecosystem = {
   name: 'helm',
@@ -16,7 +26,7 @@ export const helm: Ecosystem = {
     // Ansible has a requirements.yaml too.
     if (LOCK_NAMES.has(name)) return name === CHART || /^["']?dependencies\b/m.test(text);
     // A values file can have any name, and any key in it can be a switch that changes an image.
-    if (isValuesFile(path) || !isManifest(file) ) return true;
+    if (isValuesFile(path) || !isManifest(file)) return true;
     return mayDeclareReleases(file) || DATA_KINDS.findCandidates(file).length > 0;
   },
   load: async () => (await import('./reader')).reader,

@@ -74,7 +74,6 @@ export function readArgoReleases(file: SourceFile, application: Manifest): Decla
   const imageUpdater = readImageUpdater(file, template?.get('metadata', 'annotations'));
   return listArgoSources(application).flatMap((source): Declaration[] => {
     const helm = source.get('helm');
-    if (!helm && imageUpdater.length + templatePatch.length === 0) return [];
     const isPatch = ['repoURL', 'path', 'chart'].every((key) => !source.get(key));
     const declared = {
       site: toSite(file, name, (source.entry('helm') ?? source.entries[0])?.key),

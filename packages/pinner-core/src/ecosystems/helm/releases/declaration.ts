@@ -3,6 +3,7 @@ import type { Site } from '../../../model/reference';
 import { NO_SPAN, type SourceFile, type Span } from '../../../model/text';
 import type { YamlNode } from '../../../syntax/yaml';
 import { folderOf, joinPath } from '../../../util/paths';
+import type { Path } from '../templates/terms';
 import { indexValues, type Values } from '../values/document';
 
 /** A values file that a release names. */
@@ -35,6 +36,8 @@ export interface Declaration {
   readonly object?: ObjectName;
   /** Set if the declaration only adds its sources to those of other objects. */
   readonly patches?: ObjectName;
+  /** The paths of the values that a JSON patch replaces whole, instead of merging into them. */
+  readonly replaces?: readonly Path[];
   /** False for a patch that may not reach this release, and for a declaration in a file that is not scanned. */
   readonly isCertain?: boolean;
   /** The other files that were needed to read the declaration. */

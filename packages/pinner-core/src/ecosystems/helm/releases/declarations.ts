@@ -5,9 +5,9 @@ import { folderOf } from '../../../util/paths';
 import { extract, type Facts } from '../extract';
 import { mayDeclareReleases } from '../files';
 import type { FluxObjects } from '../flux-objects';
-import { unlessBroken } from '../values/document';
+import { nodeAt, unlessBroken } from '../values/document';
 import type { DataObject } from './data-objects';
-import type { Declaration, ObjectName } from './declaration';
+import { type Declaration, isNamedFile, type ObjectName } from './declaration';
 import { type FindDataObjects, readFluxReleases } from './flux';
 import { readReleasePatches } from './kustomize';
 
@@ -43,6 +43,10 @@ function isPatchedBy({ kind, name = '' }: ObjectName, target: ObjectName): boole
   return kind === target.kind && (start === target.name ? name === start : name.startsWith(start));
 }
 
+/** Whether a patch removes inline values. The patched release still has them, so it may have a digest too many. */
+const removesValues = ({ replaces = [] }: Declaration, { sources }: Declaration): boolean =>
+  sources.some((source) => !isNamedFile(source) && replaces.some((path) => nodeAt(source.root, path)));
+
 function applyPatch(patch: Declaration, target: ObjectName, complete: readonly Declaration[]): Declaration[] {
   const patched = complete
     .filter(({ object }) => object && isPatchedBy(object, target))
@@ -51,7 +55,7 @@ function applyPatch(patch: Declaration, target: ObjectName, complete: readonly D
       site: patch.site,
       sources: [...base.sources, ...patch.sources],
       witnesses: [base.site.path, ...(base.witnesses ?? [])],
-      isCertain: base.object?.name === target.name,
+      isCertain: base.object?.name === target.name && !removesValues(patch, base),
     }));
   return patched.some(({ isCertain }) => isCertain) ? patched : [patch, ...patched];
 }

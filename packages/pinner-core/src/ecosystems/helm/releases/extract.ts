@@ -30,8 +30,11 @@ const withReadOnlyValues = (declaration: Declaration): Declaration => ({
   sources: declaration.sources.map((source) => (isNamedFile(source) ? source : toReadOnly(source))),
 });
 
-const readTemplate = (file: SourceFile, span: Span | undefined, read: (root: YamlNode) => Declaration[]): Declaration[] =>
-  (parseTemplateAsYaml(file, span).roots ?? []).flatMap(read).map(withReadOnlyValues);
+const readTemplate = (
+  file: SourceFile,
+  span: Span | undefined,
+  read: (root: YamlNode) => Declaration[],
+): Declaration[] => (parseTemplateAsYaml(file, span).roots ?? []).flatMap(read).map(withReadOnlyValues);
 
 /** Reads a file as YAML, or as a template if it has an action outside a string. */
 function readDocuments(file: SourceFile, read: (root: YamlNode) => Declaration[]): Declaration[] {
@@ -46,7 +49,11 @@ function readOtherTools(file: SourceFile): Declaration[] {
 }
 
 /** `objects` and `templates` are the file's Flux and Argo CD objects, parsed and unrendered. */
-export function extractReleases(file: SourceFile, objects: readonly Manifest[], templates: readonly Span[]): ReleaseFacts {
+export function extractReleases(
+  file: SourceFile,
+  objects: readonly Manifest[],
+  templates: readonly Span[],
+): ReleaseFacts {
   const readApplications = (all: readonly Manifest[]): Declaration[] =>
     all.filter(({ group }) => group === 'argoproj.io').flatMap((each) => readArgoReleases(file, each));
   const kustomizations = once(() => (mayBeKustomization(file) ? tryParse(file) : []));

@@ -13,7 +13,9 @@ export function readHelmfileReleases(file: SourceFile, root: YamlNode): Declarat
     return [path.includes('://') ? toUnknownValues(file) : { path: besideFile(file, path) }];
   };
   return (root.get('releases')?.items ?? []).map((release) => {
-    const inherited = (release.get('inherit')?.items ?? []).map((each) => root.get('templates', textAt(each, 'template')));
+    const inherited = (release.get('inherit')?.items ?? []).map((each) =>
+      root.get('templates', textAt(each, 'template')),
+    );
     const owners = [...inherited, release];
     const list = (...keys: string[]): YamlNode[] =>
       keys.flatMap((key) => owners.flatMap((owner) => owner?.get(key)?.items ?? []));

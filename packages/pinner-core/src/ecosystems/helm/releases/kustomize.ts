@@ -43,6 +43,15 @@ export function readHelmCharts(file: SourceFile, root: YamlNode): Declaration[] 
 /** Where each kind of release keeps its values. */
 const VALUES_POINTER = /^\/spec\/(?:values|(?:template\/spec\/)?sources?(?:\/\d+)?\/helm\/(\w+))(?:\/(.*))?$/;
 
+const splitPointer = (pointer: string | undefined): Path =>
+  pointer?.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')) ?? [];
+
+/** The path of the map of values that one operation of a JSON patch replaces, if it does. */
+function listReplacedMap(operation: YamlNode): Path[] {
+  const match = VALUES_POINTER.exec(textAt(operation, 'path'));
+  return match && (operation.get('value')?.isMap ?? true) ? [splitPointer(match[2])] : [];
+}
+
 /** The values that one operation of a JSON patch sets. */
 function readOperation(file: SourceFile, operation: YamlNode): Values[] {
   const [pointer, field = 'valuesObject', rest] = VALUES_POINTER.exec(textAt(operation, 'path')) ?? [];
@@ -50,8 +59,7 @@ function readOperation(file: SourceFile, operation: YamlNode): Values[] {
   if (pointer === undefined || !value || textAt(operation, 'op') === 'test') return [];
   if (field === 'values') return readTemplatedValues(file, value.scalar?.value ?? '');
   if (field !== 'valuesObject') return /parameters|valueFiles/i.test(field) ? [toUnknownValues(file)] : [];
-  const path: Path = rest?.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')) ?? [];
-  return toAssignedValues(file, [[path, value]]);
+  return toAssignedValues(file, [[splitPointer(rest), value]]);
 }
 
 /** The values that a strategic merge patch sets. */
@@ -84,7 +92,9 @@ export function readReleasePatches(files: Files, file: SourceFile, owner: YamlNo
         return [];
       const sources = root.isMap ? readMergePatch(file, root) : root.items.flatMap((each) => readOperation(file, each));
       const site = toSite(file, name, patch.entries[0]?.key);
-      return sources.length > 0 ? [{ site, sources, patches: { kind, name } }] : [];
+      return sources.length > 0
+        ? [{ site, sources, patches: { kind, name }, replaces: root.items.flatMap(listReplacedMap) }]
+        : [];
     });
   });
 }

@@ -34,7 +34,9 @@ class ReleaseIndex {
 
 export class Releases {
   private readonly scanned = once(() => new ReleaseIndex(this.view, listDeclarations(this.view, this.objects)));
-  private readonly unscanned = once(() => new ReleaseIndex(this.view, listUnscannedDeclarations(this.view, this.objects)));
+  private readonly unscanned = once(
+    () => new ReleaseIndex(this.view, listUnscannedDeclarations(this.view, this.objects)),
+  );
   private readonly dependents = once(() => {
     const charts = [...this.view.withReferrers().values()].flatMap(({ chart }) => chart ?? []);
     return groupBy(charts.flatMap(listLocalDependencies), ({ folder }) => folder);
@@ -56,7 +58,11 @@ export class Releases {
 
   /** The declared releases that take values from a file. */
   findNaming(path: string): Release[] {
-    return this.scanned().byPath.get(path)?.filter(({ kind }) => kind === 'declared') ?? [];
+    return (
+      this.scanned()
+        .byPath.get(path)
+        ?.filter(({ kind }) => kind === 'declared') ?? []
+    );
   }
 
   /** The trees of values in a file that some declared or implied release uses. */
@@ -84,7 +90,9 @@ export class Releases {
         : [
             ...(this.scanned().byPath.get(path) ?? []),
             ...implied(path),
-            ...(nameOf(path) === VALUES ? this.listValuesFiles(findValuesFolder(this.view, path)).flatMap(implied) : []),
+            ...(nameOf(path) === VALUES
+              ? this.listValuesFiles(findValuesFolder(this.view, path)).flatMap(implied)
+              : []),
           ];
       return unique(releases).flatMap((release) => this.indexUses(release).get(values) ?? []);
     });
@@ -131,7 +139,10 @@ export class Releases {
   }
 
   private listValuesFiles(folder: string): string[] {
-    return remember(this.filesByFolder, folder, () => [joinPath(folder, VALUES), ...listOverridingFiles(this.view, folder, this.isChart(folder))]);
+    return remember(this.filesByFolder, folder, () => [
+      joinPath(folder, VALUES),
+      ...listOverridingFiles(this.view, folder, this.isChart(folder)),
+    ]);
   }
 
   private findImplied(path: string): Release[] {

@@ -54,7 +54,9 @@ function addFile(files: Files, before: Candidate, named: NamedFile, unknown: Val
 function findPublishedChart(files: Files, { chartName }: Declaration, paths: readonly string[]): string | undefined {
   return paths
     .flatMap((path) => findEnclosingChart(files, path) ?? [])
-    .find((folder) => chartName && unlessBroken(() => readChartFiles(files, folder))?.[0]?.root?.text('name') === chartName);
+    .find(
+      (folder) => chartName && unlessBroken(() => readChartFiles(files, folder))?.[0]?.root?.text('name') === chartName,
+    );
 }
 
 export function resolveDeclaration(files: Files, declaration: Declaration): Release[] {
@@ -67,7 +69,9 @@ export function resolveDeclaration(files: Files, declaration: Declaration): Rele
   for (const source of sources) {
     const known = candidates.length > MAX_RELEASES && isNamedFile(source) ? unknown : source;
     candidates = candidates.flatMap((before) =>
-      isNamedFile(known) ? addFile(files, before, known, unknown) : { ...before, overrides: [...before.overrides, known] },
+      isNamedFile(known)
+        ? addFile(files, before, known, unknown)
+        : { ...before, overrides: [...before.overrides, known] },
     );
   }
   return candidates.map(({ isCertain, overrides, ...candidate }) => {

@@ -9,7 +9,9 @@ import { besideFile, type Declaration, listTexts, toInlineValues, toSite } from 
 function flatten(node: YamlNode | undefined, path: Path = [], seen: readonly YamlNode[] = []): Assignment[] {
   if (!node || seen.includes(node)) return [];
   if (!node.isMap) return path.length > 0 ? [[path, node]] : [];
-  return node.entries.flatMap(({ key, value }) => flatten(value, [...path, ...splitSetKey(key.value)], [...seen, node]));
+  return node.entries.flatMap(({ key, value }) =>
+    flatten(value, [...path, ...splitSetKey(key.value)], [...seen, node]),
+  );
 }
 
 export function readSkaffoldReleases(file: SourceFile, root: YamlNode): Declaration[] {

@@ -70,11 +70,14 @@ function readRelease(file: SourceFile, block: HclBlock): Declaration {
     ...listItems(name).map((item) => (item.startsWith('{') ? parseObject(file, item) : undefined)),
   ]);
   const assignments = settings.flatMap((attributes): Assignment[] => {
-    const [key, value = UNKNOWN_VALUE] = ['name', 'value'].map((name) => findAttribute(attributes, name)?.value.literal());
+    const [key, value = UNKNOWN_VALUE] = ['name', 'value'].map((name) =>
+      findAttribute(attributes, name)?.value.literal(),
+    );
     return key === undefined ? [] : [[splitSetKey(key), value]];
   });
   const isIncomplete =
-    assignments.length < settings.length || findBlocks(block, 'dynamic').some(({ labels }) => labels[0]?.startsWith('set'));
+    assignments.length < settings.length ||
+    findBlocks(block, 'dynamic').some(({ labels }) => labels[0]?.startsWith('set'));
   const [chart, repository] = [readPath(written('chart') ?? ''), readPath(written('repository') ?? '"."')];
   const isLocal = chart !== undefined && repository !== undefined && !`${repository}${chart}`.includes('://');
   return {

@@ -125,7 +125,8 @@ function analyseOrThrow(files: Files, folder: string, libraries: readonly string
     passedToUnknownTemplates: listInputPaths(evaluator.passedToUnknownTemplates),
     usesWholeMap: (path) =>
       remember(wholeMaps, path.join('.'), () =>
-      texts().some((text) => text.split(`.${path.join('.')}`).some((rest, at) => at > 0 && !/^[\w.]/.test(rest)))),
+        texts().some((text) => text.split(`.${path.join('.')}`).some((rest, at) => at > 0 && !/^[\w.]/.test(rest))),
+      ),
   };
 }
 

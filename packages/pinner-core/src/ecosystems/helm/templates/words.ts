@@ -46,7 +46,12 @@ const inputsByWords = new WeakMap<readonly Word[], Path[]>();
 /** Every input that some of the words contain, or that decides whether they are written. */
 export const listAllInputs = (words: readonly Word[]): Path[] =>
   remember(inputsByWords, words, () =>
-    unique(words.flatMap((word) => [...word.parts.filter(isPath), ...listGuards(word).flatMap(({ condition }) => listInputs(condition))])),
+    unique(
+      words.flatMap((word) => [
+        ...word.parts.filter(isPath),
+        ...listGuards(word).flatMap(({ condition }) => listInputs(condition)),
+      ]),
+    ),
   );
 
 const appendPart = (openWords: readonly Word[], part: Part): readonly Word[] =>
@@ -69,7 +74,11 @@ const PIN_KEY = /(?:tag|digest|sha|sha256|shasum|hash)$/i;
 
 const dependsOnPin = (guard: Guard | undefined): boolean =>
   guard !== undefined &&
-  remember(pinGuards, guard, () => dependsOnPin(guard.outer) || listInputs(guard.condition).some((path) => PIN_KEY.test(path.at(-1) ?? '')));
+  remember(
+    pinGuards,
+    guard,
+    () => dependsOnPin(guard.outer) || listInputs(guard.condition).some((path) => PIN_KEY.test(path.at(-1) ?? '')),
+  );
 
 export const hasInput = ({ parts }: Word): boolean => parts.some((part) => typeof part === 'object');
 
@@ -91,7 +100,8 @@ export function splitIntoWords(output: Term): Word[] {
   let steps = 0;
 
   function endWords(openWords: readonly Word[]): void {
-    for (const word of openWords) if (hasInput(word) || (word.parts.length > 0 && dependsOnPin(word.guard))) words.push(word);
+    for (const word of openWords)
+      if (hasInput(word) || (word.parts.length > 0 && dependsOnPin(word.guard))) words.push(word);
   }
 
   function writeText(text: string, openWords: readonly Word[], enclosingGuard: Guard | undefined): readonly Word[] {
@@ -101,7 +111,8 @@ export function splitIntoWords(output: Term): Word[] {
     let start = text.length;
     while (!SEPARATOR.test(text[start - 1] ?? ' ')) start--;
     if (dependsOnPin(enclosingGuard)) {
-      for (const inner of text.slice(end, start).split(SEPARATOR)) endWords(appendPart([{ parts: [], guard: enclosingGuard }], inner));
+      for (const inner of text.slice(end, start).split(SEPARATOR))
+        endWords(appendPart([{ parts: [], guard: enclosingGuard }], inner));
     }
     return appendPart([{ parts: [], guard: enclosingGuard }], text.slice(start));
   }

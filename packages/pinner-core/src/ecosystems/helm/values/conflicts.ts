@@ -18,7 +18,9 @@ const showKey = ({ image, use }: Heir, key: string): string =>
 const showImage = ({ image }: Heir): string => image.evaluate().text || 'another image';
 
 function suggestReset(heir: Heir, { key, image }: DigestHolder): string {
-  return key === image.tagKey ? `set ${showKey(heir, key)} there too` : `set ${showKey(heir, key)} there, even if only to ""`;
+  return key === image.tagKey
+    ? `set ${showKey(heir, key)} there too`
+    : `set ${showKey(heir, key)} there, even if only to ""`;
 }
 
 function explainChange(heir: Heir, holder: DigestHolder, changed: Values): string {
@@ -59,7 +61,11 @@ function findDefectSite(heir: Heir, holder: DigestHolder, isOwn: (path: string) 
 }
 
 /** The defect of a release that renders a digest with another image than the one that it stands for. */
-export function toDefect(heir: Heir, holder: DigestHolder, isOwn: (path: string) => boolean): Defect<ValuesRepair> | undefined {
+export function toDefect(
+  heir: Heir,
+  holder: DigestHolder,
+  isOwn: (path: string) => boolean,
+): Defect<ValuesRepair> | undefined {
   const { change, image, resets } = heir;
   const meant = holder.image;
   if (!change || !image.isKnownToDiffer(meant, holder.key)) return undefined;

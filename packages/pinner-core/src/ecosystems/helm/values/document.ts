@@ -21,6 +21,8 @@ export interface Values {
   readonly access?: 'read-only' | 'encrypted' | 'unknown';
   /** Whether any value has a digest in it. */
   readonly hasDigests: boolean;
+  /** The values that read other values, for a chart that renders them with `tpl`. */
+  readonly templates: readonly string[];
   /** Every path that leads to a node. */
   pathsTo(node: YamlNode | undefined): readonly Path[];
 }
@@ -37,6 +39,12 @@ export function nodeAt(root: YamlNode | undefined, path: Path): YamlNode | undef
   return path.reduce((node, key) => (node?.isMap ? node.get(key) : node?.items[Number(key)]), root);
 }
 
+/** Where some values set the map at `path`. A subchart's `global` map is most often set at the top. */
+export function findOwnPath({ root }: Values, path: Path): Path {
+  const global = path.slice(Math.max(0, path.indexOf('global')));
+  return nodeAt(root, global) ? global : path;
+}
+
 const byRoot = new WeakMap<YamlNode, Values>();
 
 /** Returns the same object for the same tree, so that the releases that share values can be found by identity. */
@@ -47,12 +55,15 @@ function buildIndex(file: SourceFile, root: YamlNode): Values {
   const maps = new Map<unknown, ValuesMap>();
   const pathsByNode = new Map<unknown, Path[]>();
   const ancestors = new Set<unknown>();
+  const templates: string[] = [];
   let hasDigests = false;
   function visit(node: YamlNode, path: Path): void {
     const paths = remember(pathsByNode, node, () => []);
     if (paths.length === MAX_PATHS || ancestors.has(node)) return;
     paths.push(path);
-    hasDigests ||= /[0-9a-f]{64}/.test(node.scalar?.value ?? '');
+    const text = node.scalar?.value ?? '';
+    hasDigests ||= /[0-9a-f]{64}/.test(text);
+    if (text.includes('{{') && text.includes('.Values')) templates.push(text);
     const { entries } = node;
     const name = path.at(-1) ?? '';
     const mayBeImage = isImageKey(name) || name === 'images' || entries.some(({ key }) => isImagePartKey(key.value));
@@ -65,7 +76,15 @@ function buildIndex(file: SourceFile, root: YamlNode): Values {
   visit(root, []);
   // An edit would break the checksum of a file that SOPS has encrypted.
   const access = root.get('sops', 'mac') && 'encrypted';
-  return { file, root, access, hasDigests, maps: [...maps.values()], pathsTo: (node) => pathsByNode.get(node) ?? [] };
+  return {
+    file,
+    root,
+    access,
+    hasDigests,
+    templates,
+    maps: [...maps.values()],
+    pathsTo: (node) => pathsByNode.get(node) ?? [],
+  };
 }
 
 /** Parses the YAML documents of a file or span, except Kubernetes objects. Undefined for an unrendered template. */

@@ -23,18 +23,27 @@ function findUnseenEffect(image: ValuesImage, { image: parsed }: EffectiveImage)
     return { problem, hasUnknownRegistry: true };
   }
   const suffix = image.isUsedExternally ? findTagSuffix(mapContext, layout) : undefined;
-  if (suffix) return { problem: `the chart may change the tag for ${show(suffix)}; write the whole tag, and drop that key` };
+  return (
+    suffix && { problem: `the chart may change the tag for ${show(suffix)}; write the whole tag, and drop that key` }
+  );
+}
+
+/** A name without a tag means `latest` only if nothing else gives it a tag. */
+function findHiddenTag(image: ValuesImage, { image: parsed }: EffectiveImage, isRendered: boolean): Doubt | undefined {
+  const { mapContext, layout } = image;
   if (!parsed || parsed.tag !== undefined || layout.tag !== undefined) return undefined;
   // An item of a list is a container, which a chart passes on as it is.
-  if (/^\d+$/.test(mapContext.path.at(-1) ?? '') && !findOtherTag(mapContext, { nearestOnly: true })) return undefined;
-  const tag = findOtherTag(mapContext);
-  if (tag) return { problem: `the chart may take the tag from ${show(tag)}; pin the image by hand, as the chart expects` };
-  return image.isUsedExternally ? { problem: 'the chart may add a tag of its own to this name; write the tag' } : undefined;
+  const isTakenAsItIs = isRendered || /^\d+$/.test(mapContext.path.at(-1) ?? '');
+  const tag = findOtherTag(mapContext, { nearestOnly: isTakenAsItIs });
+  if (tag)
+    return { problem: `the chart may take the tag from ${show(tag)}; pin the image by hand, as the chart expects` };
+  const mayGetTag = !isTakenAsItIs && image.isUsedExternally;
+  return mayGetTag ? { problem: 'the chart may add a tag of its own to this name; write the tag' } : undefined;
 }
 
 /** `isRendered` says whether `effective` is what a template in the repository writes. */
 export function findDoubt(image: ValuesImage, effective: EffectiveImage, isRendered: boolean): Doubt | undefined {
   if (findNeverPolicy(image.mapContext, image.layout) ?? image.usages.some((usage) => usage.isNeverPulled))
     return { problem: NEVER_PULLED };
-  return isRendered ? undefined : findUnseenEffect(image, effective);
+  return (isRendered ? undefined : findUnseenEffect(image, effective)) ?? findHiddenTag(image, effective, isRendered);
 }

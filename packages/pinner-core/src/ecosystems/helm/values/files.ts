@@ -25,7 +25,8 @@ export const readValuesFile = (files: Files, path: string): Values[] =>
   unlessBroken(() => files.parse(path, parseOverrides)) ?? [];
 
 /** The folder of the chart that holds a file or, outside any chart, the file's own folder. */
-export const findValuesFolder = (files: Files, path: string): string => findEnclosingChart(files, path) ?? folderOf(path);
+export const findValuesFolder = (files: Files, path: string): string =>
+  findEnclosingChart(files, path) ?? folderOf(path);
 
 const isRendered = (chart: string, path: string): boolean => /^(templates|crds)\//.test(relativePath(chart, path));
 
@@ -37,7 +38,9 @@ export function mayBeValuesFile(files: Files, folder: string, path: string): boo
   const file = LOCK_NAMES.has(name) || OTHER_TOOLS.test(name) ? undefined : unlessBroken(() => files.read(path));
   if (!file || isManifest(file) || isHelmfile(file)) return false;
   // A chart ships dashboards and templates of configuration files, so these must show that they are about an image.
-  return /\.ya?ml$/.test(name) || (IMAGE_KEY.test(file.text) && (name.endsWith('.json') || /\.ya?ml\.|values/.test(name)));
+  return (
+    /\.ya?ml$/.test(name) || (IMAGE_KEY.test(file.text) && (name.endsWith('.json') || /\.ya?ml\.|values/.test(name)))
+  );
 }
 
 /** The files that may override the values.yaml in `folder`: all in and below a chart, and else those beside it. */

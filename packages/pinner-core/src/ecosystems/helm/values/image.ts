@@ -113,11 +113,18 @@ export class ValuesImage {
     return `${this.describeRendered(key)} ${problem}`;
   }
 
+  /** Whether the templates show that a digest under `key` is not written, as when a global tag replaces the image's. */
+  leavesOut(key: string): boolean {
+    if (!this.isRendered || this.isUsedExternally || this.listOtherImages(key).length > 0) return false;
+    return !this.usages.some((usage) => usage.mayRenderKey(key, this.valuesWithoutDigest));
+  }
+
   /** Like comparing `describe`, but a doubt about what an unseen template does is no difference. */
   isKnownToDiffer(other: ValuesImage, key: string): boolean {
     const [{ image, text, problem }, { problem: otherProblem }] = [this.evaluate(), other.evaluate()];
     if (problem === NEVER_PULLED && otherProblem !== NEVER_PULLED) return true;
-    const isNamed = image !== undefined || (text !== '' && Boolean(this.mapContext.mergedValue(this.layout.repository)));
+    const isNamed =
+      image !== undefined || (text !== '' && Boolean(this.mapContext.mergedValue(this.layout.repository)));
     return isNamed && this.describeRendered(key) !== other.describeRendered(key);
   }
 
@@ -138,7 +145,9 @@ export class ValuesImage {
   /** The topmost values outside the image's own keys that the image depends on, such as a global registry. */
   listOwnSwitches(): YamlScalar[] {
     const { mapContext, layout } = this;
-    const conventional = [findOtherRegistry(mapContext), findNeverPolicy(mapContext, layout)].map((each) => each?.value);
+    const conventional = [findOtherRegistry(mapContext), findNeverPolicy(mapContext, layout)].map(
+      (each) => each?.value,
+    );
     return unique([...this.usages.flatMap((usage) => usage.listTopmostInputs()), ...conventional]).flatMap((node) =>
       mapContext.values.pathsTo(node).length > 0 ? (node?.scalar ?? []) : [],
     );
@@ -151,7 +160,9 @@ export class ValuesImage {
 
   /** Why the templates would not render a digest after the tag as part of the image and nowhere else. */
   findTagObstacle(): string | undefined {
-    return this.usages.map((usage) => usage.findTagObstacle(this.valuesWithoutDigest, this.withTagWrittenOut())).find(Boolean);
+    return this.usages
+      .map((usage) => usage.findTagObstacle(this.valuesWithoutDigest, this.withTagWrittenOut()))
+      .find(Boolean);
   }
 
   /** The same for a digest under the digest key `key`. */
@@ -172,10 +183,12 @@ export class ValuesImage {
       const isEmptyTag = key === this.tagKey && this.valuesWithoutDigest[key] === '';
       const assumed = isEmptyTag ? this.withTagWrittenOut() : this.valuesWithoutDigest;
       const texts = this.usages.flatMap((usage) => usage.listImagesWithKey(key, assumed));
-      return unique(texts).sort().filter((text) => {
-        const other = parseImage(text);
-        return other ? other.repository !== repository || (other.tag ?? tag) !== tag : /[$<{]/.test(text);
-      });
+      return unique(texts)
+        .sort()
+        .filter((text) => {
+          const other = parseImage(text);
+          return other ? other.repository !== repository || (other.tag ?? tag) !== tag : /[$<{]/.test(text);
+        });
     });
   }
 
@@ -197,7 +210,8 @@ export class ValuesImage {
     const part = (key: string | undefined): string =>
       key === undefined ? '' : (assumed[key] ?? mergedValue(key) ?? '');
     const ownRegistry = part(this.layout.registry);
-    const registry = (ownRegistry !== '' && this.isUsedExternally && findGlobalRegistry(this.mapContext)) || ownRegistry;
+    const registry =
+      (ownRegistry !== '' && this.isUsedExternally && findGlobalRegistry(this.mapContext)) || ownRegistry;
     const name = [registry.replace(/\/$/, ''), part(this.layout.repository)].filter(Boolean).join('/');
     const text = [name, part(this.layout.tag)].filter(Boolean).join(':');
     return { text, image: part(this.layout.repository) === '' ? undefined : parseImage(text) };

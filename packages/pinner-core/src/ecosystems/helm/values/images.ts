@@ -4,7 +4,7 @@ import type { MergedValues, Step, Use } from '../releases/release';
 import type { Path } from '../templates/terms';
 import type { Charts } from './charts';
 import { buildMapContext, type MapContext } from './context';
-import { nodeAt, type Values, type ValuesMap } from './document';
+import { findOwnPath, nodeAt, type Values, type ValuesMap } from './document';
 import { ValuesImage } from './image';
 import { findImageLayouts, type ImageLayout } from './layout';
 import { findTagKeyInTemplates } from './usage';
@@ -15,11 +15,8 @@ interface Position {
   readonly keys: readonly string[];
 }
 
-const toPositions = ({ node, paths }: ValuesMap, prefix: Path = []): Position[] =>
-  paths.map((path) => ({
-    path: path[0] === 'global' ? path : [...prefix, ...path],
-    keys: node.entries.map(({ key }) => key.value),
-  }));
+const toPositions = ({ node, paths }: ValuesMap): Position[] =>
+  paths.map((path) => ({ path, keys: node.entries.map(({ key }) => key.value) }));
 
 const listLayouts = (context: MapContext, keys: readonly string[]): ImageLayout[] =>
   findImageLayouts(context.path, keys, context.mergedValue, (repository) => findTagKeyInTemplates(context, repository));
@@ -44,12 +41,12 @@ export class Images {
   listSetOrChanged({ own }: Use, overridesOnly: boolean): ValuesImage[] {
     const { values, merged } = own;
     const inherited = [
-      ...merged.overrides.slice(0, -1).flatMap(({ maps }) => maps.flatMap((map) => toPositions(map))),
+      ...merged.overrides.slice(0, -1).flatMap(({ maps }) => maps.flatMap(toPositions)),
       ...(merged.chart === undefined ? [] : this.listChartPositions(merged.chart, [])),
     ];
     const keysByPath = new Map<string, { path: Path; keys: string[] }>();
-    for (const { path, keys } of [...(overridesOnly ? [] : values.maps.flatMap((map) => toPositions(map))), ...inherited]) {
-      const [first = path] = this.listPaths(values, path);
+    for (const { path, keys } of [...(overridesOnly ? [] : values.maps.flatMap(toPositions)), ...inherited]) {
+      const [first = path] = this.listPaths(values, findOwnPath(values, path));
       remember(keysByPath, first.join('\0'), () => ({ path: first, keys: [] })).keys.push(...keys);
     }
     const images = [...keysByPath.values()].flatMap(({ path, keys }) => {
@@ -69,11 +66,14 @@ export class Images {
 
   private listChartPositions(chart: string, parents: readonly string[]): Position[] {
     return remember(this.positionsByChart, chart, () => [
-      ...(this.charts.readDefaults(chart)?.maps ?? []).flatMap((map) => toPositions(map)),
+      ...(this.charts.readDefaults(chart)?.maps ?? []).flatMap(toPositions),
       ...this.charts.listSubcharts(chart).flatMap(({ key, folder }) =>
         folder === undefined || folder === chart || parents.includes(folder)
           ? []
-          : this.listChartPositions(folder, [...parents, chart]).map(({ path, keys }) => ({ path: [key, ...path], keys })),
+          : this.listChartPositions(folder, [...parents, chart]).map(({ path, keys }) => ({
+              path: [key, ...path],
+              keys,
+            })),
       ),
     ]);
   }

@@ -2,9 +2,10 @@
 //
 // Helm merges values key by key. A digest therefore reaches every release in which no higher values set the key that
 // holds it, whatever they do to the tag, the repository, or a switch that the templates read.
+import { unique } from '../../../util/collections';
 import type { Step, Use } from '../releases/release';
 import type { Path } from '../templates/terms';
-import { nodeAt, type Values } from './document';
+import { findOwnPath, nodeAt, type Values } from './document';
 import { type ValuesImage, withoutDigest } from './image';
 import type { Images } from './images';
 import { canAddValue, type ValueEdit } from './write';
@@ -34,6 +35,7 @@ export interface Heir {
 export interface Overrides {
   /** The images that these values would get references for, in each of their releases. None if they cannot be edited. */
   listEditableImages(values: Values): readonly ValuesImage[];
+  findUses(values: Values): readonly Use[];
 }
 
 const isSamePath = (a: Path, b: Path): boolean => a.length === b.length && a.every((key, at) => key === b[at]);
@@ -84,29 +86,37 @@ export class Inheritance {
       evaluate(steps[steps.findLastIndex((step) => evaluate(step).describe(key) !== description) + 1] ?? own);
     const others = [meant.tagKey, ...meant.layout.digests].filter((other) => other !== key);
     const holdsDigest = ({ values, prefix }: Step): boolean =>
-      others.some((other) => /[0-9a-f]{64}/.test(nodeAt(values.root, [...prefix, ...path, other])?.scalar?.value ?? ''));
+      others.some((other) =>
+        /[0-9a-f]{64}/.test(nodeAt(values.root, [...prefix, ...path, other])?.scalar?.value ?? ''),
+      );
     return {
       use,
       image,
-      change: description === meant.describe(key) ? undefined : findChange(),
+      change: description === meant.describe(key) || image.leavesOut(key) ? undefined : findChange(),
       unknown: above.find((step) => step.values.access === 'unknown' || hasUnknownMap(step, path))?.values,
       withSecondDigest: above.find(holdsDigest)?.values,
-      resets: above.flatMap((step) => this.findReset(holder, step.values, [...step.prefix, ...path]) ?? []),
+      resets: above.flatMap(
+        (step) => this.findReset(holder, step, findOwnPath(step.values, [...step.prefix, ...path])) ?? [],
+      ),
     };
   }
 
   /** The edit that gives `values` their own key without a digest, if they override the image and can be edited. */
-  private findReset({ image, key }: DigestHolder, values: Values, path: Path): ValueEdit | undefined {
+  private findReset({ image, key }: DigestHolder, { values, merged }: Step, path: Path): ValueEdit | undefined {
     const node = nodeAt(values.root, path);
-    const overriding = this.overrides
+    const isOverriding = this.overrides
       .listEditableImages(values)
-      .filter(({ layout }) => layout.repository === image.layout.repository)
-      .filter(({ mapContext }) => (node ? mapContext.node === node : isSamePath(mapContext.path, path)));
-    if (overriding.length === 0 || !canAddValue(values, path)) return undefined;
+      .filter(({ layout, chart }) => layout.repository === image.layout.repository && chart === merged.chart)
+      .some(({ mapContext }) => (node ? mapContext.node === node : isSamePath(mapContext.path, path)));
+    if (!isOverriding || !canAddValue(values, path)) return undefined;
     if (key !== image.tagKey) return { values, path: [...path, key], value: '' };
     // A tag that is written out must be the one that the values inherit in each of their releases.
-    const tags = new Set(overriding.map(({ mapContext }) => withoutDigest(mapContext.mergedValue(key) ?? '')));
-    const [value = ''] = tags;
-    return tags.size === 1 && values.pathsTo(node).length <= 1 ? { values, path: [...path, key], value } : undefined;
+    const inherited = this.overrides
+      .findUses(values)
+      .map(({ own }) => this.images.evaluateAt(own, path, image.layout).mapContext.mergedValue(key));
+    const [value = '', ...others] = unique(inherited.map((tag) => withoutDigest(tag ?? '')));
+    return others.length === 0 && values.pathsTo(node).length <= 1
+      ? { values, path: [...path, key], value }
+      : undefined;
   }
 }

@@ -57,7 +57,12 @@ function toStringLayout(key: string, mergedValue: ValueLookup, findTagKey: FindT
 }
 
 /** Finds the images of the map at `path`. `keys` are the keys that the values set there. */
-export function findImageLayouts(path: Path, keys: readonly string[], mergedValue: ValueLookup, findTagKey: FindTagKey): ImageLayout[] {
+export function findImageLayouts(
+  path: Path,
+  keys: readonly string[],
+  mergedValue: ValueLookup,
+  findTagKey: FindTagKey,
+): ImageLayout[] {
   const mapLayout = findMapLayout(path, mergedValue, findTagKey);
   const isInImagesMap = (key: string): boolean =>
     !mapLayout &&

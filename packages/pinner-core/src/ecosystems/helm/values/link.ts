@@ -44,6 +44,7 @@ export class ValuesLinker {
     this.releases = new Releases(view, objects, this.charts);
     this.images = new Images(this.charts);
     this.inheritance = new Inheritance(this.images, {
+      findUses: (values) => this.releases.findUses(values),
       listEditableImages: (values) =>
         this.isReported(values) && !values.access ? this.listUsedImages(values).map(({ image }) => image) : [],
     });
@@ -57,12 +58,17 @@ export class ValuesLinker {
       references: own.filter((values) => this.isReported(values)).flatMap((values) => this.listReferences(values)),
       defects: this.listDefects(unique([...used, ...declared])),
       notices: declared.flatMap((release) => this.reportFloatingFiles(release)),
-      witnesses: declared.map((release) => ({ path: release.site?.path ?? '', witnesses: this.listWitnesses(release) })),
+      witnesses: declared.map((release) => ({
+        path: release.site?.path ?? '',
+        witnesses: this.listWitnesses(release),
+      })),
     };
   }
 
   private isReported({ file, access }: Values): boolean {
-    return this.view.own.has(file.path) && !isChartTemplate(this.view, file.path) && (!access || access === 'encrypted');
+    return (
+      this.view.own.has(file.path) && !isChartTemplate(this.view, file.path) && (!access || access === 'encrypted')
+    );
   }
 
   /** The images that the values set or change, once for each release. */
@@ -92,7 +98,9 @@ export class ValuesLinker {
   private listMeantImages(values: Values): UsedImage[] {
     return remember(this.meantImages, values, () =>
       [...groupBy(this.listUsedImages(values), ({ image }) => image.id).values()].flatMap((group) => {
-        const valid = uniqueBy(group, ({ image }) => image.evaluate().text).filter(({ image }) => image.evaluate().image);
+        const valid = uniqueBy(group, ({ image }) => image.evaluate().text).filter(
+          ({ image }) => image.evaluate().image,
+        );
         const locked = valid.length > 1 ? valid.find(({ image }) => this.isLocked(image)) : undefined;
         return locked ?? valid[0] ?? group.slice(0, 1);
       }),
@@ -132,9 +140,13 @@ export class ValuesLinker {
       listRelated: () => this.listRelated(image, use, uses),
       schemas: consumers.map(({ folder }) => this.charts.readSchema(folder)),
       findConflict: (key) => findIn(key, uses) ?? findIn(key, this.releases.findUnscannedUses(values)),
-      listResets: (key) => findHeirs(key, [...uses, ...this.releases.findUnscannedUses(values)]).flatMap(({ resets }) => resets),
+      listResets: (key) =>
+        findHeirs(key, [...uses, ...this.releases.findUnscannedUses(values)]).flatMap(({ resets }) => resets),
     });
-    const all = (): string[] => [...uses.flatMap(({ release }) => release.witnesses), ...this.releases.listParentFiles(values)];
+    const all = (): string[] => [
+      ...uses.flatMap(({ release }) => release.witnesses),
+      ...this.releases.listParentFiles(values),
+    ];
     return { ...reference, witnesses: unique(reference.state === 'unpinnable' ? all() : use.release.witnesses) };
   }
 
@@ -164,15 +176,17 @@ export class ValuesLinker {
     const isReal = ({ kind, overrides }: Release): boolean =>
       kind === 'declared' ||
       (kind === 'implied' && overrides.slice(-1).every(({ file }) => this.releases.findNaming(file.path).length === 0));
-    const defects = releases.filter(isReal).flatMap((release) =>
-      [...this.releases.indexUses(release)].flatMap(([values, uses]) =>
-        this.listDigests(values).flatMap((holder) =>
-          this.inheritance
-            .findHeirs(holder, uses)
-            .flatMap((heir) => toDefect(heir, holder, (path) => this.view.own.has(path)) ?? []),
+    const defects = releases
+      .filter(isReal)
+      .flatMap((release) =>
+        [...this.releases.indexUses(release)].flatMap(([values, uses]) =>
+          this.listDigests(values).flatMap((holder) =>
+            this.inheritance
+              .findHeirs(holder, uses)
+              .flatMap((heir) => toDefect(heir, holder, (path) => this.view.own.has(path)) ?? []),
+          ),
         ),
-      ),
-    );
+      );
     return uniqueBy(defects, ({ path, span, message, hint }) => [path, span.start, message, hint].join('\0'));
   }
 

@@ -87,6 +87,22 @@ function isSharedByAnchor(image: ValuesImage, { values, path }: MapLocation, key
     .some((other) => other.at(-1) !== key || identity(other.slice(0, -1)) !== identity(path));
 }
 
+/** Whether a value that goes through `tpl` reads the tag, other than as the end of the same image. */
+function isTagReadByValue({ mapContext, layout, tagKey }: ValuesImage, { values }: MapLocation): boolean {
+  const [repository, tag] = [layout.repository, tagKey].map(
+    (key) => `.${[...mapContext.innermost.path, key].join('.')}`,
+  );
+  return values.templates.some((text) =>
+    text
+      .replace(/\{\{-?\s*\$?\.Values(\.[\w.]+)\s*-?\}\}/g, '<$1>')
+      .split(/[\s"']/)
+      .some((word) => {
+        const whole = layout.tag === undefined ? `<${tag}>` : `<${repository}>:<${tag}>`;
+        return word.split(/[^\w.]/).some((field) => field.endsWith(tag ?? '')) && !word.endsWith(whole);
+      }),
+  );
+}
+
 /** Why a digest cannot be appended to the tag, if it cannot. */
 function findTagObstacle(image: ValuesImage, { settings, listRelated, schemas }: PlacementContext): string | undefined {
   const { tagKey, layout, usages } = image;
@@ -96,7 +112,9 @@ function findTagObstacle(image: ValuesImage, { settings, listRelated, schemas }:
   if (layout.tag !== undefined && listRelated().some((location) => isSharedByAnchor(image, location, tagKey))) {
     return 'an anchor shares the tag with other values';
   }
-  if (image.evaluate(image.withTagWrittenOut()).text !== image.evaluate().text) return 'the templates take the tag from elsewhere';
+  if (listRelated().some((location) => isTagReadByValue(image, location))) return 'another value reads the tag';
+  if (image.evaluate(image.withTagWrittenOut()).text !== image.evaluate().text)
+    return 'the templates take the tag from elsewhere';
   // A value that holds both name and tag is safe even with unknown templates: a chart has nothing to append to it.
   const isFullReference = layout.tag === undefined && image.evaluate().image?.tag !== undefined;
   return image.isUsedExternally && !settings.digest_in_tag && !isFullReference ? EXTERNAL_TEMPLATES : undefined;
@@ -117,7 +135,9 @@ export function findCurrentPlacement(image: ValuesImage): WritablePlacement | un
   const inTag = image.ownText(image.tagKey).split('@')[1];
   if (inTag !== undefined) return { kind: 'tag', currentDigest: inTag };
   const [filled] = image.layout.digests.flatMap((key) => (image.ownText(key) && probeDigestKey(image, key)) || []);
-  return filled && { kind: 'key', ...filled, currentDigest: normalizeDigest(image.ownText(filled.key)), why: 'it is in use' };
+  return (
+    filled && { kind: 'key', ...filled, currentDigest: normalizeDigest(image.ownText(filled.key)), why: 'it is in use' }
+  );
 }
 
 const KEYS_STAY_EMPTY =

@@ -17,7 +17,10 @@ export const toUnknownValues = (file: SourceFile): Values => ({
   access: 'unknown',
 });
 
-export const toReadOnly = (values: Values): Values => ({ ...values, access: values.access === 'unknown' ? 'unknown' : 'read-only' });
+export const toReadOnly = (values: Values): Values => ({
+  ...values,
+  access: values.access === 'unknown' ? 'unknown' : 'read-only',
+});
 
 /** Splits a key of `--set`, such as `a.b[0].c\.d`. */
 export const splitSetKey = (key: string): Path =>
@@ -26,7 +29,8 @@ export const splitSetKey = (key: string): Path =>
 function buildTree(assignments: readonly Assignment[]): YamlNode {
   const [path = [], value = ''] = assignments.at(-1) ?? [];
   const text = (written: string): ReturnType<typeof scalarAt> => scalarAt(written, 'plain', 0, 0);
-  if (path.length === 0) return typeof value === 'string' ? YamlNode.scalar(text(value === 'null' ? '' : value)) : value;
+  if (path.length === 0)
+    return typeof value === 'string' ? YamlNode.scalar(text(value === 'null' ? '' : value)) : value;
   const byKey = groupBy(
     assignments.filter(([each]) => each.length > 0),
     ([[key = '']]) => key,
@@ -55,7 +59,10 @@ export interface MaskedTemplate {
 }
 
 /** Parses a template as YAML. Each action becomes blanks, or a placeholder of the same length such as `<__env__>`. */
-export function parseTemplateAsYaml(file: SourceFile, span: Span = { start: 0, end: file.text.length }): MaskedTemplate {
+export function parseTemplateAsYaml(
+  file: SourceFile,
+  span: Span = { start: 0, end: file.text.length },
+): MaskedTemplate {
   let hasGaps = false;
   const masked = file.text.slice(span.start, span.end).replace(ACTION, (action: string, at: number, all: string) => {
     const isWholeLine = /(?:^|\n)[ \t]*$/.test(all.slice(Math.max(0, at - 200), at));

@@ -63,7 +63,9 @@ export function toValuesReference(image: ValuesImage, context: ReferenceContext)
   const problem = digest === undefined || !hasRepository ? findUnpinnableReason(image, effective) : undefined;
   if (problem !== undefined || !effective.image) {
     const unpinnable = skipped('unpinnable', problem ?? '');
-    return effective.hasUnknownRegistry ? { ...unpinnable, coordinates: undefined, source: unnamed.source } : unpinnable;
+    return effective.hasUnknownRegistry
+      ? { ...unpinnable, coordinates: undefined, source: unnamed.source }
+      : unpinnable;
   }
   const obstacle = findEditObstacle(image);
   if (obstacle !== undefined) return skipped('unpinnable', obstacle);
@@ -79,6 +81,6 @@ export function toValuesReference(image: ValuesImage, context: ReferenceContext)
     image: { ...effective.image, digest },
     valuesImage: image,
     placement,
-    listResets: () => context.listResets(placement.kind === 'key' ? placement.key : tagKey),
+    listResets: context.listResets,
   });
 }

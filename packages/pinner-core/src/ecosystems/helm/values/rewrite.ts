@@ -17,12 +17,15 @@ export interface ValuesImageData extends ImageFields {
   readonly kind: 'values-image';
   readonly valuesImage: ValuesImage;
   readonly placement: WritablePlacement;
-  /** The edits that keep the overrides of the image from inheriting its digest. */
-  readonly listResets: () => readonly ValueEdit[];
+  /** The edits that keep the overrides of the image from inheriting one of its keys. */
+  readonly listResets: (key: string) => readonly ValueEdit[];
 }
 
 /** The keys of the image's map to set, with their values. */
-export function listAssignments({ image, valuesImage, placement }: ValuesImageData, { tag, digest }: PinnedImage): [string, string][] {
+export function listAssignments(
+  { image, valuesImage, placement }: ValuesImageData,
+  { tag, digest }: PinnedImage,
+): [string, string][] {
   const { tagKey, mapContext } = valuesImage;
   const tagValue = valuesImage.toTagValue(tag);
   if (placement.kind === 'tag') return [[tagKey, `${tagValue}@${digest}`]];

@@ -14,8 +14,12 @@ const TAG_SUFFIX = /distroless|suffix|variant|flavou?r|^(?:use)?(?:fips|ubi|slim
 
 /** The keys of a merged map that match `pattern` and are set to something. */
 function findSet({ innermost }: MapContext, path: Path, pattern: RegExp): YamlEntry[] {
-  const entries = findNodes(innermost.layers, path).flatMap((node) => node.entries.filter(({ key }) => pattern.test(key.value)));
-  return uniqueBy(entries, ({ key }) => key.value).filter(({ value }) => !/^(?:false|)$/.test(value.scalar?.value ?? ''));
+  const entries = findNodes(innermost.layers, path).flatMap((node) =>
+    node.entries.filter(({ key }) => pattern.test(key.value)),
+  );
+  return uniqueBy(entries, ({ key }) => key.value).filter(
+    ({ value }) => !/^(?:false|)$/.test(value.scalar?.value ?? ''),
+  );
 }
 
 /** The image's map, the maps around it, and their `global` maps. The nearest comes first. */
@@ -53,7 +57,9 @@ export const findOtherTag = (context: MapContext, { nearestOnly = false } = {}):
 
 /** A key of the image's own map that a chart may add to the tag. */
 export const findTagSuffix = (context: MapContext, { repository, tag }: ImageLayout): YamlEntry | undefined =>
-  tag !== undefined && /^(repo|name)/.test(repository) ? findSet(context, context.innermost.path, TAG_SUFFIX)[0] : undefined;
+  tag !== undefined && /^(repo|name)/.test(repository)
+    ? findSet(context, context.innermost.path, TAG_SUFFIX)[0]
+    : undefined;
 
 /** The pull policy that is nearest to the image, if it is `Never`. */
 export function findNeverPolicy(context: MapContext, { repository }: ImageLayout): YamlEntry | undefined {

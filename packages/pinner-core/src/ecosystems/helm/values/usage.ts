@@ -45,6 +45,11 @@ export function findTagKeyInTemplates({ consumers, mergedValue }: MapContext, re
 /** Stands for a digest in assumed values. */
 const DIGEST_MARKER = '@digest';
 
+const withMarker = (assumed: AssumedValues, key: string): AssumedValues => ({
+  ...assumed,
+  [key]: `${assumed[key] ?? ''}${DIGEST_MARKER}`,
+});
+
 /** A field for the digest alone, as an operator's resource has. */
 const DIGEST_FIELD = /^(?:image)?(?:sha|digest)\w*:$/i;
 
@@ -97,9 +102,14 @@ export class ImageUsage {
     return words.filter((each) => each.distance === fewest).map(({ word }) => this.renderWord(word, assumed));
   }
 
+  /** Whether some image that the chart renders may have a digest that is under `key`. */
+  mayRenderKey(key: string, assumed: AssumedValues): boolean {
+    return this.renderImages(withMarker(assumed, key)).some(({ text }) => text?.includes(DIGEST_MARKER) ?? true);
+  }
+
   /** The images, without their digests, that these values render with a digest that is under `key`. */
   listImagesWithKey(key: string, assumed: AssumedValues): string[] {
-    const marked = { ...assumed, [key]: `${assumed[key] ?? ''}${DIGEST_MARKER}` };
+    const marked = withMarker(assumed, key);
     const countFailedGuards = this.createGuardCounter(marked);
     return this.findWords(key)
       .filter((word) => countFailedGuards(word) === 0)
@@ -120,8 +130,13 @@ export class ImageUsage {
     const words = this.imageWords();
     const guards = words.flatMap(listGuards);
     // A condition that holds for every variant of the image only turns a feature on.
-    const switches = guards.filter(({ condition, holds }) => holds && guards.some((other) => other.condition === condition && !other.holds));
-    const paths = [...words.flatMap(({ parts }) => parts.filter(isPath)), ...switches.flatMap(({ condition }) => listInputs(condition))];
+    const switches = guards.filter(
+      ({ condition, holds }) => holds && guards.some((other) => other.condition === condition && !other.holds),
+    );
+    const paths = [
+      ...words.flatMap(({ parts }) => parts.filter(isPath)),
+      ...switches.flatMap(({ condition }) => listInputs(condition)),
+    ];
     return unique(paths).flatMap((path) => (path[0] === 'Values' && this.consumer.layers[0]?.(path.slice(1))) || []);
   }
 
@@ -132,8 +147,10 @@ export class ImageUsage {
       return `a template cuts or compares \`${key}\`, or the image with it`;
     const after = { ...before, [key]: DIGEST_MARKER };
     const changed = this.listChangedText(before, after);
-    if (changed.some((text) => !DIGEST_FIELD.test(text))) return `a template writes something else once \`${key}\` is set`;
-    const isInImage = ({ parts }: Word): boolean => parts.filter((part) => !matchesPath(part, this.pathTo(key))).length > 1;
+    if (changed.some((text) => !DIGEST_FIELD.test(text)))
+      return `a template writes something else once \`${key}\` is set`;
+    const isInImage = ({ parts }: Word): boolean =>
+      parts.filter((part) => !matchesPath(part, this.pathTo(key))).length > 1;
     const isAlone = changed.length === 0 && !this.filterReachable(this.findWords(key), after).every(isInImage);
     return isAlone ? `a template uses \`${key}\` on its own, as in a label` : undefined;
   }
@@ -187,9 +204,10 @@ export class ImageUsage {
   private listChangedText(before: AssumedValues, after: AssumedValues): string[] {
     const { conditionalText } = this.consumer.templates();
     const [earlier, later] = [before, after].map((assumed) => new Set(this.filterReachable(conditionalText, assumed)));
-    const [first = [], second = []] = [[earlier, later], [later, earlier]].map(([own, other]) =>
-      [...(own ?? [])].filter((word) => !other?.has(word)).map(({ parts }) => parts.join('')),
-    );
+    const [first = [], second = []] = [
+      [earlier, later],
+      [later, earlier],
+    ].map(([own, other]) => [...(own ?? [])].filter((word) => !other?.has(word)).map(({ parts }) => parts.join('')));
     return [...first.filter((text) => !second.includes(text)), ...second.filter((text) => !first.includes(text))];
   }
 

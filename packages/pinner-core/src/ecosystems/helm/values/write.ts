@@ -16,14 +16,18 @@ export interface ValueEdit {
 }
 
 /** The length of the longest start of `path` that the values have. */
-const countPresent = ({ root }: Values, path: Path): number => path.findLastIndex((_, at) => nodeAt(root, path.slice(0, at + 1))) + 1;
+const countPresent = ({ root }: Values, path: Path): number =>
+  path.findLastIndex((_, at) => nodeAt(root, path.slice(0, at + 1))) + 1;
 
 /** Whether a key can be added to the map at `path`. A map that an anchor shares gets no new map, and a list no item. */
 export function canAddValue(values: Values, path: Path): boolean {
   const present = countPresent(values, path);
   const node = nodeAt(values.root, path.slice(0, present));
   if (!node?.isMap) return false;
-  return present === path.length || (values.pathsTo(node).length === 1 && path.slice(present).every((key) => /^[a-z_][\w-]*$/i.test(key)));
+  return (
+    present === path.length ||
+    (values.pathsTo(node).length === 1 && path.slice(present).every((key) => /^[a-z_][\w-]*$/i.test(key)))
+  );
 }
 
 /** Every tree of values in a file. An edit changes their spans, but not their order. */
@@ -44,7 +48,11 @@ export function findEditedValues({ before, after }: EditContext, values: Values)
 }
 
 /** `beside` names the keys after which a new key reads best. */
-export function writeValue(context: EditContext, { values, path, value }: ValueEdit, beside: readonly string[] = []): void {
+export function writeValue(
+  context: EditContext,
+  { values, path, value }: ValueEdit,
+  beside: readonly string[] = [],
+): void {
   const edited = findEditedValues(context, values);
   const present = countPresent(edited, path.slice(0, -1));
   const map = nodeAt(edited.root, path.slice(0, present));
