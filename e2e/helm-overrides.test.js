@@ -54,7 +54,7 @@ function toLateFiles(chart, { names, isParameter }) {
     : { 'top/late.yaml': stringify(values).replace(/\n/g, ' # pinner:ignore\n') };
 }
 
-test('every installation renders what it did, with its own digest or none, and a later override fails the check', async () => {
+test('each installation gains its own digest or none, and a later override that harms fails the check', async () => {
   const images = REGISTRIES.flatMap((host) => REPOSITORIES.map((name) => `image ${host}/${name} ${TAGS.join(' ')}`));
   const { env } = await upstream(...images);
   const counts = { pinnedDefaults: 0, pinnedOverride: 0, unpinned: 0, lateHarm: 0, lateHarmless: 0 };

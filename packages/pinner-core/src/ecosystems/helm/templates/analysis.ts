@@ -27,8 +27,10 @@ export interface TemplateAnalysis {
 }
 
 /** A template cannot affect an image unless it reads such a field, or includes a template that does. */
-const IMAGE_FIELD =
-  /\.(?:\w*(?:[iI]mages?|Tag|_tag|[dD]igest)|tag|repository|repo|sha|version|(?!api|kube)[a-z]\w*Version)\b|"(?:image|tag)"[ )]/;
+const IMAGE_FIELDS = [
+  /\.(?:\w*(?:[iI]mages?|Tag|_tag|[dD]igest)|tag|repository|repo|sha)\b|"(?:image|tag)"[ )]/,
+  /\.(?:version|(?!api|kube)[a-z]\w*Version)\b/,
+];
 const NEVER_POLICY = /^[ \t-]*imagePullPolicy:[ \t]*["']?Never\b/m;
 const DEFINE = /\{\{-?\s*(?:define|block)\s+["`]([^"`\n]+)/g;
 const INCLUDE = /\b(?:include|template)\s+["`]([^"`\n]+)/g;
@@ -45,7 +47,7 @@ function splitIntoSections(file: SourceFile): Section[] {
   const toSection = (text: string, name?: string): Section => ({
     name,
     file,
-    readsImage: IMAGE_FIELD.test(text),
+    readsImage: IMAGE_FIELDS.some((field) => field.test(text)),
     includes: [...text.matchAll(INCLUDE)].map(([, included = '']) => included),
   });
   const defines = file.text.includes('define') || file.text.includes('block') ? [...file.text.matchAll(DEFINE)] : [];

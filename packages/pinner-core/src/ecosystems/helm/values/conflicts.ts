@@ -23,13 +23,17 @@ function suggestReset(heir: Heir, { key, image }: DigestHolder): string {
     : `set ${showKey(heir, key)} there, even if only to ""`;
 }
 
+const blame = ({ file }: Values, why: string, heir: Heir, holder: DigestHolder): string =>
+  `${file.path} ${why}; ${suggestReset(heir, holder)}`;
+
 function explainChange(heir: Heir, holder: DigestHolder, changed: Values): string {
   const where = heir.use.release.site?.path ?? changed.file.path;
   if (changed === holder.image.mapContext.values) {
     const other = heir.use.release.site ? `the release in ${where}` : 'another use of these values';
     return `${other} makes ${showImage(heir)} of it, so no one digest fits; set the repository and the tag together`;
   }
-  return `${changed.file.path} changes the image and would inherit its digest, and pinner cannot edit those values; ${suggestReset(heir, holder)}`;
+  const why = 'changes the image and would inherit its digest, and pinner cannot edit those values';
+  return blame(changed, why, heir, holder);
 }
 
 /** Why this release forbids a new digest under the holder's key, if it does. */
@@ -38,11 +42,11 @@ export function findConflict(heir: Heir, holder: DigestHolder): string | undefin
   if (resets.length > 0) return undefined;
   if (change) return explainChange(heir, holder, change.mapContext.values);
   if (withSecondDigest)
-    return `${withSecondDigest.file.path} has a digest for the image and would inherit a second; ${suggestReset(heir, holder)}`;
+    return blame(withSecondDigest, 'has a digest for the image and would inherit a second', heir, holder);
   // Whoever overrides a tag that holds its digest replaces both.
   const isInTag = holder.key === holder.image.tagKey;
   if (unknown && !isInTag)
-    return `${unknown.file.path} gives the chart values that pinner cannot read, which may set the tag; ${suggestReset(heir, holder)}`;
+    return blame(unknown, 'gives the chart values that pinner cannot read, which may set the tag', heir, holder);
   const { chart } = heir.use.release;
   if (chart === holder.image.chart) return undefined;
   const obstacle = isInTag ? image.findTagObstacle() : image.findDigestObstacle(holder.key);

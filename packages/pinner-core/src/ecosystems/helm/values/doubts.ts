@@ -10,7 +10,7 @@ export interface Doubt {
 }
 
 export const NEVER_PULLED =
-  'its pull policy is Never, so it is loaded onto the node and a digest would not match; exempt it, or change the policy';
+  'its pull policy is Never, so a preloaded copy runs and a digest may not match; exempt it, or change the policy';
 
 const show = ({ key, value }: YamlEntry): string => `\`${key.value}: ${value.scalar?.value.trim()}\``;
 

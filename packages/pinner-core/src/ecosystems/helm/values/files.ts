@@ -14,8 +14,10 @@ const NAMES = [...YAML_NAMES, '*.json', '*.gotmpl', '*.tmpl', '*.tpl', '*.tftpl'
 const TEMPLATE_NAME = /\.(gotmpl|tmpl|tpl|tftpl|j2)$/;
 
 /** Other tools' files. Some have a top-level `image`, as a chart's values do. */
-const OTHER_TOOLS =
-  /^(\.(gitlab-ci|gitpod|drone|appveyor)|bitbucket-pipelines|appveyor|kustomization|(docker-)?compose|package)\b|lock\.|schema\./;
+const OTHER_TOOLS = [
+  /^\.?(gitlab-ci|gitpod|drone|appveyor|bitbucket-pipelines|kustomization|(docker-)?compose|package)\b/,
+  /\b(lock|schema)\./,
+];
 
 const parseOverrides = (file: SourceFile): Values[] =>
   (TEMPLATE_NAME.test(file.path) ? undefined : parseValuesFile(file)) ?? readTemplatedValues(file);
@@ -35,7 +37,10 @@ export function mayBeValuesFile(files: Files, folder: string, path: string): boo
   const name = nameOf(path);
   if (isRendered(folder, path)) return false;
   if (isValuesFile(path)) return true;
-  const file = LOCK_NAMES.has(name) || OTHER_TOOLS.test(name) ? undefined : unlessBroken(() => files.read(path));
+  const file =
+    LOCK_NAMES.has(name) || OTHER_TOOLS.some((names) => names.test(name))
+      ? undefined
+      : unlessBroken(() => files.read(path));
   if (!file || isManifest(file) || isHelmfile(file)) return false;
   // A chart ships dashboards and templates of configuration files, so these must show that they are about an image.
   return (

@@ -7,7 +7,7 @@ import { buildMapContext, type MapContext } from './context';
 import { findOwnPath, nodeAt, type Values, type ValuesMap } from './document';
 import { ValuesImage } from './image';
 import { findImageLayouts, type ImageLayout } from './layout';
-import { findTagKeyInTemplates } from './usage';
+import { findTagKeyInTemplates } from './tag-key';
 
 /** A map that may describe an image, and the keys that some values give it. */
 interface Position {

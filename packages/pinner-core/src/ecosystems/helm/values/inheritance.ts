@@ -33,7 +33,7 @@ export interface Heir {
 
 /** What the search needs to know about the overriding values. */
 export interface Overrides {
-  /** The images that these values would get references for, in each of their releases. None if they cannot be edited. */
+  /** The images that these values set or change, in each of their releases. None if they cannot be edited. */
   listEditableImages(values: Values): readonly ValuesImage[];
   findUses(values: Values): readonly Use[];
 }

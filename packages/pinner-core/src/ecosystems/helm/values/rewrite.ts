@@ -96,11 +96,12 @@ function findWarning({ image, valuesImage, placement }: ValuesImageData): string
   const followsAppVersion = valuesImage.evaluate().usesAppVersion && image.digest === undefined;
   if (placement.kind === 'key') {
     const { key, why } = placement;
-    const warning = `the digest goes into \`${key}\`, since ${why}: whoever overrides the tag must now override \`${key}\` too`;
+    const consequence = `whoever overrides the tag must now override \`${key}\` too`;
+    const warning = `the digest goes into \`${key}\`, since ${why}: ${consequence}`;
     return followsAppVersion ? `${warning}. The tag follows \`appVersion\`; ${OWN_HINT}` : warning;
   }
   if (followsAppVersion)
-    return `the tag followed \`appVersion\` and is now written out, so \`helm package --app-version\` no longer moves it; ${OWN_HINT}`;
+    return `the tag is written out, so a pipeline that sets \`appVersion\` no longer moves it; ${OWN_HINT}`;
   const { style, value = '' } = valuesImage.ownEntry(valuesImage.tagKey)?.value.scalar ?? {};
   return style === 'plain' && /^\d+\.\d*0$/.test(value)
     ? `Helm read the unquoted tag ${value} as the number ${Number(value)}; it is pinned as written`

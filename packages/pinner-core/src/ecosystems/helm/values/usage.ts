@@ -2,10 +2,9 @@
 import type { YamlNode } from '../../../syntax/yaml';
 import { dig, once, unique } from '../../../util/collections';
 import { ANY_KEY, createTruthTest, listInputs, type Path } from '../templates/terms';
-import { isPath, isPrefix, listAllInputs, listGuards, matchesPath, type Part, type Word } from '../templates/words';
+import { isPath, isPrefix, listAllInputs, listGuards, matchesPath, type Word } from '../templates/words';
 import { type Consumer, findNodes } from './charts';
-import type { MapContext } from './context';
-import { DIGEST_KEYS, getTagKey, type ImageLayout, listKeys, type ValueLookup } from './layout';
+import { getTagKey, type ImageLayout, listKeys, type ValueLookup } from './layout';
 
 /** Hypothetical values for keys of the image's map. They take precedence over the real ones. */
 export type AssumedValues = Readonly<Record<string, string>>;
@@ -22,24 +21,6 @@ function isSet(node: YamlNode | undefined): boolean {
   const scalar = node?.scalar;
   if (!scalar) return node !== undefined && node.entries.length + node.items.length > 0;
   return scalar.value !== '' && !(scalar.style === 'plain' && /^(false|no|off|0)$/i.test(scalar.value));
-}
-
-const isColon = (part: Part): boolean => typeof part === 'string' && /^:[\w.-]*$/.test(part);
-
-/** The key of the same map that the templates write as the tag after `repository`, whatever its name. */
-export function findTagKeyInTemplates({ consumers, mergedValue }: MapContext, repository: string): string | undefined {
-  const keys = consumers.flatMap(({ path, templates }) => {
-    const mapPath = ['Values', ...path];
-    return templates()
-      .findWords([...mapPath, repository])
-      .flatMap(({ parts }) => {
-        const at = parts.findIndex((part) => matchesPath(part, [...mapPath, repository]));
-        const next = at >= 0 && isColon(parts[at + 1]) ? parts.slice(at + 2).find(isPath) : undefined;
-        return next && matchesPath(next.slice(0, -1), mapPath) ? next.slice(-1) : [];
-      });
-  });
-  const candidates = keys.filter((key) => key !== ANY_KEY && !DIGEST_KEYS.includes(key));
-  return candidates.find(mergedValue) ?? candidates.find((key) => mergedValue(key) !== undefined);
 }
 
 /** Stands for a digest in assumed values. */
