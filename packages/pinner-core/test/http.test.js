@@ -83,9 +83,9 @@ describe('the Terraform registry client', () => {
       );
     });
     const all = { ...scratch(files).env, ...env, PINNER_MIRRORS: `my-tf.example.test=${registry.url}` };
-    expect(await new TerraformClient(client(all), all).providerReleases('my-tf.example.test/a/b')).toEqual([
-      { version: '1.0.0' },
-    ]);
+    const terraform = new TerraformClient(client(all), all, all.HOME);
+    const releases = await terraform.providerReleases('my-tf.example.test/a/b', '.', 'source');
+    expect(releases.map(({ version }) => version)).toEqual(['1.0.0']);
     return registry.seen.at(-1);
   }
 

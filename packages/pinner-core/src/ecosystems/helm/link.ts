@@ -2,47 +2,28 @@ import type { Linked, View } from '../../model/ecosystem';
 import type { Reference } from '../../model/reference';
 import { folderOf, joinPath, nameOf } from '../../util/paths';
 import { isChartTemplate } from '../shared/manifest-filter';
-import type { Data } from './data';
+import type { Data, Repair } from './data';
 import { listDependencyReferences, listLocalDependencies, listTransitiveSources } from './dependencies';
 import type { Facts } from './extract';
 import { CHART } from './files';
-import { findPatchTargets, listFluxReferences, reportFloatingSources } from './flux';
-import { type FluxObject, FluxObjects } from './flux-objects';
+import { listFluxReferences, reportFloatingSources } from './flux';
+import { FluxObjects } from './flux-objects';
 import { findStaleLock } from './stale-lock';
 import { listChartTemplateReferences } from './unrendered';
-import { indexValues, type Values } from './values/document';
 import { ValuesLinker } from './values/link';
 
-function readInlineValues({ kind, file, node }: FluxObject): Values[] {
-  const root = kind === 'HelmRelease' ? node.get('spec', 'values') : undefined;
-  return root ? [indexValues(file, root)] : [];
-}
-
-function findReleaseImages(release: FluxObject, objects: FluxObjects, linker: ValuesLinker): Reference<Data>[] {
-  return readInlineValues(release).flatMap((values) => {
-    const bases = values.maps.length === 0 ? [] : findPatchTargets(release, objects).flatMap(readInlineValues);
-    const witnesses = bases.map(({ file }) => file.path);
-    return linker.linkInline(values, bases).map((reference) => ({ ...reference, witnesses }));
-  });
-}
-
-export function link(view: View<Facts>): Linked<Data, string> {
-  const linker = new ValuesLinker(view, view.config);
+export function link(view: View<Facts>): Linked<Data, Repair> {
   const objects = new FluxObjects(view);
+  const values = new ValuesLinker(view, objects).link();
   const charts = [...view.own.values()].flatMap(({ chart }) => chart ?? []);
   const references = [...view.own].flatMap(([path, facts]): Reference<Data>[] => {
     const template = isChartTemplate(view, path) && view.read(path);
     if (template) return listChartTemplateReferences(template);
-    const { chart, values = [], inline = [], flux = [], references: standalone = [] } = facts;
+    const { chart, flux = [], references: standalone = [] } = facts;
     return [
       ...standalone,
       ...(chart ? listDependencyReferences(view, chart) : []),
-      ...values.flatMap((each) => linker.linkFile(each)),
-      ...inline.flatMap((each) => linker.linkInline(each, [])),
-      ...flux.flatMap((object) => [
-        ...listFluxReferences(object, objects),
-        ...findReleaseImages(object, objects, linker),
-      ]),
+      ...flux.flatMap((object) => listFluxReferences(object, objects)),
     ];
   });
   const notices = [...view.own.values()]
@@ -55,10 +36,18 @@ export function link(view: View<Facts>): Linked<Data, string> {
     .map(({ file }) => folderOf(file.path))
     .filter((folder) => !called.has(folder) && !isSubchart(view, folder));
   // Helm builds no dependencies for a chart in another's charts/, and so never compares its lock.
-  const defects = charts
+  const staleLocks = charts
     .filter(({ file }) => !isSubchart(view, folderOf(file.path)))
     .flatMap((chart) => findStaleLock(view, chart));
-  return { references, sources: listTransitiveSources(view, charts), notices, defects, calls, stacks };
+  return {
+    references: [...references, ...values.references],
+    sources: listTransitiveSources(view, charts),
+    notices: [...notices, ...values.notices],
+    defects: [...staleLocks, ...values.defects],
+    witnesses: values.witnesses,
+    calls,
+    stacks,
+  };
 }
 
 const isSubchart = (view: View<Facts>, folder: string): boolean =>

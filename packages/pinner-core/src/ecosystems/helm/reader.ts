@@ -4,15 +4,15 @@ import { findRetaggedRequest, imageTarget } from '../../targets/image';
 import { toFullVersion } from '../../versioning/helm';
 import { splitImagePin } from '../shared/image-reference';
 import { writeVersion } from './chart-version';
-import type { Data } from './data';
+import type { Data, Repair } from './data';
 import { extract, type Facts } from './extract';
 import { link } from './link';
 import { writeChartDigest } from './oci-repository';
 import { updateChartLocks } from './update-lock';
-import { preventDigestInheritance } from './values/overriding-files';
+import { finishValues } from './values/after-rewrite';
 import { findFollowedRequest, rewriteValuesImage } from './values/rewrite';
 
-export const reader: Reader<Facts, Data, string> = {
+export const reader: Reader<Facts, Data, Repair> = {
   extract,
   link,
   target: ({ data }) => (data.kind === 'chart' ? chartTarget(data, data.dialect) : imageTarget(data.image)),
@@ -32,10 +32,10 @@ export const reader: Reader<Facts, Data, string> = {
   },
   afterRewrite(context) {
     updateChartLocks(context);
-    for (const { reference } of context.changes) {
-      if (reference.data.kind === 'values-image')
-        preventDigestInheritance(context, reference.name, reference.data.overridingFiles);
-    }
+    finishValues(
+      context,
+      context.repairs.filter((repair) => repair.kind === 'values'),
+    );
     return Promise.resolve();
   },
 };

@@ -69,8 +69,13 @@ function findContradictions(files: Files, chart: ChartFile, lock: ChartFile): Co
   return [{ cause: `its digest is not that of the dependencies in ${nameOf(chart.file.path)}` }];
 }
 
-/** A defect's repair is the path of the file that lists the dependencies. */
-export function findStaleLock(view: View<unknown>, chart: ChartFile): Defect<string>[] {
+export interface LockRepair {
+  readonly kind: 'lock';
+  /** The file that lists the dependencies. */
+  readonly path: string;
+}
+
+export function findStaleLock(view: View<unknown>, chart: ChartFile): Defect<LockRepair>[] {
   const { path } = chart.file;
   const folder = folderOf(path);
   const lock = isLiteral(chart) ? unlessUnreadable(() => readChartLock(view, path)) : undefined;
@@ -82,12 +87,10 @@ export function findStaleLock(view: View<unknown>, chart: ChartFile): Defect<str
       dependency?.node.entry('version') ?? dependency?.node.entry('name') ?? chart.root?.entry('dependencies');
     const span = entry ? entrySpan(entry) : { start: 0, end: 0 };
     const site = { name: dependency?.name ?? nameOf(lock.file.path), path, span };
-    const defect = staleLockDefect(
-      site,
-      { path: lock.file.path, command: 'helm dependency update', folder },
-      cause,
+    const defect = staleLockDefect(site, { path: lock.file.path, command: 'helm dependency update', folder }, cause, {
+      kind: 'lock',
       path,
-    );
+    } as const);
     // For a chart without dependencies, that command leaves the lock as it is.
     return chart.dependencies.length > 0 ? defect : { ...defect, hint: `delete ${lock.file.path}`, repair: undefined };
   });

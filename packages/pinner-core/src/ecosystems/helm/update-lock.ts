@@ -9,6 +9,7 @@ import { folderOf, joinPath, nameOf } from '../../util/paths';
 import { CHART_DIALECT, TAG_DIALECT, toFullVersion } from '../../versioning/helm';
 import { type ChartFile, type Dependency, isAlias, isLocal, parseChartFile } from './chart';
 import { findAliasUrl, matchLockedDependencies, readChartLock, readLocalVersion } from './chart-lock';
+import type { Repair } from './data';
 import { LOCK_NAMES } from './files';
 import { computeLockDigest, toGoString } from './lock-digest';
 
@@ -80,7 +81,7 @@ function warnOfOldArchives(context: EditContext, folder: string, entries: readon
   }
 }
 
-function updateLock(context: EditContext<unknown, string>, path: string): void {
+function updateLock(context: EditContext, path: string): void {
   const chart = context.after.parse(path, parseChartFile);
   const lock = readChartLock(context.after, path);
   if (!chart || !lock) return;
@@ -96,7 +97,8 @@ function updateLock(context: EditContext<unknown, string>, path: string): void {
 }
 
 /** Updates the lock of each chart that this run rewrote, or that contradicts its lock. */
-export function updateChartLocks(context: EditContext<unknown, string>): void {
-  const paths = [...context.changes.map(({ reference }) => reference.path), ...context.repairs];
+export function updateChartLocks(context: EditContext<unknown, Repair>): void {
+  const stale = context.repairs.flatMap((repair) => (repair.kind === 'lock' ? [repair.path] : []));
+  const paths = [...context.changes.map(({ reference }) => reference.path), ...stale];
   for (const path of unique(paths).filter((each) => LOCK_NAMES.has(nameOf(each)))) updateLock(context, path);
 }

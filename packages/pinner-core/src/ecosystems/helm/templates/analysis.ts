@@ -7,13 +7,17 @@ import { joinPath, nameOf } from '../../../util/paths';
 import { Evaluator } from './evaluate';
 import { type Body, parseTemplate, type Template, UnsupportedTemplateError } from './syntax';
 import { ANY_KEY, type Path, type Term } from './terms';
-import { splitIntoWords, type Word } from './words';
+import { hasInput, matchesPath, splitIntoWords, type Word } from './words';
 
 export interface TemplateAnalysis {
   /** False if some template could not be analysed. The other fields are then empty, and prove nothing. */
   readonly isComplete: boolean;
-  /** The output words that contain an input whose path ends in `key` or in the wildcard. */
-  findWords(key: string): readonly Word[];
+  /** The output words that contain the input at `path`. */
+  findWords(path: Path): readonly Word[];
+  /** The literal words that are written only if some tag or digest is set, or only if it is not. */
+  readonly conditionalText: readonly Word[];
+  /** The words of the templates that have a literal `imagePullPolicy: Never`. */
+  readonly besideNeverPolicy: ReadonlySet<Word>;
   /** The inputs that some function compares, slices or otherwise computes with. */
   readonly usedInComputations: readonly Path[];
   /** The inputs that are passed to a named template that is not in the repository. */
@@ -23,7 +27,11 @@ export interface TemplateAnalysis {
 }
 
 /** A template cannot affect an image unless it reads such a field, or includes a template that does. */
-const IMAGE_FIELD = /\.(?:\w*(?:[iI]mages?|Tag)|tag|repository|repo)\b|"(?:image|tag)"[ )]/;
+const IMAGE_FIELDS = [
+  /\.(?:\w*(?:[iI]mages?|Tag|_tag|[dD]igest)|tag|repository|repo|sha)\b|"(?:image|tag)"[ )]/,
+  /\.(?:version|(?!api|kube)[a-z]\w*Version)\b/,
+];
+const NEVER_POLICY = /^[ \t-]*imagePullPolicy:[ \t]*["']?Never\b/m;
 const DEFINE = /\{\{-?\s*(?:define|block)\s+["`]([^"`\n]+)/g;
 const INCLUDE = /\b(?:include|template)\s+["`]([^"`\n]+)/g;
 
@@ -39,7 +47,7 @@ function splitIntoSections(file: SourceFile): Section[] {
   const toSection = (text: string, name?: string): Section => ({
     name,
     file,
-    readsImage: IMAGE_FIELD.test(text),
+    readsImage: IMAGE_FIELDS.some((field) => field.test(text)),
     includes: [...text.matchAll(INCLUDE)].map(([, included = '']) => included),
   });
   const defines = file.text.includes('define') || file.text.includes('block') ? [...file.text.matchAll(DEFINE)] : [];
@@ -85,10 +93,13 @@ function analyseOrThrow(files: Files, folder: string, libraries: readonly string
       return file && files.parse(file.path, parseTemplateFile)?.defines.get(name);
     });
   const evaluator = new Evaluator(findDefinition);
-  const words = findFilesToRender(own, definitions).flatMap(({ path }) => {
+  const besideNeverPolicy = new Set<Word>();
+  const words = findFilesToRender(own, definitions).flatMap(({ path, text }) => {
     const output = evaluator.render(files.parse(path, parseTemplateFile)?.body ?? []);
     // NOTES.txt is printed, not applied, so its output is ignored. Its computations can still fail a release.
-    return nameOf(path) === 'NOTES.txt' ? [] : splitIntoWords(output);
+    const written = nameOf(path) === 'NOTES.txt' ? [] : splitIntoWords(output);
+    if (NEVER_POLICY.test(text)) for (const word of written) besideNeverPolicy.add(word);
+    return written;
   });
   // A helper that no template includes may still be used by a parent chart, or by a value that goes through `tpl`.
   const included = new Set([...own, ...named].flatMap(({ includes }) => includes));
@@ -101,13 +112,23 @@ function analyseOrThrow(files: Files, folder: string, libraries: readonly string
     for (const part of word.parts) if (typeof part === 'object') remember(byKey, part.at(-1), () => []).push(word);
   }
   const texts = once(() => [...new Set(own.map(({ file }) => file.text))]);
+  const [wordsByPath, wholeMaps] = [new Map<string, Word[]>(), new Map<string, boolean>()];
   return {
     isComplete: true,
-    findWords: (key) => [...(byKey.get(key) ?? []), ...(byKey.get(ANY_KEY) ?? [])],
+    findWords: (path) =>
+      remember(wordsByPath, path.join('\0'), () =>
+        [path.at(-1), ANY_KEY]
+          .flatMap((key) => byKey.get(key) ?? [])
+          .filter(({ parts }) => parts.some((part) => matchesPath(part, path))),
+      ),
+    conditionalText: words.filter((word) => !hasInput(word)),
+    besideNeverPolicy,
     usedInComputations: listInputPaths(evaluator.usedInComputations),
     passedToUnknownTemplates: listInputPaths(evaluator.passedToUnknownTemplates),
     usesWholeMap: (path) =>
-      texts().some((text) => text.split(`.${path.join('.')}`).some((rest, at) => at > 0 && !/^[\w.]/.test(rest))),
+      remember(wholeMaps, path.join('.'), () =>
+        texts().some((text) => text.split(`.${path.join('.')}`).some((rest, at) => at > 0 && !/^[\w.]/.test(rest))),
+      ),
   };
 }
 
@@ -121,6 +142,8 @@ export function analyseTemplates(files: Files, folder: string, libraries: readon
     return {
       isComplete: false,
       findWords: () => [],
+      conditionalText: [],
+      besideNeverPolicy: new Set(),
       usedInComputations: [],
       passedToUnknownTemplates: [],
       usesWholeMap: () => false,

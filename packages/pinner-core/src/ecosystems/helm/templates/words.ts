@@ -1,8 +1,11 @@
 // Splits a template's output into words, at white space, quotes and YAML punctuation, and keeps those that contain an
-// input. `image: "{{ .repository }}:{{ .tag }}"` has one such word, with three parts. Words matter because a digest can
+// input, or that are written only if a tag or a digest is set or unset.
+//
+// `image: "{{ .repository }}:{{ .tag }}"` has one such word, with three parts. Words matter because a digest can
 // be appended to a tag only if the tag ends a word that names an image.
+import { remember, unique } from '../../../util/collections';
 import { UnsupportedTemplateError } from './syntax';
-import type { Path, Term } from './terms';
+import { ANY_KEY, listInputs, type Path, type Term } from './terms';
 
 /** Literal text, the path of an input, or undefined for a computed value. */
 export type Part = string | Path | undefined;
@@ -24,11 +27,32 @@ const MAX_STEPS = 2_000_000;
 /** The most variants that branches may give one word before the templates count as too complex to analyse. */
 const MAX_VARIANTS = 1000;
 
+export const isPath = (part: Part): part is Path => typeof part === 'object';
+
+export const isPrefix = (prefix: Path, path: Path): boolean =>
+  prefix.length <= path.length && prefix.every((key, at) => key === ANY_KEY || key === path[at]);
+
+export const matchesPath = (part: Part, path: Path): boolean =>
+  isPath(part) && part.length === path.length && isPrefix(part, path);
+
 export function listGuards({ guard }: Word): Guard[] {
   const guards = [];
   for (let each = guard; each; each = each.outer) guards.push(each);
   return guards;
 }
+
+const inputsByWords = new WeakMap<readonly Word[], Path[]>();
+
+/** Every input that some of the words contain, or that decides whether they are written. */
+export const listAllInputs = (words: readonly Word[]): Path[] =>
+  remember(inputsByWords, words, () =>
+    unique(
+      words.flatMap((word) => [
+        ...word.parts.filter(isPath),
+        ...listGuards(word).flatMap(({ condition }) => listInputs(condition)),
+      ]),
+    ),
+  );
 
 const appendPart = (openWords: readonly Word[], part: Part): readonly Word[] =>
   part === '' ? openWords : openWords.map(({ parts, guard }) => ({ parts: [...parts, part], guard }));
@@ -43,7 +67,20 @@ function enterBranch(openWords: readonly Word[], condition: Term, holds: boolean
   });
 }
 
-const hasInput = ({ parts }: Word): boolean => parts.some((part) => typeof part === 'object');
+const pinGuards = new WeakMap<Guard, boolean>();
+
+/** The keys that a pin may set for the first time. */
+const PIN_KEY = /(?:tag|digest|sha|sha256|shasum|hash)$/i;
+
+const dependsOnPin = (guard: Guard | undefined): boolean =>
+  guard !== undefined &&
+  remember(
+    pinGuards,
+    guard,
+    () => dependsOnPin(guard.outer) || listInputs(guard.condition).some((path) => PIN_KEY.test(path.at(-1) ?? '')),
+  );
+
+export const hasInput = ({ parts }: Word): boolean => parts.some((part) => typeof part === 'object');
 
 /** Joins the unfinished words of two branches. Equal words without an input become one: their guards do not matter. */
 function mergeBranches(openWords: readonly Word[], enclosingGuard: Guard | undefined): Word[] {
@@ -63,7 +100,8 @@ export function splitIntoWords(output: Term): Word[] {
   let steps = 0;
 
   function endWords(openWords: readonly Word[]): void {
-    for (const word of openWords) if (hasInput(word)) words.push(word);
+    for (const word of openWords)
+      if (hasInput(word) || (word.parts.length > 0 && dependsOnPin(word.guard))) words.push(word);
   }
 
   function writeText(text: string, openWords: readonly Word[], enclosingGuard: Guard | undefined): readonly Word[] {
@@ -72,6 +110,10 @@ export function splitIntoWords(output: Term): Word[] {
     endWords(appendPart(openWords, text.slice(0, end)));
     let start = text.length;
     while (!SEPARATOR.test(text[start - 1] ?? ' ')) start--;
+    if (dependsOnPin(enclosingGuard)) {
+      for (const inner of text.slice(end, start).split(SEPARATOR))
+        endWords(appendPart([{ parts: [], guard: enclosingGuard }], inner));
+    }
     return appendPart([{ parts: [], guard: enclosingGuard }], text.slice(start));
   }
 

@@ -1,10 +1,10 @@
 // What one chart's templates do with one image of its values.
 import type { YamlNode } from '../../../syntax/yaml';
-import { dig, once } from '../../../util/collections';
-import { ANY_KEY, createTruthTest, type Path } from '../templates/terms';
-import { listGuards, type Part, type Word } from '../templates/words';
-import type { Consumer } from './charts';
-import { getTagKey, type ImageLayout, type ValueLookup } from './layout';
+import { dig, once, unique } from '../../../util/collections';
+import { ANY_KEY, createTruthTest, listInputs, type Path } from '../templates/terms';
+import { isPath, isPrefix, listAllInputs, listGuards, matchesPath, type Word } from '../templates/words';
+import { type Consumer, findNodes } from './charts';
+import { getTagKey, type ImageLayout, listKeys, type ValueLookup } from './layout';
 
 /** Hypothetical values for keys of the image's map. They take precedence over the real ones. */
 export type AssumedValues = Readonly<Record<string, string>>;
@@ -15,21 +15,24 @@ export interface RenderedImage {
   readonly usesAppVersion: boolean;
 }
 
-const isPath = (part: Part): part is Path => typeof part === 'object';
-
 const isAppVersion = (path: Path): boolean => path.join('.') === 'Chart.AppVersion';
-
-const isPrefix = (prefix: Path, path: Path): boolean =>
-  prefix.length <= path.length && prefix.every((key, at) => key === ANY_KEY || key === path[at]);
-
-const matchesPath = (part: Part, path: Path): boolean =>
-  isPath(part) && part.length === path.length && isPrefix(part, path);
 
 function isSet(node: YamlNode | undefined): boolean {
   const scalar = node?.scalar;
   if (!scalar) return node !== undefined && node.entries.length + node.items.length > 0;
   return scalar.value !== '' && !(scalar.style === 'plain' && /^(false|no|off|0)$/i.test(scalar.value));
 }
+
+/** Stands for a digest in assumed values. */
+const DIGEST_MARKER = '@digest';
+
+const withMarker = (assumed: AssumedValues, key: string): AssumedValues => ({
+  ...assumed,
+  [key]: `${assumed[key] ?? ''}${DIGEST_MARKER}`,
+});
+
+/** A field for the digest alone, as an operator's resource has. */
+const DIGEST_FIELD = /^(?:image)?(?:sha|digest)\w*:$/i;
 
 export class ImageUsage {
   private readonly mapPath: Path;
@@ -49,6 +52,15 @@ export class ImageUsage {
     this.mapPath = ['Values', ...consumer.path];
   }
 
+  get isRendered(): boolean {
+    return this.imageWords().length > 0;
+  }
+
+  /** Whether a template that writes the image also has a literal `imagePullPolicy: Never`. */
+  get isNeverPulled(): boolean {
+    return this.imageWords().some((word) => this.consumer.templates().besideNeverPolicy.has(word));
+  }
+
   /** Whether the image may reach code that pinner cannot analyse, such as a remote library chart or an operator. */
   get isUsedExternally(): boolean {
     const templates = this.consumer.templates();
@@ -65,18 +77,67 @@ export class ImageUsage {
    * these are the images that the chart would render if the feature were enabled.
    */
   renderImages(assumed: AssumedValues): RenderedImage[] {
-    const isTruthy = createTruthTest((path) =>
-      path[0] === 'Values' || isAppVersion(path) ? this.isSet(path, assumed) : undefined,
-    );
-    const countFailedGuards = (word: Word): number =>
-      listGuards(word).filter(({ condition, holds }) => isTruthy(condition) === !holds).length;
+    const countFailedGuards = this.createGuardCounter(assumed);
     const words = this.imageWords().map((word) => ({ word, distance: countFailedGuards(word) }));
     const fewest = words.reduce((least, each) => Math.min(least, each.distance), Infinity);
     return words.filter((each) => each.distance === fewest).map(({ word }) => this.renderWord(word, assumed));
   }
 
-  /** Why a digest cannot be appended to the tag, if it cannot. */
-  findTagObstacle(assumed: AssumedValues): string | undefined {
+  /** Whether some image that the chart renders may have a digest that is under `key`. */
+  mayRenderKey(key: string, assumed: AssumedValues): boolean {
+    return this.renderImages(withMarker(assumed, key)).some(({ text }) => text?.includes(DIGEST_MARKER) ?? true);
+  }
+
+  /** The images, without their digests, that these values render with a digest that is under `key`. */
+  listImagesWithKey(key: string, assumed: AssumedValues): string[] {
+    const marked = withMarker(assumed, key);
+    const countFailedGuards = this.createGuardCounter(marked);
+    return this.findWords(key)
+      .filter((word) => countFailedGuards(word) === 0)
+      .flatMap((word) => this.renderWord(word, marked).text?.split('@')[0] ?? [])
+      .filter((text) => /[:/]/.test(text));
+  }
+
+  /** Whether the topmost values set anything that the templates read on the way to the image. */
+  readsTopmostValues(): boolean {
+    const [topmost] = this.consumer.layers;
+    return listKeys(this.layout).some((key) =>
+      listAllInputs(this.findWords(key)).some((path) => path[0] === 'Values' && topmost?.(this.bind(path).slice(1))),
+    );
+  }
+
+  /** What the topmost values set of the inputs that make up the image, or that decide which image is written. */
+  listTopmostInputs(): YamlNode[] {
+    const words = this.imageWords();
+    const guards = words.flatMap(listGuards);
+    // A condition that holds for every variant of the image only turns a feature on.
+    const switches = guards.filter(
+      ({ condition, holds }) => holds && guards.some((other) => other.condition === condition && !other.holds),
+    );
+    const paths = [
+      ...words.flatMap(({ parts }) => parts.filter(isPath)),
+      ...switches.flatMap(({ condition }) => listInputs(condition)),
+    ];
+    return unique(paths).flatMap((path) => (path[0] === 'Values' && this.consumer.layers[0]?.(path.slice(1))) || []);
+  }
+
+  /** Why the digest key `key` cannot be filled, if it cannot. */
+  findDigestObstacle(key: string, before: AssumedValues): string | undefined {
+    const { usedInComputations } = this.consumer.templates();
+    if (usedInComputations.some((path) => matchesPath(path, this.pathTo(key))))
+      return `a template cuts or compares \`${key}\`, or the image with it`;
+    const after = { ...before, [key]: DIGEST_MARKER };
+    const changed = this.listChangedText(before, after);
+    if (changed.some((text) => !DIGEST_FIELD.test(text)))
+      return `a template writes something else once \`${key}\` is set`;
+    const isInImage = ({ parts }: Word): boolean =>
+      parts.filter((part) => !matchesPath(part, this.pathTo(key))).length > 1;
+    const isAlone = changed.length === 0 && !this.filterReachable(this.findWords(key), after).every(isInImage);
+    return isAlone ? `a template uses \`${key}\` on its own, as in a label` : undefined;
+  }
+
+  /** Why a digest cannot be appended to the tag, if it cannot. `assumed` has the tag written out. */
+  findTagObstacle(before: AssumedValues, assumed: AssumedValues): string | undefined {
     const { repository } = this.layout;
     const tagPath = this.pathTo(getTagKey(this.layout));
     if (this.consumer.templates().usedInComputations.some((path) => matchesPath(path, tagPath))) {
@@ -95,7 +156,8 @@ export class ImageUsage {
         return 'a template uses the tag for another image too';
       }
     }
-    return undefined;
+    const isChanged = this.listChangedText(before, assumed).length > 0;
+    return isChanged ? 'a template writes something else once the tag is set' : undefined;
   }
 
   /** Whether some template would still write the image with only its tag, although the digest key `key` is set. */
@@ -112,6 +174,24 @@ export class ImageUsage {
     return ![type].flat().includes('string') || rules.some((rule) => dig(schema, ...keys, rule) !== undefined);
   }
 
+  private createGuardCounter(assumed: AssumedValues): (word: Word) => number {
+    const isTruthy = createTruthTest((path) =>
+      path[0] === 'Values' || isAppVersion(path) ? this.isSet(path, assumed) : undefined,
+    );
+    return (word) => listGuards(word).filter(({ condition, holds }) => isTruthy(condition) === !holds).length;
+  }
+
+  /** The literal words that the templates can write with only one of two sets of values. */
+  private listChangedText(before: AssumedValues, after: AssumedValues): string[] {
+    const { conditionalText } = this.consumer.templates();
+    const [earlier, later] = [before, after].map((assumed) => new Set(this.filterReachable(conditionalText, assumed)));
+    const [first = [], second = []] = [
+      [earlier, later],
+      [later, earlier],
+    ].map(([own, other]) => [...(own ?? [])].filter((word) => !other?.has(word)).map(({ parts }) => parts.join('')));
+    return [...first.filter((text) => !second.includes(text)), ...second.filter((text) => !first.includes(text))];
+  }
+
   private pathTo(key: string): Path {
     return [...this.mapPath, key];
   }
@@ -121,11 +201,8 @@ export class ImageUsage {
     return parts.some((part) => matchesPath(part, path));
   }
 
-  private findWords(key: string): Word[] {
-    return this.consumer
-      .templates()
-      .findWords(key)
-      .filter((word) => this.usesKey(word, key));
+  private findWords(key: string): readonly Word[] {
+    return this.consumer.templates().findWords(this.pathTo(key));
   }
 
   /** Keeps the words that the assumed values do not rule out. Users can set any other value when they install. */
@@ -172,14 +249,15 @@ export class ImageUsage {
     return nodes && (nodes[0]?.isMap ? nodes.some(isSet) : isSet(nodes[0]));
   }
 
-  /**
-   * The nodes at `path` in each layer. A wildcard on the way to the image's map resolves to that map's own key or
-   * index. Undefined if the path has any other wildcard.
-   */
+  /** Replaces each wildcard on the way to the image's map with that map's own key or index. */
+  private bind(path: Path): Path {
+    if (!path.includes(ANY_KEY)) return path;
+    return path.map((key, at) => (isPrefix(path.slice(0, at + 1), this.mapPath) ? (this.mapPath[at] ?? key) : key));
+  }
+
+  /** The nodes at `path` in each layer. Undefined if the path has a wildcard that is not on the way to the image. */
   private nodesAt(path: Path): YamlNode[] | undefined {
-    const bound = path.map((key, at) =>
-      isPrefix(path.slice(0, at + 1), this.mapPath) ? (this.mapPath[at] ?? key) : key,
-    );
-    return bound.includes(ANY_KEY) ? undefined : this.consumer.layers.flatMap((layer) => layer(bound.slice(1)) ?? []);
+    const bound = this.bind(path);
+    return bound.includes(ANY_KEY) ? undefined : findNodes(this.consumer.layers, bound.slice(1));
   }
 }
