@@ -54,6 +54,15 @@ export function ignoreFailure(error: unknown): undefined {
   throw error;
 }
 
+/** Undefined if `read` meets a file that cannot be read or parsed. If that matters, the file's own scan reports it. */
+export function unlessBroken<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    return ignoreFailure(error);
+  }
+}
+
 /** The problems of a caught error, with `context` filling their gaps. Any other error is a bug, and is thrown again. */
 export function toProblems(error: unknown, context: Partial<Problem> = {}): Problem[] {
   if (!(error instanceof PinnerError)) throw error;

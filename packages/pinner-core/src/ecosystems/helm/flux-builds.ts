@@ -1,11 +1,12 @@
 // Which files kustomize builds together. Flux objects of one name are told apart by that.
+import { unlessBroken } from '../../model/error';
 import type { Files } from '../../model/files';
 import { LIMITS } from '../../model/limits';
 import type { SourceFile } from '../../model/text';
 import { parseYaml, type YamlNode } from '../../syntax/yaml';
 import { remember, uniqueBy } from '../../util/collections';
 import { folderOf } from '../../util/paths';
-import { findField, isInline, KUSTOMIZATIONS, listField, resolveLocalPath, tolerate } from '../shared/kustomization';
+import { findField, isInline, KUSTOMIZATIONS, listField, resolveLocalPath } from '../shared/kustomization';
 
 /** A file in a build. */
 export interface Member {
@@ -32,7 +33,7 @@ export interface Build {
 
 const EMPTY: Build = { members: [], patches: [] };
 
-const parseRoot = (file: SourceFile): YamlNode | undefined => tolerate(() => parseYaml(file)[0]);
+const parseRoot = (file: SourceFile): YamlNode | undefined => unlessBroken(() => parseYaml(file)[0]);
 
 /** Reads every kustomization of the workspace, so make one only when names do not settle a question. */
 export class FluxBuilds {
@@ -43,7 +44,7 @@ export class FluxBuilds {
 
   constructor(private readonly files: Files) {
     for (const path of files.glob(KUSTOMIZATIONS.map((name) => `**/${name}`))) {
-      const root = tolerate(() => files.parse(path, parseRoot));
+      const root = unlessBroken(() => files.parse(path, parseRoot));
       if (root) this.byFolder.set(folderOf(path), { path, root });
     }
     const all = [...this.byFolder.keys()].map((folder) => [folder, this.build(folder, 0)] as const);
@@ -96,7 +97,7 @@ export class FluxBuilds {
     const path = resolveLocalPath(folderOf(kustomization), scalar);
     if (path === undefined) return EMPTY;
     const mayBeForFlux = item.get('target') && /^$|Helm|OCI|\*/.test(target.kind ?? '');
-    const text = mayBeForFlux ? tolerate(() => this.files.read(path))?.text : undefined;
+    const text = mayBeForFlux ? unlessBroken(() => this.files.read(path))?.text : undefined;
     return { members: [{ path, isPatch: true }], patches: text === undefined ? [] : [{ ...target, text }] };
   }
 }

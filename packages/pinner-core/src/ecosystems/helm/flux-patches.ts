@@ -1,6 +1,6 @@
 // Finds the inline and JSON patches under which a pin of a Flux object would go wrong.
+import { unlessBroken } from '../../model/error';
 import { parseYaml, type YamlNode } from '../../syntax/yaml';
-import { tolerate } from '../shared/kustomization';
 import { matchesPattern } from '../shared/kustomize-pattern';
 import type { TargetedPatch } from './flux-builds';
 import type { FluxObject, FluxObjects, ObjectRef } from './flux-objects';
@@ -38,6 +38,8 @@ function interferes(patch: TargetedPatch, root: YamlNode, { kind, name }: Object
 export function findInterferingPatch(object: FluxObject, source: ObjectRef, objects: FluxObjects): string | undefined {
   const builds = objects.builds().list(object.file.path);
   return [...new Set(builds.flatMap(({ patches }) => patches))].find((patch) =>
-    tolerate(() => parseYaml(patch))?.some((root) => [object, source].some((each) => interferes(patch, root, each))),
+    unlessBroken(() => parseYaml(patch))?.some((root) =>
+      [object, source].some((each) => interferes(patch, root, each)),
+    ),
   )?.path;
 }

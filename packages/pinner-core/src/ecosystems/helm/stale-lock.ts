@@ -1,11 +1,12 @@
 // Finds the charts whose lock `helm dependency build` would refuse.
 import type { Defect, View } from '../../model/ecosystem';
+import { unlessBroken } from '../../model/error';
 import type { Files } from '../../model/files';
 import { entrySpan } from '../../syntax/yaml/node';
 import { pathsMatcher } from '../../util/glob';
 import { folderOf, joinPath, nameOf } from '../../util/paths';
 import { CHART_DIALECT } from '../../versioning/helm';
-import { staleLockDefect, unlessUnreadable } from '../shared/stale-lock';
+import { staleLockDefect } from '../shared/stale-lock';
 import { type ChartFile, type Dependency, isLocal } from './chart';
 import { matchLockedDependencies, readChartLock, readLocalVersion } from './chart-lock';
 import { CHART } from './files';
@@ -78,10 +79,10 @@ export interface LockRepair {
 export function findStaleLock(view: View<unknown>, chart: ChartFile): Defect<LockRepair>[] {
   const { path } = chart.file;
   const folder = folderOf(path);
-  const lock = isLiteral(chart) ? unlessUnreadable(() => readChartLock(view, path)) : undefined;
+  const lock = isLiteral(chart) ? unlessBroken(() => readChartLock(view, path)) : undefined;
   if (!lock?.root?.isMap || !view.isDiscovered(lock.file.path) || isHiddenFromHelm(view, lock.file.path)) return [];
   if (!view.read(joinPath(folder, CHART))) return [];
-  const contradictions = unlessUnreadable(() => findContradictions(view, chart, lock)) ?? [];
+  const contradictions = unlessBroken(() => findContradictions(view, chart, lock)) ?? [];
   return contradictions.map(({ dependency, cause }) => {
     const entry =
       dependency?.node.entry('version') ?? dependency?.node.entry('name') ?? chart.root?.entry('dependencies');

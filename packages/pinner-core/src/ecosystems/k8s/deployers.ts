@@ -1,9 +1,10 @@
 // The objects by which Flux and Argo CD build a folder with further kustomize steps.
+import { unlessBroken } from '../../model/error';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
 import { joinPath, leavesWorkspace } from '../../util/paths';
 import { listArgoSources } from '../shared/argo-sources';
-import { listField, tolerate } from '../shared/kustomization';
+import { listField } from '../shared/kustomization';
 import { readManifests } from '../shared/manifests';
 import { DEPLOYER_STEPS, DEPLOYERS, mayHaveDeployers } from './files';
 
@@ -17,7 +18,7 @@ export interface Deployer {
 }
 
 export function findDeployers(file: SourceFile): Deployer[] {
-  const objects = mayHaveDeployers(file) ? tolerate(() => readManifests(file, DEPLOYERS).objects) : undefined;
+  const objects = mayHaveDeployers(file) ? unlessBroken(() => readManifests(file, DEPLOYERS).objects) : undefined;
   return (objects ?? []).flatMap((object) => {
     const tool = object.kind === 'Kustomization' ? 'flux' : 'argo';
     return (tool === 'flux' ? [object.node.get('spec')] : listArgoSources(object)).flatMap((source): Deployer[] => {

@@ -1,9 +1,10 @@
 import type { View } from '../../model/ecosystem';
+import { unlessBroken } from '../../model/error';
 import type { Reference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { parseYaml } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
-import { isKustomization, KUSTOMIZATIONS, tolerate } from '../shared/kustomization';
+import { isKustomization, KUSTOMIZATIONS } from '../shared/kustomization';
 import { toUnreadReference } from '../shared/unread';
 import { findTemplatedImages, type YamlImageData } from '../shared/yaml-image';
 import { type Deployer, findDeployers } from './deployers';
@@ -45,7 +46,7 @@ export function listFolder(view: View<Facts>, path: string, names: readonly stri
 
 /** The facts of a listed file or folder. Undefined if it is missing or broken; its own check reports a broken file. */
 export function readListedFacts(view: View<Facts>, { path, role }: Omit<ListedPath, 'scalar'>): Facts | undefined {
-  return tolerate(() => {
+  return unlessBroken(() => {
     const [inFolder] = listFolder(view, path, KUSTOMIZATIONS);
     if (inFolder !== undefined) return view.facts(inFolder);
     if (!view.read(path)) return undefined;

@@ -1,10 +1,11 @@
 // Finds the tools that `mise install --locked` would not find in mise.lock, and locks them.
 import type { Defect, EditContext, View } from '../../model/ecosystem';
+import { unlessBroken } from '../../model/error';
 import type { Files } from '../../model/files';
 import type { PinnableReference } from '../../model/reference';
 import { asString, dig, groupBy, isRecord } from '../../util/collections';
 import { folderOf, joinPath, nameOf } from '../../util/paths';
-import { staleLockDefect, unlessUnreadable } from '../shared/stale-lock';
+import { staleLockDefect } from '../shared/stale-lock';
 import type { ToolRequest } from './config';
 import { listLockKeys, LOCK, lockVersion, readLock, readLockedVersions, toOwnLockPath } from './native-lock';
 import { matchesRequest, mayBeFullVersion } from './versions';
@@ -84,7 +85,7 @@ export function findStaleLocks(view: View<ToolRequest[]>, references: readonly T
     // Where two files for one folder name a tool, mise uses only one of them.
     const mayBeHidden = siblings.some(({ path, isForTask }) => path !== tool.path && !isForTask);
     if (mayBeHidden || optedOut.has(toFolder(tool.path))) return [];
-    return unlessUnreadable(() => findDefect(view, { reference, siblings })) ?? [];
+    return unlessBroken(() => findDefect(view, { reference, siblings })) ?? [];
   });
 }
 

@@ -1,6 +1,6 @@
 // Finds which package belongs to which workspace. Each method reads as few files as it can, because every file that is
 // read becomes a cache input of the project.
-import { PinnerError } from '../../model/error';
+import { unlessBroken } from '../../model/error';
 import type { Files } from '../../model/files';
 import { remember } from '../../util/collections';
 import { escapeGlob } from '../../util/glob';
@@ -85,11 +85,6 @@ export class Layout {
 
   /** Another package's manifest; undefined if it does not parse. The check of that file reports the error. */
   private tryPackage(folder: string): Manifest | undefined {
-    try {
-      return this.package(folder);
-    } catch (error) {
-      if (error instanceof PinnerError) return undefined;
-      throw error;
-    }
+    return unlessBroken(() => this.package(folder));
   }
 }

@@ -1,8 +1,8 @@
+import { unlessBroken } from '../../model/error';
 import { parsePackageJson } from './package-json';
 import type { Reader } from '../../model/ecosystem';
 import type { SourceFile } from '../../model/text';
 import { nameOf } from '../../util/paths';
-import { unlessUnreadable } from '../shared/stale-lock';
 import { PACKAGE_JSON } from './files';
 import { Layout } from './layout';
 import { type Data, link } from './link';
@@ -24,7 +24,7 @@ export function createReader(parsePnpmWorkspace: ManifestParser | undefined): Re
     },
     trace(view) {
       const layout = new Layout(view, extract);
-      for (const manifest of view.own.values()) unlessUnreadable(() => listComparisons(view, layout, manifest));
+      for (const manifest of view.own.values()) unlessBroken(() => listComparisons(view, layout, manifest));
       return link(view, layout);
     },
     target: ({ name, data: { dependency, specifier } }) =>

@@ -1,9 +1,10 @@
 // Finds where a manifest contradicts its native lock, so that a frozen install would fail.
 import type { Defect, View } from '../../model/ecosystem';
+import { unlessBroken } from '../../model/error';
 import type { Files } from '../../model/files';
 import { groupBy, uniqueBy } from '../../util/collections';
 import { folderOf, isWithin, joinPath, nameOf, relativePath } from '../../util/paths';
-import { ifAllAreStale, staleLockDefect, unlessUnreadable } from '../shared/stale-lock';
+import { ifAllAreStale, staleLockDefect } from '../shared/stale-lock';
 import { findLocksIn, listDependencies } from './dependency';
 import { PACKAGE_JSON } from './files';
 import type { Layout } from './layout';
@@ -70,7 +71,7 @@ function listPathComparisons(layout: Layout, manifest: Manifest, lockFile: LockF
   return listDependencies(layout, manifest).flatMap(({ specifier, folder }) => {
     const path = specifier.kind === 'local' && specifier.folder !== undefined && joinPath(folder, specifier.folder);
     if (!path || path === root || !isWithin(root, path) || layout.findRoot(path) === root) return [];
-    const linked = unlessUnreadable(() => layout.package(path));
+    const linked = unlessBroken(() => layout.package(path));
     return linked ? toComparison(layout, linked, lockFile) : [];
   });
 }
@@ -120,6 +121,6 @@ export function findStaleLocks(view: View<Manifest>, layout: Layout, manifest: M
     findContradictions(view, comparison.lockFile, comparison.importer).map((each) =>
       toDefect(manifest, comparison, each),
     );
-  const comparisons = unlessUnreadable(() => listComparisons(view, layout, manifest)) ?? [];
-  return ifAllAreStale(comparisons.map((each) => unlessUnreadable(() => each.flatMap(listDefects))));
+  const comparisons = unlessBroken(() => listComparisons(view, layout, manifest)) ?? [];
+  return ifAllAreStale(comparisons.map((each) => unlessBroken(() => each.flatMap(listDefects))));
 }

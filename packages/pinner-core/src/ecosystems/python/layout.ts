@@ -1,6 +1,6 @@
 // How Python manifests relate: uv workspaces, includes, and the Python versions that each file is for.
 import type { View } from '../../model/ecosystem';
-import { PinnerError } from '../../model/error';
+import { unlessBroken } from '../../model/error';
 import { asArray, dig, remember } from '../../util/collections';
 import { globMatcher } from '../../util/glob';
 import { ancestry, folderOf, joinPath, relativePath } from '../../util/paths';
@@ -28,12 +28,7 @@ export class Layout {
    * A folder's pyproject.toml; undefined if it is missing or does not parse. The check of that file reports the error.
    */
   readProject(folder: string): Manifest | undefined {
-    try {
-      return this.view.facts(joinPath(folder, PYPROJECT));
-    } catch (error) {
-      if (error instanceof PinnerError) return undefined;
-      throw error;
-    }
+    return unlessBroken(() => this.view.facts(joinPath(folder, PYPROJECT)));
   }
 
   readInclude({ path, name }: Include): Manifest | undefined {

@@ -1,5 +1,4 @@
 // What every reader of kustomization files needs. This module loads no parser.
-import { PinnerError } from '../../model/error';
 import type { YamlEntry, YamlNode, YamlScalar } from '../../syntax/yaml';
 import { joinPath, leavesWorkspace, nameOf } from '../../util/paths';
 
@@ -27,14 +26,4 @@ export function resolveLocalPath(folder: string, scalar: YamlScalar | undefined)
   if (!scalar?.value || isRemote(scalar)) return undefined;
   const path = joinPath(folder, scalar.value);
   return leavesWorkspace(path) ? undefined : path;
-}
-
-/** Undefined if a file cannot be read or parsed. For a file that another scan reports on, or that is not pinner's. */
-export function tolerate<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof PinnerError) return undefined;
-    throw error;
-  }
 }

@@ -1,6 +1,5 @@
 // What the ecosystems share in reporting a native lock that their tool would refuse.
 import type { Defect } from '../../model/ecosystem';
-import { PinnerError } from '../../model/error';
 import type { Site } from '../../model/reference';
 
 /** `cause` continues "the lock is out of date:". `command` renews the lock when it is run in `folder`. */
@@ -12,16 +11,6 @@ export function staleLockDefect<Repair>(
 ): Defect<Repair> {
   const hint = `run \`${lock.command}\`${lock.folder === '.' ? '' : ` in ${lock.folder}`}`;
   return { name, path, span, message: `${lock.path} is out of date: ${cause}`, hint, repair };
-}
-
-/** Undefined if the action meets a file that does not parse. Such a lock proves no contradiction. */
-export function unlessUnreadable<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch (error) {
-    if (error instanceof PinnerError) return undefined;
-    throw error;
-  }
 }
 
 /**

@@ -1,5 +1,5 @@
 // Finds the fields in which two renderings of Kubernetes manifests differ. It knows nothing about pins.
-import { PinnerError } from '../../model/error';
+import { unlessBroken } from '../../model/error';
 import { parseYaml, type YamlNode } from '../../syntax/yaml';
 import { findDocumentSpans } from '../../syntax/yaml/documents';
 import { unique } from '../../util/collections';
@@ -25,12 +25,7 @@ export interface Difference {
 type Position = Omit<Difference, 'before' | 'after'>;
 
 function tryParse(text: string | undefined): YamlNode[] | undefined {
-  try {
-    return text === undefined ? undefined : parseYaml({ path: '', text });
-  } catch (error) {
-    if (error instanceof PinnerError) return undefined;
-    throw error;
-  }
+  return unlessBroken(() => (text === undefined ? undefined : parseYaml({ path: '', text })));
 }
 
 const isCollection = (node: YamlNode | undefined): boolean => !!node && (node.isMap || node.items.length > 0);

@@ -1,7 +1,7 @@
 // The step of a scan that allows the images which the repository itself builds, so that they are never looked up.
 import type { FindBuildFiles } from '../../image-builds/builders';
 import { hasBuildFileName, isCompose, isSkaffold, isYaml } from '../../image-builds/files';
-import { PinnerError } from '../../model/error';
+import { unlessBroken } from '../../model/error';
 import type { Files } from '../../model/files';
 import { isFloating, type Reference, skip } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
@@ -15,12 +15,7 @@ export function unpinnedRepository(reference: Reference): string | undefined {
 
 /** A file that cannot be read builds nothing. The scan of its own project reports the error. */
 function tryRead(files: Files, path: string): SourceFile | undefined {
-  try {
-    return files.read(path);
-  } catch (error) {
-    if (error instanceof PinnerError) return undefined;
-    throw error;
-  }
+  return unlessBroken(() => files.read(path));
 }
 
 /**

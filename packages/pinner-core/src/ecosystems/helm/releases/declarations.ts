@@ -1,11 +1,12 @@
 // Collects the declarations of releases from many files, and applies their patches.
 import type { View } from '../../../model/ecosystem';
+import { unlessBroken } from '../../../model/error';
 import { groupBy, once, unique } from '../../../util/collections';
 import { folderOf } from '../../../util/paths';
 import { extract, type Facts } from '../extract';
 import { mayDeclareReleases } from '../files';
 import type { FluxObjects } from '../flux-objects';
-import { nodeAt, unlessBroken } from '../values/document';
+import { nodeAt } from '../values/document';
 import type { DataObject } from './data-objects';
 import { type Declaration, isNamedFile, type ObjectName } from './declaration';
 import { type FindDataObjects, readFluxReleases } from './flux';

@@ -1,10 +1,10 @@
 // What one file says about releases. The file belongs to another tool, so an error in it is never reported from here.
+import { unlessBroken } from '../../../model/error';
 import type { SourceFile, Span } from '../../../model/text';
 import { parseYaml, type YamlNode } from '../../../syntax/yaml';
 import { once } from '../../../util/collections';
 import { listObjects, type Manifest } from '../../shared/manifests';
 import { DATA_KINDS, isHelmfile, isSkaffold, isTerraform, mayBeKustomization } from '../files';
-import { unlessBroken } from '../values/document';
 import { parseTemplateAsYaml, toReadOnly } from '../values/read-only';
 import { readArgoReleases } from './argo';
 import { type DataObject, readDataObject, readGeneratedObjects } from './data-objects';

@@ -1,9 +1,10 @@
 // Turns a declaration into releases, by finding the chart and the values files that it names.
+import { unlessBroken } from '../../../model/error';
 import type { Files } from '../../../model/files';
 import { folderOf, joinPath } from '../../../util/paths';
 import { findEnclosingChart, readChartFiles } from '../chart';
 import { CHART, VALUES } from '../files';
-import { unlessBroken, type Values } from '../values/document';
+import { type Values } from '../values/document';
 import { readValuesFile } from '../values/files';
 import { toUnknownValues } from '../values/read-only';
 import { type Declaration, isNamedFile, type NamedFile } from './declaration';

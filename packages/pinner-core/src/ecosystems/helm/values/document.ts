@@ -1,5 +1,4 @@
 // A tree of values, and the maps in it that may describe an image.
-import { PinnerError } from '../../../model/error';
 import type { SourceFile, Span } from '../../../model/text';
 import type { YamlNode } from '../../../syntax/yaml';
 import { parseUnlessTemplate } from '../../../syntax/yaml/template';
@@ -100,13 +99,3 @@ const byFile = new WeakMap<SourceFile, Values[] | undefined>();
 /** Cached, because a values file is read for its own images and again as the base of other files. */
 export const parseValuesFile = (file: SourceFile): Values[] | undefined =>
   remember(byFile, file, () => parseValues(file));
-
-/** For a file that is read on behalf of another. If its error matters, the scan of the file itself reports it. */
-export function unlessBroken<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof PinnerError) return undefined;
-    throw error;
-  }
-}

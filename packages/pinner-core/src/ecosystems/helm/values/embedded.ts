@@ -1,8 +1,9 @@
 // Values that are YAML in a string, as in Argo CD's `values` or in a ConfigMap.
+import { unlessBroken } from '../../../model/error';
 import type { SourceFile } from '../../../model/text';
 import { literalBody, type YamlScalar } from '../../../syntax/yaml';
 import { remember } from '../../../util/collections';
-import { parseValues, unlessBroken, type Values } from './document';
+import { parseValues, type Values } from './document';
 import { readTemplatedValues } from './read-only';
 
 const byScalar = new WeakMap<YamlScalar, Values[]>();

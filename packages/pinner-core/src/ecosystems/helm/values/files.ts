@@ -1,4 +1,5 @@
 // Finds and reads the files that may override a values.yaml, whatever their names.
+import { unlessBroken } from '../../../model/error';
 import type { Files } from '../../../model/files';
 import type { SourceFile } from '../../../model/text';
 import { unique } from '../../../util/collections';
@@ -6,7 +7,7 @@ import { escapeGlob } from '../../../util/glob';
 import { folderOf, joinPath, nameOf, relativePath } from '../../../util/paths';
 import { findEnclosingChart } from '../chart';
 import { IMAGE_KEY, isHelmfile, isManifest, isValuesFile, LOCK_NAMES, VALUES } from '../files';
-import { parseValuesFile, unlessBroken, type Values } from './document';
+import { parseValuesFile, type Values } from './document';
 import { readTemplatedValues } from './read-only';
 
 const YAML_NAMES = ['*.yaml', '*.yml'];

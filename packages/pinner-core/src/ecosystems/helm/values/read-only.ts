@@ -1,10 +1,11 @@
 // Values that pinner can see, in full or in part, but cannot edit: parameters, templates, and values kept elsewhere.
+import { unlessBroken } from '../../../model/error';
 import type { SourceFile, Span } from '../../../model/text';
 import { parseYaml } from '../../../syntax/yaml';
 import { scalarAt, YamlNode } from '../../../syntax/yaml/node';
 import { groupBy } from '../../../util/collections';
 import type { Path } from '../templates/terms';
-import { indexValues, unlessBroken, type Values } from './document';
+import { indexValues, type Values } from './document';
 
 /** The value of a key that is only known when the chart is installed. */
 export const UNKNOWN_VALUE = '<unknown>';

@@ -1,11 +1,12 @@
 // Finds what a kustomization is built from, and whether anything in it can react to a digest.
 import type { View } from '../../../model/ecosystem';
+import { unlessBroken } from '../../../model/error';
 import { LIMITS } from '../../../model/limits';
 import type { SourceFile } from '../../../model/text';
 import { remember } from '../../../util/collections';
 import { escapeGlob } from '../../../util/glob';
 import { ancestry, folderOf, isWithin, joinPath } from '../../../util/paths';
-import { isKustomization, KUSTOMIZATIONS, tolerate } from '../../shared/kustomization';
+import { isKustomization, KUSTOMIZATIONS } from '../../shared/kustomization';
 import type { Deployer } from '../deployers';
 import { type Facts, readListedFacts } from '../facts';
 import type { Kustomization } from '../kustomization';
@@ -56,7 +57,7 @@ export class BuildInputs {
   open(path: string): Kustomization | SourceFile | undefined {
     return remember(this.listed, path, () => {
       const facts = readListedFacts(this.view, { path, role: 'resource' });
-      return facts && (facts.kustomization ?? tolerate(() => this.view.read(path)));
+      return facts && (facts.kustomization ?? unlessBroken(() => this.view.read(path)));
     });
   }
 

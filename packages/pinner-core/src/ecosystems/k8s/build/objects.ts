@@ -1,9 +1,10 @@
 // Reads and generates the objects of a simulated build, and sets their metadata.
+import { unlessBroken } from '../../../model/error';
 import type { Files } from '../../../model/files';
 import type { SourceFile } from '../../../model/text';
 import { parseYaml, type YamlNode } from '../../../syntax/yaml';
 import { findDocumentSpans } from '../../../syntax/yaml/documents';
-import { findField, listField, resolveLocalPath, tolerate } from '../../shared/kustomization';
+import { findField, listField, resolveLocalPath } from '../../shared/kustomization';
 import { listObjects } from '../../shared/manifests';
 import { findSlots } from './field-path';
 import { type BuildSpec, fieldText } from './spec';
@@ -12,7 +13,7 @@ import { type Fields, getText, setValue, toText, toValue } from './value';
 
 /** Undefined if a document does not parse. Skips CRDs, which are large and have no image. */
 export function readObjects(file: SourceFile): Fields[] | undefined {
-  return tolerate(() =>
+  return unlessBroken(() =>
     findDocumentSpans(file.text)
       .filter(({ start, end }) => !/^kind: CustomResourceDefinition\b/m.test(file.text.slice(start, end)))
       .flatMap((span) => parseYaml(file, span).flatMap(listObjects))
@@ -39,7 +40,7 @@ export function generateConfigMaps(files: Files, state: BuildState, { folder, ge
     if (namespace) setText(resource.fields, ['metadata', 'namespace'], namespace);
     const envFiles = [...listField(node, 'envs'), findField(node, 'env')?.value]
       .flatMap((each) => resolveLocalPath(folder, each?.scalar) ?? [])
-      .map((path) => tolerate(() => files.read(path))?.text ?? '');
+      .map((path) => unlessBroken(() => files.read(path))?.text ?? '');
     const literals = listField(node, 'literals').map(({ scalar }) => scalar?.value ?? '');
     for (const line of [...envFiles.flatMap((text) => text.split(/\r?\n/)), ...literals]) {
       const [, key, , value = ''] = /^\s*([\w.-]+)=(["']?)(.*)\2$/s.exec(line) ?? [];

@@ -1,10 +1,11 @@
 // Reads the steps of a kustomization, and the files that they name. Flux and Argo CD use the same keys.
 import type { View } from '../../../model/ecosystem';
+import { unlessBroken } from '../../../model/error';
 import { NO_SPAN, type SourceFile } from '../../../model/text';
 import { literalBody, parseYaml, type YamlNode, type YamlScalar } from '../../../syntax/yaml';
 import { once } from '../../../util/collections';
 import { folderOf } from '../../../util/paths';
-import { findField, isInline, listField, resolveLocalPath, tolerate } from '../../shared/kustomization';
+import { findField, isInline, listField, resolveLocalPath } from '../../shared/kustomization';
 import { findOwnerReason } from '../../shared/owned-by-tool';
 import { type Facts, readListedFacts } from '../facts';
 import type { ImageEntry } from '../image-entry';
@@ -80,7 +81,7 @@ export function readImageRule(file: SourceFile, node: YamlNode, entry?: ImageEnt
   return { type: 'image', step, name, newName, newTag, digest, tagSuffix, site, entry };
 }
 
-const parseFile = (file: SourceFile): YamlNode[] => tolerate(() => parseYaml(file)) ?? [];
+const parseFile = (file: SourceFile): YamlNode[] => unlessBroken(() => parseYaml(file)) ?? [];
 
 /** YAML that a step holds in a string, or names by its path. */
 interface Included {
@@ -93,7 +94,7 @@ function readInline(file: SourceFile, scalar: YamlScalar): Included {
   const body = literalBody(file, scalar);
   // Only in a `|` block do the values have a place in the file. The padding puts the others past the file's end.
   const holder = body ? file : { path: file.path, text: `${' '.repeat(file.text.length)}\n${scalar.value}` };
-  return { file: holder, text: scalar.value, parse: once(() => tolerate(() => parseYaml(holder, body)) ?? []) };
+  return { file: holder, text: scalar.value, parse: once(() => unlessBroken(() => parseYaml(holder, body)) ?? []) };
 }
 
 /** `folder` is the one that relative paths start from. */
@@ -138,7 +139,7 @@ export class SpecReader {
   }
 
   private readFile(path: string | undefined): Included[] {
-    const file = path === undefined ? undefined : tolerate(() => this.view.read(path));
+    const file = path === undefined ? undefined : unlessBroken(() => this.view.read(path));
     return file ? [{ file, text: file.text, parse: () => this.view.parse(file.path, parseFile) ?? [] }] : [];
   }
 

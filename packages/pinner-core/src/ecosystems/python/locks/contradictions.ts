@@ -1,9 +1,10 @@
 // Finds where a pyproject.toml contradicts its native lock, so that the tool would refuse the lock.
 import type { Defect } from '../../../model/ecosystem';
+import { unlessBroken } from '../../../model/error';
 import { dig } from '../../../util/collections';
 import { folderOf } from '../../../util/paths';
 import { PEP440 } from '../../../versioning/pep440';
-import { ifAllAreStale, staleLockDefect, unlessUnreadable } from '../../shared/stale-lock';
+import { ifAllAreStale, staleLockDefect } from '../../shared/stale-lock';
 import type { Layout } from '../layout';
 import type { LinkState } from '../link-state';
 import { type Manifest, PYPROJECT, rangeOf } from '../manifest';
@@ -63,10 +64,10 @@ export function findStaleLocks({ layout, locks }: LinkState, manifest: Manifest)
       ),
     );
   };
-  const inUse = unlessUnreadable(() => locks.ownLocks(manifest)) ?? [];
+  const inUse = unlessBroken(() => locks.ownLocks(manifest)) ?? [];
   return ifAllAreStale(
     inUse
       .filter(({ file }) => layout.view.isDiscovered(file.path))
-      .map((lock) => unlessUnreadable(() => listDefects(lock))),
+      .map((lock) => unlessBroken(() => listDefects(lock))),
   );
 }
