@@ -4,6 +4,7 @@ import { delimiter, dirname } from 'node:path';
 import Ajv from 'ajv';
 import { pin } from '../packages/pinner-core/src';
 import { reader as helmReader } from '../packages/pinner-core/src/ecosystems/helm/reader';
+import { Releases } from '../packages/pinner-core/src/ecosystems/helm/releases/releases';
 import { reader as k8sReader } from '../packages/pinner-core/src/ecosystems/k8s/reader';
 import { reader as terraformReader } from '../packages/pinner-core/src/ecosystems/terraform/reader';
 import REPORT_SCHEMA from '../schemas/pinner.report.schema.json';
@@ -44,6 +45,15 @@ const CHART = {
   ),
 };
 
+/** Its tag is also a label, so the digest can only go into the digest key. */
+const DIGEST_KEY_CHART = {
+  ...CHART,
+  'chart/templates/web.yaml': CHART['chart/templates/web.yaml'].replace(
+    'name: web\n',
+    'name: web\n  labels: {version: "{{ .Values.image.tag }}"}\n',
+  ),
+};
+
 const KUSTOMIZE = {
   'base/kustomization.yaml': 'resources: [web.yaml]\nconfigMapGenerator:\n  - {name: env, files: [a=settings.txt]}\n',
   'base/settings.txt': 'a',
@@ -54,6 +64,8 @@ const KUSTOMIZE = {
 };
 
 const BUILD = 'kustomize build --load-restrictor=LoadRestrictionsNone';
+
+const { findImplied } = Releases.prototype;
 
 let registry;
 
@@ -139,10 +151,49 @@ describe('it refuses', () => {
     await expectRefusal(repository(CHART), '-f ./envs/big.yaml` would differ', 'spec.replicas: "1" becomes "9"');
   });
 
+  test('a digest that an override which the reader overlooked renders with another tag', async () => {
+    jest.spyOn(Releases.prototype, 'findImplied').mockImplementation(function (path) {
+      return path === 'chart/envs/prod.yaml' ? [] : findImplied.call(this, path);
+    });
+    await expectRefusal(
+      repository(DIGEST_KEY_CHART),
+      '-f ./envs/prod.yaml` would differ',
+      `with the digest of ${WEB}:4.1`,
+    );
+  });
+
   test('a change in an overlay', async () => {
     spoil(k8sReader, 'prod/kustomization.yaml', (text) => `${text}namespace: other\n`);
     await expectRefusal(repository(KUSTOMIZE), `prod: \`${BUILD}\` would differ`, 'Deployment/web metadata.namespace');
   });
+});
+
+test('a chart is rendered with the values of each release that the repository declares', async () => {
+  const application = `\
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: web}
+spec:
+  source:
+    repoURL: https://git.example.test/fernlab/shop.git
+    path: chart
+    helm:
+      valueFiles: [../live/big.yaml]
+      valuesObject:
+        debug: false
+        image:
+          tag: "4.10"
+`;
+  const repo = repository({
+    ...DIGEST_KEY_CHART,
+    'chart/templates/check.yaml': '{{ if .Values.debug }}{{ fail "a string is true" }}{{ end }}',
+    'live/app.yaml': application,
+    'live/big.yaml': 'replicas: 9\n',
+  });
+  const proofs = await prove(repo);
+  expect(proofs.map(({ command }) => command)).toContain('helm template . -f ../live/big.yaml -f ../live/app.yaml#1');
+  expect(proofs.filter(({ proved }) => !proved)).toEqual([]);
+  expect(repo.read('live/app.yaml')).toContain(digestOf(WEB, '4.10'));
 });
 
 test('random passwords and checksums are no difference', async () => {

@@ -32,6 +32,9 @@ export interface View<Facts> extends Files {
   isLocked(site: Site, pinned: string): boolean;
 }
 
+/** The part of a `View` that finds the files which refer to others. */
+export type ReferrerView<Facts> = Files & Pick<View<Facts>, 'withReferrers'>;
+
 /** A message about the scanned files that is not the status of one reference. */
 export interface Notice extends Site {
   /** Programs go by this, and people by `message`. */

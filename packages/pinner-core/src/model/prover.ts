@@ -1,9 +1,12 @@
 // What an ecosystem gives `pin --prove`: the folders that its own tool must load or render, and how to run that tool.
 import type { Files } from './files';
 
-/** The planned tree. */
+export type Side = 'before' | 'after';
+
 export interface ProofContext {
+  /** The planned tree. */
   readonly files: Files;
+  readonly oldFiles: Files;
   /** Whether the run writes this file, or the file that it links to. */
   isChanged(path: string): boolean;
 }
@@ -20,8 +23,8 @@ export interface ProofSubject {
   readonly runs: readonly (readonly string[])[];
   /** The files to copy: by path in the copy, the path in the workspace. */
   readonly inputs: ReadonlyMap<string, string>;
-  /** Further files for both copies: by path, the text. */
-  readonly stubs?: ReadonlyMap<string, string>;
+  /** Further files for each copy: by path, the text. */
+  readonly stubs?: Readonly<Record<Side, ReadonlyMap<string, string>>>;
   /** What the runs leave unproved, and why. */
   readonly gap?: string;
 }

@@ -1,5 +1,5 @@
 // Finds Flux objects by kind, name and namespace, across files.
-import type { View } from '../../model/ecosystem';
+import type { ReferrerView } from '../../model/ecosystem';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
 import { groupBy, once, remember } from '../../util/collections';
@@ -44,7 +44,7 @@ export class FluxObjects {
   private byName?: Map<string, FluxObject[]>;
   private releasesBySource?: Map<FluxObject, FluxObject[]>;
 
-  constructor(private readonly view: View<FluxFacts>) {}
+  constructor(private readonly view: ReferrerView<FluxFacts>) {}
 
   /** The objects of that kind and name, in any namespace. */
   listNamed(objectRef: ObjectRef): readonly FluxObject[] {

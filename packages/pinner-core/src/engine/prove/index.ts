@@ -28,7 +28,9 @@ async function listJobs(context: ProofContext): Promise<Job[]> {
 /** What no run proves: the gaps of the subjects, and the edited files that belong to no subject. */
 function listGaps({ files }: ProofContext, jobs: readonly Job[], decisions: readonly Decision[]): Proof[] {
   const covered = new Set(jobs.flatMap(({ subject }) => subject.covers.map((path) => files.realPath(path))));
-  const edited = decisions.filter(changesPin).map(({ located }) => located.reference.path);
+  const edited = decisions
+    .filter(changesPin)
+    .map(({ located: { reference } }) => reference.destination ?? reference.path);
   const reason = 'no tool was asked: the file is in no Terraform folder, chart or kustomization';
   return [
     ...jobs.flatMap(({ subject: { folder, gap } }) => (gap ? [{ path: folder, proved: false, reason: gap }] : [])),
@@ -46,7 +48,11 @@ export async function proveWithTools(
   const changed = new Set(draft.changes().map(({ path }) => path));
   if (changed.size === 0) return [];
   const { files } = await workspace.withTexts(draft.texts);
-  const context: ProofContext = { files, isChanged: (path) => changed.has(files.realPath(path) ?? path) };
+  const context: ProofContext = {
+    files,
+    oldFiles: workspace.files,
+    isChanged: (path) => changed.has(files.realPath(path) ?? path),
+  };
   const jobs = await listJobs(context);
   const pins = new KnownPins(decisions);
 

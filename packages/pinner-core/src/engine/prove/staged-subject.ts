@@ -5,9 +5,7 @@ import { Disk } from '../../host/disk';
 import type { Environment } from '../../host/environment';
 import { runProcess, withTemporaryFolder } from '../../host/process';
 import { stageFiles } from '../../host/staging';
-import type { ProofSubject, Prover } from '../../model/prover';
-
-export type Side = 'before' | 'after';
+import type { ProofSubject, Prover, Side } from '../../model/prover';
 
 export interface Rendering {
   readonly stdout: string;
@@ -45,9 +43,10 @@ export function withStagedSubject<T>(request: StagingRequest, action: (run: RunT
     const [emptyFolder, emptyFile] = [join(temporary, 'empty'), join(temporary, 'empty-file')];
     mkdirSync(emptyFolder);
     writeFileSync(emptyFile, '', { mode: 0o600 });
+    const { inputs, stubs } = subject;
     const disk = new Disk(root);
-    stageFiles(disk, join(temporary, 'before'), subject);
-    stageFiles(disk, join(temporary, 'after'), { ...subject, texts });
+    stageFiles(disk, join(temporary, 'before'), { inputs, stubs: stubs?.before });
+    stageFiles(disk, join(temporary, 'after'), { inputs, stubs: stubs?.after, texts });
     const env = { ...request.env, ...NO_NETWORK, ...prover.environment?.({ emptyFolder, emptyFile }) };
     return action(async (side, program, args) => {
       const copy = join(temporary, side);

@@ -1,5 +1,5 @@
 // Collects the declarations of releases from many files, and applies their patches.
-import type { View } from '../../../model/ecosystem';
+import type { ReferrerView, View } from '../../../model/ecosystem';
 import { unlessBroken } from '../../../model/error';
 import { groupBy, once, unique } from '../../../util/collections';
 import { folderOf } from '../../../util/paths';
@@ -61,7 +61,7 @@ function applyPatch(patch: Declaration, target: ObjectName, complete: readonly D
   return patched.some(({ isCertain }) => isCertain) ? patched : [patch, ...patched];
 }
 
-export function listDeclarations(view: View<Facts>, objects: FluxObjects): Declaration[] {
+export function listDeclarations(view: ReferrerView<Facts>, objects: FluxObjects): Declaration[] {
   const all = [...view.withReferrers().values()];
   const findData = createDataFinder(all);
   const declarations = all.flatMap(({ file, releases, flux = [] }) => [
