@@ -254,3 +254,37 @@ test('a file that several roots link to is loaded in each of them', async () => 
     ['b', true],
   ]);
 });
+
+test('a folder with a native lock is proved, and so is a provider that is pinned in a new file', async () => {
+  const repo = repository({
+    'implied/main.tf': 'resource "random_pet" "a" {}\n',
+    'locked/main.tf': 'resource "random_pet" "a" {}\n',
+    'locked/.terraform.lock.hcl': 'provider "registry.terraform.io/hashicorp/random" {\n  version = "3.6.0"\n}\n',
+  });
+  expect((await prove(repo)).map(({ path, proved }) => [path, proved])).toEqual([
+    ['implied', true],
+    ['locked', true],
+  ]);
+});
+
+test('a kustomization does not include the folder that its namespace is named after', async () => {
+  const repo = repository({ ...KUSTOMIZE, 'kustomization.yaml': 'resources: [base]\nnamespace: prod\n' });
+  expect((await prove(repo)).map(({ path }) => path)).toEqual(['.', 'dev', 'prod']);
+});
+
+test('the paths of a linked folder start from the folder that it leads to', async () => {
+  const repo = repository({
+    'base/kustomization.yaml': 'resources: [web.yaml]\n',
+    'base/web.yaml': workload(`${WEB}:4.1`, '\n  labels: {version: unset}'),
+    'shared/web/kustomization.yaml': 'resources: [../../base]\n',
+    'prod/kustomization.yaml': `\
+resources: [../web]
+replacements:
+  - source: {kind: Deployment, fieldPath: spec.template.spec.containers.0.image, options: {delimiter: ":", index: 1}}
+    targets: [{select: {kind: Deployment}, fieldPaths: [metadata.labels.version]}]
+`,
+  });
+  symlinkSync('shared/web', repo.path('web'));
+  await prove(repo);
+  expect((await repo.succeed(tool('kustomize'), ['build', 'prod'])).stdout).toContain('version: "4.1"\n');
+});

@@ -13,12 +13,14 @@ const toSourcePattern = (pattern: string): string =>
 
 /** The reference as `allowed` if `own` names it, and otherwise unchanged. It keeps its source, for `[sources]`. */
 export function allowIfOwn(reference: Reference, config: Config): Reference {
-  const { state, source } = reference;
-  if (config.own.length === 0 || !source || state === 'allowed' || state === 'broken') return reference;
-  if (source.kind !== 'images' && !isGitRepository(reference)) return reference;
-  const pattern = findAllowingPattern(config.own.map(toSourcePattern), source);
+  const { state, source, coordinates } = reference;
+  if (config.own.length === 0 || state === 'allowed' || state === 'broken') return reference;
+  if (source?.kind !== 'images' && !isGitRepository(reference)) return reference;
+  // An npm or Python package from git has an address, and no source.
+  const names = source?.names ?? [coordinates?.qualifiers?.vcs_url ?? []].flat();
+  const pattern = findAllowingPattern(config.own.map(toSourcePattern), { names });
   // Only a pin can be attested, so a pin that `[[attest]]` covers stays a pin.
-  if (pattern === undefined || (isPinned(reference) && isCoveredByAttest(config, source))) return reference;
+  if (pattern === undefined || (source && isPinned(reference) && isCoveredByAttest(config, source))) return reference;
   const note = isPinned(reference) ? '; pinner does not check or update its pin' : '';
   return skip(reference, 'allowed', `produced by this repository (own: ${pattern})${note}`);
 }

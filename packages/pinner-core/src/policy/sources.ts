@@ -26,7 +26,7 @@ function matches(pattern: string, name: string): boolean {
 }
 
 /** The first of the patterns that allows a source. */
-export function findAllowingPattern(patterns: readonly string[], { names }: Source): string | undefined {
+export function findAllowingPattern(patterns: readonly string[], { names }: Pick<Source, 'names'>): string | undefined {
   // `trusted/../other` must not pass as `trusted/**`.
   const plain = names.filter((name) => LOCAL.test(name) || !/(^|\/)(\.|%2e){2}(\/|$)/i.test(name));
   return patterns.find((pattern) => plain.some((name) => matches(pattern, name)));

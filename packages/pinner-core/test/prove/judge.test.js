@@ -42,6 +42,11 @@ test.each([
   ['a digest field', { spec: { image: web(':4.1') } }, { spec: { image: web(':4.1'), sha: WEB.slice(7) } }],
   ['a digest among values', values({ tag: '4.1' }), values({ tag: '4.1', digest: WEB })],
   ['a digest in the tag among values', values({ tag: '4.1' }), values({ tag: `4.1@${WEB}` })],
+  [
+    'a digest beside a repository without its registry',
+    values({ repository: 'web', tag: '4.1' }),
+    values({ repository: 'web', tag: '4.1', digest: WEB }),
+  ],
   ['a tag that is written out', values({}), values({ tag: '4.1', digest: WEB })],
   ['an empty digest', values({ tag: '9' }), values({ tag: '9', digest: '' })],
   ['the loss of a digest of another tag', image(web(`:9@${WEB}`)), image(web(':9'))],
@@ -92,6 +97,20 @@ test.each([
     metadata({ annotations: { i: web(`@${WEB}`) } }),
     'annotations.i',
   ],
+  ['a moved tag beside its old digest', image(`fern/api:1.0@${OLD}`), image(`fern/api:2.0@${OLD}`), 'spec.image'],
+  ['the moved tag on another image', image('fern/job:1.0'), image('fern/job:2.0'), 'spec.image'],
+  [
+    'a digest field beside another repository',
+    values({ repository: 'fern/job', tag: '4.1' }),
+    values({ repository: 'fern/job', tag: '4.1', digest: WEB }),
+    'image.digest',
+  ],
+  [
+    'a digest in the tag of another repository',
+    values({ repository: 'fern/job', tag: '4.1' }),
+    values({ repository: 'fern/job', tag: `4.1@${WEB}` }),
+    'image.tag',
+  ],
   ['another field', { spec: { replicas: 1 } }, { spec: { replicas: 2 } }, 'Thing/a spec.replicas: "1" becomes "2"'],
   ['a new field', { spec: {} }, { spec: { paused: true } }, 'nothing becomes "true"'],
   ['a lost item', { args: ['a', 'b'] }, { args: ['a'] }, 'args[1]: "b" becomes nothing'],
@@ -103,6 +122,14 @@ test.each([
 
 test('an object that disappears is harm', () => {
   expect(judgeTexts(`${render({})}---\n${render({})}`, render({}))).toEqual(['the number of objects: "2" becomes "1"']);
+});
+
+test('objects that a new hash sorts differently are compared by name', () => {
+  const toOutput = (...maps) => maps.map(([name, a]) => render({ metadata: { name }, data: { a } })).join('---\n');
+  const before = toOutput(['env-5c7d9f2hkb', 'redis'], ['env-common', '1']);
+  const after = (common) => toOutput(['env-common', common], ['env-g2k4b6t8mh', `redis@${REDIS}`]);
+  expect(judgeTexts(before, after('1'))).toEqual([]);
+  expect(judgeTexts(before, after('2'))).toEqual(['Thing/env-common data.a: "1" becomes "2"']);
 });
 
 test('the values of a Secret, and whole files, are not shown', () => {

@@ -25,13 +25,25 @@ export interface TargetedPatch {
   readonly text: string;
 }
 
+/** A field that a step reads or writes. */
+export interface FieldUse {
+  /** The kustomization that lists the step. */
+  readonly path: string;
+  /** A pattern for the object's name. */
+  readonly name?: string;
+  /** Such as `spec.values.image.tag`. */
+  readonly field: string;
+}
+
 /** What a top-level kustomization builds, in kustomize's order. */
 export interface Build {
   readonly members: readonly Member[];
   readonly patches: readonly TargetedPatch[];
+  /** The sources and the targets of its `replacements`. */
+  readonly replacedFields: readonly FieldUse[];
 }
 
-const EMPTY: Build = { members: [], patches: [] };
+const EMPTY: Build = { members: [], patches: [], replacedFields: [] };
 
 const parseRoot = (file: SourceFile): YamlNode | undefined => unlessBroken(() => parseYaml(file)[0]);
 
@@ -70,6 +82,7 @@ export class FluxBuilds {
         ...listField(root, 'patchesStrategicMerge', 'patches', 'patchesJson6902').map((item) =>
           this.readPatch(path, item),
         ),
+        ...listField(root, 'replacements').map((item) => this.readReplacements(path, item)),
       ];
       const namespace = findField(root, 'namespace')?.value.scalar?.value || undefined;
       const members = parts
@@ -78,6 +91,7 @@ export class FluxBuilds {
       return {
         members: uniqueBy(members, (member) => `${member.namespace} ${member.path}`),
         patches: [...new Set(parts.flatMap(({ patches }) => patches))],
+        replacedFields: [...new Set(parts.flatMap(({ replacedFields }) => replacedFields))],
       };
     });
   }
@@ -90,14 +104,30 @@ export class FluxBuilds {
     return this.build(path, depth + 1);
   }
 
+  private readReplacements(path: string, item: YamlNode): Build {
+    const file = resolveLocalPath(folderOf(path), item.get('path')?.scalar);
+    const root = file === undefined ? item : unlessBroken(() => this.files.parse(file, parseRoot));
+    const replacedFields = (root?.isMap ? [root] : (root?.items ?? [])).flatMap((each) => [
+      { path, name: each.text('source', 'name'), field: each.text('source', 'fieldPath') ?? '' },
+      ...listField(each, 'targets').flatMap((target) =>
+        listField(target, 'fieldPaths').map((field) => ({
+          path,
+          name: target.text('select', 'name'),
+          field: field.scalar?.value ?? '',
+        })),
+      ),
+    ]);
+    return { ...EMPTY, replacedFields };
+  }
+
   private readPatch(kustomization: string, item: YamlNode): Build {
     const scalar = item.scalar ?? item.get('patch')?.scalar ?? item.get('path')?.scalar;
     const target = { path: kustomization, kind: item.text('target', 'kind'), name: item.text('target', 'name') };
     if (scalar && isInline(scalar)) return { ...EMPTY, patches: [{ ...target, text: scalar.value }] };
     const path = resolveLocalPath(folderOf(kustomization), scalar);
     if (path === undefined) return EMPTY;
-    const mayBeForFlux = item.get('target') && /^$|Helm|OCI|\*/.test(target.kind ?? '');
-    const text = mayBeForFlux ? unlessBroken(() => this.files.read(path))?.text : undefined;
-    return { members: [{ path, isPatch: true }], patches: text === undefined ? [] : [{ ...target, text }] };
+    const mayBeForRelease = item.get('target') && /^$|Helm|OCI|Application|\*/.test(target.kind ?? '');
+    const text = mayBeForRelease ? unlessBroken(() => this.files.read(path))?.text : undefined;
+    return { ...EMPTY, members: [{ path, isPatch: true }], patches: text === undefined ? [] : [{ ...target, text }] };
   }
 }

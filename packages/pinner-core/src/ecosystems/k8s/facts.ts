@@ -4,6 +4,7 @@ import type { Reference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { parseYaml } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
+import { joinPath, nameOf } from '../../util/paths';
 import { isKustomization, KUSTOMIZATIONS } from '../shared/kustomization';
 import { toUnreadReference } from '../shared/unread';
 import { findTemplatedImages, type YamlImageData } from '../shared/yaml-image';
@@ -48,7 +49,8 @@ export function listFolder(view: View<Facts>, path: string, names: readonly stri
 export function readListedFacts(view: View<Facts>, { path, role }: Omit<ListedPath, 'scalar'>): Facts | undefined {
   return unlessBroken(() => {
     const [inFolder] = listFolder(view, path, KUSTOMIZATIONS);
-    if (inFolder !== undefined) return view.facts(inFolder);
+    // If the folder is a symbolic link, kustomize resolves the paths in it from the folder that it leads to.
+    if (inFolder !== undefined) return view.facts(joinPath(view.realPath(path) ?? path, nameOf(inFolder)));
     if (!view.read(path)) return undefined;
     const { references = [] } = view.facts(path) ?? {};
     return {

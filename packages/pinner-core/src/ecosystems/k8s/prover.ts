@@ -1,5 +1,5 @@
 // Has kustomize build each top-level kustomization that reaches an edited file. To catch what the reader overlooks,
-// this module finds those by itself: any text in a kustomization that names a file or a folder counts as using it.
+// this module finds those by itself: any text in a kustomization that names a file counts as using it.
 import type { Files } from '../../model/files';
 import { inPlace, type ProofContext, type ProofSubject, type Prover } from '../../model/prover';
 import type { YamlNode } from '../../syntax/yaml';
@@ -8,7 +8,7 @@ import { folderOf, joinPath } from '../../util/paths';
 import { isKustomization, KUSTOMIZATIONS } from '../shared/kustomization';
 import { tryReadYaml } from '../shared/lenient-yaml';
 
-/** The keys under which kustomize takes a URL as well as a path, and fetches it. */
+/** The keys under which kustomize takes a folder or a URL as well as a file. */
 const FETCHED_KEYS = /^(resources|bases|components|crds|configurations|generators|transformers|validators)$/i;
 
 /** The keys that list the configuration of a plugin, which may name further files. */
@@ -31,25 +31,25 @@ function listTexts(root: YamlNode | undefined): string[] {
 
 function findNamedFiles(files: Files, folder: string, texts: readonly string[]): string[] {
   // A generator's file may be written as `key=path`.
-  const paths = texts
+  return texts
     .flatMap((text) => unique([text, text.replace(/^[^=]*=/, '')]))
-    .map((text) => joinPath(folder, text));
-  return paths
-    .filter((path) => path !== folder && files.realPath(path) !== undefined)
-    .flatMap((path) => (files.list(path, ['*']).length > 0 ? files.list(path, KUSTOMIZATIONS) : [path]));
+    .map((text) => joinPath(folder, text))
+    .filter((path) => files.realPath(path) !== undefined && files.list(path, ['*']).length === 0);
 }
 
 function readUses(files: Files, path: string): Uses {
-  const [folder, root] = [folderOf(path), tryReadYaml(files, path)];
+  const [folder, root] = [files.realPath(folderOf(path)) ?? folderOf(path), tryReadYaml(files, path)];
   const listUnder = (keys: RegExp): string[] =>
     (root?.entries ?? []).flatMap(({ key, value }) => (keys.test(key.value) ? listTexts(value) : []));
-  const plugins = findNamedFiles(files, folder, listUnder(PLUGIN_KEYS)).filter((each) => !isKustomization(each));
+  const plugins = findNamedFiles(files, folder, listUnder(PLUGIN_KEYS));
   const texts = [...listTexts(root), ...plugins.flatMap((plugin) => listTexts(tryReadYaml(files, plugin)))];
   const isRemote = (text: string): boolean =>
     /:|^[\w-]+(\.[\w-]+)+\//.test(text) && files.realPath(joinPath(folder, text)) === undefined;
+  // Under other keys a folder's name means something else, as in `namespace: prod`.
+  const bases = listUnder(FETCHED_KEYS).flatMap((text) => files.list(joinPath(folder, text), KUSTOMIZATIONS));
   const patchPaths = (root?.get('patches')?.items ?? []).flatMap((patch) => patch.text('path') ?? []);
   return {
-    paths: findNamedFiles(files, folder, texts),
+    paths: [...bases, ...findNamedFiles(files, folder, texts)],
     remotes: [...listUnder(FETCHED_KEYS), ...patchPaths].filter((text) => !/\s/.test(text) && isRemote(text)),
     isComponent: root?.text('kind') === 'Component',
   };

@@ -18,18 +18,19 @@ const FILES = [...CONFIGURATION_FILES, ...TEST_FILES, NATIVE_LOCK];
 /** OpenTofu reads variables while it loads, since a module's source may use them. */
 const VARIABLE_FILES = ['*.tfvars', '*.tfvars.json'];
 
-/** The errors of a folder that has loaded. */
-const NOT_INSTALLED = /^(Module not installed|Missing required provider|missing or corrupted provider plugins)/;
+/** The errors of a folder that has loaded. The last two are about the providers that its native lock names. */
+const NOT_INSTALLED =
+  /^(Module not installed|Missing required provider|missing or corrupted provider plugins|\S+ there is no package for)/;
 
-function toSubject(context: ProofContext, folder: string): ProofSubject[] {
-  const { files } = context;
+function toSubject({ files }: ProofContext, folder: string): ProofSubject[] {
   const paths = [...files.list(folder, FILES), ...files.list(joinPath(folder, TEST_FOLDER), TEST_FILES)];
   // A Terragrunt unit can have a native lock and no configuration.
   if (!paths.some(isConfigurationFile)) return [];
   return [
     {
       folder,
-      covers: paths.filter((path) => context.isChanged(path)),
+      // A provider that one file implies is pinned in another.
+      covers: paths,
       programs: paths.some(isTofu) ? ['tofu'] : ['tofu', 'terraform'],
       runs: [['validate', '-json']],
       inputs: inPlace([...paths, ...files.list(folder, VARIABLE_FILES)]),

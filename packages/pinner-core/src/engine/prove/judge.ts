@@ -39,14 +39,31 @@ function isImagePinned(beforeText: string, afterText: string, pins: KnownPins): 
   return before.tag === after.tag && inherited.length > 0 && !inherited.some((pin) => isPinOf(pin, after));
 }
 
-/** Whether the fields beside a digest name the tag that it belongs to, or name no tag. */
-function agreesWithSiblings({ parent }: Difference, pin: ImagePin): boolean {
+function isWordPinned(before: string, after: string, pins: KnownPins): boolean {
+  if (before === after || isImagePinned(before, after, pins) || pins.replacesVersion(before, after)) return true;
+  // A digest that stays while its tag moves keeps the old image running.
+  if (DIGEST.test(after)) return false;
+  const image = parseImage(before);
+  return pins.movesTag(before, after, image?.tag === undefined ? undefined : image.repository);
+}
+
+/** Whether a `repository` field beside a digest, if there is one, names the digest's image. It may lack the registry. */
+function hasRepositoryOf({ parent }: Difference, { repository }: ImagePin): boolean {
+  const [written, name] = [parent?.text('repository'), parent?.text('name') ?? parent?.text('image')];
+  // Beside a name, `repository` may be only the start of the image.
+  if (!written || name) return true;
+  return parseImage(written)?.repository === repository || repository.endsWith(`/${written}`);
+}
+
+/** Whether the fields beside a digest name the image and the tag that it belongs to, as far as they name any. */
+function agreesWithSiblings(difference: Difference, pin: ImagePin): boolean {
+  const { parent } = difference;
   const tags = (parent?.entries ?? []).flatMap(({ key, value: { scalar } }) => {
     const image = parseImage(scalar?.value ?? '');
     if (image?.repository === pin.repository) return image.tag ?? [];
     return (TAG_KEY.test(key.value) && scalar?.value.split('@')[0]) || [];
   });
-  return tags.length === 0 || tags.includes(pin.tag);
+  return hasRepositoryOf(difference, pin) && (tags.length === 0 || tags.includes(pin.tag));
 }
 
 /** For an image that is spread over several fields: a digest field, or among a chart's values a tag field. */
@@ -62,7 +79,9 @@ function isPartOfPin(difference: Difference, pins: KnownPins): boolean {
   if (!isChartValue(difference) || !TAG_KEY.test(lastKey(difference))) return false;
   const [oldTag = ''] = before.split('@');
   if (digest === '') return before === '' && pins.hasTag(tag);
-  return images.some((pin) => pin.tag === tag && ['', tag, pin.old?.tag].includes(oldTag));
+  return images.some(
+    (pin) => pin.tag === tag && ['', tag, pin.old?.tag].includes(oldTag) && hasRepositoryOf(difference, pin),
+  );
 }
 
 /** A hash of some content changes when a pin in that content does. The content itself is compared too. */
@@ -93,13 +112,11 @@ function describe(
 /** Describes each way in which a difference is more than a pin. Empty if it is just a pin. */
 export function findHarm(difference: Difference, pins: KnownPins): string[] {
   const { before, after } = difference;
-  if (pins.replaces(before ?? '', after ?? '') || isPartOfPin(difference, pins) || isContentHash(difference)) return [];
+  if (pins.replacesVersion(before ?? '', after ?? '') || isPartOfPin(difference, pins) || isContentHash(difference))
+    return [];
   const [oldWords = [], newWords = []] = [before, after].map((text) => text?.split(BETWEEN_WORDS));
   const isAligned = oldWords.length === newWords.length;
-  const wrong = oldWords.findIndex((word, index) => {
-    const other = newWords[index] ?? '';
-    return word !== other && !isImagePinned(word, other, pins) && !pins.replaces(word, other);
-  });
+  const wrong = oldWords.findIndex((word, index) => !isWordPinned(word, newWords[index] ?? '', pins));
   if (isAligned && wrong < 0) return [];
   const inner = diffEmbeddedFile(difference);
   if (inner) return inner.flatMap((each) => findHarm(each, pins));

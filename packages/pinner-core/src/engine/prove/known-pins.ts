@@ -33,7 +33,7 @@ export class KnownPins {
   private readonly byDigest: ReadonlyMap<string, readonly ImagePin[]>;
   private readonly tags: ReadonlySet<string>;
   private readonly versions: readonly Replacement[];
-  private readonly movedTags: readonly Replacement[];
+  private readonly movedTags: readonly (Replacement & { readonly repository: string })[];
 
   /** `decisions` have the references of the old tree. */
   constructor(decisions: readonly Decision[]) {
@@ -43,8 +43,8 @@ export class KnownPins {
     this.versions = decisions
       .filter((decision) => changesPin(decision) && decision.pin.digest === undefined)
       .map(({ located, pin }) => ({ from: located.reference.written, to: pin.value }));
-    this.movedTags = images.flatMap(({ old, tag }) =>
-      old?.tag && old.tag !== tag ? [{ from: old.tag, to: tag }] : [],
+    this.movedTags = images.flatMap(({ repository, old, tag }) =>
+      old?.tag && old.tag !== tag ? [{ repository, from: old.tag, to: tag }] : [],
     );
   }
 
@@ -57,11 +57,15 @@ export class KnownPins {
     return this.tags.has(tag);
   }
 
-  /** Whether the run itself turns `before` into `after`. */
-  replaces(before: string, after: string): boolean {
-    return (
-      this.versions.some(({ from, to }) => from === before && to === after) ||
-      this.movedTags.some(({ from, to }) => before.replaceAll(from, () => to) === after)
+  /** Whether the run itself turns the version `before` into `after`. */
+  replacesVersion(before: string, after: string): boolean {
+    return this.versions.some(({ from, to }) => from === before && to === after);
+  }
+
+  /** Whether `after` is `before` with a tag that the run moves. If `repository` is given, the tag must be its own. */
+  movesTag(before: string, after: string, repository?: string): boolean {
+    return this.movedTags.some(
+      (move) => (repository ?? move.repository) === move.repository && before.replaceAll(move.from, move.to) === after,
     );
   }
 }

@@ -8,7 +8,7 @@ export type Key = string | number;
 
 /** A field that differs. Its value is undefined where the field is absent. */
 export interface Difference {
-  /** The object's position in the output. Names cannot pair the objects, since a name may be random or hold a hash. */
+  /** The object's position in the old output. Its name cannot identify it, since that may be random. */
   readonly index: number;
   /** Such as `Deployment/web`. */
   readonly object: string;
@@ -80,12 +80,30 @@ function diffDocuments(index: number, before: string | undefined, after: string 
   return old && now ? diffNodes(old[0], now[0], position) : [{ ...position, before, after }];
 }
 
+/** An object's kind, namespace and name, without the hash that kustomize adds to a generated name. */
+function identify(text: string): string {
+  const [root] = tryParse(text) ?? [];
+  const name = root?.text('metadata', 'name')?.replace(/-[2456789bcdfghkmt]{10}$/, '');
+  return [root?.text('kind'), root?.text('metadata', 'namespace'), name].join(' ');
+}
+
+/** Pairs the documents by name, since kustomize sorts by a name with its hash. Those that are left pair in order. */
+function diffInPairs(old: readonly string[], now: readonly string[]): Difference[] {
+  const changed = [...old.entries()].filter(([index, text]) => text !== now[index]);
+  const unpaired = changed.map(([index]) => now[index] ?? '').map((text) => ({ text, id: identify(text) }));
+  const partners = changed.map(([, text]) => {
+    const id = identify(text);
+    const at = unpaired.findIndex((each) => each.id === id);
+    return at < 0 ? undefined : unpaired.splice(at, 1)[0];
+  });
+  return changed.flatMap(([index, text], at) => diffDocuments(index, text, (partners[at] ?? unpaired.shift())?.text));
+}
+
 export function diffManifests(before: string, after: string): Difference[] {
   const [old = [], now = []] = [before, after].map((text) =>
     findDocumentSpans(text).map(({ start, end }) => text.slice(start, end)),
   );
-  if (old.length === now.length)
-    return old.flatMap((text, index) => (text === now[index] ? [] : diffDocuments(index, text, now[index])));
+  if (old.length === now.length) return diffInPairs(old, now);
   const position = { index: -1, object: 'the number of objects', keys: [], isEmbedded: false, isSecret: false };
   return [{ ...position, before: String(old.length), after: String(now.length) }];
 }

@@ -1,6 +1,6 @@
 // Adds what one ecosystem has linked to a scan. It applies `own`, built images and exemptions for them all.
 import type { FindBuildFiles } from '../../image-builds/builders';
-import type { Linked, Reader } from '../../model/ecosystem';
+import type { Linked, Notice, Reader } from '../../model/ecosystem';
 import type { SiteLocation } from '../../model/located';
 import { isPinned, type Reference, siteKey, skip, type SourceSite } from '../../model/reference';
 import { findExemption } from '../../policy/exemptions';
@@ -81,11 +81,15 @@ export class Collector {
   }
 
   private addNotices({ notices = [] }: Linked, reported: ReadonlySet<string>): void {
-    const needsNotice = (about: Reference): boolean =>
-      this.options.workspace.has(about.path) &&
-      !reported.has(siteKey(about)) &&
-      this.applyAllowances(about).state !== 'allowed';
-    const needed = notices.filter(({ about }) => !about || needsNotice(about));
+    const needed = notices.flatMap((notice): Notice[] => {
+      const { about } = notice;
+      if (!about) return [notice];
+      if (!this.options.workspace.has(about.path) || reported.has(siteKey(about))) return [];
+      const { state } = this.applyAllowances(about);
+      if (state === 'allowed') return [];
+      // `pin` will not pin the reference after all, so it could never clear a finding.
+      return [state === about.state ? notice : { ...notice, severity: 'strict' }];
+    });
     for (const [notice, location] of this.locator.locate(needed)) this.scan.notices.push({ ...notice, ...location });
   }
 

@@ -1,6 +1,6 @@
 // The images of values files and of inline values, across the releases that use them.
 import type { Defect, Linked, Notice, View } from '../../../model/ecosystem';
-import { isFloating, type Reference } from '../../../model/reference';
+import { isFloating, type Reference, skip } from '../../../model/reference';
 import { formatImage } from '../../../targets/image-name';
 import { groupBy, remember, unique, uniqueBy } from '../../../util/collections';
 import { nameOf } from '../../../util/paths';
@@ -17,6 +17,7 @@ import type { Values } from './document';
 import type { ValuesImage } from './image';
 import { Images } from './images';
 import { type DigestHolder, Inheritance } from './inheritance';
+import { findKustomizeConflict } from './kustomize-steps';
 import { findCurrentPlacement, type MapLocation } from './placement';
 import { toValuesReference } from './reference';
 import type { ValuesImageData } from './rewrite';
@@ -38,7 +39,7 @@ export class ValuesLinker {
 
   constructor(
     private readonly view: View<Facts>,
-    objects: FluxObjects,
+    private readonly objects: FluxObjects,
   ) {
     this.charts = new Charts(view);
     this.releases = new Releases(view, objects, this.charts);
@@ -135,7 +136,7 @@ export class ValuesLinker {
       findHeirs(key, among)
         .map((heir) => findConflict(heir, { image, key }))
         .find(Boolean);
-    const reference = toValuesReference(image, {
+    const written = toValuesReference(image, {
       settings: this.view.config.helm,
       listRelated: () => this.listRelated(image, use, uses),
       schemas: consumers.map(({ folder }) => this.charts.readSchema(folder)),
@@ -143,6 +144,8 @@ export class ValuesLinker {
       listResets: (key) =>
         findHeirs(key, [...uses, ...this.releases.findUnscannedUses(values)]).flatMap(({ resets }) => resets),
     });
+    const conflict = isFloating(written) && findKustomizeConflict(image, uses, this.objects);
+    const reference = conflict ? skip(written, 'unpinnable', conflict) : written;
     const all = (): string[] => [
       ...uses.flatMap(({ release }) => release.witnesses),
       ...this.releases.listParentFiles(values),
