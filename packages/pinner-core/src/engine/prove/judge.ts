@@ -47,7 +47,7 @@ function isWordPinned(before: string, after: string, pins: KnownPins): boolean {
   return pins.movesTag(before, after, image?.tag === undefined ? undefined : image.repository);
 }
 
-/** Whether a `repository` field beside a digest, if there is one, names the digest's image. It may lack the registry. */
+/** Whether any `repository` field beside a digest names the digest's image. It may lack the registry. */
 function hasRepositoryOf({ parent }: Difference, { repository }: ImagePin): boolean {
   const [written, name] = [parent?.text('repository'), parent?.text('name') ?? parent?.text('image')];
   // Beside a name, `repository` may be only the start of the image.
