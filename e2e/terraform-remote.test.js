@@ -29,7 +29,8 @@ let server;
 beforeAll(async () => {
   server = await routeServer(routes);
   routes['/.well-known/terraform.json'] = [200, { 'modules.v1': '/m/', 'providers.v1': '/p/' }];
-  const parts = [`download/${PLATFORM.os}/${PLATFORM.arch}`, 'zip', 'sums', 'signature'];
+  const platform = `${PLATFORM.os}/${PLATFORM.arch}`;
+  const parts = [`download/${platform}`, `zip/${platform}`, 'zip', 'sums', 'signature'];
   for (const rest of ['versions', ...VERSIONS.flatMap((version) => parts.map((part) => `${version}/${part}`))])
     routes[`/p/fernlab/moss/${rest}`] = [200, providerAnswer(VERSIONS, 'fernlab/moss', rest, server.url)];
 });

@@ -2,7 +2,7 @@
 import { rmSync } from 'node:fs';
 import fc from 'fast-check';
 import { seeded } from '../testing/seeded.mjs';
-import { httpsServer } from './support/terraform-hosts';
+import { routeServer } from './support/terraform-hosts';
 import { layouts, PROVIDERS, requiring } from './support/terraform-layouts';
 import { OTHER_PLATFORMS, PLATFORM, terraformRegistry, zip } from './support/terraform-registry';
 
@@ -134,7 +134,7 @@ describe('a native lock that init refuses', () => {
     const platforms = [`${PLATFORM.os}_${PLATFORM.arch}`, 'plan9_arm'];
     const at = (name) => `/registry.opentofu.org/fernlab/moss/${name}`;
     const archives = Object.fromEntries(platforms.map((platform) => [platform, { url: `${platform}.zip` }]));
-    const { url, env } = await httpsServer({
+    const { secureUrl: url, env } = await routeServer({
       [at('index.json')]: [200, { versions: { '1.1.0': {} } }],
       [at('1.1.0.json')]: [200, { archives }],
       ...Object.fromEntries(

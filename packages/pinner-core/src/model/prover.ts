@@ -15,7 +15,7 @@ export interface ProofContext {
 export interface ProofSubject {
   /** The tool's working directory. */
   readonly folder: string;
-  /** The changed files that the tool reads. */
+  /** The edited files that count as proved by this subject. */
   readonly covers: readonly string[];
   /** Alternatives. The first one that is installed and accepts the old tree judges the planned tree. */
   readonly programs: readonly string[];
