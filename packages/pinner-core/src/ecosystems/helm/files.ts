@@ -14,8 +14,9 @@ export const LOCK_NAMES: ReadonlyMap<string, string> = new Map([
 
 export const isValuesFile = (path: string): boolean => /^values.*\.ya?ml$/.test(nameOf(path));
 
-/** Whether a file has a Kubernetes object, and so is no values file. */
-export const isManifest = ({ text }: SourceFile): boolean => /^apiVersion:/m.test(text) && /^kind:/m.test(text);
+/** Whether a file has a Kubernetes object, and so is no values file. Some charts have values of the same names. */
+export const isManifest = ({ text }: SourceFile): boolean =>
+  /^apiVersion:/m.test(text) && /^kind:/m.test(text) && (/^metadata:/m.test(text) || !/^image:/m.test(text));
 
 export const isTerraform = (path: string): boolean => /\.(tf|tofu)$/.test(path);
 
@@ -23,12 +24,13 @@ export const isHelmfile = ({ path, text }: SourceFile): boolean =>
   /^releases:/m.test(text) && (path.includes('helmfile') || /^[ \t-]+chart:/m.test(text));
 
 export const isSkaffold = ({ path, text }: SourceFile): boolean =>
-  text.includes('releases') && (nameOf(path).includes('skaffold') || /^apiVersion: *["']?skaffold\//m.test(text));
+  (nameOf(path).includes('skaffold') || /^apiVersion: *["']?skaffold\//m.test(text)) && text.includes('releases');
 
-/** A kustomization, or a Flux Kustomization, with a field that can give a release its values. */
+/** A kustomization, a Flux Kustomization or a chart generator, with a field that can give a release its values. */
 export const mayBeKustomization = ({ path, text }: SourceFile): boolean =>
-  /helmChart|Generator|patches/.test(text) &&
-  (/^kustomization/i.test(nameOf(path)) || /^kind: *["']?Kustomization\b/m.test(text));
+  (/^kustomization/i.test(nameOf(path)) ||
+    /^kind: *["']?(?:Kustomization|HelmChartInflationGenerator)\b/m.test(text)) &&
+  /helmChart|Generator|patches|replacements/.test(text);
 
 /** A values file with none of these keys has no image, and overrides no part of one. */
 export const IMAGE_KEY = /(?:images?|tag|repository|registry|digest|sha)["']?[ \t]*:/i;

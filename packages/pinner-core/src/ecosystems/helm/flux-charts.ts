@@ -9,7 +9,7 @@ export const getChartSpec = ({ kind, node }: FluxObject): YamlNode | undefined =
   kind === 'HelmChart' ? node.get('spec') : node.get('spec', 'chart', 'spec');
 
 /** Whether an object names its chart and source. One that does not is taken to be a kustomize patch. */
-const isComplete = (object: FluxObject): boolean =>
+export const isComplete = (object: FluxObject): boolean =>
   object.node.get('spec', 'chartRef') !== undefined ||
   ['chart', 'sourceRef'].every((key) => getChartSpec(object)?.get(key) !== undefined);
 

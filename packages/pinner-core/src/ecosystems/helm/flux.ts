@@ -20,8 +20,6 @@ import { findInterferingPatch } from './flux-patches';
 import { findSources, hasUrl, listPaths, listUrls, readUrl } from './flux-sources';
 import { type ChartDigestData, toOciRepositoryReference } from './oci-repository';
 
-export { findPatchTargets };
-
 type FluxReference = Reference<ChartVersionData | ChartDigestData>;
 
 const EXACT_REASON = 'the version is exact';

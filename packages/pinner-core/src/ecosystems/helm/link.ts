@@ -7,14 +7,20 @@ import { listDependencyReferences, listLocalDependencies, listTransitiveSources 
 import type { Facts } from './extract';
 import { CHART } from './files';
 import { listFluxReferences, reportFloatingSources } from './flux';
-import { FluxObjects } from './flux-objects';
+import { Releases } from './releases/releases';
 import { findStaleLock } from './stale-lock';
 import { listChartTemplateReferences } from './unrendered';
 import { ValuesLinker } from './values/link';
 
 export function link(view: View<Facts>): Linked<Data, Repair> {
-  const objects = new FluxObjects(view);
-  const values = new ValuesLinker(view, objects).link();
+  const releases = new Releases(view);
+  // A new patch or `valuesFrom` may name an object of another project, which the lock has no witness for yet.
+  return linkReleases(releases.missesObjects() ? releases.inWholeWorkspace() : releases);
+}
+
+function linkReleases(releases: Releases): Linked<Data, Repair> {
+  const { view, objects } = releases;
+  const values = new ValuesLinker(releases).link();
   const charts = [...view.own.values()].flatMap(({ chart }) => chart ?? []);
   const references = [...view.own].flatMap(([path, facts]): Reference<Data>[] => {
     const template = isChartTemplate(view, path) && view.read(path);

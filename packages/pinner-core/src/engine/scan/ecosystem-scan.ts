@@ -129,6 +129,10 @@ export class EcosystemScan {
         const paths = this.listReferrers();
         return paths ? extraction.extractIgnoringErrors(reader, paths, files) : extraction.workspaceFacts(reader);
       }),
+      readWorkspace: once(() => {
+        files.glob(extraction.ecosystem.patterns.map((pattern) => `**/${pattern}`));
+        return extraction.workspaceFacts(reader);
+      }),
       facts: (path) => extraction.facts(reader, files.record(path), files),
       canReportOn: (path, includer) => scanned().has(path) && projects.forFile(path) === projects.forFile(includer),
       isDiscovered: (path) => this.request.workspace.has(files.record(path)),

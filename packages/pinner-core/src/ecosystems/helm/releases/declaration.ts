@@ -38,6 +38,10 @@ export interface Declaration {
   readonly patches?: ObjectName;
   /** The paths of the values that a JSON patch replaces whole, instead of merging into them. */
   readonly replaces?: readonly Path[];
+  /** The paths of the inline values that a patch tests, or that a replacement copies or cuts apart. */
+  readonly inspected?: readonly Path[];
+  /** True if the release that a Flux patch is for, or a ConfigMap in `valuesFrom`, was not found. */
+  readonly missesObject?: boolean;
   /** False for a patch that may not reach this release, and for a declaration in a file that is not scanned. */
   readonly isCertain?: boolean;
   /** The other files that were needed to read the declaration. */

@@ -10,7 +10,7 @@ import { nodeAt } from '../values/document';
 import type { DataObject } from './data-objects';
 import { type Declaration, isNamedFile, type ObjectName } from './declaration';
 import { type FindDataObjects, readFluxReleases } from './flux';
-import { readReleasePatches } from './kustomize';
+import { readReleasePatches, readReplacements } from './kustomize-patches';
 
 function createDataFinder(all: readonly Facts[]): FindDataObjects {
   const byName = once(() =>
@@ -54,6 +54,7 @@ function applyPatch(patch: Declaration, target: ObjectName, complete: readonly D
     .map((base) => ({
       ...base,
       site: patch.site,
+      inspected: patch.inspected,
       sources: [...base.sources, ...patch.sources],
       witnesses: [base.site.path, ...(base.witnesses ?? [])],
       isCertain: base.object?.name === target.name && !removesValues(patch, base),
@@ -67,7 +68,9 @@ export function listDeclarations(view: View<Facts>, objects: FluxObjects): Decla
   const declarations = all.flatMap(({ file, releases, flux = [] }) => [
     ...(releases?.declarations ?? []),
     ...flux.flatMap((object) => readFluxReleases(object, objects, findData)),
-    ...(releases?.patchOwners ?? []).flatMap((owner) => (file ? readReleasePatches(view, file, owner) : [])),
+    ...(releases?.patchOwners ?? []).flatMap((owner) =>
+      file ? [...readReleasePatches(view, file, owner), ...readReplacements(view, file, owner)] : [],
+    ),
   ]);
   const complete = declarations.filter(({ patches }) => !patches);
   return declarations.flatMap((each) => (each.patches ? applyPatch(each, each.patches, complete) : [each]));

@@ -17,7 +17,7 @@ import { readTerraformReleases } from './terraform';
 export interface ReleaseFacts {
   /** The releases that need no other object to be read. Flux's do. */
   readonly declarations: readonly Declaration[];
-  /** The maps that have kustomize `patches`. */
+  /** The maps that may have kustomize `patches` or `replacements` for a release. */
   readonly patchOwners: readonly YamlNode[];
   /** Parsed only if some release has `valuesFrom`. */
   readonly dataObjects: () => readonly DataObject[];
@@ -62,10 +62,12 @@ export function extractReleases(
     declarations: [
       ...readApplications(objects),
       ...templates.flatMap((span) => readTemplate(file, span, (root) => readApplications(listObjects(root)))),
-      ...mentions(/helmChart/).flatMap((root) => readHelmCharts(file, root)),
+      ...mentions(/[hH]elmChart/).flatMap((root) => readHelmCharts(file, root)),
       ...readOtherTools(file),
     ],
-    patchOwners: mentions(/\b(?:HelmRelease|Application(?:Set)?)\b/).map((root) => root.get('spec') ?? root),
+    patchOwners: mentions(/\b(?:HelmRelease|Application(?:Set)?|replacements)\b/).map(
+      (root) => root.get('spec') ?? root,
+    ),
     dataObjects: once(() => [
       ...mentions(/Generator/).flatMap((root) => readGeneratedObjects(file, root)),
       ...DATA_KINDS.findCandidates(file)

@@ -3,7 +3,7 @@ import type { SourceFile } from '../../../model/text';
 import type { YamlNode } from '../../../syntax/yaml';
 import { joinPath } from '../../../util/paths';
 import { textAt } from '../chart-version';
-import { findPatchTargets } from '../flux';
+import { findPatchTargets, isComplete } from '../flux-charts';
 import { type FluxObject, type FluxObjects, readObjectRef } from '../flux-objects';
 import { splitSetKey, toAssignedValues, toUnknownValues, UNKNOWN_VALUE } from '../values/read-only';
 import type { DataObject } from './data-objects';
@@ -20,11 +20,12 @@ interface Reading {
 
 function readValuesFrom(release: FluxObject, item: YamlNode, findData: FindDataObjects): Reading[] {
   const key = textAt(item, 'valuesKey') || 'values.yaml';
-  const readings = findData(textAt(item, 'kind'), textAt(item, 'name'), release).flatMap(({ path, read }) => {
-    const sources = read(key);
-    return sources ? [{ sources, witnesses: [path] }] : [];
-  });
-  return readings.length > 0 ? readings : [{ sources: [toUnknownValues(release.file)], witnesses: [] }];
+  const unknown = [toUnknownValues(release.file)];
+  const readings = findData(textAt(item, 'kind'), textAt(item, 'name'), release).map(({ path, read }) => ({
+    sources: read(key) ?? unknown,
+    witnesses: [path],
+  }));
+  return readings.length > 0 ? readings : [{ sources: unknown, witnesses: [] }];
 }
 
 /** An item with a `targetPath` sets that one key, and wins over the inline values. */
@@ -66,11 +67,17 @@ function declare(chain: readonly FluxObject[], objects: FluxObjects, findData: F
   }
   const inline = chain.flatMap((each) => toInlineValues(each.file, each.node.get('spec', 'values')));
   const others = [...chain, ...(helmChart?.kind === 'HelmChart' ? [helmChart] : [])].map((each) => each.file.path);
+  const missesBase = !chain.some(isComplete) && ['chart', 'values', 'valuesFrom'].some((key) => node.get('spec', key));
+  // A Secret that is not found is most often in the cluster alone.
+  const isMissingConfigMap = (item: YamlNode): boolean =>
+    item.text('kind') === 'ConfigMap' && findData('ConfigMap', textAt(item, 'name'), release).length === 0;
+  const missesObject = missesBase || from.filter((each) => !each.get('targetPath')).some(isMissingConfigMap);
   return readings.map(({ sources, witnesses }) => ({
     site: toSite(file, name, node.entry('spec')?.key),
     ...(isInGit ? { folder: joinPath('.', chart) } : { chartName: chart }),
     sources: [...files, ...sources, ...inline, ...readTargetPaths(file, from)],
     object: { kind, name },
+    missesObject,
     witnesses: [...others, ...witnesses],
   }));
 }

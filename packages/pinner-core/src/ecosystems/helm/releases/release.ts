@@ -20,6 +20,8 @@ export interface Release extends MergedValues {
   readonly kind: 'declared' | 'implied' | 'possible';
   /** Where it is declared. */
   readonly site?: Site;
+  /** The paths of the inline values that kustomize tests, copies or cuts apart. */
+  readonly inspected?: readonly Path[];
   /** The files without which the release would not be known. */
   readonly witnesses: readonly string[];
 }

@@ -5,8 +5,8 @@ import { folderOf, joinPath, nameOf } from '../../../util/paths';
 import { listLocalDependencies } from '../dependencies';
 import type { Facts } from '../extract';
 import { CHART, isValuesFile, VALUES } from '../files';
-import type { FluxObjects } from '../flux-objects';
-import type { Charts } from '../values/charts';
+import { FluxObjects } from '../flux-objects';
+import { Charts } from '../values/charts';
 import type { Values } from '../values/document';
 import { findValuesFolder, listOverridingFiles, mayBeValuesFile, readValuesFile } from '../values/files';
 import type { Declaration } from './declaration';
@@ -33,7 +33,15 @@ class ReleaseIndex {
 }
 
 export class Releases {
-  private readonly scanned = once(() => new ReleaseIndex(this.view, listDeclarations(this.view, this.objects)));
+  readonly objects: FluxObjects;
+  readonly charts: Charts;
+  /** The releases that `pin` sees, even during the check of one project. */
+  readonly inWholeWorkspace = once((): Releases => {
+    const all = this.view.readWorkspace();
+    return all === this.view.withReferrers() ? this : new Releases({ ...this.view, withReferrers: () => all });
+  });
+  private readonly declarations = once(() => listDeclarations(this.view, this.objects));
+  private readonly scanned = once(() => new ReleaseIndex(this.view, this.declarations()));
   private readonly unscanned = once(
     () => new ReleaseIndex(this.view, listUnscannedDeclarations(this.view, this.objects)),
   );
@@ -46,11 +54,17 @@ export class Releases {
   private readonly usesByRelease = new Map<Release, Map<Values, Use[]>>();
   private readonly usesByValues = new Map<Values, Use[]>();
 
-  constructor(
-    private readonly view: View<Facts>,
-    private readonly objects: FluxObjects,
-    private readonly charts: Charts,
-  ) {}
+  constructor(readonly view: View<Facts>) {
+    this.objects = new FluxObjects(view);
+    this.charts = new Charts(view);
+  }
+
+  /** Whether a scanned file patches a release, or takes values from a ConfigMap, that no file in view defines. */
+  missesObjects(): boolean {
+    return this.declarations().some(
+      ({ site, missesObject, patches }) => (missesObject || patches?.name) && this.view.own.has(site.path),
+    );
+  }
 
   listDeclared(): readonly Release[] {
     return this.scanned().all.filter(({ kind }) => kind === 'declared');

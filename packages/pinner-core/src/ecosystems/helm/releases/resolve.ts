@@ -61,7 +61,7 @@ function findPublishedChart(files: Files, { chartName }: Declaration, paths: rea
 }
 
 export function resolveDeclaration(files: Files, declaration: Declaration): Release[] {
-  const { site, sources, variables = [new Map()], witnesses = [] } = declaration;
+  const { site, sources, inspected, variables = [new Map()], witnesses = [] } = declaration;
   if (sources.length === 0) return [];
   const unknown = toUnknownValues({ path: site.path, text: '' });
   let candidates = variables
@@ -88,6 +88,7 @@ export function resolveDeclaration(files: Files, declaration: Declaration): Rele
         ({ access }) => access !== 'unknown' || isCertain || declaration.isCertain === false,
       ),
       site,
+      inspected,
       witnesses: [site.path, ...witnesses],
     };
   });

@@ -47,12 +47,19 @@ export const toLayer =
   (path) =>
     nodeAt(values?.root, path);
 
+const isIndex = (key: string): boolean => key < ':' && /^\d+$/.test(key);
+
 /** The nodes at `path`, highest precedence first. Helm does not merge lists: one hides those of the layers below. */
 export function findNodes(layers: readonly Layer[], path: Path): YamlNode[] {
-  const lists: Path[] = [];
-  for (const [at, key] of path.entries()) if (/^\d+$/.test(key)) lists.push(path.slice(0, at));
-  const last = layers.findIndex((layer) => lists.some((list) => layer(list)?.isMap === false));
-  return (last < 0 ? layers : layers.slice(0, last + 1)).flatMap((layer) => layer(path) ?? []);
+  const lists = path.some(isIndex) ? path.flatMap((key, at) => (isIndex(key) ? [path.slice(0, at)] : [])) : [];
+  // This is the hottest loop of a scan, and `flatMap` is several times slower.
+  const nodes: YamlNode[] = [];
+  for (const layer of layers) {
+    const node = layer(path);
+    if (node) nodes.push(node);
+    if (lists.some((list) => layer(list)?.isMap === false)) break;
+  }
+  return nodes;
 }
 
 /** Ignores a schema that is not JSON: Helm already fails on it, and a pin cannot make that worse. */

@@ -2,6 +2,8 @@
 import type { Defect } from '../../../model/ecosystem';
 import type { Site } from '../../../model/reference';
 import { NO_SPAN } from '../../../model/text';
+import type { Use } from '../releases/release';
+import { isPrefix } from '../templates/words';
 import type { Values } from './document';
 import type { DigestHolder, Heir } from './inheritance';
 import { findSite } from './site';
@@ -51,6 +53,18 @@ export function findConflict(heir: Heir, holder: DigestHolder): string | undefin
   if (chart === holder.image.chart) return undefined;
   const obstacle = isInTag ? image.findTagObstacle() : image.findDigestObstacle(holder.key);
   return obstacle && `in the chart ${chart}, ${obstacle}; give that chart its own values for the image`;
+}
+
+/** Why the holder's key must keep its text, if a kustomization reads it in one of the releases. */
+export function findInspection({ image, key }: DigestHolder, uses: readonly Use[]): string | undefined {
+  const { values, path } = image.mapContext;
+  const { site } =
+    uses
+      .map(({ release }) => release)
+      // Kustomize sees only the values that are written in the release.
+      .filter(({ witnesses }) => witnesses.includes(values.file.path))
+      .find(({ inspected = [] }) => inspected.some((each) => isPrefix(each, [...path, key]))) ?? {};
+  return site && `a patch or a replacement in ${site.path} tests, copies or cuts \`${key}\`; pin the image by hand`;
 }
 
 /** Where to report a release: at the key that changes the image, if that is in a scanned file. */

@@ -16,8 +16,8 @@ const TEMPLATE_NAME = /\.(gotmpl|tmpl|tpl|tftpl|j2)$/;
 
 /** Other tools' files. Some have a top-level `image`, as a chart's values do. */
 const OTHER_TOOLS = [
-  /^\.?(gitlab-ci|gitpod|drone|appveyor|bitbucket-pipelines|kustomization|(docker-)?compose|package)\b/,
-  /\b(lock|schema)\./,
+  /^(\.gitlab-ci|\.gitpod|\.drone|\.?appveyor|bitbucket-pipelines|kustomization|docker-compose)\b/,
+  /^compose\.|^package\.json$|[.-]lock\.|\.schema\./,
 ];
 
 const parseOverrides = (file: SourceFile): Values[] =>

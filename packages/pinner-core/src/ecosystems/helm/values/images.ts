@@ -2,7 +2,7 @@
 import { remember, unique, uniqueBy } from '../../../util/collections';
 import type { MergedValues, Step, Use } from '../releases/release';
 import type { Path } from '../templates/terms';
-import type { Charts } from './charts';
+import { type Charts, findNodes } from './charts';
 import { buildMapContext, type MapContext } from './context';
 import { findOwnPath, nodeAt, type Values, type ValuesMap } from './document';
 import { ValuesImage } from './image';
@@ -51,7 +51,13 @@ export class Images {
     }
     const images = [...keysByPath.values()].flatMap(({ path, keys }) => {
       const context = buildMapContext(this.charts, own, path, this.listPaths(values, path).slice(1));
-      return listLayouts(context, unique(keys)).map((layout) => new ValuesImage(context, layout));
+      const { layers, path: inner } = context.innermost;
+      // `image: node:22` in another tool's file overrides no `image` map.
+      const isOverride = ({ repository }: ImageLayout): boolean =>
+        !findNodes(layers.slice(1), [...inner, repository])[0]?.isMap;
+      return listLayouts(context, unique(keys))
+        .filter((layout) => !overridesOnly || isOverride(layout))
+        .map((layout) => new ValuesImage(context, layout));
     });
     return uniqueBy(images, ({ id }) => id).filter((image) => image.setsTagOrDigest || image.differsFromInherited());
   }

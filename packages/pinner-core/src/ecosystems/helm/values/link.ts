@@ -1,18 +1,19 @@
 // The images of values files and of inline values, across the releases that use them.
 import type { Defect, Linked, Notice, View } from '../../../model/ecosystem';
-import { isFloating, type Reference } from '../../../model/reference';
+import { isFloating, type PinnableReference, type Reference } from '../../../model/reference';
+import type { YamlEntry } from '../../../syntax/yaml';
 import { formatImage } from '../../../targets/image-name';
 import { groupBy, remember, unique, uniqueBy } from '../../../util/collections';
 import { nameOf } from '../../../util/paths';
 import { isChartTemplate } from '../../shared/manifest-filter';
 import { dedupeByPosition } from '../../shared/yaml-image';
+import { findEnclosingChart } from '../chart';
 import type { Facts } from '../extract';
 import { isValuesFile } from '../files';
-import type { FluxObjects } from '../flux-objects';
 import type { Release, Use } from '../releases/release';
-import { Releases } from '../releases/releases';
-import { Charts } from './charts';
-import { findConflict, toDefect, type ValuesRepair } from './conflicts';
+import type { Releases } from '../releases/releases';
+import type { Charts } from './charts';
+import { findConflict, findInspection, toDefect, type ValuesRepair } from './conflicts';
 import type { Values } from './document';
 import type { ValuesImage } from './image';
 import { Images } from './images';
@@ -21,6 +22,7 @@ import { findCurrentPlacement, type MapLocation } from './placement';
 import { toValuesReference } from './reference';
 import type { ValuesImageData } from './rewrite';
 import { findSite } from './site';
+import { UnclaimedFiles } from './unclaimed';
 
 /** An image as one release sees it. */
 interface UsedImage {
@@ -29,19 +31,18 @@ interface UsedImage {
 }
 
 export class ValuesLinker {
+  private readonly view: View<Facts>;
   private readonly charts: Charts;
-  private readonly releases: Releases;
+  private readonly unclaimed: UnclaimedFiles;
   private readonly images: Images;
   private readonly inheritance: Inheritance;
   private readonly usedImages = new Map<Values, UsedImage[]>();
   private readonly meantImages = new Map<Values, UsedImage[]>();
 
-  constructor(
-    private readonly view: View<Facts>,
-    objects: FluxObjects,
-  ) {
-    this.charts = new Charts(view);
-    this.releases = new Releases(view, objects, this.charts);
+  constructor(private readonly releases: Releases) {
+    this.view = releases.view;
+    this.charts = releases.charts;
+    this.unclaimed = new UnclaimedFiles(releases);
     this.images = new Images(this.charts);
     this.inheritance = new Inheritance(this.images, {
       findUses: (values) => this.releases.findUses(values),
@@ -57,7 +58,7 @@ export class ValuesLinker {
     return {
       references: own.filter((values) => this.isReported(values)).flatMap((values) => this.listReferences(values)),
       defects: this.listDefects(unique([...used, ...declared])),
-      notices: declared.flatMap((release) => this.reportFloatingFiles(release)),
+      notices: declared.flatMap((release) => this.reportNamedFiles(release)),
       witnesses: declared.map((release) => ({
         path: release.site?.path ?? '',
         witnesses: this.listWitnesses(release),
@@ -91,7 +92,11 @@ export class ValuesLinker {
     const { chart, overrides = [] } = uses[0]?.own.merged ?? {};
     const base = chart === undefined ? overrides[0] : this.charts.readDefaults(chart);
     const subcharts = chart === undefined ? [] : this.charts.listSubcharts(chart).map(({ key }) => key);
-    return root.entries.every(({ key }) => base?.root.entry(key.value) ?? ['global', ...subcharts].includes(key.value));
+    const fits = ({ key, value }: YamlEntry): boolean => {
+      const other = base?.root.get(key.value);
+      return other ? !(other.isMap && value.scalar?.value) : ['global', ...subcharts].includes(key.value);
+    };
+    return root.isMap && root.entries.every(fits);
   }
 
   /** Each image once, as the release sees it that its pin was made for, or else as the likeliest release does. */
@@ -139,7 +144,11 @@ export class ValuesLinker {
       settings: this.view.config.helm,
       listRelated: () => this.listRelated(image, use, uses),
       schemas: consumers.map(({ folder }) => this.charts.readSchema(folder)),
-      findConflict: (key) => findIn(key, uses) ?? findIn(key, this.releases.findUnscannedUses(values)),
+      findConflict: (key) =>
+        findInspection({ image, key }, uses) ??
+        findIn(key, uses) ??
+        findIn(key, this.releases.findUnscannedUses(values)) ??
+        this.unclaimed.findConflict({ image, key }),
       listResets: (key) =>
         findHeirs(key, [...uses, ...this.releases.findUnscannedUses(values)]).flatMap(({ resets }) => resets),
     });
@@ -190,9 +199,13 @@ export class ValuesLinker {
     return uniqueBy(defects, ({ path, span, message, hint }) => [path, span.start, message, hint].join('\0'));
   }
 
-  /** The files that hold values of a release, but that only it shows to be values files. */
-  private listNamedFiles({ overrides }: Release): Values[] {
-    return overrides.filter(({ file, access }) => !access && !this.view.own.has(file.path) && !isValuesFile(file.path));
+  /** The values of a release in files outside this scan, unless their name and place already imply that release. */
+  private listNamedFiles({ chart, overrides }: Release): Values[] {
+    const isImplied = (path: string, at: number): boolean =>
+      at === 0 && isValuesFile(path) && findEnclosingChart(this.view, path) === chart;
+    return overrides.filter(
+      ({ file: { path }, access }, at) => !access && !this.view.own.has(path) && !isImplied(path, at),
+    );
   }
 
   private listWitnesses(release: Release): string[] {
@@ -200,17 +213,22 @@ export class ValuesLinker {
     return [release, ...others.map((use) => use.release)].flatMap(({ witnesses }) => witnesses);
   }
 
-  /** The project of a named file may not know yet that it holds values. So the release's reports what floats in it. */
-  private reportFloatingFiles(release: Release): Notice[] {
+  /**
+   * The project of a named file may not know of the release yet. So the release's project reports each image of the
+   * file that floats, or whose digest is locked for another image than the release makes of it.
+   */
+  private reportNamedFiles(release: Release): Notice[] {
     const { site } = release;
     if (!site) return [];
+    const isUnlocked = ({ data }: PinnableReference<ValuesImageData>): boolean => !this.isLocked(data.valuesImage);
     return this.listNamedFiles(release)
-      .flatMap((values) => this.listReferences(values).filter(isFloating))
+      .flatMap((values) => this.listReferences(values))
+      .filter((reference) => reference.state === 'pinnable' && isUnlocked(reference))
       .map((about) => ({
         ...site,
         code: 'inherited-reference',
         severity: 'finding',
-        message: `${about.written} floats in ${about.path}, which holds values of this release`,
+        message: `${about.written} ${isFloating(about) ? 'floats' : 'is not locked'} in ${about.path}, which holds values of this release`,
         name: about.name,
         about,
       }));

@@ -4,9 +4,15 @@ import { uniqueBy } from '../../../util/collections';
 import type { Path } from '../templates/terms';
 import { findNodes } from './charts';
 import type { MapContext } from './context';
+import { isImageKey } from './document';
 import type { ImageLayout } from './layout';
 
-const REGISTRY = /^(?:(?:image|default|docker|container|global|systemDefault)_?)?registry(?:Override)?$|^hub$/i;
+const REGISTRY =
+  /^(?:(?:image|default|docker|container|global|private|systemDefault)_?)?registry_?(?:override|url|host|prefix|mirror)?$|^hub$/i;
+/** In an image's own map, or in a `registry` map. */
+const HOST = /^(?:host|hostname|domain|server|url)$/i;
+/** In the `global` map. */
+const REPOSITORY_PREFIX = /^(?:image_?)?repo(?:sitory)?(?:_?prefix)?$/i;
 const DOCKER_HUB = /^(?:(?:index|registry-1)\.)?docker\.io\/?$/;
 const TAG = /(?:^|[_-])(?:tag|version)$|(?<!^api|^kube)(?:Tag|Version)$/;
 const PULL_POLICY = /pull_?policy$/i;
@@ -39,7 +45,7 @@ const findNearby = (context: MapContext, pattern: RegExp): YamlEntry[] =>
 export const hasOwnSettings = (context: MapContext): boolean =>
   listNearbyPaths(context).some((path) =>
     context.innermost.layers[0]?.(path)?.entries.some(({ key }) =>
-      [REGISTRY, TAG, PULL_POLICY].some((pattern) => pattern.test(key.value)),
+      [REGISTRY, REPOSITORY_PREFIX, TAG, PULL_POLICY].some((pattern) => pattern.test(key.value)),
     ),
   );
 
@@ -48,8 +54,21 @@ export const findGlobalRegistry = (context: MapContext): string | undefined =>
   findSet(context, ['global'], /^imageRegistry$/)[0]?.value.scalar?.value.trim();
 
 /** A registry other than Docker Hub that a chart may put before the image's name. */
-export const findOtherRegistry = (context: MapContext): YamlEntry | undefined =>
-  findNearby(context, REGISTRY).find(({ value }) => !DOCKER_HUB.test(value.scalar?.value ?? ''));
+export function findOtherRegistry(context: MapContext): YamlEntry | undefined {
+  const { path } = context.innermost;
+  const registryMaps = [['registry'], ['global', 'registry'], ['global', 'imageRegistry'], [...path, 'registry']];
+  return [
+    ...findNearby(context, REGISTRY),
+    ...['cattle', 'images'].flatMap((key) => findSet(context, ['global', key], REGISTRY)),
+    ...[...registryMaps, ...(isImageKey(path.at(-1) ?? '') ? [path] : [])].flatMap((map) =>
+      findSet(context, map, HOST),
+    ),
+    // A prefix is a registry only if it starts with a host.
+    ...findSet(context, ['global'], REPOSITORY_PREFIX).filter(({ value }) =>
+      /^[\w-]+\.[\w.:-]+(?:\/|$)/.test(value.scalar?.value ?? ''),
+    ),
+  ].find(({ value }) => !DOCKER_HUB.test(value.scalar?.value ?? ''));
+}
 
 /** A key that a chart may take the image's tag from. */
 export const findOtherTag = (context: MapContext, { nearestOnly = false } = {}): YamlEntry | undefined =>

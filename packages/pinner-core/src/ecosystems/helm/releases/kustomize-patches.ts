@@ -1,0 +1,127 @@
+// What a kustomization's patches and replacements do to the values of Flux and Argo CD releases.
+import { unlessBroken } from '../../../model/error';
+import type { Files } from '../../../model/files';
+import type { SourceFile } from '../../../model/text';
+import { parseYaml, type YamlNode } from '../../../syntax/yaml';
+import { textAt } from '../chart-version';
+import type { Path } from '../templates/terms';
+import { indexValues, type Values } from '../values/document';
+import {
+  parseTemplateAsYaml,
+  readTemplatedValues,
+  toAssignedValues,
+  toReadOnly,
+  toUnknownValues,
+  UNKNOWN_VALUE,
+} from '../values/read-only';
+import { readArgoParameters } from './argo';
+import { besideFile, type Declaration, listTexts, toSite } from './declaration';
+
+/** Where each kind of release keeps its values. */
+const VALUES_POINTER = /^\/spec\/(?:values|(?:template\/spec\/)?sources?(?:\/\d+)?\/helm\/(\w+))(?:\/(.*))?$/;
+
+const splitPointer = (pointer: string | undefined): Path =>
+  pointer?.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')) ?? [];
+
+/** The path of the map of values that one operation of a JSON patch replaces, if it does. */
+function listReplacedMap(operation: YamlNode): Path[] {
+  const match = VALUES_POINTER.exec(textAt(operation, 'path'));
+  return match && (operation.get('value')?.isMap ?? true) ? [splitPointer(match[2])] : [];
+}
+
+/** The path in the inline values that a JSON pointer leads to, if it leads into them. */
+function listValuesPath(pointer: string): Path[] {
+  const [match, field = 'values', rest] = VALUES_POINTER.exec(pointer) ?? [];
+  return match !== undefined && /^values(?:Object)?$/.test(field) ? [splitPointer(rest)] : [];
+}
+
+/** The values that result from writing `value` at a JSON pointer. Without `value`, what is written is unknown. */
+function readAssignment(file: SourceFile, pointer: string, value?: YamlNode): Values[] {
+  const [match, field = 'valuesObject', rest] = VALUES_POINTER.exec(pointer) ?? [];
+  if (match === undefined) return [];
+  if (field === 'valuesObject' && (value ?? rest))
+    return toAssignedValues(file, [[splitPointer(rest), value ?? UNKNOWN_VALUE]]);
+  if (field === 'values' && value) return readTemplatedValues(file, value.scalar?.value ?? '');
+  return /parameters|^value/i.test(field) ? [toUnknownValues(file)] : [];
+}
+
+const isTest = (operation: YamlNode): boolean => textAt(operation, 'op') === 'test';
+
+/** The values that one operation of a JSON patch sets. */
+function readOperation(file: SourceFile, operation: YamlNode): Values[] {
+  const value = operation.get('value');
+  return value && !isTest(operation) ? readAssignment(file, textAt(operation, 'path'), value) : [];
+}
+
+/** The values that a strategic merge patch sets. */
+function readMergePatch(file: SourceFile, patch: YamlNode): Values[] {
+  const helm = (patch.get('spec', 'template') ?? patch).get('spec', 'source', 'helm');
+  const maps = [patch.get('spec', 'values'), helm?.get('valuesObject')].flatMap((map) => map ?? []);
+  return [
+    ...readTemplatedValues(file, helm?.text('values') ?? ''),
+    ...maps.map((map) => toReadOnly(indexValues(file, map))),
+    ...readArgoParameters(file, helm),
+  ];
+}
+
+const RELEASE_KINDS = ['HelmRelease', 'Application', 'ApplicationSet'];
+
+/** `owner` is a kustomization, or the `spec` of a Flux Kustomization. */
+export function readReleasePatches(files: Files, file: SourceFile, owner: YamlNode | undefined): Declaration[] {
+  const patches = ['patches', 'patchesJson6902'].flatMap((key) => owner?.get(key)?.items ?? []);
+  return patches.flatMap((patch) => {
+    const [target, path] = [patch.get('target'), patch.text('path')];
+    const isForRelease = RELEASE_KINDS.includes(textAt(target, 'kind'));
+    const inFile = isForRelease && path !== undefined ? files.read(besideFile(file, path))?.text : undefined;
+    const text = patch.text('patch') ?? inFile ?? '';
+    if (!/values|parameters/i.test(text)) return [];
+    return (parseTemplateAsYaml({ path: file.path, text }).roots ?? []).flatMap((root): Declaration[] => {
+      const kind = textAt(target ?? root, 'kind');
+      const name = target ? target.text('name') : root.text('metadata', 'name');
+      // A file with a whole object of the target's name is read as a patch by itself.
+      if (!RELEASE_KINDS.includes(kind) || (inFile !== undefined && name && root.text('metadata', 'name') === name))
+        return [];
+      const sources = root.isMap ? readMergePatch(file, root) : root.items.flatMap((each) => readOperation(file, each));
+      const site = toSite(file, name, patch.entries[0]?.key);
+      const inspected = root.items.filter(isTest).flatMap((each) => listValuesPath(textAt(each, 'path')));
+      const replaces = root.items.filter((each) => !isTest(each)).flatMap(listReplacedMap);
+      return sources.length + inspected.length > 0
+        ? [{ site, sources, patches: { kind, name }, replaces, inspected }]
+        : [];
+    });
+  });
+}
+
+const toPointer = (fieldPath: string): string => `/${fieldPath.replace(/^\./, '').replaceAll('.', '/')}`;
+
+/** The `replacements` of a kustomization that read or write the values of a release. */
+export function readReplacements(files: Files, file: SourceFile, owner: YamlNode): Declaration[] {
+  return (owner.get('replacements')?.items ?? []).flatMap((item) => {
+    const toPatch = (selector: YamlNode | undefined, sources: Values[], inspected: Path[]): Declaration[] => {
+      const [kind, name] = [textAt(selector, 'kind') || 'HelmRelease', selector?.text('name')];
+      const site = toSite(file, name, item.entries[0]?.key);
+      const isForValues = RELEASE_KINDS.includes(kind) && sources.length + inspected.length > 0;
+      return isForValues ? [{ site, sources, inspected, patches: { kind, name } }] : [];
+    };
+    const path = item.text('path');
+    const roots = path === undefined ? [item] : unlessBroken(() => files.parse(besideFile(file, path), parseYaml));
+    return (roots ?? [])
+      .flatMap((root) => (root.isMap ? [root] : root.items))
+      .flatMap((replacement) => [
+        ...toPatch(
+          replacement.get('source'),
+          [],
+          listValuesPath(toPointer(textAt(replacement.get('source'), 'fieldPath'))),
+        ),
+        ...(replacement.get('targets')?.items ?? []).flatMap((target) => {
+          const pointers = listTexts(target.get('fieldPaths')).map(toPointer);
+          const sources = pointers.flatMap((pointer) => readAssignment(file, pointer));
+          return toPatch(
+            target.get('select'),
+            sources,
+            target.get('options', 'delimiter') ? pointers.flatMap(listValuesPath) : [],
+          );
+        }),
+      ]);
+  });
+}
