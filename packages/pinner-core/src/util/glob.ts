@@ -1,5 +1,5 @@
 import picomatch from 'picomatch';
-import { remember } from './collections';
+import { remember, unique } from './collections';
 
 export type Matcher = (text: string) => boolean;
 
@@ -11,6 +11,12 @@ export function globMatcher(patterns: readonly string[]): Matcher {
     const expressions = patterns.filter(Boolean).map((pattern) => picomatch.makeRe(pattern, { dot: true }));
     return (text) => expressions.some((expression) => expression.test(text));
   });
+}
+
+/** The paths that match any of the globs. A path outside the folders that the globs start with is ruled out cheaply. */
+export function filterByGlobs(paths: readonly string[], patterns: readonly string[]): string[] {
+  const folders = unique(patterns.map((pattern) => /^(?:\w[\w.-]*\/(?!\*\*$))*/.exec(pattern)?.[0] ?? ''));
+  return paths.filter((path) => folders.some((folder) => path.startsWith(folder))).filter(globMatcher(patterns));
 }
 
 /**

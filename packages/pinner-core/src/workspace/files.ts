@@ -2,7 +2,7 @@ import type { Tree } from '../host/disk';
 import type { Files } from '../model/files';
 import type { SourceFile } from '../model/text';
 import { remember } from '../util/collections';
-import { escapeGlob, globMatcher } from '../util/glob';
+import { escapeGlob, filterByGlobs, globMatcher } from '../util/glob';
 import { ancestry, joinPath } from '../util/paths';
 
 export const BOM = '\ufeff';
@@ -68,7 +68,7 @@ export class FileStore implements Files {
 
   glob(patterns: readonly string[], { ignored = false } = {}): string[] {
     const paths = ignored ? this.listed : this.discovered;
-    return remember(this.globs, [ignored, ...patterns].join('\0'), () => paths.filter(globMatcher(patterns)));
+    return remember(this.globs, [ignored, ...patterns].join('\0'), () => filterByGlobs(paths, patterns));
   }
 }
 

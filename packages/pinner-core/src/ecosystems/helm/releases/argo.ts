@@ -34,7 +34,10 @@ function readImageUpdater(file: SourceFile, annotations: YamlNode | undefined): 
   );
 }
 
-function readValueFiles(file: SourceFile, source: YamlNode): ValuesSource[] {
+/** A kustomize patch need not say where the chart is. */
+const isPatchSource = (source: YamlNode): boolean => ['repoURL', 'path', 'chart'].every((key) => !source.get(key));
+
+export function readValueFiles(file: SourceFile, source: YamlNode): ValuesSource[] {
   const folder = source.get('chart') ? undefined : textAt(source, 'path');
   return listTexts(source.get('helm', 'valueFiles')).flatMap((written): ValuesSource[] => {
     if (written.includes('://')) return [toUnknownValues(file)];
@@ -42,7 +45,9 @@ function readValueFiles(file: SourceFile, source: YamlNode): ValuesSource[] {
     const fromRef = /^\$(?!ARGOCD_)[\w-]+\/(.*)$/.exec(written)?.[1];
     const mayBeElsewhere = source.text('helm', 'ignoreMissingValueFiles') !== 'true';
     if (fromRef !== undefined) return [{ path: joinPath(fromRef), mayBeElsewhere }];
-    return folder === undefined ? [] : [{ path: joinPath(written.startsWith('/') ? '.' : folder || '.', written) }];
+    if (folder === undefined) return [];
+    if (written.startsWith('/')) return [{ path: joinPath('.', written) }];
+    return [{ path: joinPath(folder || '.', written), isFromChart: isPatchSource(source) }];
   });
 }
 
@@ -74,7 +79,7 @@ export function readArgoReleases(file: SourceFile, application: Manifest): Decla
   const imageUpdater = readImageUpdater(file, template?.get('metadata', 'annotations'));
   return listArgoSources(application).flatMap((source): Declaration[] => {
     const helm = source.get('helm');
-    const isPatch = ['repoURL', 'path', 'chart'].every((key) => !source.get(key));
+    const isPatch = isPatchSource(source);
     const declared = {
       site: toSite(file, name, (source.entry('helm') ?? source.entries[0])?.key),
       folder: isPatch || source.get('chart') ? undefined : joinPath('.', textAt(source, 'path')),

@@ -10,6 +10,8 @@ import { indexValues, type Values } from '../values/document';
 export interface NamedFile {
   /** From the workspace root. It may hold variables and `*`. */
   readonly path: string;
+  /** True if `path` is from the chart's folder instead. Only the release that a patch is for knows that folder. */
+  readonly isFromChart?: boolean;
   /** True if the file may be in another repository, so that a missing one may still set any value. */
   readonly mayBeElsewhere?: boolean;
 }

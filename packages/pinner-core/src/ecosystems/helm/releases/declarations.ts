@@ -2,13 +2,13 @@
 import type { View } from '../../../model/ecosystem';
 import { unlessBroken } from '../../../model/error';
 import { groupBy, once, unique } from '../../../util/collections';
-import { folderOf } from '../../../util/paths';
+import { folderOf, joinPath } from '../../../util/paths';
 import { extract, type Facts } from '../extract';
 import { mayDeclareReleases } from '../files';
 import type { FluxObjects } from '../flux-objects';
 import { nodeAt } from '../values/document';
 import type { DataObject } from './data-objects';
-import { type Declaration, isNamedFile, type ObjectName } from './declaration';
+import { type Declaration, isNamedFile, type ObjectName, type ValuesSource } from './declaration';
 import { type FindDataObjects, readFluxReleases } from './flux';
 import { readReleasePatches, readReplacements } from './kustomize-patches';
 
@@ -48,6 +48,18 @@ function isPatchedBy({ kind, name = '' }: ObjectName, target: ObjectName): boole
 const removesValues = ({ replaces = [] }: Declaration, { sources }: Declaration): boolean =>
   sources.some((source) => !isNamedFile(source) && replaces.some((path) => nodeAt(source.root, path)));
 
+/** A patch's values files replace the release's, and stay below all inline values. */
+function mergeSources(base: Pick<Declaration, 'folder' | 'sources'>, { sources }: Declaration): ValuesSource[] {
+  const inline = (all: readonly ValuesSource[]): ValuesSource[] => all.filter((each) => !isNamedFile(each));
+  const files = sources.filter(isNamedFile);
+  if (files.length === 0) return [...base.sources, ...sources];
+  const located = files.flatMap((file) => {
+    if (!file.isFromChart) return [file];
+    return base.folder === undefined ? [] : [{ path: joinPath(base.folder, file.path) }];
+  });
+  return [...located, ...inline(base.sources), ...inline(sources)];
+}
+
 function applyPatch(patch: Declaration, target: ObjectName, complete: readonly Declaration[]): Declaration[] {
   const patched = complete
     .filter(({ object }) => object && isPatchedBy(object, target))
@@ -55,11 +67,13 @@ function applyPatch(patch: Declaration, target: ObjectName, complete: readonly D
       ...base,
       site: patch.site,
       inspected: patch.inspected,
-      sources: [...base.sources, ...patch.sources],
+      sources: mergeSources(base, patch),
       witnesses: [base.site.path, ...(base.witnesses ?? [])],
       isCertain: base.object?.name === target.name && !removesValues(patch, base),
     }));
-  return patched.some(({ isCertain }) => isCertain) ? patched : [patch, ...patched];
+  return patched.some(({ isCertain }) => isCertain)
+    ? patched
+    : [{ ...patch, sources: mergeSources({ sources: [] }, patch) }, ...patched];
 }
 
 export function listDeclarations(view: View<Facts>, objects: FluxObjects): Declaration[] {

@@ -7,6 +7,7 @@ import { textAt } from '../chart-version';
 import type { Path } from '../templates/terms';
 import { indexValues, type Values } from '../values/document';
 import {
+  buildTree,
   parseTemplateAsYaml,
   readTemplatedValues,
   toAssignedValues,
@@ -14,8 +15,8 @@ import {
   toUnknownValues,
   UNKNOWN_VALUE,
 } from '../values/read-only';
-import { readArgoParameters } from './argo';
-import { besideFile, type Declaration, listTexts, toSite } from './declaration';
+import { readArgoParameters, readValueFiles } from './argo';
+import { besideFile, type Declaration, listTexts, toSite, type ValuesSource } from './declaration';
 
 /** Where each kind of release keeps its values. */
 const VALUES_POINTER = /^\/spec\/(?:values|(?:template\/spec\/)?sources?(?:\/\d+)?\/helm\/(\w+))(?:\/(.*))?$/;
@@ -47,34 +48,47 @@ function readAssignment(file: SourceFile, pointer: string, value?: YamlNode): Va
 
 const isTest = (operation: YamlNode): boolean => textAt(operation, 'op') === 'test';
 
-/** The values that one operation of a JSON patch sets. */
-function readOperation(file: SourceFile, operation: YamlNode): Values[] {
-  const value = operation.get('value');
-  return value && !isTest(operation) ? readAssignment(file, textAt(operation, 'path'), value) : [];
+/** The values that a strategic merge patch sets. */
+function readMergePatch(file: SourceFile, patch: YamlNode): ValuesSource[] {
+  const spec = (patch.get('spec', 'template') ?? patch).get('spec');
+  const sources = [spec?.get('source') ?? [], spec?.get('sources')?.items ?? []].flat();
+  const readMap = (map: YamlNode | undefined): Values[] => (map ? [toReadOnly(indexValues(file, map))] : []);
+  const hasOtherValues = spec?.get('valuesFrom') ?? spec?.get('chart', 'spec', 'valuesFiles');
+  return [
+    ...(hasOtherValues ? [toUnknownValues(file)] : []),
+    ...readMap(spec?.get('values')),
+    ...sources.flatMap((source) => [
+      ...readValueFiles(file, source),
+      ...readTemplatedValues(file, source.text('helm', 'values') ?? ''),
+      ...readMap(source.get('helm', 'valuesObject')),
+      ...readArgoParameters(file, source.get('helm')),
+    ]),
+  ];
 }
 
-/** The values that a strategic merge patch sets. */
-function readMergePatch(file: SourceFile, patch: YamlNode): Values[] {
-  const helm = (patch.get('spec', 'template') ?? patch).get('spec', 'source', 'helm');
-  const maps = [patch.get('spec', 'values'), helm?.get('valuesObject')].flatMap((map) => map ?? []);
-  return [
-    ...readTemplatedValues(file, helm?.text('values') ?? ''),
-    ...maps.map((map) => toReadOnly(indexValues(file, map))),
-    ...readArgoParameters(file, helm),
-  ];
+/** The values that one operation of a JSON patch sets. */
+function readOperation(file: SourceFile, operation: YamlNode): ValuesSource[] {
+  const [pointer, value] = [textAt(operation, 'path'), operation.get('value')];
+  if (!value || isTest(operation)) return [];
+  if (VALUES_POINTER.test(pointer)) return readAssignment(file, pointer, value);
+  // An operation further up, such as one that adds `/spec/source/helm`, sets what a merge patch of that map would.
+  const path = splitPointer(pointer.slice(1).replace(/\/sources\/[\d-]+/, '/source'));
+  return readMergePatch(file, buildTree([[path, value]]));
 }
 
 const RELEASE_KINDS = ['HelmRelease', 'Application', 'ApplicationSet'];
 
 /** `owner` is a kustomization, or the `spec` of a Flux Kustomization. */
 export function readReleasePatches(files: Files, file: SourceFile, owner: YamlNode | undefined): Declaration[] {
-  const patches = ['patches', 'patchesJson6902'].flatMap((key) => owner?.get(key)?.items ?? []);
+  const patches = ['patches', 'patchesJson6902', 'patchesStrategicMerge'].flatMap(
+    (key) => owner?.get(key)?.items ?? [],
+  );
   return patches.flatMap((patch) => {
     const [target, path] = [patch.get('target'), patch.text('path')];
     const isForRelease = RELEASE_KINDS.includes(textAt(target, 'kind'));
     const inFile = isForRelease && path !== undefined ? files.read(besideFile(file, path))?.text : undefined;
-    const text = patch.text('patch') ?? inFile ?? '';
-    if (!/values|parameters/i.test(text)) return [];
+    const text = patch.text('patch') ?? patch.scalar?.value ?? inFile ?? '';
+    if (!/values|valueFiles|parameters/i.test(text)) return [];
     return (parseTemplateAsYaml({ path: file.path, text }).roots ?? []).flatMap((root): Declaration[] => {
       const kind = textAt(target ?? root, 'kind');
       const name = target ? target.text('name') : root.text('metadata', 'name');
@@ -82,7 +96,7 @@ export function readReleasePatches(files: Files, file: SourceFile, owner: YamlNo
       if (!RELEASE_KINDS.includes(kind) || (inFile !== undefined && name && root.text('metadata', 'name') === name))
         return [];
       const sources = root.isMap ? readMergePatch(file, root) : root.items.flatMap((each) => readOperation(file, each));
-      const site = toSite(file, name, patch.entries[0]?.key);
+      const site = toSite(file, name, patch.scalar ?? patch.entries[0]?.key);
       const inspected = root.items.filter(isTest).flatMap((each) => listValuesPath(textAt(each, 'path')));
       const replaces = root.items.filter((each) => !isTest(each)).flatMap(listReplacedMap);
       return sources.length + inspected.length > 0

@@ -3,7 +3,7 @@
 //
 // `image: "{{ .repository }}:{{ .tag }}"` has one such word, with three parts. Words matter because a digest can
 // be appended to a tag only if the tag ends a word that names an image.
-import { remember, unique } from '../../../util/collections';
+import { remember, unique, uniqueBy } from '../../../util/collections';
 import { UnsupportedTemplateError } from './syntax';
 import { ANY_KEY, listInputs, type Path, type Term } from './terms';
 
@@ -46,11 +46,12 @@ const inputsByWords = new WeakMap<readonly Word[], Path[]>();
 /** Every input that some of the words contain, or that decides whether they are written. */
 export const listAllInputs = (words: readonly Word[]): Path[] =>
   remember(inputsByWords, words, () =>
-    unique(
-      words.flatMap((word) => [
-        ...word.parts.filter(isPath),
-        ...listGuards(word).flatMap(({ condition }) => listInputs(condition)),
-      ]),
+    uniqueBy(
+      [
+        ...words.flatMap(({ parts }) => parts.filter(isPath)),
+        ...unique(words.flatMap(listGuards).map(({ condition }) => condition)).flatMap(listInputs),
+      ],
+      (path) => path.join('\0'),
     ),
   );
 

@@ -35,7 +35,7 @@ const isImagePartKey = (key: string): boolean =>
   isImageKey(key) || /^(?:\w*Tag|tag|repository|registry|digest|sha)$/.test(key);
 
 export function nodeAt(root: YamlNode | undefined, path: Path): YamlNode | undefined {
-  return path.reduce((node, key) => (node?.isMap ? node.get(key) : node?.items[Number(key)]), root);
+  return path.reduce((node, key) => (node?.isMap ? node.entry(key)?.value : node?.items[Number(key)]), root);
 }
 
 /** Where some values set the map at `path`. A subchart's `global` map is most often set at the top. */

@@ -27,7 +27,7 @@ export const toReadOnly = (values: Values): Values => ({
 export const splitSetKey = (key: string): Path =>
   (key.match(/(?:\\.|[^.[\]\\])+/g) ?? []).map((part) => part.replace(/\\(.)/g, '$1'));
 
-function buildTree(assignments: readonly Assignment[]): YamlNode {
+export function buildTree(assignments: readonly Assignment[]): YamlNode {
   const [path = [], value = ''] = assignments.at(-1) ?? [];
   const text = (written: string): ReturnType<typeof scalarAt> => scalarAt(written, 'plain', 0, 0);
   if (path.length === 0)
