@@ -86,6 +86,14 @@ test.each([
   await expect(auditOf(scratch({ 'main.tf': bytes }))).rejects.toMatchObject({ problems });
 });
 
+test('Helm does not refuse a Terraform file that it cannot read', async () => {
+  const repo = scratch({
+    'pinner.toml': '[ecosystems]\nhelm = true\nterraform = false\n',
+    'main.tf': Buffer.from(`# Zürich\n${FLOATING}`, 'latin1'),
+  });
+  expect((await auditOf(repo)).references).toEqual([]);
+});
+
 test('a file past the size limit is refused unread', async () => {
   const repo = scratch(tree('main.tf'));
   truncateSync(repo.path('main.tf'), 2 ** 30);

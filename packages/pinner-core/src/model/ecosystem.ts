@@ -163,6 +163,8 @@ export interface Ecosystem {
   readonly tools?: readonly string[];
   /** By the name of a native lock, the programs that can renew it in an update. Any one of them will do. */
   readonly lockTools?: Readonly<Record<string, readonly string[]>>;
+  /** Whether a file that `patterns` matches belongs to another ecosystem, which reports it if it cannot be read. */
+  isForeign?(path: string): boolean;
   /** A cheap test that saves loading the reader. It may say yes wrongly, but never no. */
   mayHaveReferences?(file: SourceFile, files: Files): boolean;
   /** Called only if a file matches, so that a run loads only the parsers that it needs. */

@@ -18,6 +18,7 @@ export const helm: Ecosystem = {
   enabledByDefault: false,
   // Terraform's files are read only for the values that a `helm_release` sets.
   patterns: ['*.yaml', '*.yml', 'Kustomization', '*.tf', '*.tofu'],
+  isForeign: isTerraform,
   mayHaveReferences(file, files) {
     const { path, text } = file;
     if (isTerraform(path)) return mayDeclareReleases(file);

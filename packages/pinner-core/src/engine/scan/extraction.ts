@@ -1,5 +1,5 @@
 import type { Ecosystem, Reader } from '../../model/ecosystem';
-import { PinnerError } from '../../model/error';
+import { PinnerError, unlessBroken } from '../../model/error';
 import type { Files } from '../../model/files';
 import type { SourceFile } from '../../model/text';
 import { once, remember } from '../../util/collections';
@@ -37,7 +37,8 @@ export class Extraction {
   }
 
   mayHaveReferences(path: string, files: Files): boolean {
-    const file = this.workspace.files.read(path);
+    const read = (): SourceFile | undefined => this.workspace.files.read(path);
+    const file = this.ecosystem.isForeign?.(path) ? unlessBroken(read) : read();
     return file !== undefined && (this.ecosystem.mayHaveReferences?.(file, files) ?? true);
   }
 
