@@ -19,7 +19,7 @@ export interface View<Facts> extends Files {
    * project and its lock's witnesses. A reference whose state depends on one of them lists it in `witnesses`.
    */
   withReferrers(): ReadonlyMap<string, Facts>;
-  /** The facts of every file. Any such file then invalidates the project's cached check, so ask only as a last resort. */
+  /** The facts of every file. Each then invalidates the project's cached check, so ask only as a last resort. */
   readWorkspace(): ReadonlyMap<string, Facts>;
   /** The facts of any file, such as one that a file of `own` refers to. */
   facts(path: string): Facts | undefined;

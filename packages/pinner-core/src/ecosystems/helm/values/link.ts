@@ -221,6 +221,7 @@ export class ValuesLinker {
     const { site } = release;
     if (!site) return [];
     const isUnlocked = ({ data }: PinnableReference<ValuesImageData>): boolean => !this.isLocked(data.valuesImage);
+    const describe = (about: Reference): string => `${about.written} ${isFloating(about) ? 'floats' : 'is not locked'}`;
     return this.listNamedFiles(release)
       .flatMap((values) => this.listReferences(values))
       .filter((reference) => reference.state === 'pinnable' && isUnlocked(reference))
@@ -228,7 +229,7 @@ export class ValuesLinker {
         ...site,
         code: 'inherited-reference',
         severity: 'finding',
-        message: `${about.written} ${isFloating(about) ? 'floats' : 'is not locked'} in ${about.path}, which holds values of this release`,
+        message: `${describe(about)} in ${about.path}, which holds values of this release`,
         name: about.name,
         about,
       }));

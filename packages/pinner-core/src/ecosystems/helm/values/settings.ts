@@ -7,8 +7,8 @@ import type { MapContext } from './context';
 import { isImageKey } from './document';
 import type { ImageLayout } from './layout';
 
-const REGISTRY =
-  /^(?:(?:image|default|docker|container|global|private|systemDefault)_?)?registry_?(?:override|url|host|prefix|mirror)?$|^hub$/i;
+const REGISTRY_PREFIX = '(?:image|default|docker|container|global|private|systemDefault)_?';
+const REGISTRY = new RegExp(`^(?:${REGISTRY_PREFIX})?registry_?(?:override|url|host|prefix|mirror)?$|^hub$`, 'i');
 /** In an image's own map, or in a `registry` map. */
 const HOST = /^(?:host|hostname|domain|server|url)$/i;
 /** In the `global` map. */
