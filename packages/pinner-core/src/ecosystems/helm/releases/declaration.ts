@@ -10,6 +10,8 @@ import { indexValues, type Values } from '../values/document';
 export interface NamedFile {
   /** From the workspace root. It may hold variables and `*`. */
   readonly path: string;
+  /** True if `path` is from the chart's folder instead. Only the release that a patch is for knows that folder. */
+  readonly isFromChart?: boolean;
   /** True if the file may be in another repository, so that a missing one may still set any value. */
   readonly mayBeElsewhere?: boolean;
 }
@@ -38,6 +40,10 @@ export interface Declaration {
   readonly patches?: ObjectName;
   /** The paths of the values that a JSON patch replaces whole, instead of merging into them. */
   readonly replaces?: readonly Path[];
+  /** The paths of the inline values that a patch tests, or that a replacement copies or cuts apart. */
+  readonly inspected?: readonly Path[];
+  /** True if the release that a Flux patch is for, or a ConfigMap in `valuesFrom`, was not found. */
+  readonly missesObject?: boolean;
   /** False for a patch that may not reach this release, and for a declaration in a file that is not scanned. */
   readonly isCertain?: boolean;
   /** The other files that were needed to read the declaration. */

@@ -2,15 +2,15 @@
 import type { ReferrerView, View } from '../../../model/ecosystem';
 import { unlessBroken } from '../../../model/error';
 import { groupBy, once, unique } from '../../../util/collections';
-import { folderOf } from '../../../util/paths';
+import { folderOf, joinPath } from '../../../util/paths';
 import { extract, type Facts } from '../extract';
 import { mayDeclareReleases } from '../files';
 import type { FluxObjects } from '../flux-objects';
 import { nodeAt } from '../values/document';
 import type { DataObject } from './data-objects';
-import { type Declaration, isNamedFile, type ObjectName } from './declaration';
+import { type Declaration, isNamedFile, type ObjectName, type ValuesSource } from './declaration';
 import { type FindDataObjects, readFluxReleases } from './flux';
-import { readReleasePatches } from './kustomize';
+import { readReleasePatches, readReplacements } from './kustomize-patches';
 
 function createDataFinder(all: readonly Facts[]): FindDataObjects {
   const byName = once(() =>
@@ -48,17 +48,32 @@ function isPatchedBy({ kind, name = '' }: ObjectName, target: ObjectName): boole
 const removesValues = ({ replaces = [] }: Declaration, { sources }: Declaration): boolean =>
   sources.some((source) => !isNamedFile(source) && replaces.some((path) => nodeAt(source.root, path)));
 
+/** A patch's values files replace the release's, and stay below all inline values. */
+function mergeSources(base: Pick<Declaration, 'folder' | 'sources'>, { sources }: Declaration): ValuesSource[] {
+  const inline = (all: readonly ValuesSource[]): ValuesSource[] => all.filter((each) => !isNamedFile(each));
+  const files = sources.filter(isNamedFile);
+  if (files.length === 0) return [...base.sources, ...sources];
+  const located = files.flatMap((file) => {
+    if (!file.isFromChart) return [file];
+    return base.folder === undefined ? [] : [{ path: joinPath(base.folder, file.path) }];
+  });
+  return [...located, ...inline(base.sources), ...inline(sources)];
+}
+
 function applyPatch(patch: Declaration, target: ObjectName, complete: readonly Declaration[]): Declaration[] {
   const patched = complete
     .filter(({ object }) => object && isPatchedBy(object, target))
     .map((base) => ({
       ...base,
       site: patch.site,
-      sources: [...base.sources, ...patch.sources],
+      inspected: patch.inspected,
+      sources: mergeSources(base, patch),
       witnesses: [base.site.path, ...(base.witnesses ?? [])],
       isCertain: base.object?.name === target.name && !removesValues(patch, base),
     }));
-  return patched.some(({ isCertain }) => isCertain) ? patched : [patch, ...patched];
+  return patched.some(({ isCertain }) => isCertain)
+    ? patched
+    : [{ ...patch, sources: mergeSources({ sources: [] }, patch) }, ...patched];
 }
 
 export function listDeclarations(view: ReferrerView<Facts>, objects: FluxObjects): Declaration[] {
@@ -67,7 +82,9 @@ export function listDeclarations(view: ReferrerView<Facts>, objects: FluxObjects
   const declarations = all.flatMap(({ file, releases, flux = [] }) => [
     ...(releases?.declarations ?? []),
     ...flux.flatMap((object) => readFluxReleases(object, objects, findData)),
-    ...(releases?.patchOwners ?? []).flatMap((owner) => (file ? readReleasePatches(view, file, owner) : [])),
+    ...(releases?.patchOwners ?? []).flatMap((owner) =>
+      file ? [...readReleasePatches(view, file, owner), ...readReplacements(view, file, owner)] : [],
+    ),
   ]);
   const complete = declarations.filter(({ patches }) => !patches);
   return declarations.flatMap((each) => (each.patches ? applyPatch(each, each.patches, complete) : [each]));
