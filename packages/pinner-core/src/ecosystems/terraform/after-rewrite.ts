@@ -7,6 +7,7 @@ import { folderOf } from '../../util/paths';
 import type { Data, Repair } from './data';
 import { addMissingEntries, copyMergedEntries, removeMergedBlocks } from './declare';
 import { proveFolder } from './folder-proof';
+import { assertLocksSuitModule } from './module-updates';
 import { proveEdit } from './proof';
 import { listRenewals, NativeLockRenewer } from './renew';
 
@@ -61,4 +62,5 @@ export async function afterRewrite(context: Context): Promise<void> {
 
   const renewer = new NativeLockRenewer(context);
   await runAll(listRenewals(context), (renewal) => renewer.renew(renewal));
+  await runAll(changes, (change) => assertLocksSuitModule(context, change));
 }

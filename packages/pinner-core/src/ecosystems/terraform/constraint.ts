@@ -1,11 +1,15 @@
 import type { PinnableReference, Reference } from '../../model/reference';
 import type { SourceFile, Span } from '../../model/text';
 import type { HclExpression } from '../../syntax/hcl/tree';
-import type { TerraformDialect } from '../../versioning/terraform';
+import { joinConstraints, PROVIDER_DIALECT, type TerraformDialect } from '../../versioning/terraform';
 
 /** What to do when a remote module's provider constraints cannot be read. */
 export const INIT_HINT =
   'run `tofu init` or `terraform init` in this folder: pinner then takes the version from .terraform.lock.hcl';
+
+/** A range does not count against a provider's prerelease as such, because another module may name that version. */
+export const accepts = (constraint: string, version: string): boolean =>
+  PROVIDER_DIALECT.satisfies(version, joinConstraints([version, constraint]));
 
 export const rawText = ({ text }: SourceFile, { start, end }: Span): string => text.slice(start, end);
 

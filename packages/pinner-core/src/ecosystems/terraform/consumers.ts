@@ -2,11 +2,18 @@
 // call its module, and Terragrunt units that run it.
 import type { View } from '../../model/ecosystem';
 import { groupBy, once } from '../../util/collections';
-import { folderOf, nameOf } from '../../util/paths';
-import type { Facts } from './extract';
-import { isConfigurationFile, isTerragruntUnit, toModuleFolder } from './files';
+import { folderOf, joinPath, nameOf } from '../../util/paths';
+import type { Facts, ModuleCall } from './extract';
+import { isConfigurationFile, isTerragruntUnit, isTestFile, NATIVE_LOCK, toModuleFolder } from './files';
 import type { ModuleGraph } from './graph';
 import { leadsTo } from './terragrunt';
+
+/** A Terragrunt unit that has a native lock of its own. */
+export interface LockedUnit {
+  readonly folder: string;
+  /** Its terragrunt.hcl, and the file that has its `source`. */
+  readonly files: readonly string[];
+}
 
 export class Consumers {
   private readonly byRealPath = once(() =>
@@ -23,6 +30,18 @@ export class Consumers {
       ({ file: { path } }) => isTerragruntUnit(path) && this.graph.hasNativeLock({ path: folderOf(path) }),
     ),
   );
+
+  /** The `source` of each locked unit, which may stand in a file that the unit includes. */
+  private readonly unitCalls = once(() => {
+    const byName = groupBy(this.view.withReferrers().values(), ({ file }) => nameOf(file.path));
+    const listIncludedCalls = (ending: string): readonly ModuleCall[] =>
+      (byName.get(nameOf(ending)) ?? []).flatMap(({ file, calls }) =>
+        `/${file.path}`.endsWith(`/${ending}`) ? calls : [],
+      );
+    return this.listLockedUnits().flatMap(({ file, calls, includes = [] }) =>
+      (calls.length > 0 ? calls : includes.flatMap(listIncludedCalls)).map((call) => ({ unit: file, call })),
+    );
+  });
 
   constructor(
     private readonly view: View<Facts>,
@@ -44,12 +63,31 @@ export class Consumers {
     return this.generatedNames().has(nameOf(path));
   }
 
-  /** The files of the Terragrunt units that run a copy of this folder with their own native lock. */
-  listUnits(folder: string): string[] {
-    return this.listLockedUnits()
-      .filter(({ calls }) => calls.some((call) => leadsTo((each) => this.graph.resolveCall(each), call, folder)))
-      .map(({ file }) => file.path)
-      .filter((path) => folderOf(path) !== folder);
+  /** The units that run a copy of this folder. An included `source` is relative to the unit. */
+  listUnits(folder: string): LockedUnit[] {
+    return this.unitCalls()
+      .filter(({ unit, call }) =>
+        leadsTo(({ address }) => this.graph.resolveCall({ site: unit, address }), call, folder),
+      )
+      .map(({ unit, call }) => ({ folder: folderOf(unit.path), files: [unit.path, call.file.path] }))
+      .filter((unit) => unit.folder !== folder);
+  }
+
+  /** The roots and units that install a module which this file calls, and whose native lock is not ignored. */
+  listLockedRoots(path: string): string[] {
+    const { graph, view } = this;
+    const folders = isConfigurationFile(path) || isTestFile(path) ? this.listFolders(path) : [];
+    const roots = folders.filter((folder) => !graph.findReuseReason(graph.folder(folder)));
+    const units = [
+      ...folders.flatMap((folder) => this.listUnits(folder).map((unit) => unit.folder)),
+      ...this.unitCalls().flatMap(({ unit, call }) => (call.file.path === path ? folderOf(unit.path) : [])),
+    ];
+    return [...roots, ...units].filter((folder) => view.isDiscovered(joinPath(folder, NATIVE_LOCK)));
+  }
+
+  /** The registry that an address without a host means in this file. */
+  findDefaultHost(path: string): string {
+    return this.graph.findDefaultHost(toModuleFolder(path));
   }
 
   /** Every folder in which `init` reads this file, directly or through calls at any depth. */

@@ -64,7 +64,14 @@ export interface ProviderData {
 
 export type ModuleData = GitModuleData | OciModuleData | RegistryModuleData;
 
-export type Data = ModuleData | ProviderData;
+/** Where a module is installed, and so which native locks an update of it must suit. */
+interface ModuleUse {
+  readonly consumers: Consumers;
+  /** False if an override file puts another source or version in its place. */
+  readonly isEffective: boolean;
+}
+
+export type Data = (ModuleData & ModuleUse) | ProviderData;
 
 /** A native lock's entry that contradicts the configuration. */
 export interface LockRepair {

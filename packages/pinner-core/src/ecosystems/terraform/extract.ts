@@ -4,6 +4,7 @@ import { type BlockSchema, parseHclJson } from '../../syntax/hcl/json';
 import { parseHcl } from '../../syntax/hcl/parser';
 import { findAttribute, findBlocks, type HclAttribute, type HclBlock, type HclBody } from '../../syntax/hcl/tree';
 import { folderOf, nameOf } from '../../util/paths';
+import { rawText } from './constraint';
 import { isConfigurationFile, isOverride, isTestFile } from './files';
 
 /** A `module` block, or a Terragrunt `terraform`, `unit` or `stack` block with a `source`. */
@@ -54,6 +55,8 @@ export interface Facts {
   readonly generatesRequirements?: boolean;
   /** The names of the files that a Terragrunt file generates. */
   readonly generatedFiles?: readonly string[];
+  /** How the path of each file that a Terragrunt file includes ends, such as `_common/vpc.hcl`. */
+  readonly includes?: readonly string[];
 }
 
 const RESOURCES = ['resource', 'data', 'ephemeral', 'action'];
@@ -131,6 +134,13 @@ function listGeneratedFiles(body: HclBody): string[] {
   return settings.flatMap((each) => findAttribute(each, 'path')?.value.literal() ?? []).map(nameOf);
 }
 
+/** The start of an include path is usually computed. A bare `terragrunt.hcl` would match every unit. */
+const listIncludes = (file: SourceFile, body: HclBody): string[] =>
+  findBlocks(body, 'include')
+    .flatMap(({ attributes }) => findAttribute(attributes, 'path')?.value ?? [])
+    .flatMap((path) => /(?<![\w.-])(?:[\w-][\w.-]*\/)*[\w.-]+\.hcl(?="[\s)]*$)/.exec(rawText(file, path))?.[0] ?? [])
+    .filter((path) => path !== 'terragrunt.hcl');
+
 const findTestCalls = (file: SourceFile, body: HclBody): ModuleCall[] =>
   findBlocks(body, 'run').flatMap((run) =>
     findBlocks(run, 'module').map((block) => toModuleCall(file, block, run.labels[0] ?? '')),
@@ -147,6 +157,7 @@ export function extract(file: SourceFile): Facts {
       ...none,
       generatesRequirements: generatesRequirements(file, body),
       generatedFiles: listGeneratedFiles(body),
+      includes: listIncludes(file, body),
     };
   }
   const terraformBlocks = findBlocks(body, 'terraform');

@@ -12,6 +12,7 @@ import { mergeCalls, type MergedCall } from './modules';
 import { listReusableModuleProviders, providerSite, providerSource } from './providers';
 import { RootProviders } from './root-providers';
 import { SharedPins } from './shared-pins';
+import { isLockedToSource } from './terragrunt';
 import { VersionDefects } from './version-defects';
 
 interface FolderLinks {
@@ -21,8 +22,12 @@ interface FolderLinks {
   readonly isRoot: boolean;
 }
 
-const listReferences = (calls: readonly MergedCall[]): Reference<Data>[] =>
-  calls.flatMap(({ reference }) => reference ?? []);
+const listReferences = (calls: readonly MergedCall[], consumers: Consumers): Reference<Data>[] =>
+  calls.flatMap(({ reference, effective: isEffective }): Reference<Data> | [] =>
+    reference?.state === 'pinnable'
+      ? { ...reference, data: { ...reference.data, consumers, isEffective } }
+      : (reference ?? []),
+  );
 
 function noNativeLockNotice({ path: name }: Folder, { path, span }: Reference): Notice {
   const message = `the root ${name} has no ${NATIVE_LOCK}, so nothing fixes its providers' checksums: run \`tofu init\` and commit it`;
@@ -42,7 +47,7 @@ function linkFolder(
   folder: Folder,
   merge: BlockMerge | undefined,
 ): FolderLinks {
-  const modules = listReferences(folder.calls);
+  const modules = listReferences(folder.calls, consumers);
   const reuse = graph.findReuseReason(folder);
   if (reuse) {
     const providers = listReusableModuleProviders(folder, graph.listCalledFolders(folder.calls), reuse, consumers);
@@ -63,6 +68,12 @@ function linkFolder(
   const notices = first && !graph.hasNativeLock(folder) ? [noNativeLockNotice(folder, first)] : [];
   const defects = new VersionDefects(view, graph, folder).listForRoot(tests, providers);
   return { references, notices, defects, isRoot: true };
+}
+
+function listUnitDefects(view: View<Facts>, graph: ModuleGraph, call: MergedCall): Defect<Repair>[] {
+  const [source, { site }] = [graph.resolveCall(call), call];
+  if (source === undefined || !isLockedToSource(view, site.path)) return [];
+  return new VersionDefects(view, graph, graph.folder(folderOf(site.path))).listForUnit(graph.folder(source), site);
 }
 
 /**
@@ -99,11 +110,15 @@ export function link(view: View<Facts>): Linked<Data, Repair> {
   const ownCalls = [...own.flatMap((folder) => folder.calls), ...otherCalls];
   const outsideFolders = graph.listCalledFolders(ownCalls).filter(({ path }) => !graph.ownFolders.has(path));
   return {
-    references: [...linked.flatMap((each) => each.references), ...listReferences(otherCalls)].filter(({ path }) =>
-      view.own.has(path),
+    references: [...linked.flatMap((each) => each.references), ...listReferences(otherCalls, consumers)].filter(
+      ({ path }) => view.own.has(path),
     ),
     notices: linked.flatMap((each) => each.notices),
-    defects: [...duplicates, ...linked.flatMap((each) => each.defects)],
+    defects: [
+      ...duplicates,
+      ...linked.flatMap((each) => each.defects),
+      ...otherCalls.flatMap((call) => listUnitDefects(view, graph, call)),
+    ],
     sources: listOtherSources(
       view,
       [...own, ...outsideFolders],

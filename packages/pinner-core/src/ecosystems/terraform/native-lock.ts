@@ -5,7 +5,7 @@ import { findAttribute, findBlocks } from '../../syntax/hcl/tree';
 import { parseError } from '../../syntax/lines';
 import { joinPath } from '../../util/paths';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
-import { isPublicRegistry, type RegistryAddress } from './address';
+import { isPublicRegistry, OPENTOFU_REGISTRY, type RegistryAddress } from './address';
 import { NATIVE_LOCK } from './files';
 
 export interface LockedProvider extends Span {
@@ -41,4 +41,19 @@ export function qualifyAddress({ host, name }: RegistryAddress, lock: NativeLock
   const hosts = [...lock.keys()].map((key) => key.slice(0, key.indexOf('/'))).filter(isPublicRegistry);
   const locked = hosts.find((each) => lock.has(`${each}/${name}`));
   return `${locked ?? (isPublicRegistry(defaultHost) ? hosts[0] : undefined) ?? defaultHost}/${name}`;
+}
+
+/**
+ * `qualifyAddress` for the modules of one configuration, whose provider sources are `sources`. If one of them writes
+ * out OpenTofu's host, OpenTofu runs the configuration, so the same name without a host is the same provider.
+ */
+export function qualifyAmong(
+  address: RegistryAddress,
+  sources: readonly (RegistryAddress | undefined)[],
+  lock: NativeLock,
+  defaultHost: string,
+): string {
+  const isOfTofu = sources.some((each) => each?.host === OPENTOFU_REGISTRY && each.name === address.name);
+  const isLocked = lock.has(`${defaultHost}/${address.name}`);
+  return qualifyAddress(address, lock, isOfTofu && !isLocked ? OPENTOFU_REGISTRY : defaultHost);
 }

@@ -7,7 +7,7 @@ import { parseProviderAddress } from './address';
 import { INIT_HINT } from './constraint';
 import type { Folder } from './folder';
 import type { MergedCall } from './modules';
-import { type NativeLock, qualifyAddress } from './native-lock';
+import { type NativeLock, qualifyAmong } from './native-lock';
 import type { RemoteConstraint, RemoteNeeds } from './remote-modules';
 
 /** The provider constraints of the remote modules that one root calls. An `address` is `host/namespace/type`. */
@@ -78,9 +78,11 @@ export class RemoteConstraints {
   }
 
   private select(address: string, needs: RemoteNeeds | undefined): RemoteConstraint[] {
+    const { root, called, lock } = this;
+    const sources = [root, ...called].flatMap((folder) => folder.needs.map((need) => need.address));
     return (needs?.constraints ?? []).filter(({ source, constraint }) => {
       const parsed = parseProviderAddress(source);
-      const applies = parsed && qualifyAddress(parsed, this.lock, this.root.defaultHost) === address;
+      const applies = parsed && qualifyAmong(parsed, sources, lock, root.defaultHost) === address;
       return applies && PROVIDER_DIALECT.isConstraint(constraint);
     });
   }

@@ -118,20 +118,23 @@ function rethrowForModule({ source }: Dependency): (error: unknown) => never {
   };
 }
 
+type Call = Pick<MergedCall, 'text' | 'reference'>;
+
 /** A call as it will be once this run has pinned it. */
 async function toPinnedDependency(
-  { text = 'a computed source', address, reference }: MergedCall,
+  { text = 'a computed source', reference }: Call,
   context: ResolveContext,
 ): Promise<Dependency> {
   const pin = reference && (await context.resolution(reference).pin());
-  if (pin && address?.kind === 'git') return { source: withRef(text, pin.value), constraint: '' };
-  if (pin && address?.kind === 'oci') return { source: withOciSelector(text, `digest=${pin.digest}`), constraint: '' };
+  const kind = reference?.state === 'pinnable' ? reference.data.kind : undefined;
+  if (pin && kind === 'git') return { source: withRef(text, pin.value), constraint: '' };
+  if (pin && kind === 'oci') return { source: withOciSelector(text, `digest=${pin.digest}`), constraint: '' };
   return { source: text, constraint: pin?.value ?? readParameter(text, 'version') ?? reference?.written ?? '' };
 }
 
 /** The provider constraints of the remote modules that these calls lead to, at any depth. */
 export async function readRemoteConstraints(
-  calls: readonly MergedCall[],
+  calls: readonly Call[],
   defaultHost: string,
   context: ResolveContext,
 ): Promise<RemoteNeeds> {

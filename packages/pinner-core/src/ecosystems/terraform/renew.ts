@@ -21,7 +21,7 @@ export interface Renewal {
   readonly version: string;
 }
 
-function listRenewalsOfChange({ before }: Context, { reference, pin }: PinChange<Data>): Renewal[] {
+function listRenewalsOfChange({ before, repairs }: Context, { reference, pin }: PinChange<Data>): Renewal[] {
   const { data, path, destination = path, written } = reference;
   if (data.kind !== 'provider' || data.need.status !== 'effective' || !data.need.address) return [];
   const [provider, host] = [data.need.address, data.address.slice(0, data.address.indexOf('/'))];
@@ -29,14 +29,13 @@ function listRenewalsOfChange({ before }: Context, { reference, pin }: PinChange
     const address = qualifyAddress(provider, readNativeLock(before, folder), host);
     return { folder, address, version: pin.value };
   };
-  // If a unit's lock contradicted the old constraint, Terragrunt may generate another one, so that lock stays.
-  const units = data.consumers
-    .listUnits(folderOf(path))
-    .map((unit) => toRenewal(folderOf(unit)))
-    .filter(({ folder, address }) =>
-      PROVIDER_DIALECT.satisfies(readNativeLock(before, folder).get(address)?.version ?? '', written),
-    );
-  return [...data.consumers.listFolders(destination).map(toRenewal), ...units];
+  // A unit's lock that contradicts the old constraint and is no defect follows a constraint that overrides this one.
+  const followsPin = ({ folder, address }: Renewal): boolean =>
+    PROVIDER_DIALECT.satisfies(readNativeLock(before, folder).get(address)?.version ?? '', written) ||
+    repairs.some((repair) => repair.kind === 'lock' && repair.folder === folder && repair.address === address);
+  const folders = data.consumers.listFolders(destination);
+  const units = folders.flatMap((folder) => data.consumers.listUnits(folder)).map((unit) => toRenewal(unit.folder));
+  return [...folders.map(toRenewal), ...units.filter(followsPin)];
 }
 
 /** A new pin comes first, since a repair follows the version from before the run. */

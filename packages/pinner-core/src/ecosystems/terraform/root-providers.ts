@@ -9,7 +9,7 @@ import type { BlockMerge, ProviderConstraints, ProviderData } from './data';
 import type { Facts } from './extract';
 import { constraintOf, findCallSite, type Folder, type ProviderNeed } from './folder';
 import { listConstraints } from './installation';
-import { type NativeLock, qualifyAddress, readNativeLock } from './native-lock';
+import { type NativeLock, qualifyAmong, readNativeLock } from './native-lock';
 import { providerSite, toAllowedReference, toProviderReference } from './providers';
 import { RemoteConstraints } from './remote-constraints';
 import { type EntryFile, findFileForBlock, findFileOfBlock, listRequiredBlocks } from './required-blocks';
@@ -51,8 +51,9 @@ export class RootProviders {
 
   listReferences(): ProviderReference[] {
     const { root, lock } = this;
+    const sources = [root, ...this.called].flatMap(({ needs }) => needs.map(({ address }) => address));
     const toAddress = ({ address, status }: ProviderNeed): string | undefined =>
-      address && status === 'effective' ? qualifyAddress(address, lock, root.defaultHost) : undefined;
+      address && status === 'effective' ? qualifyAmong(address, sources, lock, root.defaultHost) : undefined;
     const inherited = groupBy(
       this.called.filter((folder) => folder !== root).flatMap((folder) => folder.needs),
       toAddress,

@@ -64,14 +64,14 @@ export class SharedPins {
     const demands = [
       own,
       ...links.map((link) => this.readDemand(folderOf(link), address, data.addAs)),
-      ...units.map((unit) => this.readUnitDemand(folderOf(unit), address, own)),
+      ...units.map((unit) => this.readUnitDemand(unit.folder, address, own)),
     ];
     const cause = demands.find(({ objection }) => objection)?.objection ?? findDisagreement(demands);
     if (cause !== undefined) {
       const folders = demands.map(({ folder }) => folder).join(', ');
       const advice = links.length > 0 ? 'give each its own copy of the file' : 'bring them to one version';
       const reason = `${folders} all use ${nameOf(destination)}, and ${cause}; ${advice}`;
-      return skip(reference, 'unpinnable', reason, [...links, ...units]);
+      return skip(reference, 'unpinnable', reason, [...links, ...units.flatMap(({ files }) => files)]);
     }
     const local = unique([...(data.constraints.local ?? []), ...demands.flatMap((each) => each.constraints)]);
     const locked = demands.find((demand) => demand.locked !== undefined)?.locked ?? data.locked;

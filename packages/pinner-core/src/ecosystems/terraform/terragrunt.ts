@@ -1,8 +1,9 @@
-// Terragrunt can write a `required_providers` block into the folder that it runs, and a module may have only one.
-import { folderOf, isWithin, nameOf } from '../../util/paths';
+// Which folder a Terragrunt unit runs, and whether Terragrunt writes a `required_providers` block into it.
+import type { Files } from '../../model/files';
+import { ancestry, folderOf, isWithin, joinPath, nameOf } from '../../util/paths';
 import { parseSource } from './address';
 import type { Facts, ModuleCall } from './extract';
-import { isConfigurationFile, isTerragruntUnit, isTestFile } from './files';
+import { CONFIGURATION_FILES, isConfigurationFile, isTerragruntUnit, isTestFile, NATIVE_LOCK } from './files';
 import type { LocalCall } from './modules';
 
 type CallResolver = (call: LocalCall) => string | undefined;
@@ -20,6 +21,22 @@ export function leadsTo(resolveCall: CallResolver, { file, source }: ModuleCall,
   if (literal === undefined)
     return file.text.slice(source.value.start, source.value.end).endsWith(`/${nameOf(folder)}"`);
   return resolveCall({ site: file, address: parseSource(file.path, literal) }) === folder;
+}
+
+/**
+ * Whether a unit has a native lock, and only its `source` says which providers it needs. Terragrunt lays the unit's own
+ * files and the generated ones over the source, and those may override its constraints.
+ */
+export function isLockedToSource(files: Files, unit: string): boolean {
+  const folder = folderOf(unit);
+  return (
+    isTerragruntUnit(unit) &&
+    files.read(joinPath(folder, NATIVE_LOCK)) !== undefined &&
+    files.list(folder, CONFIGURATION_FILES).length === 0 &&
+    !ancestry(folder)
+      .flatMap((each) => files.list(each, ['*.hcl']))
+      .some((path) => files.read(path)?.text.includes('required_providers'))
+  );
 }
 
 /** Include paths are computed, so a generating file is assumed to apply to every unit in and below its folder. */

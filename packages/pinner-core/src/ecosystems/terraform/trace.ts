@@ -6,6 +6,7 @@ import type { Facts } from './extract';
 import { CONFIGURATION_FILES, isConfigurationFile, isTofu, NATIVE_LOCK } from './files';
 import { ModuleGraph } from './graph';
 import { listRequiredBlocks } from './required-blocks';
+import { isLockedToSource } from './terragrunt';
 
 /** Reads the folders that `link` reads and returns the local calls, without building references. */
 export function trace(view: View<Facts>): Pick<Linked, 'calls'> {
@@ -21,6 +22,7 @@ export function trace(view: View<Facts>): Pick<Linked, 'calls'> {
   const lockFolders = new Set([...graph.ownFolders, ...links.map(folderOf)]);
   for (const folder of lockFolders) view.read(joinPath(folder, NATIVE_LOCK));
   if (graph.ownFolders.size > 0) consumers.listLockedUnits();
+  for (const { path } of calls) isLockedToSource(view, path);
   // A root without a `required_providers` block may get a new file, unless git ignores that file.
   const withBlock = new Set(listRequiredBlocks([...view.own.values()]).map(({ file }) => folderOf(file.path)));
   for (const folder of graph.ownFolders) {

@@ -4,7 +4,8 @@ import type { Defect, View } from '../../model/ecosystem';
 import { isFloating, type Reference, type Site } from '../../model/reference';
 import { groupBy } from '../../util/collections';
 import { folderOf, joinPath } from '../../util/paths';
-import { joinConstraints, PROVIDER_DIALECT } from '../../versioning/terraform';
+import { PROVIDER_DIALECT } from '../../versioning/terraform';
+import { accepts } from './constraint';
 import type { Data, LockRepair } from './data';
 import type { Facts } from './extract';
 import { NATIVE_LOCK } from './files';
@@ -16,9 +17,8 @@ import { providerSite } from './providers';
 
 const exactVersion = (need: ProviderNeed): string | undefined => PROVIDER_DIALECT.exact(constraintOf(need));
 
-/** A range does not count against a prerelease as such, because a remote module may name that version. */
 const findUnmet = (needs: readonly ProviderNeed[], version: string): ProviderNeed | undefined =>
-  needs.find((need) => !PROVIDER_DIALECT.satisfies(version, joinConstraints([version, constraintOf(need)])));
+  needs.find((need) => !accepts(constraintOf(need), version));
 
 export class VersionDefects {
   private readonly lock: NativeLock;
@@ -47,6 +47,14 @@ export class VersionDefects {
     return [...this.groupNeeds([this.folder])]
       .flatMap(([address, needs]) => this.findStaleEntry(address, needs, false) ?? [])
       .filter(({ repair }) => repair);
+  }
+
+  /** For the folder of a Terragrunt unit, which runs `source` with its own native lock. */
+  listForUnit(source: Folder, call: Site): Defect<LockRepair>[] {
+    const mayMove = !this.graph.findReuseReason(source);
+    return [...this.groupNeeds([source])].flatMap(
+      ([address, needs]) => this.findStaleEntry(address, needs, mayMove, call) ?? [],
+    );
   }
 
   private groupNeeds(starts: readonly Folder[]): Map<string, ProviderNeed[]> {
@@ -80,26 +88,29 @@ export class VersionDefects {
     address: string,
     needs: readonly ProviderNeed[],
     mayMove: boolean,
+    unitCall?: Site,
   ): Defect<LockRepair> | undefined {
     const { folder, tool } = this;
-    const locked = this.lock.get(address)?.version;
+    const path = joinPath(folder.path, NATIVE_LOCK);
+    // A lock that git ignores differs from machine to machine.
+    const locked = this.view.isDiscovered(path) ? this.lock.get(address)?.version : undefined;
     const unmet = locked === undefined ? undefined : findUnmet(needs, locked);
-    const site = unmet && this.findSite(unmet, needs);
+    const site = unmet && this.findSite(unmet, needs, unitCall);
     if (!unmet || !site) return undefined;
     const version = needs.map(exactVersion).find((each) => each !== undefined && !findUnmet(needs, each));
-    const [path, constraint] = [joinPath(folder.path, NATIVE_LOCK), constraintOf(unmet)];
+    const constraint = constraintOf(unmet);
     return {
       ...site,
       message: `${path} has ${site.name} ${locked} and ${unmet.file.path} needs "${constraint}", so \`init\` fails`,
-      hint: `run \`${tool} init -upgrade\` in ${folder.path}, and commit ${NATIVE_LOCK}`,
+      hint: `run \`${unitCall ? 'terragrunt' : tool} init -upgrade\` in ${folder.path}, and commit ${NATIVE_LOCK}`,
       repair: version !== undefined || mayMove ? { kind: 'lock', folder: folder.path, address, version } : undefined,
     };
   }
 
-  private findSite(unmet: ProviderNeed, needs: readonly ProviderNeed[]): Site | undefined {
+  private findSite(unmet: ProviderNeed, needs: readonly ProviderNeed[], unitCall?: Site): Site | undefined {
     const own = [unmet, ...needs].find((need) => this.isOwn(need));
     if (own) return providerSite(own);
-    const call = findCallSite(this.folder, (path) => this.view.own.has(path));
+    const call = unitCall ?? findCallSite(this.folder, (path) => this.view.own.has(path));
     return call && { ...call, name: providerSite(unmet).name };
   }
 }
