@@ -100,6 +100,18 @@ describe('a native lock that init refuses', () => {
     await expectRenewed(repo, '--update', 'fernlab/moss', '--to', '1.1.0');
   });
 
+  test.each(['1.1.0', '>= 1.1'])('of a Terragrunt unit follows %s in the folder that it runs', async (constraint) => {
+    const repo = await lockedAtFirstVersion({ 'root/main.tf': moss('1.0.0') });
+    rmSync(repo.path('root/main.tf'));
+    repo.write({ 'root/terragrunt.hcl': 'terraform {\n  source = "../stack"\n}\n', 'stack/main.tf': moss(constraint) });
+    expect(await repo.pinner('check')).toMatchObject({ code: 1, stdout: expect.stringContaining(LOCK) });
+    expect(await repo.pinner('pin')).toMatchObject(PASSED);
+    expect(await repo.pinner('check')).toMatchObject(PASSED);
+    // Terragrunt runs a copy of the source with the unit's lock.
+    repo.write({ 'root/main.tf': repo.read('stack/main.tf') });
+    expect(await repo.tofu('root', 'init', '-lockfile=readonly')).toMatchObject(PASSED);
+  });
+
   test('gets the hashes of `[terraform] platforms`', async () => {
     const repo = await lockedAtFirstVersion({ 'root/main.tf': moss('1.0.0') });
     const settings = `${repo.read('pinner.toml')}platforms = ${JSON.stringify(OTHER_PLATFORMS)}\n`;

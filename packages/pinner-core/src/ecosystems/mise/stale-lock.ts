@@ -21,11 +21,9 @@ export interface Repair {
 /** Settings with which mise leaves out some tools, or the lock. */
 const OPT_OUT = /\b(?:disable|enable)_tools\b|\blockfile[ \t]*=[ \t]*false/;
 
-/** The folder that a configuration file is for, with its environment: `a/.config/mise/config.ci.toml` is for `a`. */
-function toScope(path: string): string {
-  const lock = toOwnLockPath(path);
-  return `/${folderOf(lock)}`.replace(/(\/\.config)?(\/\.?mise)?$|^\/\.$/, '') + `\0${nameOf(lock)}`;
-}
+/** The folder that a configuration file is for: `a/.config/mise/config.ci.toml` is for `a`. */
+const toProjectFolder = (path: string): string =>
+  `/${folderOf(toOwnLockPath(path))}`.replace(/(\/\.config)?(\/\.?mise)?$/, '').slice(1) || '.';
 
 const toToolKey = ({ name }: ToolRequest): string => listLockKeys(name).at(-1) ?? name;
 
@@ -66,15 +64,15 @@ function findDefect(view: View<unknown>, repair: Repair): Defect<Repair> | undef
   const [{ name, request }, locked = []] = [tool, lists[0]];
   const cause =
     locked.length > 0 ? `it has ${name} ${locked.join(' and ')}, not ${request}` : `it lacks ${name}@${request}`;
-  const folder = toScope(tool.path).split('\0')[0]?.slice(1) || '.';
-  return staleLockDefect(tool, { path, command: 'mise lock', folder }, cause, repair);
+  return staleLockDefect(tool, { path, command: 'mise lock', folder: toProjectFolder(tool.path) }, cause, repair);
 }
 
 export function findStaleLocks(view: View<ToolRequest[]>, references: readonly ToolReference[]): Defect<Repair>[] {
   const paths = [...view.own.keys()].filter((path) => path.endsWith('.toml'));
-  const toFolder = (path: string): string | undefined => toScope(path).split('\0')[0];
-  const optedOut = new Set(paths.filter((path) => OPT_OUT.test(view.read(path)?.text ?? '')).map(toFolder));
-  const toKey = (tool: ToolRequest): string => `${toScope(tool.path)}\0${toToolKey(tool)}`;
+  const optedOut = new Set(paths.filter((path) => OPT_OUT.test(view.read(path)?.text ?? '')).map(toProjectFolder));
+  // The lock's name stands for the environment, as in mise.ci.lock.
+  const toKey = (tool: ToolRequest): string =>
+    [toProjectFolder(tool.path), nameOf(toOwnLockPath(tool.path)), toToolKey(tool)].join('\0');
   const byTool = groupBy(
     paths.flatMap((path) => view.own.get(path) ?? []),
     toKey,
@@ -84,7 +82,7 @@ export function findStaleLocks(view: View<ToolRequest[]>, references: readonly T
     const siblings = byTool.get(toKey(tool)) ?? [];
     // Where two files for one folder name a tool, mise uses only one of them.
     const mayBeHidden = siblings.some(({ path, isForTask }) => path !== tool.path && !isForTask);
-    if (mayBeHidden || optedOut.has(toFolder(tool.path))) return [];
+    if (mayBeHidden || optedOut.has(toProjectFolder(tool.path))) return [];
     return unlessBroken(() => findDefect(view, { reference, siblings })) ?? [];
   });
 }

@@ -73,7 +73,7 @@ interface ModuleUse {
 
 export type Data = (ModuleData & ModuleUse) | ProviderData;
 
-/** A native lock's entry that contradicts the configuration. */
+/** An entry of a root's or a Terragrunt unit's native lock that contradicts the configuration. */
 export interface LockRepair {
   readonly kind: 'lock';
   readonly folder: string;

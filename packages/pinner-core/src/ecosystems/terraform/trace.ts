@@ -22,7 +22,7 @@ export function trace(view: View<Facts>): Pick<Linked, 'calls'> {
   const lockFolders = new Set([...graph.ownFolders, ...links.map(folderOf)]);
   for (const folder of lockFolders) view.read(joinPath(folder, NATIVE_LOCK));
   if (graph.ownFolders.size > 0) consumers.listLockedUnits();
-  for (const { path } of calls) isLockedToSource(view, path);
+  for (const { path, folder } of calls) if (isLockedToSource(view, path)) view.read(joinPath(folder, NATIVE_LOCK));
   // A root without a `required_providers` block may get a new file, unless git ignores that file.
   const withBlock = new Set(listRequiredBlocks([...view.own.values()]).map(({ file }) => folderOf(file.path)));
   for (const folder of graph.ownFolders) {

@@ -7,10 +7,11 @@ import { PEP440 } from '../../../versioning/pep440';
 import { ifAllAreStale, staleLockDefect } from '../../shared/stale-lock';
 import type { Layout } from '../layout';
 import type { LinkState } from '../link-state';
-import { type Manifest, PYPROJECT, rangeOf } from '../manifest';
+import { type Manifest, PYPROJECT } from '../manifest';
 import { listContentHashes, readContentHash, STALE_HASH } from './content-hash';
+import { type Contradiction, findMovedVersions } from './moved-versions';
 import type { NativeLock } from './native-lock';
-import { type Contradiction, findUvContradictions } from './uv-contradictions';
+import { findUvContradictions } from './uv-contradictions';
 
 /** A lock to renew. */
 export interface Repair {
@@ -37,15 +38,9 @@ function findHashContradictions(layout: Layout, lock: NativeLock, manifest: Mani
   const [format, recorded, data] = [lock.readMetadata(key)?.value, readContentHash(lock), manifest.project?.data];
   // The hash of a PDM workspace covers its members too.
   if ((format !== undefined && !known.test(format)) || dig(data, 'tool', 'pdm', 'workspace') !== undefined) return [];
-  if (!recorded || listContentHashes(lock, data).includes(recorded.value)) return [];
-  const moved = layout.listRequirements(manifest).flatMap((requirement): Contradiction | [] => {
-    const { name } = requirement;
-    const locked = lock.findVersions(requirement, '');
-    if (PEP440.exact(rangeOf(requirement)) === undefined || manifest.project?.overridden.has(name)) return [];
-    if (locked.length === 0 || lock.findVersions(requirement).length > 0) return [];
-    return { name, requirement, cause: `it has ${name} ${locked.join(' and ')}, not ${rangeOf(requirement)}` };
-  });
-  const isSchemeKnown = format !== undefined && !isFromUntestedPoetry(lock);
+  if (recorded && listContentHashes(lock, data).includes(recorded.value)) return [];
+  const moved = findMovedVersions(layout, lock, manifest);
+  const isSchemeKnown = recorded && format !== undefined && !isFromUntestedPoetry(lock);
   return moved.length === 0 && isSchemeKnown
     ? [{ name: manifest.project?.name ?? PYPROJECT, cause: STALE_HASH }]
     : moved;

@@ -7,16 +7,9 @@ import { folderOf, joinPath } from '../../../util/paths';
 import { normalizeSpecifier } from '../../../versioning/pep440';
 import type { Layout } from '../layout';
 import { type Manifest, PYPROJECT, rangeOf, type Requirement } from '../manifest';
+import { type Contradiction, findMovedVersions } from './moved-versions';
 import type { NativeLock } from './native-lock';
 import { findSection } from './uv-sections';
-
-export interface Contradiction {
-  readonly name: string;
-  /** The line that the lock contradicts, if it is still in the file. */
-  readonly requirement?: Requirement;
-  /** Continues "the lock is out of date:". */
-  readonly cause: string;
-}
 
 interface Recorded {
   readonly name: string;
@@ -81,7 +74,8 @@ function findMismatch(requirement: Requirement, entries: readonly Recorded[]): C
 function compare(layout: Layout, lock: NativeLock, manifest: Manifest, withGroups: boolean): Contradiction[] {
   const section = findSection(lock, manifest);
   const recorded = section && readRecorded(parseTomlData(section));
-  if (!recorded) return [];
+  const isRoot = folderOf(manifest.path) === folderOf(lock.file.path);
+  if (!recorded) return isRoot && manifest.project?.name !== undefined ? findMovedVersions(layout, lock, manifest) : [];
   const isDynamic = hasDynamicRequirements(manifest);
   const requirements = layout.listRequirements(manifest).filter(({ tool }) => tool === undefined);
   return [false, true]
