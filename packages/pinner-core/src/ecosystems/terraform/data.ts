@@ -64,9 +64,16 @@ export interface ProviderData {
 
 export type ModuleData = GitModuleData | OciModuleData | RegistryModuleData;
 
-export type Data = ModuleData | ProviderData;
+/** Where a module is installed, and so which native locks an update of it must suit. */
+interface ModuleUse {
+  readonly consumers: Consumers;
+  /** False if an override file puts another source or version in its place. */
+  readonly isEffective: boolean;
+}
 
-/** A native lock's entry that contradicts the configuration. */
+export type Data = (ModuleData & ModuleUse) | ProviderData;
+
+/** An entry of a root's or a Terragrunt unit's native lock that contradicts the configuration. */
 export interface LockRepair {
   readonly kind: 'lock';
   readonly folder: string;
