@@ -3,7 +3,7 @@ import type { Files } from '../model/files';
 import type { SourceFile } from '../model/text';
 import { remember } from '../util/collections';
 import { escapeGlob, filterByGlobs, globMatcher } from '../util/glob';
-import { ancestry, joinPath } from '../util/paths';
+import { ancestry, joinPath, leavesWorkspace } from '../util/paths';
 
 export const BOM = '\ufeff';
 
@@ -100,7 +100,7 @@ export class RecordingFiles implements Files {
     const real = this.store.realPath(path);
     if (real !== path)
       for (const step of ancestry(path).slice(0, -1))
-        if (this.store.realPath(step) !== step) this.reads.add(escapeGlob(step));
+        if (!leavesWorkspace(step) && this.store.realPath(step) !== step) this.reads.add(escapeGlob(step));
     return real;
   }
 
@@ -110,7 +110,7 @@ export class RecordingFiles implements Files {
   }
 
   glob(patterns: readonly string[], options?: { readonly ignored?: boolean }): string[] {
-    for (const pattern of patterns) this.reads.add(pattern);
+    for (const pattern of patterns) if (!leavesWorkspace(pattern)) this.reads.add(pattern);
     return this.store.glob(patterns, options);
   }
 
@@ -122,6 +122,8 @@ export class RecordingFiles implements Files {
 
   /** The path as given and, if it goes through a symbolic link, its real path. Both are escaped for use in a glob. */
   private listPathGlobs(path: string): string[] {
+    // Nothing outside the workspace can be read, so it is no input.
+    if (leavesWorkspace(path)) return [];
     const real = this.store.tree.realPath(path) ?? path;
     return (real === path ? [path] : [path, real]).map(escapeGlob);
   }

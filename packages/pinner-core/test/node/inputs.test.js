@@ -37,3 +37,15 @@ test.each([
   const { stderr } = await repo.succeed(process.execPath, ['-r', repo.path('~/spy.cjs'), PINNER, 'audit']);
   expect(/chunks.yaml/.test(stderr)).toBe(expected);
 });
+
+test('a path that leaves the workspace is no input', async () => {
+  const lock = { lockfileVersion: 3, packages: { '': {}, 'node_modules/tool': { resolved: '../tool', link: true } } };
+  const repo = scratch({
+    '.gitignore': 'dist\n',
+    'package.json': '{"dependencies": {"tool": "file:../tool", "packed": "file:../packed/a.tgz"}}',
+    'package-lock.json': JSON.stringify(lock),
+  });
+  const { projects } = await describeProjects({ path: repo.root, env: repo.env, ignoreFiles: ['.gitignore'] });
+  expect(globMatcher(projects[0].inputs)('package-lock.json')).toBe(true);
+  expect(projects[0].inputs.filter((glob) => glob.includes('..'))).toEqual([]);
+});
