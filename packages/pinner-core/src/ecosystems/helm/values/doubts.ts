@@ -1,7 +1,7 @@
 // Reasons not to pin an image although its name and tag can be read.
 import type { YamlEntry } from '../../../syntax/yaml';
 import type { EffectiveImage, ValuesImage } from './image';
-import { findNeverPolicy, findOtherRegistry, findOtherTag, findTagSuffix } from './settings';
+import { findNeverPolicy, findOtherNamePart, findOtherRegistry, findOtherTag, findTagSuffix } from './settings';
 
 export interface Doubt {
   /** Why the values do not give exactly one known image that a registry serves, and what the user can do. */
@@ -20,6 +20,11 @@ function findUnseenEffect(image: ValuesImage, { image: parsed }: EffectiveImage)
   const registry = parsed?.repository.startsWith('docker.io/') ? findOtherRegistry(mapContext) : undefined;
   if (registry && image.isUsedExternally) {
     const problem = `the chart may take the image from ${show(registry)} instead of Docker Hub; write its registry out`;
+    return { problem, hasUnknownRegistry: true };
+  }
+  const part = parsed && image.isUsedExternally ? findOtherNamePart(mapContext, layout, parsed.name) : undefined;
+  if (part) {
+    const problem = `the chart may make ${show(part)} a part of the image's name; pin the image by hand`;
     return { problem, hasUnknownRegistry: true };
   }
   const suffix = image.isUsedExternally ? findTagSuffix(mapContext, layout) : undefined;

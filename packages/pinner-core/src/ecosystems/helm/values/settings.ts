@@ -16,6 +16,9 @@ const REPOSITORY_PREFIX = /^(?:image_?)?repo(?:sitory)?(?:_?prefix)?$/i;
 const DOCKER_HUB = /^(?:(?:index|registry-1)\.)?docker\.io\/?$/;
 const TAG = /(?:^|[_-])(?:tag|version)$|(?<!^api|^kube)(?:Tag|Version)$/;
 const PULL_POLICY = /pull_?policy$/i;
+const REPOSITORY = /^repo(?:sitory)?$/;
+/** In an image's own map. */
+const NAME_PART = /^(?:repo(?:sitory)?|name|namespace|org(?:anization)?|project)$/;
 const TAG_SUFFIX = /distroless|suffix|variant|flavou?r|^(?:use)?(?:fips|ubi|slim|alpine|rootless|debug)$/i;
 
 /** The keys of a merged map that match `pattern` and are set to something. */
@@ -68,6 +71,19 @@ export function findOtherRegistry(context: MapContext): YamlEntry | undefined {
       /^[\w-]+\.[\w.:-]+(?:\/|$)/.test(value.scalar?.value ?? ''),
     ),
   ].find(({ value }) => !DOCKER_HUB.test(value.scalar?.value ?? ''));
+}
+
+/** A key that a chart may join with the image's `name`, as in `{repository: reg.example.com/org, image: web}`. */
+export function findOtherNamePart(context: MapContext, layout: ImageLayout, name: string): YamlEntry | undefined {
+  const { path } = context.innermost;
+  const isImageMap = isImageKey(path.at(-1) ?? '');
+  if (!isImageMap && layout.repository !== 'image') return undefined;
+  return findSet(context, path, isImageMap ? NAME_PART : REPOSITORY).find(
+    ({ value: { scalar } }) =>
+      /^[\w.:/-]+$/.test(scalar?.value ?? '') &&
+      !`/${name}/`.includes(`/${scalar?.value}/`) &&
+      !scalar?.value.includes('://'),
+  );
 }
 
 /** A key that a chart may take the image's tag from. */
