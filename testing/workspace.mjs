@@ -86,6 +86,18 @@ export class Scratch {
     return this.git('rev-parse', 'HEAD');
   }
 
+  /** Merges a branch, and returns the files that have conflicts. */
+  merge(branch) {
+    try {
+      this.git('merge', '-q', branch);
+      return [];
+    } catch (error) {
+      const conflicted = this.git('diff', '--name-only', '--diff-filter=U');
+      if (conflicted === '') throw error;
+      return conflicted.split('\n');
+    }
+  }
+
   run(command, args, { cwd = '.', env, ...options } = {}) {
     return run(command, args, { cwd: this.path(cwd), env: { ...this.env, ...env }, ...options });
   }

@@ -16,7 +16,10 @@ export interface Flags {
   readonly update?: boolean | string;
   readonly to?: string;
   readonly prove?: boolean;
+  readonly keepGoing?: boolean;
+  readonly trackedOnly?: boolean;
   readonly all?: boolean;
+  readonly baseline?: boolean;
   readonly fix?: boolean;
   readonly turbo?: boolean | 'package' | 'shared';
   readonly outdated?: boolean;
@@ -38,6 +41,7 @@ export function addCommonFlags(program: Command): Command {
     .option('--config <file>', 'read this file in place of pinner.toml')
     .option('--ecosystem <a,b>', 'narrow the enabled ecosystems', commaList)
     .option('--project-only', 'leave out nested projects')
+    .option('--tracked-only', 'leave out the files that git does not track')
     .option('--base <ref>', "also apply this commit's policy (default: PINNER_BASE)")
     .option('--offline', 'ask no host; fail where only a registry could answer')
     .option('--dry-run', 'print the changes as a diff, and write nothing')

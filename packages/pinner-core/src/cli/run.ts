@@ -2,7 +2,7 @@ import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { messageOf, toProblems } from '../model/error';
 import { type Outcome, render, type Rendered } from '../report/render';
-import { safeLine } from '../report/safe-text';
+import { safeLine } from '../util/safe-text';
 import { addCommonFlags, type Flags, optionsOf, targetFolder } from './flags';
 import { print, type Terminal, wantsColor } from './terminal';
 import { addToolchainCommands } from './toolchain';
@@ -36,11 +36,12 @@ async function runCheck(flags: Flags, terminal: Terminal): Promise<Outcome> {
   return { command: 'check', report };
 }
 
-async function runPin(flags: Flags, terminal: Terminal): Promise<Outcome> {
+async function runPin(flags: Flags, terminal: Terminal, args: string[] = []): Promise<Outcome> {
   const pin = turboTask(flags, terminal)
     ? (await import('../task-runners/turbo/pin')).pinTask
     : (await import('../commands/pin')).pin;
-  return { command: 'pin', report: await pin(optionsOf(flags, terminal)), dryRun: flags.dryRun };
+  const only = args.length > 0 ? args : undefined;
+  return { command: 'pin', report: await pin({ ...optionsOf(flags, terminal), only }), dryRun: flags.dryRun };
 }
 
 function program(terminal: Terminal, finish: (result: Rendered) => void): Command {
@@ -63,8 +64,12 @@ function program(terminal: Terminal, finish: (result: Rendered) => void): Comman
   command('init', "write pinner.toml and each project's lock", async (flags) => {
     const { init } = await import('../commands/init');
     return { command: 'init', report: await init(optionsOf(flags, terminal)), dryRun: flags.dryRun };
-  }).option('--all', 'switch on every ecosystem that is off by default');
+  })
+    .option('--all', 'switch on every ecosystem that is off by default')
+    .option('--baseline', "record today's floating references, so that only new ones fail the check");
   command('pin', 'resolve floating references, rewrite them, and lock them', runPin)
+    .argument('[name-or-path...]', 'pin only the references with these names, or in these files or folders')
+    .option('--keep-going', 'write what can be pinned, list the rest, and exit 1')
     .option('--update [name]', 'resolve pins again inside their first request: all, or those of one name')
     .option('--to <version>', 'with --update NAME: go to this version, tag or ref')
     .option(

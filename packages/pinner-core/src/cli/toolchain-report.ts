@@ -1,6 +1,6 @@
 import { jsonText } from '../report/json';
 import type { Rendered } from '../report/render';
-import { safeLine } from '../report/safe-text';
+import { safeLine } from '../util/safe-text';
 import type { Paint } from '../report/style';
 import type { ToolStatus } from '../commands/toolchain/status';
 

@@ -19,7 +19,12 @@ export interface Config {
   readonly ignore: readonly string[];
   readonly own: readonly string[];
   readonly ecosystems: Readonly<Record<string, boolean | undefined>>;
-  readonly pinning: { readonly exact_ranges: boolean; readonly strict: boolean; readonly git_sources: boolean };
+  readonly pinning: {
+    readonly exact_ranges: boolean;
+    readonly strict: boolean;
+    readonly git_sources: boolean;
+    readonly trust_exact: boolean;
+  };
   readonly terraform: {
     readonly registry?: string;
     readonly modules: readonly string[];

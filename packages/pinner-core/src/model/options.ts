@@ -11,6 +11,8 @@ export interface Options {
   readonly projects?: readonly string[];
   /** A commit whose `[sources]`, `[[attest]]` and keys apply as well. The default is `PINNER_BASE`. */
   readonly base?: string;
+  /** Reads only the files that git tracks or has staged, as a commit hook needs. */
+  readonly trackedOnly?: boolean;
   /** The default is `process.env`. */
   readonly env?: Readonly<Record<string, string | undefined>>;
 }
@@ -48,4 +50,8 @@ export interface PinOptions extends NetworkOptions, WriteOptions {
   readonly to?: string;
   /** Before writing, has the user's tools, such as tofu and helm, confirm that nothing but pins would change. */
   readonly prove?: boolean;
+  /** Pins only the references with these names, or in these files or folders. The others stay as they are. */
+  readonly only?: readonly string[];
+  /** Writes what can be pinned, and reports the rest as findings. */
+  readonly keepGoing?: boolean;
 }

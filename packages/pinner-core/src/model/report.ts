@@ -17,6 +17,8 @@ export interface ReportedReference extends Place {
   readonly reason?: string;
   readonly pinned?: string;
   readonly evidence?: Evidence;
+  /** True if it is `allowed` only because its project's baseline lists it. */
+  readonly baseline?: boolean;
 }
 
 export type FindingKind = 'floating' | 'drift' | 'strict' | 'policy' | 'expired' | 'outdated' | 'moved';
@@ -49,6 +51,18 @@ export interface Rewrite extends Place {
   readonly name: string;
   readonly from: string;
   readonly to: string;
+}
+
+/** An entry that `pin` added to a lock, changed or removed, for a reference that it did not rewrite. */
+export interface LockChange {
+  readonly ecosystem: string;
+  readonly name: string;
+  /** The file that holds the reference, or held it. */
+  readonly path: string;
+  /** What the lock had. Absent for a new entry. */
+  readonly from?: string;
+  /** What the lock has now. Absent for a removed entry. */
+  readonly to?: string;
 }
 
 /** A file's whole text before and after. `before` is absent for a new file, and `after` for a removed one. */
@@ -114,4 +128,8 @@ export interface ChangeReport extends Report {
   readonly changes: readonly FileChange[];
   /** Only under `PinOptions.prove`. */
   readonly proofs?: readonly Proof[];
+  /** From `pin`: the drift that it fixed in the locks. */
+  readonly lockChanges?: readonly LockChange[];
+  /** From `init`: optional steps that it leaves to the user. */
+  readonly suggestions?: readonly string[];
 }

@@ -3,7 +3,7 @@ import type { Problem } from '../model/error';
 import type { Report } from '../model/report';
 import type { Place } from '../model/text';
 import { joinPath } from '../util/paths';
-import { safeLine } from './safe-text';
+import { safeLine } from '../util/safe-text';
 import { showSubject } from './text';
 
 export interface Annotation extends Partial<Place> {

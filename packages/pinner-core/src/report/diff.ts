@@ -1,6 +1,6 @@
 import { structuredPatch, type StructuredPatchHunk } from 'diff';
 import type { FileChange } from '../model/report';
-import { safeLine, safeSourceLine } from './safe-text';
+import { safeLine, safeSourceLine } from '../util/safe-text';
 import type { Paint } from './style';
 
 const CONTEXT = 3;

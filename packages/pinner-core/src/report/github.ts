@@ -1,7 +1,7 @@
 // Workflow commands, which GitHub Actions turns into annotations.
 import type { Annotation } from './annotations';
 import { showPlace } from './rows';
-import { safeLine } from './safe-text';
+import { safeLine } from '../util/safe-text';
 
 const escapeData = (text: string): string => text.replace(/[%\r\n]/g, encodeURIComponent);
 

@@ -1,5 +1,5 @@
 import type { Inventory } from '../model/report';
-import { safeLine } from './safe-text';
+import { safeLine } from '../util/safe-text';
 import type { Paint } from './style';
 
 const COLUMNS = ['attested', 'pinned', 'neither'] as const;

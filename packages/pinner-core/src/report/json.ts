@@ -1,5 +1,5 @@
 import { redact } from '../util/redact';
-import { escapeUnsafe } from './safe-text';
+import { escapeUnsafe } from '../util/safe-text';
 
 /** JSON that is also safe in a terminal or a CI log. It uses JSON's own escapes, so escaping changes no value. */
 export function jsonText(data: unknown): string {

@@ -1,7 +1,7 @@
 // The text of what `pin --prove` proved, and of what it could not.
 import type { Proof } from '../model/report';
 import { groupBy } from '../util/collections';
-import { safeLine } from './safe-text';
+import { safeLine } from '../util/safe-text';
 import { count, type Paint } from './style';
 
 const MAX_LISTED = 10;

@@ -1,6 +1,6 @@
 import type { Place } from '../model/text';
 import { compareText, groupBy } from '../util/collections';
-import { safeLine } from './safe-text';
+import { safeLine } from '../util/safe-text';
 import type { Paint, Style } from './style';
 
 /** One output line about a location, with optional detail lines under it. */

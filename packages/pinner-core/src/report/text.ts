@@ -6,7 +6,7 @@ import { groupBy } from '../util/collections';
 import { inventoryLines } from './inventory';
 import { proofLines } from './proofs';
 import { renderRows, type Row, showPlace } from './rows';
-import { safeLine } from './safe-text';
+import { safeLine } from '../util/safe-text';
 import { count, type Paint, type Style } from './style';
 
 const STATUS_STYLES: Readonly<Record<Status, Style>> = {

@@ -28,6 +28,8 @@ export interface InitOptions extends WriteOptions {
   readonly newProjects?: readonly string[];
   /** Switches on every ecosystem that is off by default, in a new or an existing pinner.toml. */
   readonly all?: boolean;
+  /** Records the references that float now in each project's baseline. `check` then allows them. */
+  readonly baseline?: boolean;
 }
 
 const listOptInsThatAreOff = ({ config }: Workspace): Ecosystem[] =>

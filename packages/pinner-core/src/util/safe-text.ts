@@ -1,4 +1,4 @@
-import { redact } from '../util/redact';
+import { redact } from './redact';
 
 /** Control characters, and those that reorder or break a line. */
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
