@@ -5,11 +5,12 @@ import { mergeReports, reportScan, settingsFindings } from '../engine/findings';
 import { driftFindings, orphanFinding } from '../engine/findings/drift';
 import { findNotChecked } from '../engine/findings/not-checked';
 import { brokenReferences, type Scan, type Witness } from '../engine/scan/result';
+import { readStoredFiles } from '../engine/scan/scan-with-locks';
 import { openSession, type Session } from '../engine/scan/session';
 import { EMPTY_LOCK } from '../lock/format';
 import { matchEntries } from '../lock/match';
-import { lockPath, readLock } from '../lock/store';
-import { type Problem, throwIfAny, toProblems, withoutCause } from '../model/error';
+import { lockPath } from '../lock/store';
+import { type Problem, throwIfAny, withoutCause } from '../model/error';
 import { createFinding, FIXED_BY_PIN } from '../model/finding';
 import type { Lock } from '../model/lock';
 import type { Options } from '../model/options';
@@ -34,15 +35,9 @@ export const hasFailed = ({ findings, problems }: ProjectReport): boolean => fin
 
 /** Scans one project. Of the files in other projects that refer to it, only its lock's witnesses are read. */
 export async function scanProject({ workspace, scope, scanner }: Session, project: string): Promise<ProjectScan> {
-  let lock = EMPTY_LOCK;
-  const problems = scope.findNestedConfigs(project);
-  try {
-    lock = readLock(workspace.files, project) ?? EMPTY_LOCK;
-  } catch (error) {
-    problems.push(...toProblems(error));
-  }
+  const { lock = EMPTY_LOCK, problems, conflicts } = readStoredFiles(workspace.files, project);
   const scan = await scanner.scan(scope.listProjectFiles(project), { project, witnesses: lock.witnesses });
-  scan.problems.push(...problems);
+  scan.problems.push(...scope.findNestedConfigs(project), ...problems, ...conflicts);
   return { project, lock, scan };
 }
 

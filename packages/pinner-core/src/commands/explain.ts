@@ -11,7 +11,8 @@ import { matchesName } from '../model/reference-name';
 import type { Report, ReportedReference } from '../model/report';
 import { readWorkingTreeRules } from '../policy/rules';
 import { findAllowingPattern, findAttestRules } from '../policy/sources';
-import { isWithin, joinPath } from '../util/paths';
+import { isWithin } from '../util/paths';
+import { readPathArgument } from '../workspace/path-argument';
 
 export interface ExplainedReference extends ReportedReference {
   /** Where it is fetched from. */
@@ -66,7 +67,7 @@ function explainReference(
 export async function explain(nameOrPath: string, options: Options = {}): Promise<Explanation> {
   const session = await openSession(options);
   const { scan, matches } = await scanWithLocks(session, { lenient: true });
-  const paths = [joinPath(session.workspace.location.start, nameOrPath), joinPath(nameOrPath)];
+  const paths = readPathArgument(session.workspace, nameOrPath);
   const references = scan.references.filter(
     ({ reference }) => matchesName(reference, nameOrPath) || paths.some((path) => isWithin(path, reference.path)),
   );

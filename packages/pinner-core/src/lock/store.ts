@@ -4,7 +4,8 @@ import type { Place } from '../model/text';
 import { placeAt } from '../syntax/lines';
 import { joinPath } from '../util/paths';
 import { LOCK_FILE } from '../workspace/projects';
-import { findValueOffset, parseLock } from './format';
+import { parseLock } from './format';
+import { findValueOffset } from './stored-file';
 
 export const lockPath = (project: string): string => joinPath(project, LOCK_FILE);
 

@@ -1,9 +1,10 @@
 export type SourceKind = 'modules' | 'providers' | 'charts' | 'images' | 'actions' | 'git';
 
 export interface Exemption {
-  readonly ecosystem: string;
+  /** Absent for every ecosystem. */
+  readonly ecosystem?: string;
   readonly name: string;
-  readonly path?: string;
+  readonly path?: string | readonly string[];
   readonly reason?: string;
   /** The last day, in UTC, on which the exemption applies: `YYYY-MM-DD`. */
   readonly expires?: string;

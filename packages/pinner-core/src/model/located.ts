@@ -16,6 +16,8 @@ interface LocatedBase<R extends Reference> extends SiteLocation {
   readonly project: string;
   /** With the user's exemptions applied to its state. */
   readonly reference: R;
+  /** True if it floats and its project's baseline lists it. `check` allows it, and `pin` pins it. */
+  readonly isInBaseline?: boolean;
 }
 
 export interface LocatedPinnable extends LocatedBase<PinnableReference> {

@@ -1,3 +1,5 @@
+import type { Problem } from './error';
+
 export type Evidence = 'lock' | 'native_lock' | 'registry' | 'tool';
 
 /** An entry of `pinner.lock.json`. In memory `path` is from the workspace root; on disk it is from the lock. */
@@ -13,6 +15,14 @@ export interface LockEntry {
 }
 
 export interface Lock {
+  /** What a rewrite keeps of the file, so that it conflicts with no other branch. Absent for a new lock. */
+  readonly saved?: {
+    readonly generated_at: string;
+    readonly pinner_version: string;
+    readonly hasPathAfterPin: boolean;
+  };
+  /** Set if the file has merge conflicts. The lock then has the entries and witnesses of both sides. */
+  readonly conflict?: Problem;
   /** An entry of an ecosystem that this release does not know may have further keys and other `evidence`. */
   readonly entries: readonly LockEntry[];
   /** By ecosystem, the files of other projects that decide a status in this one: see `Reference.witnesses`. */

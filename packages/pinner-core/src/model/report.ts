@@ -130,6 +130,8 @@ export interface ChangeReport extends Report {
   readonly proofs?: readonly Proof[];
   /** From `pin`: the drift that it fixed in the locks. */
   readonly lockChanges?: readonly LockChange[];
+  /** From `pin`: the faults that it repaired in the files, such as a stale native lock or a merge conflict in a lock. */
+  readonly repairs?: readonly Warning[];
   /** From `init`: optional steps that it leaves to the user. */
   readonly suggestions?: readonly string[];
 }

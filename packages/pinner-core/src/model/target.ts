@@ -25,6 +25,8 @@ export interface Target {
   readonly evidence: 'registry' | 'tool';
   /** True if other references limit the pin. Another file's lock entry for the same request is then not reused. */
   readonly dependsOnOtherReferences?: boolean;
+  /** Those references. Under `--keep-going`, a pin is not written if one that limits it has failed. */
+  listLimitingReferences?(): readonly Reference[];
   /** Reads an untrusted value, from a lock, a resolve map or a registry, as a pin for `requested`. */
   parsePin(value: string, requested: string): Pin | undefined;
   satisfies(pin: Pin, requested: string): boolean;

@@ -12,23 +12,26 @@ import type { Settings } from '../workspace/config';
 const hasExpired = ({ expires }: Exemption, today: string): boolean => expires !== undefined && expires < today;
 
 function covers(exemption: Exemption, ecosystem: string, reference: Reference): boolean {
-  if (exemption.ecosystem !== ecosystem || !matchesName(reference, exemption.name)) return false;
-  const { path: glob = '**' } = exemption;
-  return pathsMatcher(glob.startsWith('!') ? ['**', glob] : [glob], { below: true })(reference.path);
+  if ((exemption.ecosystem ?? ecosystem) !== ecosystem || !matchesName(reference, exemption.name)) return false;
+  const globs = [exemption.path ?? '**'].flat();
+  return pathsMatcher(globs[0]?.startsWith('!') ? ['**', ...globs] : globs, { below: true })(reference.path);
 }
+
+/** The `[[allow_floating]]` rules that name a reference, whatever its state, and whether or not they have expired. */
+export const listCoveringRules = (ecosystem: string, reference: Reference, config: Config): Exemption[] =>
+  config.allow_floating.filter((each) => covers(each, ecosystem, reference));
 
 /** The reason why the user exempts a reference from pinning; undefined if it is not exempt. */
 export function findExemption(
-  ecosystem: string,
   reference: Reference,
   file: SourceFile,
-  config: Config,
+  coveringRules: readonly Exemption[],
   today: string,
 ): string | undefined {
   const offsets = [reference.span.start, ...(reference.ignoreCommentOffsets ?? [])];
   const inline = offsets.map((offset) => readIgnoreComment(file, offset)).find(Boolean);
   if (inline) return inline;
-  const rule = config.allow_floating.find((each) => !hasExpired(each, today) && covers(each, ecosystem, reference));
+  const rule = coveringRules.find((each) => !hasExpired(each, today));
   if (!rule) return undefined;
   return `allow_floating${rule.expires ? ` until ${rule.expires}` : ''}${rule.reason ? `: ${rule.reason}` : ''}`;
 }
@@ -40,7 +43,7 @@ export function findExpiredExemptions(settings: Settings, today: string): Findin
     const { ecosystem, name, expires } = exemption;
     const place = settings.placeOfKey('allow_floating', index, 'expires');
     const sameName = exemptions.filter((other) => other.ecosystem === ecosystem && other.name === name);
-    const id = siteId(ecosystem, place.path, name, sameName.indexOf(exemption) + 1);
+    const id = siteId(ecosystem ?? '*', place.path, name, sameName.indexOf(exemption) + 1);
     return createFinding(
       { id, ecosystem, name, place },
       {

@@ -14,7 +14,7 @@ import { once, unique } from '../util/collections';
 import { globMatcher, literalPath, portableGlob } from '../util/glob';
 import { ancestry, folderOf, leavesWorkspace, nameOf } from '../util/paths';
 import { parseSettings } from '../workspace/config';
-import { LOCK_FILE } from '../workspace/projects';
+import { BASELINE_FILE, LOCK_FILE } from '../workspace/projects';
 import { Workspace } from '../workspace/workspace';
 import { ExternalInputFinder, type ExternalInputs, type RunnerVisibility } from './external-inputs';
 import { globPrefix, ProjectGlobs } from './project-globs';
@@ -55,7 +55,15 @@ export interface WorkspaceDescription {
 const EVERYTHING = '**/*';
 const MEMBER_LISTS = ['package.json', 'pnpm-workspace.yaml'];
 /** Besides the manifests, these files decide which files a project has and which rules apply to them. */
-const STRUCTURE_FILES = [LOCK_FILE, CONFIG_FILE, 'project.json', 'package.json', '.gitignore', ...BUILD_FILES];
+const STRUCTURE_FILES = [
+  LOCK_FILE,
+  BASELINE_FILE,
+  CONFIG_FILE,
+  'project.json',
+  'package.json',
+  '.gitignore',
+  ...BUILD_FILES,
+];
 
 /** Among a cache entry's paths, this stands for the list of all files, which a glob across folders depends on. */
 const FILE_LISTING = '**';

@@ -5,11 +5,12 @@ import { fileMatcher } from '../engine/scan/extraction';
 import type { Scan } from '../engine/scan/result';
 import { Scanner } from '../engine/scan/scanner';
 import type { Session } from '../engine/scan/session';
+import { baselinePath } from '../lock/baseline';
 import { lockPath } from '../lock/store';
 import type { Ecosystem } from '../model/ecosystem';
 import { groupBy, remember, unique } from '../util/collections';
 import { escapeGlob, globMatcher, literalPath } from '../util/glob';
-import { folderOf, nameOf } from '../util/paths';
+import { ancestry, folderOf, nameOf } from '../util/paths';
 import { RecordingFiles } from '../workspace/files';
 import type { Workspace } from '../workspace/workspace';
 import type { ProjectGlobs } from './project-globs';
@@ -81,15 +82,32 @@ export class ExternalInputFinder {
     const { scan, extraGlobs } = this.projectGlobs.hasNestedProjects(project)
       ? await this.scanParent(project)
       : await this.scanLeaf(project);
-    const files = [...this.workspace.listProjectFiles(project).filter(this.isManifest), lockPath(project), ...settings];
+    const files = [
+      ...this.workspace.listProjectFiles(project).filter(this.isManifest),
+      lockPath(project),
+      baselinePath(project),
+      ...settings,
+    ];
     const behindLinks = files.flatMap((path) => this.realPath(path) ?? []);
-    const reads = unique([...scan.reads, ...unique([...files, ...behindLinks]).map(escapeGlob)]);
+    const baselines = this.listBaselinesAbove(project, scan.reads);
+    const existing = baselines.filter((path) => this.realPath(path) !== undefined);
+    const reads = unique([...scan.reads, ...unique([...files, ...behindLinks, ...existing]).map(escapeGlob)]);
     const outside = reads.filter((glob) => !this.isCoveredByProjectGlobs(project, glob));
     const globs = [...remember(this.mergedGlobs, outside.join('\0'), () => mergeGlobs(outside)), ...extraGlobs];
     const all = [...reads, ...this.listAttestationReads(project)];
     const visibilities = new Set(all.map((glob) => remember(this.visibilities, glob, () => this.findVisibility(glob))));
     const visibility = visibilities.has('hidden') ? 'hidden' : visibilities.has('local') ? 'local' : 'seen';
-    return { reads: all, inputs: { globs, visibility, calls: scan.calls } };
+    return { reads: [...all, ...baselines.map(escapeGlob)], inputs: { globs, visibility, calls: scan.calls } };
+  }
+
+  /**
+   * The baselines that may list a reference which the project inherits from another project's file. `trace` finds no
+   * references, and so does not read them. One that does not exist is no input, since creating it cannot fail a check.
+   */
+  private listBaselinesAbove(project: string, reads: ReadonlySet<string>): string[] {
+    const folders = unique([...reads].flatMap((glob) => literalPath(folderOf(glob)) ?? []));
+    const foreign = folders.filter((folder) => this.workspace.projects.forFolder(folder) !== project);
+    return unique(foreign.flatMap(ancestry)).map(baselinePath);
   }
 
   private listAttestationReads(project: string): Set<string> {

@@ -4,6 +4,7 @@ import type { FileStore } from './files';
 import { readRootMembers } from './members';
 
 export const LOCK_FILE = 'pinner.lock.json';
+export const BASELINE_FILE = 'pinner.baseline.json';
 
 /** The projects of a workspace, each identified by its folder. The root is always a project. */
 export class Projects {

@@ -7,6 +7,7 @@ import { PinnerError, throwIfAny } from '../../model/error';
 import type { AuditOptions } from '../../model/options';
 import type { AuditReport } from '../../model/report';
 import { buildInventory } from './inventory';
+import { warnOfUnusedBaselineEntries, warnOfUnusedExemptions } from './unused';
 
 /** Lists every reference with its status. It needs no lock, and uses the network only for `outdated` or `verify`. */
 export async function audit(options: AuditOptions = {}): Promise<AuditReport> {
@@ -28,6 +29,7 @@ export async function audit(options: AuditOptions = {}): Promise<AuditReport> {
   const report = mergeReports([
     reportScan(session, scan, matches, policy.attested),
     { findings: settingsFindings(session), warnings: [...session.warnings, ...noticeWarnings(session, scan)] },
+    { warnings: [...warnOfUnusedExemptions(session, scan), ...warnOfUnusedBaselineEntries(session, scan)] },
     upstream ?? {},
     { findings: policyFindings(policy) },
   ]);

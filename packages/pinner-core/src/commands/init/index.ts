@@ -6,19 +6,22 @@ import { type ScanWithLocks, scanWithLocks } from '../../engine/scan/scan-with-l
 import { createSession, type Session } from '../../engine/scan/session';
 import { Draft } from '../../engine/write/draft';
 import { transact } from '../../engine/write/transaction';
-import { draftLock, nextLock } from '../../engine/write/update-locks';
+import { pruneBaselines, recordBaselines } from '../../engine/write/update-baselines';
+import { draftLock, nextLock, toLockEntry } from '../../engine/write/update-locks';
 import { CONFIG_FILE } from '../../host/root';
 import { EMPTY_LOCK, serializeLock } from '../../lock/format';
-import { lockPath } from '../../lock/store';
+import { lockPath, readLock } from '../../lock/store';
 import { type Ecosystem, isEnabled } from '../../model/ecosystem';
-import { PinnerError } from '../../model/error';
+import { PinnerError, unlessBroken } from '../../model/error';
 import { isPinnable } from '../../model/located';
 import type { WriteOptions } from '../../model/options';
+import { isFloating } from '../../model/reference';
 import type { ChangeReport, Warning } from '../../model/report';
 import { groupBy } from '../../util/collections';
 import { joinPath } from '../../util/paths';
 import { parseSettings } from '../../workspace/config';
 import { toSourceFile } from '../../workspace/files';
+import { LOCK_FILE } from '../../workspace/projects';
 import type { Workspace } from '../../workspace/workspace';
 import { readTurboConfig } from '../../workspace/turborepo/detect';
 import { starterConfig } from './starter-config';
@@ -64,21 +67,26 @@ async function draftConfig(
   return text === undefined ? workspace : workspace.withSettings(await parseSettings(toSourceFile(CONFIG_FILE, text)));
 }
 
-/** A lock that exists is left alone, since only `pin` fixes drift. */
-function draftMissingLocks(session: Session, { scan, matches, locks }: ScanWithLocks, draft: Draft): void {
+/**
+ * Gives each project with references a lock. An entry that exists is left alone, since only `pin` fixes drift. Under
+ * `baseline` an existing lock also gains the pins and witnesses that it lacks, so that `check` passes without a `pin`.
+ */
+function draftMissingLocks(session: Session, scanned: ScanWithLocks, { baseline }: InitOptions, draft: Draft): void {
+  const { scan, matches, locks } = scanned;
   const byProject = groupBy(scan.references, (located) => located.project);
   const witnessesByProject = groupBy(scan.witnesses, ({ project }) => project);
   for (const project of session.scope.projects) {
     const witnesses = witnessesByProject.get(project) ?? [];
     const references = byProject.get(project) ?? [];
-    if (locks.has(project) || (references.length + witnesses.length === 0 && project !== '.')) continue;
-    const decisions = references
-      .filter(isPinnable)
-      .flatMap((each) => (each.reference.pin ? [keepPin(each, each.reference.pin, matches.get(each.id))] : []));
-    draft.write(
-      lockPath(project),
-      serializeLock(project, nextLock(session, project, EMPTY_LOCK, witnesses, decisions)),
-    );
+    const old = locks.has(project) ? readLock(draft.files, project) : undefined;
+    if (old ? !baseline : references.length + witnesses.length === 0 && project !== '.') continue;
+    const added = references.filter(isPinnable).flatMap((located) => {
+      const [{ pin }, match] = [located.reference, matches.get(located.id)];
+      return !pin || (old && (match?.entry ?? match?.previous)) ? [] : toLockEntry(keepPin(located, pin, match));
+    });
+    const next = nextLock(session, project, old ?? EMPTY_LOCK, witnesses, added);
+    if (old) draftLock(session, project, old, { ...next, entries: [...old.entries, ...added] }, draft);
+    else draft.write(lockPath(project), serializeLock(project, next));
   }
 }
 
@@ -109,6 +117,13 @@ async function draftTasks({ workspace, scope }: Session, draft: Draft): Promise<
   return config ? (await import('./turborepo')).draftTurborepo(workspace, config, draft) : [];
 }
 
+/** A code host folds the diff of a file that is marked as generated. A baseline is left out, since it needs review. */
+function suggestGeneratedAttribute({ files }: Workspace): string[] {
+  const isMentioned = unlessBroken(() => files.read('.gitattributes'))?.text.includes(LOCK_FILE);
+  const line = `${LOCK_FILE} linguist-generated gitlab-generated`;
+  return isMentioned ? [] : [`To fold the locks in code review, add \`${line}\` to .gitattributes.`];
+}
+
 async function planInit(before: Session, options: InitOptions): Promise<ChangeReport> {
   const draft = new Draft(before.workspace);
   const workspace = await draftConfig(before.workspace, options, draft);
@@ -121,12 +136,17 @@ async function planInit(before: Session, options: InitOptions): Promise<ChangeRe
   );
   const scanned = await scanWithLocks(session, { lenient: true });
   if (added.length > 0) draftHandover(session, scanned, new Set(added), draft);
-  draftMissingLocks(session, scanned, draft);
-  const { references } = reportScan(session, scanned.scan, scanned.matches);
+  draftMissingLocks(session, scanned, options, draft);
+  (options.baseline ? recordBaselines : pruneBaselines)(session, scanned.scan, draft);
+  const located = scanned.scan.references.map((each) =>
+    options.baseline && isFloating(each.reference) ? { ...each, isInBaseline: true } : each,
+  );
+  const { references } = reportScan(session, { ...scanned.scan, references: located }, scanned.matches);
   const warnings = [...session.warnings, ...(await draftTasks(session, draft)), ...optInHints(session)];
   if (added.length > 0 && references.length > 0 && workspace.config.attest.length > 0)
     warnings.push({ message: 'run `pinner pin --offline` to move the stored attestations to the new projects' });
-  return { references, findings: [], warnings, rewrites: [], changes: draft.changes() };
+  const suggestions = suggestGeneratedAttribute(workspace);
+  return { references, findings: [], warnings, suggestions, rewrites: [], changes: draft.changes() };
 }
 
 /** Adds any missing pinner.toml, locks and Turborepo tasks. It changes no reference and makes no network request. */

@@ -27,9 +27,8 @@ fill_digest_keys = false
 
 # A reference that floats on purpose. \`# pinner:ignore reason\` on its line does the same.
 # [[allow_floating]]
-# ecosystem = "terraform"
 # name = "canary"
-# path = "envs/dev/**"
+# path = ["envs/dev/**"]
 # reason = "tracks the newest release on purpose"
 # expires = 2030-01-01
 

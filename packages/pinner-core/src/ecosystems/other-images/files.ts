@@ -19,7 +19,7 @@ const NOT_SEARCHED = [
   /[.-]lock\.(?:json|hcl)$|(?:\.|pnpm-|conda-)lock\.ya?ml$/,
   /(?:^|[/._-])(?:schema|openapi|swagger|sbom|spdx|cdx|sarif|renovate(?:rc)?|shrinkwrap)\.json$/,
   /(?:^|\/)(?:package|project|tsconfig[^/]*)\.json$/,
-  /(?:^|\/)(?:\.pinner\/|pinner\.toml$)/,
+  /(?:^|\/)(?:\.pinner\/|pinner\.(?:toml|baseline\.json)$)/,
   /\.(?:md|rst|html?|txt)\.\w+$|(?:^|\/)README[^/]*$/,
   // In AppVeyor and SourceHut, `image` is a virtual machine's.
   /(?:^|\/)(?:\.?appveyor|\.build|\.builds\/[^/]*)\.ya?ml$/,

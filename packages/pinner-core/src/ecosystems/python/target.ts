@@ -160,6 +160,8 @@ export function packageTarget(linkState: LinkState, requirement: Requirement): T
   });
   return {
     ...target,
+    listLimitingReferences: () =>
+      linkState.installations.findComponent(requirement).flatMap((each) => linkState.references.get(each) ?? []),
     parsePin(text, requested) {
       const pin = target.parsePin(text, requested);
       return pin && { value: toPinnedVersion(linkState, requirement, requested, pin.value) };

@@ -47,6 +47,7 @@ export function providerTarget(name: string, provider: ProviderData): Target {
   };
   return {
     ...versionTarget(source),
+    listLimitingReferences: () => [constraints.first?.reference ?? [], remote?.listModules() ?? []].flat(),
     satisfies: (pin, requested) => PROVIDER_DIALECT.satisfies(pin.value, joinConstraints([requested, ...local])),
     async resolve(requested, context) {
       const [releases, others] = await Promise.all([listReleases(context), lookUpConstraints(provider, context)]);

@@ -1,5 +1,5 @@
 import { ignoreFailure, resolveError } from '../../model/error';
-import type { Pin } from '../../model/reference';
+import type { Pin, Reference } from '../../model/reference';
 import type { ResolveContext } from '../../model/target';
 import { once, unique } from '../../util/collections';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
@@ -25,6 +25,10 @@ export class RemoteConstraints {
     private readonly called: readonly Folder[],
     private readonly lock: NativeLock,
   ) {}
+
+  listModules(): Reference[] {
+    return this.calls().flatMap(({ reference }) => reference ?? []);
+  }
 
   async forProvider(address: string, context: ResolveContext): Promise<string[]> {
     this.all ??= this.read(this.calls(), context).then((needs) => {

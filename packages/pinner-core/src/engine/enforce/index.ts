@@ -17,7 +17,7 @@ export interface PolicyResult {
 }
 
 /** A site that breaks both the working tree's rule and the base commit's is reported once. */
-export const policyFindings = ({ violations }: PolicyResult): Finding[] =>
+export const policyFindings = ({ violations }: Pick<PolicyResult, 'violations'>): Finding[] =>
   uniqueBy(violations, ({ siteId, finding }) => `${siteId} ${finding.setting}`).map(({ finding }) => finding);
 
 export const requiresAttestations = ({ workspace, bases }: Session): boolean =>

@@ -106,7 +106,8 @@ function listCoveredPins({ rules, references }: PolicyScan): RequiredAttestation
 /** The first scan is the working tree's. Throws if any rule's key is missing or invalid, even an unused one. */
 export function findRequiredAttestations(scans: readonly PolicyScan[]): AttestationRequirements {
   for (const { rules } of scans) parseKeys(rules);
-  const floating = new Set(scans[0]?.references.filter(({ reference }) => isFloating(reference)).map(({ id }) => id));
+  const reported = scans[0]?.references.filter(({ reference, isInBaseline }) => isFloating(reference) && !isInBaseline);
+  const floating = new Set(reported?.map(({ id }) => id));
   const byBundle = groupBy(scans.flatMap(listCoveredPins), ({ path }) => path);
   const required = [...byBundle.values()].flatMap(([first, ...rest]): RequiredAttestation[] => {
     if (!first) return [];

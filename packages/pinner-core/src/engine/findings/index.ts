@@ -14,13 +14,14 @@ const STRICT = { kind: 'strict', setting: 'pinning.strict' } as const;
 
 /** `attested` has the ids of the references whose attestations verify. */
 export function toReportedReference(
-  { id, ecosystem, place, reference }: LocatedReference,
+  { id, ecosystem, place, reference, isInBaseline }: LocatedReference,
   entry: LockEntry | undefined,
   attested?: ReadonlySet<string>,
 ): ReportedReference {
   const base = { id, ecosystem, name: reference.name, requested: reference.written, ...place };
   if (reference.state === 'broken') return { ...base, status: 'unpinnable', reason: reference.problem.message };
   if (reference.state !== 'pinnable') return { ...base, status: reference.state, reason: reference.reason };
+  if (isInBaseline) return { ...base, status: 'allowed', reason: 'in the baseline', baseline: true };
   if (!reference.pin) return { ...base, status: 'floating' };
   const { requested = base.requested, evidence } = entry ?? {};
   const status = attested?.has(id) ? 'attested' : 'pinned';
@@ -29,7 +30,7 @@ export function toReportedReference(
 
 function statusFindings(located: LocatedReference, strict: boolean): Finding[] {
   const { reference } = located;
-  if (isFloating(reference)) {
+  if (isFloating(reference) && !located.isInBaseline) {
     const message = reference.written === '' ? 'no version is given' : `${reference.written} floats`;
     return [referenceFinding(located, { kind: 'floating', message, ...FIXED_BY_PIN })];
   }
@@ -79,8 +80,8 @@ export function noticeWarnings({ workspace }: Session, scan: Scan): Warning[] {
 /** pinner.toml belongs to the root project, so its expired exemptions are reported only with that project. */
 export function settingsFindings({ workspace, scope, scanner }: Session): Finding[] {
   if (!scope.projects.has('.') || !scope.covers('.')) return [];
-  return findExpiredExemptions(workspace.settings, scanner.today).filter(({ ecosystem = '' }) =>
-    scanner.selects(ecosystem),
+  return findExpiredExemptions(workspace.settings, scanner.today).filter(
+    ({ ecosystem }) => ecosystem === undefined || scanner.selects(ecosystem),
   );
 }
 

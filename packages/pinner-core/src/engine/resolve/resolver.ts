@@ -1,8 +1,9 @@
 // The order in which a pin is found, for every ecosystem: pinner's lock, the native lock, a resolve map, the registry.
-import { PinnerError, type Problem, resolveError, toProblems } from '../../model/error';
+import { debug } from '../../host/debug';
+import { messageOf, PinnerError, type Problem, resolveError, toProblems } from '../../model/error';
 import { isPinnable, type LocatedPinnable, problemContext } from '../../model/located';
 import type { PinOptions } from '../../model/options';
-import { type Reference, siteKey } from '../../model/reference';
+import { type Reference, showPin, siteKey } from '../../model/reference';
 import type { Resolution, ResolveContext } from '../../model/target';
 import { once, remember } from '../../util/collections';
 import type { ScanWithLocks } from '../scan/scan-with-locks';
@@ -26,6 +27,14 @@ interface Lookup {
   decide(answer: Decision): Decision;
 }
 
+/** Both sets hold ids. */
+export interface ResolveLimits {
+  /** The references to decide. Another one is resolved only if a selected one depends on it, and is never updated. */
+  readonly selected: ReadonlySet<string>;
+  /** The sources that policy refuses, and that must not be contacted. */
+  readonly refused: ReadonlySet<string>;
+}
+
 const HOW_TO_EXEMPT = 'to let it float, add `# pinner:ignore` or an [[allow_floating]] rule';
 
 /** Adds the hint only once: a problem that was passed on from another failed reference has it already. */
@@ -35,6 +44,9 @@ function withExemptionHint(problem: Problem): Problem {
   return { ...problem, hint: hint === undefined ? HOW_TO_EXEMPT : `${hint}; ${HOW_TO_EXEMPT}` };
 }
 
+const describeOrigin = ({ entry, evidence }: Decision): string =>
+  entry ? "pinner's lock" : evidence === 'native_lock' ? 'the native lock' : 'a lookup';
+
 export class Resolver {
   private readonly locks: LockAnswers;
   private readonly maps: ResolveMaps;
@@ -42,24 +54,35 @@ export class Resolver {
   private readonly bySite = once(
     () => new Map(this.references.map((each) => [`${each.ecosystem} ${siteKey(each.reference)}`, each])),
   );
+  private readonly refusedSites = once(
+    () => new Set(this.scanned.scan.sources.filter(({ id }) => this.limits.refused.has(id)).map(siteKey)),
+  );
   /** This map and the next are keyed by the reference's id. */
   private readonly steps = new Map<string, Decision | Lookup>();
   private readonly decisions = new Map<string, Promise<Decision>>();
 
   constructor(
-    session: Session,
+    private readonly session: Session,
     private readonly scanned: ScanWithLocks,
     private readonly network: Network,
     private readonly options: PinOptions,
+    private readonly limits: ResolveLimits,
   ) {
     this.locks = new LockAnswers(session.workspace.files, scanned);
     this.maps = new ResolveMaps(session.env);
     this.references = scanned.scan.references.filter(isPinnable);
   }
 
-  /** Resolves every pinnable reference, in parallel. One that fails does not stop the others. */
+  /**
+   * Resolves the selected references in parallel. One that fails does not stop the others. An update also asks each
+   * pin that is not selected whether it still works with them.
+   */
   resolveAll(): Promise<ResolveOutcome[]> {
-    return Promise.all(this.references.map((located) => this.resolve(located)));
+    const { selected, refused } = this.limits;
+    const isWanted = ({ id, reference, target }: LocatedPinnable): boolean =>
+      selected.has(id) || Boolean(this.options.update && reference.pin && target.assertCompatible);
+    const wanted = this.references.filter((located) => isWanted(located) && !refused.has(located.id));
+    return Promise.all(wanted.map((located) => this.resolve(located)));
   }
 
   private async resolve(located: LocatedPinnable): Promise<ResolveOutcome> {
@@ -69,10 +92,17 @@ export class Resolver {
       if (target.assertCompatible && !changesPin(decision) && this.options.update && !this.options.offline) {
         await this.ask(located, async (context) => target.assertCompatible?.(decision.pin, context));
       }
+      const origin = changesPin(decision) ? `from ${describeOrigin(decision)}` : 'as the file has it';
+      this.log(located, `${showPin(decision.pin)}, ${origin}`);
       return { located, decision, problems: [] };
     } catch (error) {
+      this.log(located, `failed: ${messageOf(error)}`);
       return { located, problems: toProblems(error, problemContext(located)) };
     }
+  }
+
+  private log({ place, reference }: LocatedPinnable, outcome: string): void {
+    debug(this.session.env, `${place.path}:${place.line} ${reference.name} (${reference.written}): ${outcome}`);
   }
 
   private decide(located: LocatedPinnable): Promise<Decision> {
@@ -92,10 +122,12 @@ export class Resolver {
     return remember(this.steps, located.id, () => {
       const { reference, reader, target } = located;
       const match = this.scanned.matches.get(located.id);
+      const isSelected = this.limits.selected.has(located.id);
+      if (reference.pin && !isSelected) return keepPin(located, reference.pin, match);
       const stale = reference.pin && reader.staleRequest?.(reference, match?.entriesWithSameName ?? []);
       const kept = reference.pin && stale === undefined ? keepPin(located, reference.pin, match) : undefined;
       const requested = kept?.requested ?? stale ?? reference.written;
-      if (!isUpdated(located, this.options)) {
+      if (!isSelected || !isUpdated(located, this.options)) {
         const answer = kept ?? this.locks.answer(located, requested, match);
         return answer ? { ...answer, located, requested } : { request: requested, decide: (fresh) => fresh };
       }
@@ -113,6 +145,7 @@ export class Resolver {
   private async lookUp(located: LocatedPinnable, requested: string): Promise<Decision> {
     const { target, ecosystem, reference } = located;
     const mapped = this.maps.answer(located, requested);
+    this.log(located, `no lock answers ${requested}, so ${mapped ? 'the resolve map' : 'the registry'} is asked`);
     if (mapped) return { located, requested, pin: mapped, evidence: 'registry' };
     if (this.options.offline) {
       const hint = `run without --offline, or set ${resolveMapVariable(ecosystem)}='${reference.name}@${requested}=…'`;
@@ -132,6 +165,10 @@ export class Resolver {
 
   /** A reference that is exempt or out of scope stays as its file has it. */
   private resolution(ecosystem: string, reference: Reference): Resolution {
+    if (this.refusedSites().has(siteKey(reference))) {
+      const message = `it depends on ${reference.name} in ${reference.path}, whose source policy refuses`;
+      return { pin: () => Promise.reject(resolveError(message, '`pinner check` says why')) };
+    }
     const located = this.bySite().get(`${ecosystem} ${siteKey(reference)}`);
     if (located) return { request: this.registryRequest(located), pin: async () => (await this.decide(located)).pin };
     return { pin: () => Promise.resolve(reference.state === 'pinnable' ? reference.pin : undefined) };

@@ -3,7 +3,7 @@ import type { FindBuildFiles } from '../../image-builds/builders';
 import type { Linked, Notice, Reader } from '../../model/ecosystem';
 import type { SiteLocation } from '../../model/located';
 import { isPinned, type Reference, siteKey, skip, type SourceSite } from '../../model/reference';
-import { findExemption } from '../../policy/exemptions';
+import { findExemption, listCoveringRules } from '../../policy/exemptions';
 import { allowIfOwn } from '../../policy/own';
 import { uniqueBy } from '../../util/collections';
 import type { Workspace } from '../../workspace/workspace';
@@ -118,9 +118,11 @@ export class Collector {
   private applyAllowances(linked: Reference): Reference {
     const { ecosystem, workspace, today, findBuildFiles } = this.options;
     const reference = allowIfBuilt(allowIfOwn(linked, workspace.config), findBuildFiles);
+    const rules = listCoveringRules(ecosystem, linked, workspace.config);
+    for (const rule of rules) this.scan.matchedExemptions.add(rule);
     if (reference.state === 'allowed' || isPinned(reference)) return reference;
     const file = workspace.files.read(reference.path) ?? { path: reference.path, text: '' };
-    const reason = findExemption(ecosystem, reference, file, workspace.config, today);
+    const reason = findExemption(reference, file, rules, today);
     return reason === undefined ? this.applyPinnedOnlyWith(reference) : skip(reference, 'allowed', reason);
   }
 

@@ -1,3 +1,4 @@
+import type { Exemption } from '../../model/config';
 import type { LocalDependency } from '../../model/ecosystem';
 import type { Problem } from '../../model/error';
 import {
@@ -30,6 +31,8 @@ export interface Scan {
   readonly witnesses: Witness[];
   readonly problems: Problem[];
   readonly warnings: Warning[];
+  /** The `[[allow_floating]]` rules that name some reference. */
+  readonly matchedExemptions: Set<Exemption>;
   /** Globs of every file that the result depends on. */
   readonly reads: Set<string>;
   /** True if the scan looked for files that refer to the scanned ones. A wider `ReferrerScope` may then change it. */
@@ -46,6 +49,7 @@ export const emptyScan = (): Scan => ({
   witnesses: [],
   problems: [],
   warnings: [],
+  matchedExemptions: new Set(),
   reads: new Set(),
   usedReferrers: false,
 });

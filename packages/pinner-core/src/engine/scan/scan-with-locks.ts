@@ -1,6 +1,8 @@
+import { readBaseline } from '../../lock/baseline';
 import { entryKey, matchEntries, type Matching } from '../../lock/match';
 import { readLock } from '../../lock/store';
 import { type Problem, throwIfAny, toProblems } from '../../model/error';
+import type { Files } from '../../model/files';
 import type { Lock, LockEntry } from '../../model/lock';
 import { groupBy, unique } from '../../util/collections';
 import { ancestry } from '../../util/paths';
@@ -12,21 +14,29 @@ export interface ScanWithLocks extends Matching {
   readonly scan: Scan;
   /** By project: the locks of those in scope, and of the projects that contain them. */
   readonly locks: ReadonlyMap<string, Lock>;
+  /** The merge conflicts in the locks and baselines in scope. */
+  readonly conflicts: readonly Problem[];
 }
 
-function readLocks({ workspace, scope }: Session, problems: Problem[]): Map<string, Lock> {
-  const enclosing = [...scope.projects].flatMap(ancestry).filter((folder) => workspace.projects.folders.has(folder));
-  const locks = new Map<string, Lock>();
-  for (const project of unique(enclosing)) {
+interface StoredFiles {
+  readonly lock?: Lock;
+  readonly problems: readonly Problem[];
+  readonly conflicts: readonly Problem[];
+}
+
+/** Reads a project's lock, and lists what is wrong with it and with the baseline. */
+export function readStoredFiles(files: Files, project: string): StoredFiles {
+  const problems: Problem[] = [];
+  const attempt = <T>(read: (files: Files, project: string) => T): T | undefined => {
     try {
-      const lock = readLock(workspace.files, project);
-      if (lock) locks.set(project, lock);
+      return read(files, project);
     } catch (error) {
-      const errors = toProblems(error);
-      if (scope.projects.has(project)) problems.push(...errors);
+      problems.push(...toProblems(error));
+      return undefined;
     }
-  }
-  return locks;
+  };
+  const [lock, baseline] = [attempt(readLock), attempt(readBaseline)];
+  return { lock, problems, conflicts: [lock, baseline].flatMap((each) => each?.conflict ?? []) };
 }
 
 /** The lock entries in scope. A folder that has just become a project takes its entries from the lock above it. */
@@ -43,12 +53,27 @@ function entriesInScope({ workspace, scope, scanner }: Session, locks: ReadonlyM
   );
 }
 
-/** Throws with all the problems that it finds. With `lenient`, a broken reference is not a problem. */
-export async function scanWithLocks(session: Session, { lenient = false } = {}): Promise<ScanWithLocks> {
-  const { scope, scanner } = session;
-  const problems = [...scope.projects].flatMap((project) => scope.findNestedConfigs(project));
-  const locks = readLocks(session, problems);
+interface Tolerance {
+  /** A broken reference is no problem. */
+  readonly lenient?: boolean;
+  /** A merge conflict in a lock or a baseline is no problem, since the caller writes both anew. */
+  readonly mergesConflicts?: boolean;
+}
+
+/** Throws with all the problems that it finds. */
+export async function scanWithLocks(session: Session, tolerance: Tolerance = {}): Promise<ScanWithLocks> {
+  const { workspace, scope, scanner } = session;
+  const enclosing = [...scope.projects].flatMap(ancestry).filter((folder) => workspace.projects.folders.has(folder));
+  const stored = unique(enclosing).map((project) => ({ project, ...readStoredFiles(workspace.files, project) }));
+  const inScope = stored.filter(({ project }) => scope.projects.has(project));
+  const locks = new Map(stored.flatMap(({ project, lock }) => (lock ? [[project, lock]] : [])));
+  const conflicts = inScope.flatMap((each) => each.conflicts);
   const scan = await scanner.scan(scope.paths(), 'workspace');
-  throwIfAny([...problems, ...scan.problems, ...(lenient ? [] : brokenReferences(scan.references))]);
-  return { scan, locks, ...matchEntries(scan.references, entriesInScope(session, locks)) };
+  throwIfAny([
+    ...inScope.flatMap(({ project, problems }) => [...scope.findNestedConfigs(project), ...problems]),
+    ...(tolerance.mergesConflicts ? [] : conflicts),
+    ...scan.problems,
+    ...(tolerance.lenient ? [] : brokenReferences(scan.references)),
+  ]);
+  return { scan, locks, conflicts, ...matchEntries(scan.references, entriesInScope(session, locks)) };
 }

@@ -3,6 +3,7 @@ import { type Ecosystem, isEnabled } from '../../model/ecosystem';
 import type { LocatedReference } from '../../model/located';
 import { groupBy, remember } from '../../util/collections';
 import type { Workspace } from '../../workspace/workspace';
+import { applyBaselines } from './baseline';
 import { EcosystemScan, type ReferrerScope, type ScanRequest, type WillLock } from './ecosystem-scan';
 import { Extraction } from './extraction';
 import { searchForImages } from './other-images';
@@ -53,7 +54,7 @@ export class Scanner {
     for (const part of parts)
       await part.addSkipped((byEcosystem.get(part.ecosystem) ?? []).map((each) => each.reference));
     scan.references.sort((a, b) => byPlace(a.place, b.place));
-    return scan;
+    return applyBaselines(request, scan);
   }
 
   /** Their problems are dropped, since the run does not report on them. */

@@ -42,10 +42,14 @@ function findReusableBundle(
     .find((bundle) => verifyBundle(subject, bundle, keys).length === 0);
 }
 
-/** Asks a registry only for the bundles that are not stored. `paths` are those of all the required bundles. */
+/**
+ * Asks a registry only for the bundles that are not stored. `left` has the ids of the references that the run leaves as
+ * they are, which it does not judge. `paths` are those of all the required bundles.
+ */
 export async function draftBundles(
   files: Files,
   scans: readonly PolicyScan[],
+  left: ReadonlySet<string>,
   draft: Draft,
   network: Network,
   options: PinOptions,
@@ -76,10 +80,12 @@ export async function draftBundles(
       return [];
     }
   };
-  const unverified = await Promise.all(requirements.required.map(draftBundle));
+  const required = requirements.required.filter(({ references }) => references.some(({ id }) => !left.has(id)));
+  const violations = requirements.violations.filter(({ siteId }) => !left.has(siteId));
+  const unverified = await Promise.all(required.map(draftBundle));
   throwIfAny(problems);
   return {
-    result: toPolicyResult(requirements, unverified.flat()),
+    result: toPolicyResult({ required, violations }, unverified.flat()),
     paths: requirements.required.map(({ path }) => path),
   };
 }

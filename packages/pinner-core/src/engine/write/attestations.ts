@@ -1,4 +1,5 @@
 import { BUNDLE_FILE_NAMES, storeFolder } from '../../attestation/store';
+import { isPinnable } from '../../model/located';
 import type { PinOptions } from '../../model/options';
 import { type PolicyResult, requiresAttestations } from '../enforce';
 import { scanForPolicy } from '../enforce/policy-scans';
@@ -19,7 +20,7 @@ function removeUnusedBundles({ workspace, scope, scanner }: Session, used: Reado
 /** Drafts the attestation bundles that the planned tree needs, and the removal of those that it does not. */
 export async function draftAttestations(
   session: Session,
-  { scan, draft }: Plan,
+  { scan, draft, decisions }: Plan,
   network: Network,
   options: PinOptions,
 ): Promise<PolicyResult> {
@@ -29,10 +30,17 @@ export async function draftAttestations(
   }
   const { workspace, bases } = session;
   const planned = createSession(await workspace.withTexts(new Map(draft.texts)), options, bases);
+  const decided = new Set(decisions.map(({ located }) => located.id));
   const { draftBundles } = await import('./attestation-bundles');
   const { result, paths } = await draftBundles(
     workspace.files,
     await scanForPolicy(planned, scan),
+    new Set(
+      scan.references
+        .filter(({ id }) => !decided.has(id))
+        .filter(isPinnable)
+        .map(({ id }) => id),
+    ),
     draft,
     network,
     options,

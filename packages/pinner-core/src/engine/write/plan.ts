@@ -1,7 +1,7 @@
 // Turns decisions into a draft of the edited tree, and proves the draft.
 import { TemporaryFolderTools } from '../../host/tools';
 import { type Problem, throwIfAny, toProblems } from '../../model/error';
-import type { LocatedDefect } from '../../model/located';
+import { isPinnable, type LocatedDefect, type LocatedPinnable } from '../../model/located';
 import type { PinOptions } from '../../model/options';
 import type { Warning } from '../../model/report';
 import type { Edit } from '../../model/text';
@@ -12,12 +12,15 @@ import type { ScanWithLocks } from '../scan/scan-with-locks';
 import type { Session } from '../scan/session';
 import { Draft } from './draft';
 import { proveDraft } from './proof';
+import type { Work } from './work';
 
 export interface Plan {
   readonly draft: Draft;
-  /** The scan of the planned tree, and a decision for each pin in it. */
+  /** The scan of the planned tree, and a decision for each pin in it that is not left. */
   readonly scan: Scan;
   readonly decisions: readonly Decision[];
+  /** The pinnable references of the old tree that the run leaves as they are, with their lock entries. */
+  readonly left: readonly LocatedPinnable[];
   readonly warnings: readonly Warning[];
 }
 
@@ -62,12 +65,14 @@ async function runAfterRewrite(
 export async function planChanges(
   session: Session,
   { scan, matches }: ScanWithLocks,
-  decisions: readonly Decision[],
+  { decisions, defects }: Pick<Work, 'decisions' | 'defects'>,
   network: Network,
   options: PinOptions,
 ): Promise<Plan> {
   const draft = new Draft(session.workspace);
-  if (!decisions.some(changesPin) && scan.defects.length === 0) return { draft, scan, decisions, warnings: [] };
+  const decided = new Set(decisions.map(({ located }) => located.id));
+  const left = scan.references.filter(isPinnable).filter(({ id }) => !decided.has(id));
+  if (!decisions.some(changesPin) && defects.length === 0) return { draft, scan, decisions, left, warnings: [] };
 
   const [edits, warnings]: [Edit[], Warning[]] = [[], []];
   const withMetadata = decisions.map((decision): Decision => {
@@ -79,13 +84,11 @@ export async function planChanges(
     return { ...decision, metadata: rewrite.metadata };
   });
   draft.edit(edits);
-  const laterWarnings = await runAfterRewrite(
-    session,
-    decisions.filter(changesPin),
-    scan.defects,
-    draft,
-    network,
-    options,
-  );
-  return { draft, warnings: [...warnings, ...laterWarnings], ...(await proveDraft(session, draft, withMetadata)) };
+  const laterWarnings = await runAfterRewrite(session, decisions.filter(changesPin), defects, draft, network, options);
+  const proved = await proveDraft(session, draft, withMetadata, {
+    references: left,
+    defects: scan.defects.filter((defect) => !defects.includes(defect)),
+    broken: new Set(scan.references.filter(({ reference }) => reference.state === 'broken').map(({ id }) => id)),
+  });
+  return { draft, warnings: [...warnings, ...laterWarnings], ...proved };
 }

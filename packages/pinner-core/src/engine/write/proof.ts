@@ -60,17 +60,43 @@ function createHarmlessTest(files: Files, after: Scan, decisions: readonly Decis
     (kept.pin.digest !== undefined && digestsAfter().has(packagePinKey(kept.located, kept.pin.digest)));
 }
 
+/** What a run leaves as it is, because it is not selected or has failed. */
+interface Left {
+  readonly references: readonly LocatedPinnable[];
+  readonly defects: readonly LocatedDefect[];
+  /** The ids of the references that were broken before the run. */
+  readonly broken: ReadonlySet<string>;
+}
+
+interface ProvedDraft {
+  readonly scan: Scan;
+  /** With their references in the planned tree. */
+  readonly decisions: Decision[];
+  /** Without those that share their text with a decided one, and so have got a pin as well. */
+  readonly left: LocatedPinnable[];
+}
+
 /** Pairs each decision with the reference that now holds its pin. Throws for a pin that is missing, even an old one. */
-function pairWithDecisions(files: Files, after: Scan, decisions: readonly Decision[]): Decision[] {
+function pairWithDecisions(files: Files, after: Scan, decisions: readonly Decision[], left: Left): ProvedDraft {
   const unpaired = groupBy(decisions, ({ located, pin }) => packagePinKey(located, pin.value));
+  const leftPins = new Set(left.references.map((each) => packagePinKey(each, each.reference.pin?.value ?? '')));
+  const stillLeft = new Map(left.references.map((each) => [each.id, each]));
   const [paired, problems]: [Decision[], Problem[]] = [[], []];
   for (const located of after.references.filter(isPinnable)) {
     const { pin } = located.reference;
-    if (pin) {
-      const decision = unpaired.get(packagePinKey(located, pin.value))?.shift();
-      paired.push({ ...(decision ?? keepPin(located, pin)), located });
-    } else {
-      problems.push(proofProblem(located, 'it would still float after pinning'));
+    if (!pin) {
+      // If some references are left floating, a decided one that floats too is found below, as unpaired.
+      if (left.references.length === 0) problems.push(proofProblem(located, 'it would still float after pinning'));
+      continue;
+    }
+    const key = packagePinKey(located, pin.value);
+    const decision = unpaired.get(key)?.shift();
+    if (decision) {
+      paired.push({ ...decision, located });
+    } else if (!leftPins.has(key)) {
+      const requested = (stillLeft.get(located.id) ?? located).reference.written;
+      stillLeft.delete(located.id);
+      paired.push({ ...keepPin(located, pin), requested });
     }
   }
   const isHarmless = createHarmlessTest(files, after, decisions);
@@ -79,25 +105,30 @@ function pairWithDecisions(files: Files, after: Scan, decisions: readonly Decisi
     problems.push(proofProblem(decision.located, `the edited file would not hold ${decision.pin.value}`));
   }
   throwIfAny(problems);
-  return paired;
+  return { scan: after, decisions: paired, left: [...stillLeft.values()] };
 }
 
-/** Returns the scan of the planned tree, and the decisions with their references in that tree. */
+const defectKey = (defect: LocatedDefect): string => entryKey(defect.ecosystem, defect) + defect.message;
+
 export async function proveDraft(
   session: Session,
   draft: Draft,
   decisions: readonly Decision[],
-): Promise<{ scan: Scan; decisions: Decision[] }> {
+  left: Left,
+): Promise<ProvedDraft> {
   const { scanner, scope } = createSession(await session.workspace.withTexts(draft.texts), session.options);
   const decided = new Set(decisions.map(({ located, pin }) => pinKey(located.ecosystem, located.reference, pin.value)));
   const scan = await scanner.scan(scope.paths(), 'workspace', (...pin) => decided.has(pinKey(...pin)));
   throwIfAny(
-    [...scan.problems, ...brokenReferences(scan.references)].map((problem) => ({
-      ...problem,
-      message: `pinning would break this file: ${problem.message}`,
-      hint: HINT,
-    })),
+    [...scan.problems, ...brokenReferences(scan.references.filter(({ id }) => !left.broken.has(id)))].map(
+      (problem) => ({
+        ...problem,
+        message: `pinning would break this file: ${problem.message}`,
+        hint: HINT,
+      }),
+    ),
   );
-  throwIfAny(scan.defects.map(defectProblem));
-  return { scan, decisions: pairWithDecisions(session.workspace.files, scan, decisions) };
+  const leftDefects = new Set(left.defects.map(defectKey));
+  throwIfAny(scan.defects.filter((defect) => !leftDefects.has(defectKey(defect))).map(defectProblem));
+  return pairWithDecisions(session.workspace.files, scan, decisions, left);
 }

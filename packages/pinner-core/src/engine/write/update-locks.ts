@@ -1,5 +1,7 @@
 import { EMPTY_LOCK, sameLock, serializeLock } from '../../lock/format';
+import type { Matching } from '../../lock/match';
 import { lockPath } from '../../lock/store';
+import type { LocatedPinnable } from '../../model/located';
 import type { Lock, LockEntry } from '../../model/lock';
 import { groupBy, unique } from '../../util/collections';
 import { isWithin } from '../../util/paths';
@@ -25,13 +27,27 @@ export function toLockEntry(decision: Decision): LockEntry {
   return { ecosystem, name, requested: redact(requested), pinned: pin.value, source, path, evidence, metadata };
 }
 
-/** A project's new lock: the run's decisions, plus all in the old lock that the run did not scan or does not know. */
+/** The old entries that a run keeps although it has scanned their files: those of `left`, and the other orphans. */
+export function listLeftEntries(
+  { matches, orphans }: Matching,
+  left: readonly LocatedPinnable[],
+  removedOrphans: readonly LockEntry[],
+): LockEntry[] {
+  const removed = new Set(removedOrphans);
+  const ofLeft = left.flatMap(({ id }) => {
+    const { entry, previous, former } = matches.get(id) ?? {};
+    return entry ?? previous ?? former ?? [];
+  });
+  return [...ofLeft, ...orphans.filter((entry) => !removed.has(entry))];
+}
+
+/** A project's new lock: the run's entries, plus all in the old lock that the run did not scan or does not know. */
 export function nextLock(
   { workspace, scope, scanner }: Session,
   project: string,
   old: Lock,
   foundWitnesses: readonly Witness[],
-  decisions: readonly Decision[],
+  newEntries: readonly LockEntry[],
 ): Lock {
   const isReplaced = ({ ecosystem, path }: LockEntry): boolean => {
     if (!scanner.selects(ecosystem) || !isWithin(scope.folder, path)) return false;
@@ -45,14 +61,14 @@ export function nextLock(
     const unseen = scope.covers(project) ? [] : (old.witnesses[name] ?? []);
     witnesses[name] = unique([...seen, ...unseen]).sort();
   }
-  const entries = [...old.entries.filter((entry) => !isReplaced(entry)), ...decisions.map(toLockEntry)];
+  const entries = [...old.entries.filter((entry) => !isReplaced(entry)), ...newEntries];
   return { ...old, entries, witnesses };
 }
 
 /** Drafts a lock if it differs from the old one, and keeps the old one's line endings. */
 export function draftLock({ workspace }: Session, project: string, old: Lock, next: Lock, draft: Draft): void {
-  if (sameLock(old, next)) return;
-  const text = serializeLock(project, next);
+  if (!old.conflict && sameLock(old, next)) return;
+  const text = serializeLock(project, next, old);
   const crlf = workspace.files.read(lockPath(project))?.text.includes('\r\n');
   draft.write(lockPath(project), crlf ? text.replaceAll('\n', '\r\n') : text);
 }
@@ -62,11 +78,11 @@ export function draftLocks(
   session: Session,
   locks: ReadonlyMap<string, Lock>,
   witnesses: readonly Witness[],
-  decisions: readonly Decision[],
+  entries: readonly LockEntry[],
   draft: Draft,
 ): void {
   const witnessesByProject = groupBy(witnesses, ({ project }) => project);
-  const decisionsByProject = groupBy(decisions, ({ located }) => located.project);
+  const entriesByProject = groupBy(entries, ({ path }) => session.workspace.projects.forFile(path));
   for (const project of session.scope.projects) {
     const old = locks.get(project) ?? EMPTY_LOCK;
     const next = nextLock(
@@ -74,7 +90,7 @@ export function draftLocks(
       project,
       old,
       witnessesByProject.get(project) ?? [],
-      decisionsByProject.get(project) ?? [],
+      entriesByProject.get(project) ?? [],
     );
     draftLock(session, project, old, next, draft);
   }
