@@ -52,10 +52,11 @@ export async function checkProject(session: Session, { project, lock, scan }: Pr
     ({ ecosystem, path }) =>
       scanner.selects(ecosystem) && isWithin(scope.folder, path) && workspace.projects.forFile(path) === project,
   );
-  const { matches, orphans } = matchEntries(scan.references, entries);
+  const { matches, orphans } = matchEntries(scan.references, entries, workspace.config);
+  const leftOver = workspace.config.pinning.trust_exact ? [] : orphans;
   const findings = [
     ...driftFindings(scan, matches),
-    ...orphans.map((entry) => orphanFinding(workspace.files, project, entry)),
+    ...leftOver.map((entry) => orphanFinding(workspace.files, project, entry)),
     ...(project === '.' ? settingsFindings(session) : []),
     ...policyFindings(policy),
   ];

@@ -2,6 +2,7 @@ import { policyFindings, type PolicyResult, screenSources } from '../engine/enfo
 import { mergeReports, reportScan, toReportedReference } from '../engine/findings';
 import { changesPin, type Decision } from '../engine/resolve/decision';
 import { Network } from '../engine/resolve/network';
+import { renovateWarnings } from '../engine/resolve/renovate-warnings';
 import { Resolver } from '../engine/resolve/resolver';
 import { select, type Selection } from '../engine/resolve/selection';
 import { updateWarnings } from '../engine/resolve/update';
@@ -139,7 +140,7 @@ class PinRun {
         toReportedReference(located, entries.get(located.id) ?? matches.get(located.id)?.entry, attestations.attested),
       ),
       findings: [],
-      warnings: [...scan.warnings, ...plan.warnings],
+      warnings: [...scan.warnings, ...plan.warnings, ...renovateWarnings(session.workspace.files, decisions)],
       rewrites: rewrites.map(toRewrite),
       lockChanges: listLockChanges(decisions, matches, removed),
       repairs: [

@@ -1,10 +1,12 @@
 // Pairs references with lock entries. Entries hold no line numbers, so they are matched by file, name, address and pin.
+import type { Config } from '../model/config';
 import { isPinnable, type LocatedPinnable, type LocatedReference } from '../model/located';
 import type { LockEntry } from '../model/lock';
 import type { Pin } from '../model/reference';
 import type { Target } from '../model/target';
-import { asString, groupBy } from '../util/collections';
+import { asString, groupBy, once } from '../util/collections';
 import { redact } from '../util/redact';
+import { createRivalFinder, type RivalTag } from './rival-tags';
 
 export interface Match {
   /** The entry that agrees with the reference: it has the same address, and the same pin or, if it floats, request. */
@@ -13,6 +15,12 @@ export interface Match {
   readonly previous?: LockEntry;
   /** Without either: an unmatched entry with the same pin. The user has probably moved or renamed the reference. */
   readonly former?: LockEntry;
+  /** Without any of those: an unmatched entry with the same address. The reference was moved or renamed, and edited. */
+  readonly replaced?: LockEntry;
+  /** True if the reference is exact and has no `entry`, and `pinning.trust_exact` says that it needs none. */
+  readonly isTrusted?: boolean;
+  /** For a trusted reference: a tag that the project gives its digest or commit, and that contradicts its own. */
+  readonly rival?: RivalTag;
   /** Every entry with this name and file. A reference that matches none also gets the file's unmatched entries. */
   readonly entriesWithSameName: readonly LockEntry[];
 }
@@ -52,17 +60,37 @@ export function hasAddress({ address }: Target, { metadata }: LockEntry): boolea
   return pairs.length > 0 && pairs.every(([key, value]) => metadata[key] === value);
 }
 
-function findFormerEntry(
-  { ecosystem, target, reference: { name, path, pin } }: LocatedPinnable,
-  unmatchedByPin: ReadonlyMap<string, LockEntry[]>,
+/** Of the entries with a reference's address, the one with its name, or else one in its file. */
+function findClosestEntry(
+  { target, reference: { name, path } }: LocatedPinnable,
+  entries: readonly LockEntry[] = [],
 ): LockEntry | undefined {
-  if (!pin) return undefined;
-  const candidates =
-    unmatchedByPin.get(`${ecosystem} ${pin.value}`)?.filter((entry) => hasAddress(target, entry)) ?? [];
+  const candidates = entries.filter((entry) => hasAddress(target, entry));
   return candidates.find((entry) => entry.name === name) ?? candidates.find((entry) => entry.path === path);
 }
 
-export function matchEntries(references: readonly LocatedReference[], entries: readonly LockEntry[]): Matching {
+/** Marks the exact references that have no entry as trusted. */
+function trustExact(
+  references: readonly LocatedPinnable[],
+  orphans: readonly LockEntry[],
+  matches: Map<string, Match>,
+): void {
+  const held = new Set([...matches.values()].map(({ entry }) => entry));
+  const findRival = once(() => createRivalFinder(references, orphans));
+  for (const located of references) {
+    const match = matches.get(located.id);
+    if (!match || match.entry || !located.reference.pin) continue;
+    // A bot may move one use of an image to the digest that another use has under another tag.
+    const entriesWithSameName = match.entriesWithSameName.filter((entry) => !match.previous || !held.has(entry));
+    matches.set(located.id, { ...match, entriesWithSameName, isTrusted: true, rival: findRival()(located) });
+  }
+}
+
+export function matchEntries(
+  references: readonly LocatedReference[],
+  entries: readonly LockEntry[],
+  { pinning }: Config,
+): Matching {
   const byKey = groupBy(entries, (entry) => entryKey(entry.ecosystem, entry));
   const unmatched = new Set(entries);
   const claim = (candidates: readonly LockEntry[]): LockEntry | undefined => {
@@ -98,10 +126,21 @@ export function matchEntries(references: readonly LocatedReference[], entries: r
   });
   const unmatchedByPin = groupBy(unmatched, ({ ecosystem, pinned }) => `${ecosystem} ${pinned}`);
   const unmatchedByFile = groupBy(unmatched, ({ ecosystem, path }) => `${ecosystem} ${path}`);
+  const unmatchedByName = groupBy(unmatched, ({ ecosystem, name }) => `${ecosystem} ${name}`);
   for (const { located, sameName } of withoutEntry) {
-    const inFile = unmatchedByFile.get(`${located.ecosystem} ${located.reference.path}`) ?? [];
-    const former = findFormerEntry(located, unmatchedByPin);
-    matches.set(located.id, { former, entriesWithSameName: [...sameName, ...inFile] });
+    const {
+      ecosystem,
+      reference: { name, path, pin },
+    } = located;
+    const inFile = unmatchedByFile.get(`${ecosystem} ${path}`) ?? [];
+    const former = pin && findClosestEntry(located, unmatchedByPin.get(`${ecosystem} ${pin.value}`));
+    const replaced =
+      pin && !former
+        ? findClosestEntry(located, [...inFile, ...(unmatchedByName.get(`${ecosystem} ${name}`) ?? [])])
+        : undefined;
+    const entriesWithSameName = [...sameName, ...inFile, ...(former ? [former] : [])];
+    matches.set(located.id, { former, replaced, entriesWithSameName });
   }
+  if (pinning.trust_exact) trustExact(references.filter(isPinnable), [...unmatched], matches);
   return { matches, orphans: [...unmatched] };
 }

@@ -32,6 +32,8 @@ export interface View<Facts> extends Files {
   isDiscovered(path: string): boolean;
   /** Whether pinner's lock records this pin for the site. Use it where only a lookup can show a version is exact. */
   isLocked(site: Site, pinned: string): boolean;
+  /** This ecosystem's entries in the lock of the project that a file belongs to. */
+  listLockEntries(path: string): readonly LockEntry[];
 }
 
 /** The part of a `View` that finds the files which refer to others. */

@@ -37,6 +37,8 @@ export interface Target {
   retarget(requested: string, version: string): string;
   /** For a target whose versions are tags or refs: the one that a request follows. */
   followedTag?(requested: string): string | undefined;
+  /** For a target whose pins have labels: `pin.label` if that points at the pin now, or else the best tag that does. */
+  findLabel?(pin: Pin, context: ResolveContext): Promise<string | undefined>;
   /** The newest version or tag of the request's family, even if it is outside the request's range. */
   newest(requested: string, context: ResolveContext): Promise<string | undefined>;
   /** Says what is wrong if the pin is gone, or its tag has moved. */

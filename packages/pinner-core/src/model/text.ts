@@ -16,6 +16,8 @@ export interface Spanned<T = string> extends Span {
 export interface SourceFile {
   readonly path: string;
   readonly text: string;
+  /** Whether its workspace sets `pinning.trust_exact`, under which a `# renovate:` comment allows nothing. */
+  readonly trustsExact?: boolean;
 }
 
 /** Replaces a span of a file. Equal edits merge, so several references may ask for the same one. */

@@ -5,6 +5,7 @@ import type { Pin } from '../model/reference';
 import type { ResolveContext, Target } from '../model/target';
 import { nameOf } from '../util/paths';
 import { redact } from '../util/redact';
+import { isReleaseLabel, labelsAgree } from '../versioning/labels';
 import { mostExactTag, newestInFamily } from '../versioning/tag-family';
 
 export interface GitSource {
@@ -113,6 +114,22 @@ export function gitTarget(source: GitSource): Target {
       const ref = source.parseRef(requested);
       return isCommit(ref) ? source.label : ref;
     },
+    async findLabel({ value, label = '' }, context) {
+      const refs = await listRefs(context);
+      const tags = [...refs.tags]
+        .filter(([tag, commit]) => commit === value || refs.tagObjects?.get(tag) === value)
+        .map(([tag]) => tag);
+      // A branch moves on, so a commit that is not its newest may still be on it.
+      const isBranch = !refs.tags.has(label) && refs.branches.has(label) && /\d/.test(label);
+      if (isBranch || tags.includes(label) || findCommit(refs, label) === value) return label;
+      const candidates = tags.filter((tag) => toPin(value, tag).label !== undefined);
+      // In a monorepo, one commit may have the tags of several products.
+      const prefix = label.replace(/v?\d.*/, '');
+      const own = candidates.filter((tag) => tag.replace(/v?\d.*/, '') === prefix);
+      const agreeing = candidates.filter((tag) => labelsAgree(tag, label));
+      const closest = [agreeing, own, candidates].find((each) => each.length > 0) ?? [];
+      return closest.find(isReleaseLabel) ?? closest[0];
+    },
     retarget(requested, ref) {
       if (/^\w[\w./+-]*$/.test(ref) && !isCommit(ref)) return source.withRef(requested, ref);
       throw resolveError(`${ref} is not the name of a tag or a branch`, 'check --to');
@@ -125,7 +142,8 @@ export function gitTarget(source: GitSource): Target {
     async verify({ value, label }, requested, context) {
       const refs = await listRefs(context);
       const followedRef = toRemoteRef(findFollowedRef(requested, refs), refs, requested);
-      const tag = [toRemoteRef(label, refs, requested), followedRef].find(
+      const comment = isReleaseLabel(source.label ?? '') ? source.label : undefined;
+      const tag = [comment, toRemoteRef(label, refs, requested), followedRef].find(
         (ref) => ref !== undefined && refs.tags.has(ref),
       );
       if (tag !== undefined && refs.tagObjects?.get(tag) === value) return undefined;

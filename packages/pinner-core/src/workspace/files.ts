@@ -24,6 +24,7 @@ export class FileStore implements Files {
     readonly tree: Tree,
     private readonly discovered: readonly string[] = [],
     private readonly listed: readonly string[] = discovered,
+    private readonly trustsExact = false,
   ) {}
 
   /** The file's text as it was first read in this run, including any byte order mark. */
@@ -35,7 +36,7 @@ export class FileStore implements Files {
   read(path: string): SourceFile | undefined {
     return remember(this.sources, path, () => {
       const text = this.raw(path);
-      return text === undefined ? undefined : toSourceFile(path, text);
+      return text === undefined ? undefined : { ...toSourceFile(path, text), trustsExact: this.trustsExact };
     });
   }
 

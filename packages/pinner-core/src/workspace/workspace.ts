@@ -62,7 +62,7 @@ export class Workspace {
   ): Promise<Workspace> {
     const ignored = pathsMatcher(settings.config.ignore, { below: true });
     const paths = listed.filter((path) => !ignored(path));
-    const files = new FileStore(tree, paths, listed);
+    const files = new FileStore(tree, paths, listed, settings.config.pinning.trust_exact);
     return new Workspace(location, settings, listed, paths, files, await findProjects(paths, files));
   }
 

@@ -15,6 +15,6 @@ export function parseInline(file: SourceFile, scalar: YamlScalar): InlineYaml {
   const roots = body && unlessBroken(() => parseYaml(file, body));
   if (roots) return { file, roots };
   // The padding puts the values past the file's end, so that none is taken for a value of the file.
-  const padded = { path: file.path, text: `${' '.repeat(file.text.length)}\n${scalar.value}` };
+  const padded = { ...file, text: `${' '.repeat(file.text.length)}\n${scalar.value}` };
   return { file: padded, roots: unlessBroken(() => parseYaml(padded)) };
 }

@@ -40,13 +40,24 @@ function findLockedVersion({ tool, files }: Data): string | undefined {
     .findLast((value) => mayBeFullVersion(value) && target.satisfies({ value }, tool.request));
 }
 
+/**
+ * `1.7` may be a full version or a prefix. It counts as a pin once `pin` has looked it up and locked it. A bot moves it
+ * to another release, so under `trust_exact` it is enough that the tool is known to have releases of that form.
+ */
+function isKnownRelease(view: View<ToolRequest[]>, tool: ToolRequest): boolean {
+  const { name, path, request } = tool;
+  if (view.isLocked(tool, request)) return true;
+  if (!view.config.pinning.trust_exact) return false;
+  const toForm = (version: string): string => version.replace(/\d+/g, '0');
+  return view.listLockEntries(path).some((entry) => entry.name === name && toForm(entry.pinned) === toForm(request));
+}
+
 function toReference(view: View<ToolRequest[]>, tool: ToolRequest): Reference<Data> {
   const { name, path, span, request: written } = tool;
   const base = { name, path, span, written, coordinates: { type: 'mise', name } } as const;
   const skipped = findReasonToSkip(tool);
   if (skipped) return { ...base, ...skipped };
-  // `1.7` may be a full version or a prefix. It counts as a pin once `pin` has looked it up and locked it.
-  const isExact = isFullVersion(written) || (mayBeFullVersion(written) && view.isLocked(tool, written));
+  const isExact = isFullVersion(written) || (mayBeFullVersion(written) && isKnownRelease(view, tool));
   return { ...base, state: 'pinnable', pin: isExact ? { value: written } : undefined, data: { tool, files: view } };
 }
 

@@ -6,7 +6,9 @@ import { gitTarget, isCommit } from '../../targets/git';
 import { imageTarget } from '../../targets/image';
 import { formatImage, parseImage } from '../../targets/image-name';
 import { versionTarget } from '../../targets/version-list';
+import { asString } from '../../util/collections';
 import { redact } from '../../util/redact';
+import { isVersionLabel, namesRef } from '../../versioning/labels';
 import { MODULE_DIALECT } from '../../versioning/terraform';
 import { readParameter, withParameters } from './address';
 import type { ModuleData, OciModuleData } from './data';
@@ -95,6 +97,10 @@ export function ociModuleTarget(source: string, repository: string, label?: stri
     },
     resolve: async (requested, context) => asModule(await image.resolve(asImage(requested), context)),
     followedTag,
+    async findLabel({ digest, label: tag = '' }, { lookups }) {
+      const oci = await lookups.oci();
+      return (await oci.has(repository, tag)) && (await oci.digest(repository, tag)) === digest ? tag : undefined;
+    },
     retarget: (requested, tag) => withOciSelector(requested, `tag=${parseImage(image.retarget(requested, tag))?.tag}`),
     newest: (requested, context) => image.newest(asImage(requested), context),
     verify(pin, requested, context) {
@@ -116,7 +122,9 @@ export function findRelabelledRequest(
   pin: Pin | undefined,
   entries: readonly LockEntry[],
 ): string | undefined {
-  const tags = entries.flatMap(({ pinned, metadata }) => (pinned === pin?.value && metadata.ref ? [metadata.ref] : []));
-  const isRelabelled = label && tags.length > 0 && !tags.includes(label.value);
+  const tags = entries.flatMap(({ pinned, metadata }) => (pinned === pin?.value ? (asString(metadata.ref) ?? []) : []));
+  if (!label || tags.length === 0 || tags.includes(label.value)) return undefined;
+  // Any word can be a tag, but one that replaces a version and does not look like a tag is a remark.
+  const isRelabelled = tags.some((tag) => !isVersionLabel(tag) || namesRef(label.value, tag));
   return isRelabelled ? withOciSelector(source, `tag=${label.value}`) : undefined;
 }

@@ -7,17 +7,14 @@ import { isPinnable, type LocatedPinnable, siteId } from '../../model/located';
 import type { LockEntry } from '../../model/lock';
 import type { Finding } from '../../model/report';
 import { relativePath } from '../../util/paths';
+import { findStalePin } from '../resolve/stale-pin';
 import type { Scan } from '../scan/result';
 
-function describeDrift(
-  { reference, reader, target }: LocatedPinnable,
-  pinned: string,
-  match: Match,
-): string | undefined {
-  const { entry, previous, entriesWithSameName } = match;
-  const request = reader.staleRequest?.(reference, entriesWithSameName);
-  if (request !== undefined) return `${pinned} was left behind: the reference now stands for ${request}`;
-  if (entry) return undefined;
+function describeDrift(located: LocatedPinnable, pinned: string, match: Match): string | undefined {
+  const [{ reference, target }, { entry, previous, isTrusted }] = [located, match];
+  const stale = findStalePin(located, match);
+  if (stale) return stale.comment ? `${stale.message}; \`pinner pin\` follows the comment` : stale.message;
+  if (entry || isTrusted) return undefined;
   if (!previous) return reference.isLockOptional ? undefined : `${pinned} is not in the lock`;
   const key = previous.pinned === pinned ? addressDifference(target, previous) : undefined;
   if (key === undefined) return `the source has ${pinned}, and the lock has ${previous.pinned}`;

@@ -3,6 +3,7 @@ import type { PinEdits } from '../../model/ecosystem';
 import type { LocatedPinnable } from '../../model/located';
 import type { Evidence, LockEntry } from '../../model/lock';
 import type { Pin } from '../../model/reference';
+import { isReleaseLabel } from '../../versioning/labels';
 
 /** The pin that a reference will have after this run, with all that its lock entry needs. */
 export interface Decision {
@@ -14,9 +15,12 @@ export interface Decision {
   readonly entry?: LockEntry;
   /** What the rewrite adds to that metadata. */
   readonly metadata?: PinEdits['metadata'];
+  /** True if the file keeps its commit or digest, and gets the pin's label in the comment beside it. */
+  readonly rewritesComment?: boolean;
 }
 
-export const changesPin = ({ located, pin }: Decision): boolean => located.reference.pin?.value !== pin.value;
+export const changesPin = ({ located, pin, rewritesComment = false }: Decision): boolean =>
+  rewritesComment || located.reference.pin?.value !== pin.value;
 
 /** What the ecosystem's own lock installs for a reference. */
 export function readNativePin({ reader, target, reference }: LocatedPinnable): Pin | undefined {
@@ -24,16 +28,32 @@ export function readNativePin({ reader, target, reference }: LocatedPinnable): P
   return version === undefined ? undefined : target.parsePin(version, reference.written);
 }
 
+/** Whether the comment still names the numbered tag that the lock has for the pin which `held` replaced. */
+export function hasOutlivedComment({ value, label }: Pin, match: Partial<Match> = {}): boolean {
+  const { previous = match.replaced } = match;
+  return label !== undefined && /\d/.test(label) && previous?.metadata.ref === label && previous.pinned !== value;
+}
+
+/** Whether a pin that replaced the entry's own still answers the entry's request. */
+function keepsRequest({ target }: LocatedPinnable, pin: Pin, entry: LockEntry): boolean {
+  const { requested, metadata } = entry;
+  // Without a label, nothing shows that the numbered tag which was asked for has moved to this pin.
+  const tag = pin.label === undefined ? target.followedTag?.(requested) : undefined;
+  const asksForOldTag = tag !== undefined && tag === metadata.ref && /\d/.test(tag);
+  return !asksForOldTag && addressDifference(target, entry) === undefined && target.satisfies(pin, requested);
+}
+
 /** The decision to keep the pin that the file holds. If the lock disagrees, the file wins. */
 export function keepPin(located: LocatedPinnable, held: Pin, match: Partial<Match> = {}): Decision {
   const { target, reference } = located;
-  const { former, entry = former, previous } = match;
+  const { former, entry = former, replaced, previous = replaced } = match;
   if (entry) {
-    const pin = { ...held, label: parseEntryPin(target, entry)?.label ?? held.label };
-    return { located, pin, requested: entry.requested, evidence: entry.evidence, entry };
+    // An entry that has no ref beside a comment such as `v4` was left so on purpose: see `followPin`.
+    const label = parseEntryPin(target, entry)?.label ?? (isReleaseLabel(held.label ?? '') ? held.label : undefined);
+    return { located, pin: { ...held, label }, requested: entry.requested, evidence: entry.evidence, entry };
   }
-  const keepsRequest =
-    previous && addressDifference(target, previous) === undefined && target.satisfies(held, previous.requested);
+  const pin = hasOutlivedComment(held, match) ? { ...held, label: undefined } : held;
+  const requested = previous && keepsRequest(located, pin, previous) ? previous.requested : reference.written;
   const evidence = readNativePin(located)?.value === held.value ? 'native_lock' : 'lock';
-  return { located, pin: held, requested: keepsRequest ? previous.requested : reference.written, evidence };
+  return { located, pin, requested, evidence };
 }

@@ -8,10 +8,12 @@ import type { Resolution, ResolveContext } from '../../model/target';
 import { once, remember } from '../../util/collections';
 import type { ScanWithLocks } from '../scan/scan-with-locks';
 import type { Session } from '../scan/session';
+import { reconcileComment } from './comments';
 import { changesPin, type Decision, keepPin } from './decision';
 import { LockAnswers } from './from-lock';
 import { ResolveMaps, resolveMapVariable } from './from-resolve-map';
 import type { Network } from './network';
+import { findStalePin } from './stale-pin';
 import { isUpdated } from './update';
 
 /** The result of resolving one reference. It has a `decision` unless it has `problems`. */
@@ -109,7 +111,15 @@ export class Resolver {
     return remember(this.decisions, located.id, async () => {
       try {
         const step = this.firstStep(located);
-        return 'request' in step ? step.decide(await this.lookUp(located, step.request)) : step;
+        return await reconcileComment(
+          {
+            located,
+            match: this.scanned.matches.get(located.id),
+            isUpdated: isUpdated(located, this.options),
+            ask: this.options.offline ? undefined : (question) => this.ask(located, question),
+          },
+          async () => ('request' in step ? step.decide(await this.lookUp(located, step.request)) : step),
+        );
       } catch (error) {
         const problems = toProblems(error, problemContext(located));
         throw new PinnerError(located.reference.pin ? problems : problems.map(withExemptionHint));
@@ -120,11 +130,11 @@ export class Resolver {
   /** The decision, if the file or a lock gives it, and otherwise the lookup to make. */
   private firstStep(located: LocatedPinnable): Decision | Lookup {
     return remember(this.steps, located.id, () => {
-      const { reference, reader, target } = located;
+      const { reference, target } = located;
       const match = this.scanned.matches.get(located.id);
       const isSelected = this.limits.selected.has(located.id);
       if (reference.pin && !isSelected) return keepPin(located, reference.pin, match);
-      const stale = reference.pin && reader.staleRequest?.(reference, match?.entriesWithSameName ?? []);
+      const stale = findStalePin(located, match)?.request;
       const kept = reference.pin && stale === undefined ? keepPin(located, reference.pin, match) : undefined;
       const requested = kept?.requested ?? stale ?? reference.written;
       if (!isSelected || !isUpdated(located, this.options)) {

@@ -6,7 +6,7 @@ import { entryKey } from '../../lock/match';
 import { lockPath, readLock } from '../../lock/store';
 import type { Linked, Reader, View } from '../../model/ecosystem';
 import { toProblems } from '../../model/error';
-import type { Lock } from '../../model/lock';
+import type { Lock, LockEntry } from '../../model/lock';
 import type { Site, SkippedReference } from '../../model/reference';
 import { once, unique } from '../../util/collections';
 import { RecordingFiles } from '../../workspace/files';
@@ -127,14 +127,20 @@ export class EcosystemScan {
     return paths ? loadBuilds(this.files, paths, this.extraction.matches) : this.extraction.workspaceBuilds();
   }
 
-  private isLocked(site: Site, pinned: string): boolean {
-    const { workspace, willLock } = this.request;
-    const key = entryKey(this.ecosystem, site);
-    const project = workspace.projects.forFile(site.path);
+  private listLockEntries(path: string): LockEntry[] {
+    const { workspace } = this.request;
+    const project = workspace.projects.forFile(path);
     this.files.record(lockPath(project));
     const { entries = [] } = readLock(workspace.files, project) ?? {};
-    const isRecorded = entries.some((entry) => entry.pinned === pinned && entryKey(entry.ecosystem, entry) === key);
-    return isRecorded || (willLock?.(this.ecosystem, site, pinned) ?? false);
+    return entries.filter(({ ecosystem }) => ecosystem === this.ecosystem);
+  }
+
+  private isLocked(site: Site, pinned: string): boolean {
+    const key = entryKey(this.ecosystem, site);
+    const isRecorded = this.listLockEntries(site.path).some(
+      (entry) => entry.pinned === pinned && entryKey(entry.ecosystem, entry) === key,
+    );
+    return isRecorded || (this.request.willLock?.(this.ecosystem, site, pinned) ?? false);
   }
 
   private createView(reader: Reader, own: ReadonlyMap<string, unknown>): View<unknown> {
@@ -156,6 +162,7 @@ export class EcosystemScan {
       canReportOn: (path, includer) => scanned().has(path) && projects.forFile(path) === projects.forFile(includer),
       isDiscovered: (path) => this.request.workspace.has(files.record(path)),
       isLocked: (site, pinned) => this.isLocked(site, pinned),
+      listLockEntries: (path) => this.listLockEntries(path),
       read: (path) => files.read(path),
       parse: (path, parser) => files.parse(path, parser),
       list: (folder, names) => files.list(folder, names),

@@ -75,5 +75,5 @@ export async function scanWithLocks(session: Session, tolerance: Tolerance = {})
     ...scan.problems,
     ...(tolerance.lenient ? [] : brokenReferences(scan.references)),
   ]);
-  return { scan, locks, conflicts, ...matchEntries(scan.references, entriesInScope(session, locks)) };
+  return { scan, locks, conflicts, ...matchEntries(scan.references, entriesInScope(session, locks), workspace.config) };
 }

@@ -1,5 +1,6 @@
 // The images of values files and of inline values, across the releases that use them.
 import type { Defect, Linked, Notice, View } from '../../../model/ecosystem';
+import type { LockEntry } from '../../../model/lock';
 import {
   isFloating,
   type PinnableReference,
@@ -167,10 +168,32 @@ export class ValuesLinker {
         const valid = uniqueBy(group, ({ image }) => image.evaluate().text).filter(
           ({ image }) => image.evaluate().image,
         );
-        const locked = valid.length > 1 ? valid.find(({ image }) => this.isLocked(image)) : undefined;
+        const locked = valid.length > 1 ? this.findLocked(valid) : undefined;
         return locked ?? valid[0] ?? group.slice(0, 1);
       }),
     );
+  }
+
+  /** Under `trust_exact` a bot may have changed the pin since, so the name that is locked for the file also counts. */
+  private findLocked(candidates: readonly UsedImage[]): UsedImage | undefined {
+    const locked = candidates.find(({ image }) => this.isLocked(image));
+    if (locked || !this.view.config.pinning.trust_exact) return locked;
+    return candidates.find(({ image }) =>
+      this.listLockEntries(image).some(({ name }) => name === image.evaluate().image?.name),
+    );
+  }
+
+  private listLockEntries(image: ValuesImage): LockEntry[] {
+    const { path } = findSite(image);
+    return this.view.listLockEntries(path).filter((entry) => entry.path === path);
+  }
+
+  /** Whether the image has a digest that the lock holds for it, or under `trust_exact` holds for no other image. */
+  private isAccepted(image: ValuesImage): boolean {
+    if (this.isLocked(image)) return true;
+    const digest = findCurrentPlacement(image)?.currentDigest;
+    if (digest === undefined || !this.view.config.pinning.trust_exact) return false;
+    return !this.listLockEntries(image).some(({ pinned }) => pinned.endsWith(digest));
   }
 
   private isLocked(image: ValuesImage): boolean {
@@ -283,7 +306,7 @@ export class ValuesLinker {
   private reportNamedFiles(release: Release): Notice[] {
     const { site } = release;
     if (!site) return [];
-    const isUnlocked = ({ data }: PinnableReference<ValuesImageData>): boolean => !this.isLocked(data.valuesImage);
+    const isUnlocked = ({ data }: PinnableReference<ValuesImageData>): boolean => !this.isAccepted(data.valuesImage);
     const describe = (about: Reference): string => `${about.written} ${isFloating(about) ? 'floats' : 'is not locked'}`;
     return this.listNamedFiles(release)
       .flatMap((values) => this.listReferences(values))

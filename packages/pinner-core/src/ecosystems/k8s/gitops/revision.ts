@@ -10,6 +10,7 @@ import { addNestedEntry, addRawEntry, formatScalar, setScalar } from '../../../s
 import { gitTarget, isCommit, toGitAddress } from '../../../targets/git';
 import { findHighest } from '../../../versioning/dialect';
 import { CHART_DIALECT, TAG_DIALECT } from '../../../versioning/helm';
+import { namesRef } from '../../../versioning/labels';
 import { type CommitScalar, readCommitLabel, writeCommitLabel } from '../git-ref';
 import { findCommitField, type GitOpsSource, readValue } from './source';
 
@@ -117,11 +118,17 @@ export function writeGitSource(
   entries: readonly LockEntry[],
 ): PinEdits {
   const at = findCommitScalar(source);
-  // A tag or a branch that stays in the file needs no comment.
-  const label = keepsFollowed(source) && source.type !== 'semver' ? undefined : pin.label;
+  // A tag or a branch that stays in the file needs no comment, but one that is there must stay true.
+  const comment = reference.pin?.label;
+  const needsComment =
+    !keepsFollowed(source) ||
+    source.type === 'semver' ||
+    (comment !== undefined && namesRef(comment, reference.written));
+  const label = needsComment ? pin.label : undefined;
   const commit = at
     ? [setScalar(at.file, at.scalar, pin.value), ...writeCommitLabel(at, reference.pin, { ...pin, label }, entries)]
     : [addCommit(source, pin.value, label === undefined ? '' : ` # ${label}`)];
   const isNewTagPin = !reference.pin && ['tag', 'semver'].includes(source.type);
-  return { edits: [...commit, ...moveFollowed(source, pin)], warning: isNewTagPin ? UNREACHABLE_TAG : undefined };
+  const moved = pin.value === reference.pin?.value ? [] : moveFollowed(source, pin);
+  return { edits: [...commit, ...moved], warning: isNewTagPin ? UNREACHABLE_TAG : undefined };
 }
