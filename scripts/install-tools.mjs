@@ -28,6 +28,7 @@ const STEPS = {
   node24: [fromCondaForge, 'nodejs=24'],
   pdm: [fromCondaForge, 'pdm'],
   debian: [fromDebian, 'docker-registry'],
+  chromium: [fromDebianWithLibraries, 'chromium-headless-shell', 'chromium-common', 'fonts-dejavu-core'],
   pnpm: [fromNpm, 'pnpm@10.34.10'],
   'yarn-classic': [fromNpm, 'yarn@1.22.22'],
   'yarn-berry': [fromNpm, '@yarnpkg/cli-dist@4.18.1'],
@@ -68,7 +69,7 @@ function fromNpm(folder, packages) {
 }
 
 /** Downloads and unpacks Debian packages. It uses private apt lists, so it needs no root and installs nothing. */
-function fromDebian(folder, packages) {
+function fromDebian(folder, packages, listMore = () => []) {
   const state = join(folder, 'apt');
   mkdirSync(join(state, 'lists/partial'), { recursive: true });
   const options = [
@@ -81,10 +82,18 @@ function fromDebian(folder, packages) {
     'APT::Sandbox::User=root',
   ];
   run('apt-get', [...options, 'update'], state);
-  run('apt-get', [...options, 'download', ...packages], state);
+  run('apt-get', [...options, 'download', ...new Set([...packages, ...listMore(options)])], state);
   for (const name of readdirSync(state).filter((each) => each.endsWith('.deb')))
     run('dpkg-deb', ['-x', name, folder], state);
   rmSync(state, { recursive: true });
+}
+
+/** Also unpacks the packages that these depend on, and that the system lacks. */
+function fromDebianWithLibraries(folder, packages) {
+  fromDebian(folder, packages, (options) => {
+    const args = [...options, '--simulate', '--no-install-recommends', 'install', ...packages];
+    return execFileSync('apt-get', args, { encoding: 'utf8' }).match(/(?<=^Inst )\S+/gm) ?? [];
+  });
 }
 
 const requested = Object.entries(ON_REQUEST).filter(([name]) => process.argv.includes(name));

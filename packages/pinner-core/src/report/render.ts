@@ -1,7 +1,7 @@
 import type { Explanation } from '../commands/explain';
 import { findRoot, isFolder } from '../host/root';
 import type { Problem } from '../model/error';
-import type { AuditReport, ChangeReport, Report } from '../model/report';
+import type { AuditReport, ChangeReport, Report, Status } from '../model/report';
 import { toAnnotations } from './annotations';
 import { githubText } from './github';
 import { jsonText } from './json';
@@ -9,7 +9,7 @@ import { sarifText } from './sarif';
 import { type Paint, painter } from './style';
 import { auditText, checkText, explainText, initText, pinText, problemsText, summaryText, warningsText } from './text';
 
-export const FORMATS = ['text', 'json', 'sarif', 'github'] as const;
+export const FORMATS = ['text', 'json', 'sarif', 'github', 'markdown', 'html'] as const;
 
 export type Format = (typeof FORMATS)[number];
 
@@ -25,6 +25,12 @@ export interface RenderOptions {
   readonly color?: boolean;
   /** The command's `path` option. With it, `sarif` and `github` give paths from the top of the repository. */
   readonly path?: string;
+  /** Lists every finding, reference and warning, where there are so many that they would be grouped. */
+  readonly verbose?: boolean;
+  /** For `audit`: lists only the references with these statuses. The totals and the exit code stay the same. */
+  readonly status?: readonly Status[];
+  /** For `audit`: prints the totals, and does not list the references. */
+  readonly summary?: boolean;
 }
 
 /** What the command prints, and its exit code. */
