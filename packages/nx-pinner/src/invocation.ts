@@ -20,7 +20,16 @@ export interface Invocation {
   readonly affected?: { readonly defaultBase?: string };
   /** A random value that forces a cache miss. It is set if the command line has an unhashable option. */
   readonly nonce?: string;
+  /** Whether Nx may hide the output of every passing task. Undefined under `nx run`, where that depends on the task. */
+  readonly hidesOutput?: boolean;
+  /** Where an executor leaves the errors that are to be printed after the tasks. */
+  readonly errorsFile?: string;
+  /** Whether the plugin's hooks run in the Nx daemon. */
+  readonly hasDaemon?: boolean;
 }
+
+/** Early releases of Nx 21 pass no command line. */
+export const argvOf = ({ argv = [] }: { readonly argv?: readonly string[] }): readonly string[] => argv;
 
 export function parseInvocation(argv: readonly string[], nxJson: NxJsonConfiguration): Invocation {
   const args = argv.slice(2).filter((arg) => arg !== '--');
@@ -32,6 +41,7 @@ export function parseInvocation(argv: readonly string[], nxJson: NxJsonConfigura
     base: typeof values.base === 'string' ? values.base : undefined,
     affected: /^affected(:|$)/.test(positionals[0] ?? '') ? { defaultBase } : undefined,
     nonce: UNHASHABLE_OPTIONS.some((name) => name in values) ? randomUUID() : undefined,
+    hidesOutput: values.verbose === true ? false : /^(run-many|affected)(:|$)/.test(positionals[0] ?? '') || undefined,
   };
 }
 

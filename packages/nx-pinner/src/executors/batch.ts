@@ -1,7 +1,9 @@
 // Runs many Nx tasks with one scan of the workspace. A single task is run as a batch of one.
 import type { ExecutorContext, TaskGraph } from '@nx/devkit';
 import { type Outcome, PinnerError, render } from 'pinner-core';
-import type { CommonOptions } from './options';
+import { collectWarnings, printWarnings } from '../hidden-warnings';
+import { currentInvocation } from '../invocation';
+import { type CommonOptions, isText, toRenderOptions } from './options';
 
 export interface Task {
   readonly project: string;
@@ -12,11 +14,8 @@ export interface Task {
   readonly folders?: readonly string[];
 }
 
-/** The result of one task. `note` is printed after the report, in the text format only. */
-export interface TaskOutcome {
-  readonly outcome: Outcome;
-  readonly note?: string;
-}
+/** The result of one task, rendered or not. `note` is printed after the report, in the text format only. */
+export type TaskOutcome = TaskResult | { readonly outcome: Outcome; readonly note?: string };
 
 /** Runs tasks that have the same options, and returns one outcome per task, in the same order. */
 export type Runner<Options> = (
@@ -27,6 +26,8 @@ export type Runner<Options> = (
 
 export interface TaskResult {
   readonly success: boolean;
+  /** Nx prints nothing for a skipped task. Older versions ignore this, and count the task as failed. */
+  readonly status?: 'skipped';
   readonly terminalOutput: string;
 }
 
@@ -51,15 +52,15 @@ function toRequest<Options extends CommonOptions>(
 }
 
 async function renderResult(
-  { outcome, note }: TaskOutcome,
-  { format = 'text' }: CommonOptions,
-  path: string,
+  result: TaskOutcome,
+  options: CommonOptions,
+  context: ExecutorContext,
 ): Promise<TaskResult> {
+  if ('success' in result) return result;
+  const { outcome, note } = result;
   const fails = 'problems' in outcome || outcome.report.findings.length > 0;
-  // A passing result may be replayed from the cache on another machine, so only a failure uses this one's colours.
-  const color = fails && !process.env.NO_COLOR && ['true', '1', '2', '3'].includes(process.env.FORCE_COLOR ?? '');
-  const { stdout, stderr, exitCode } = await render(outcome, { format, color, path });
-  return { success: exitCode === 0, terminalOutput: stderr + stdout + (note && format === 'text' ? `${note}\n` : '') };
+  const { stdout, stderr, exitCode } = await render(outcome, toRenderOptions(options, context, fails));
+  return { success: exitCode === 0, terminalOutput: stderr + stdout + (note && isText(options) ? `${note}\n` : '') };
 }
 
 async function runGroup<Options extends CommonOptions>(
@@ -73,7 +74,7 @@ async function runGroup<Options extends CommonOptions>(
     if (error instanceof PinnerError) return tasks.map((): TaskOutcome => ({ outcome: { problems: error.problems } }));
     throw error;
   });
-  return Promise.all(outcomes.map((outcome) => renderResult(outcome, options, context.root)));
+  return Promise.all(outcomes.map((outcome) => renderResult(outcome, options, context)));
 }
 
 export function singleExecutor<Options extends CommonOptions>(run: Runner<Options>) {
@@ -83,6 +84,17 @@ export function singleExecutor<Options extends CommonOptions>(run: Runner<Option
     await new Promise((resolve) => process.stdout.write(result?.terminalOutput ?? '', resolve));
     return { success: result?.success ?? false };
   };
+}
+
+/** Nx prints results in the order in which it gets them, so the failures come last. */
+const printOrder = ({ success, status }: TaskResult): number => (success ? 0 : status === 'skipped' ? 1 : 2);
+
+/** The plugin's last hook shows these warnings, unless it runs in the daemon and so has no terminal. */
+async function showHiddenWarnings(results: readonly TaskResult[]): Promise<void> {
+  const { hasDaemon, hidesOutput = results.length > 1 } = currentInvocation();
+  if (!hasDaemon || !hidesOutput) return;
+  const outputs = results.filter(({ success }) => success).map(({ terminalOutput }) => terminalOutput);
+  await printWarnings(await collectWarnings(outputs));
 }
 
 export function batchExecutor<Options extends CommonOptions>(run: Runner<Options>) {
@@ -100,9 +112,13 @@ export function batchExecutor<Options extends CommonOptions>(run: Runner<Options
       groups.set(key, group);
       group.tasks.set(id, task);
     }
+    const done: { task: string; result: TaskResult }[] = [];
     for (const { options, tasks } of groups.values()) {
       const results = await runGroup(run, [...tasks.values()], options, context);
-      for (const [index, task] of [...tasks.keys()].entries()) yield { task, result: results[index] as TaskResult };
+      for (const [index, task] of [...tasks.keys()].entries())
+        done.push({ task, result: results[index] as TaskResult });
     }
+    yield* done.sort((a, b) => printOrder(a.result) - printOrder(b.result));
+    await showHiddenWarnings(done.map(({ result }) => result));
   };
 }

@@ -1,7 +1,8 @@
 import { parseArgs } from 'node:util';
-import { pin, PinnerError, type Problem } from 'pinner-core';
+import { type ChangeReport, type Outcome, pin, PinnerError } from 'pinner-core';
 import { wantsAudit, runAudit } from './audit';
-import { batchExecutor, type Runner, singleExecutor, type TaskOutcome } from './batch';
+import { batchExecutor, type Runner, singleExecutor } from './batch';
+import { failBatch } from './failed-batch';
 import { type CommonOptions, toCoreOptions } from './options';
 import { ReportSplitter } from './split-report';
 
@@ -10,6 +11,8 @@ interface PinOptions extends CommonOptions {
   readonly update?: boolean | string;
   readonly to?: string | number;
   readonly prove?: boolean;
+  readonly only?: readonly string[];
+  readonly keepGoing?: boolean;
   readonly __unparsed__?: readonly string[];
 }
 
@@ -20,20 +23,10 @@ function readToOption({ to, __unparsed__: args = [] }: PinOptions): string | und
   return typeof written === 'string' ? written : String(to);
 }
 
-const BLOCKED_BY_OTHER_PROJECT: Problem = {
-  code: 'write',
-  message: 'nothing was written, since another project of this run cannot be pinned',
-  hint: "fix what that project's task reports, or leave it out with --exclude",
-};
-
-const toFailure = (problems: readonly Problem[]): TaskOutcome => ({
-  outcome: { problems: problems.length > 0 ? problems : [BLOCKED_BY_OTHER_PROJECT] },
-});
-
-/** Runs one `pin` for all the tasks, so each lookup is made once, and either every project is written or none is. */
+/** Runs one `pin` for all the tasks, so each lookup is made once. Only `keepGoing` writes some projects without the rest. */
 const runPin: Runner<PinOptions> = async (tasks, options, context) => {
   if (wantsAudit(options)) return runAudit(tasks, options, context);
-  const { offline, dryRun, update, prove } = options;
+  const { offline, dryRun, update, prove, keepGoing } = options;
   const splitter = new ReportSplitter(tasks);
   try {
     const whole = await pin({
@@ -42,15 +35,22 @@ const runPin: Runner<PinOptions> = async (tasks, options, context) => {
       dryRun,
       update,
       prove,
+      keepGoing,
+      only: options.only?.length ? options.only : undefined,
       to: readToOption(options),
     });
-    return splitter.splitChangeReport(whole).map((report) => {
-      const isBlocked = whole.findings.length > 0 && report.findings.length === 0;
-      return isBlocked ? toFailure([]) : { outcome: { command: 'pin', report, dryRun } };
-    });
+    const toOutcome = (report: ChangeReport): Outcome => ({ command: 'pin', report, dryRun });
+    const reports = splitter.splitChangeReport(whole);
+    const wasRefused = whole.findings.length > 0 && !keepGoing;
+    if (!wasRefused) return reports.map((report) => ({ outcome: toOutcome(report) }));
+    const causes = reports.map((report) => (report.findings.length > 0 ? toOutcome(report) : undefined));
+    return await failBatch(toOutcome(whole), causes, options, context);
   } catch (error) {
     if (!(error instanceof PinnerError)) throw error;
-    return splitter.splitByPath(error.problems).map(toFailure);
+    const causes = splitter
+      .splitByPath(error.problems)
+      .map((problems) => (problems.length > 0 ? { problems } : undefined));
+    return failBatch({ problems: error.problems }, causes, options, context);
   }
 };
 

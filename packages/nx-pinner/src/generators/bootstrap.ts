@@ -23,7 +23,7 @@ async function logWarnings(report: ChangeReport): Promise<void> {
 /** Does what `pinner init` does, but writes through Nx's `Tree`, so that `--dry-run` works. */
 export async function bootstrap(
   tree: Tree,
-  options: Pick<InitOptions, 'newProjects' | 'all'>,
+  options: Pick<InitOptions, 'newProjects' | 'all' | 'baseline'>,
 ): Promise<GeneratorCallback | undefined> {
   const path = tree.root;
   const planned = await withRenderedErrors(init({ ...options, path, dryRun: true }));

@@ -7,6 +7,7 @@ import { addStacks } from './stacks';
 interface InitOptions extends PluginOptions {
   readonly stacks?: boolean;
   readonly all?: boolean;
+  readonly baseline?: boolean;
 }
 
 /** Adds the plugin to nx.json. If it is already there, only the given options are changed. */
@@ -28,5 +29,6 @@ export async function initGenerator(tree: Tree, options: InitOptions): Promise<G
   const { pinTargetName, checkTargetName, workspaceProjectName, edges } = options;
   const given = Object.entries({ pinTargetName, checkTargetName, workspaceProjectName, edges });
   register(tree, Object.fromEntries(given.filter(([, value]) => value !== undefined)));
-  return bootstrap(tree, { newProjects: options.stacks ? await addStacks(tree) : [], all: options.all });
+  const { stacks, all, baseline } = options;
+  return bootstrap(tree, { newProjects: stacks ? await addStacks(tree) : [], all, baseline });
 }

@@ -1,65 +1,42 @@
-import { spawnSync } from 'node:child_process';
-import type { PostTasksExecution, PreTasksExecution } from '@nx/devkit';
-import { check, type Outcome, PinnerError, render } from 'pinner-core';
-import { chooseBase, INVOCATION_VARIABLE, parseInvocation } from '../invocation';
+import type { PostTasksExecution, PostTasksExecutionContext, PreTasksExecution } from '@nx/devkit';
+import { findErrorsFile, takeDeferredErrors } from '../deferred-errors';
+import { collectWarnings, printWarnings } from '../hidden-warnings';
+import { argvOf, type Invocation, INVOCATION_VARIABLE, parseInvocation } from '../invocation';
 import { type PluginOptions, withDefaults } from './options';
-import { describeWorkspace } from './projects';
+import { checkUnseenChanges } from './unseen-changes';
 
-/** Early releases of Nx 21 pass no command line. */
-const argvOf = ({ argv = [] }: { readonly argv?: readonly string[] }): readonly string[] => argv;
+/** What a plugin prints in the Nx daemon goes to the daemon's log. Only an error that it throws reaches the user. */
+const isInDaemon = (): boolean => process.env.NX_DAEMON_PROCESS === 'true';
 
 export const preTasksExecution: PreTasksExecution<PluginOptions> = (_, context) => {
+  const invocation: Invocation = {
+    ...parseInvocation(argvOf(context), context.nxJsonConfiguration),
+    errorsFile: findErrorsFile(context),
+    hasDaemon: isInDaemon(),
+  };
   // Set it on every run, since the Nx daemon reuses this process.
-  process.env[INVOCATION_VARIABLE] = JSON.stringify(parseInvocation(argvOf(context), context.nxJsonConfiguration));
+  process.env[INVOCATION_VARIABLE] = JSON.stringify(invocation);
 };
 
-/** The files deleted since `base`, including those that ignore files hide from `nx affected`. */
-function listDeletedFiles(base: string | undefined, cwd: string): string[] {
-  if (base === undefined || base.startsWith('-')) return [];
-  const args = [
-    'diff',
-    '-z',
-    '--name-only',
-    '--no-renames',
-    '--diff-filter=D',
-    '--relative',
-    '--merge-base',
-    base,
-    '--',
-  ];
-  const { status, stdout } = spawnSync('git', args, { cwd, encoding: 'utf8', maxBuffer: Infinity });
-  return status === 0 ? stdout.split('\0').filter(Boolean) : [];
+async function repeatHiddenWarnings(
+  options: PluginOptions | undefined,
+  context: PostTasksExecutionContext,
+): Promise<void> {
+  const results = Object.values(context.taskResults);
+  const { hidesOutput } = parseInvocation(argvOf(context), context.nxJsonConfiguration);
+  // `nx run` shows the output of the task that was asked for, and hides that of the tasks before it.
+  if (isInDaemon() || !(hidesOutput ?? results.length > 1)) return;
+  const { pinTargetName, checkTargetName } = withDefaults(options);
+  const outputs = results
+    .filter(({ task, status }) => status !== 'failure' && [pinTargetName, checkTargetName].includes(task.target.target))
+    .map(({ terminalOutput }) => terminalOutput ?? '');
+  await printWarnings(await collectWarnings(outputs));
 }
 
-/** Flags that narrow or change the check. If the user passes one, the extra check below is skipped. */
-const NARROWING_FLAGS = ['--exclude', '--ecosystem', '--config', '--path'];
-
-/**
- * `nx affected` selects no task for a change that it cannot see, such as an exemption that expires or an edit to a file
- * in .nxignore. Once the tasks have passed, this hook checks the projects that such a change could break.
- */
 export const postTasksExecution: PostTasksExecution<PluginOptions> = async (options, context) => {
-  const { workspaceRoot: path, nxJsonConfiguration, taskResults } = context;
-  const invocation = parseInvocation(argvOf(context), nxJsonConfiguration);
-  const words = argvOf(context).flatMap((arg) => arg.split(/[=,]/));
-  if (!invocation.affected || !words.includes(withDefaults(options).checkTargetName)) return;
-  if (words.some((word) => NARROWING_FLAGS.includes(word))) return;
-  if (Object.values(taskResults).some(({ status }) => status === 'failure')) return;
-
-  const descriptions = await describeWorkspace(
-    path,
-    listDeletedFiles(chooseBase(invocation, { NX_BASE: process.env.NX_BASE }), path),
-  );
-  const projects = descriptions?.filter(({ skippable }) => !skippable).map(({ folder }) => folder);
-  if (projects?.length === 0) return;
-  const outcome = await check({ path, projects, base: chooseBase(invocation) }).then(
-    (report): Outcome => ({ command: 'check', report }),
-    (error: unknown): Outcome => {
-      if (error instanceof PinnerError) return { problems: error.problems };
-      throw error;
-    },
-  );
-  const { stdout, stderr, exitCode } = await render(outcome);
-  if (exitCode === 0) return;
-  throw new Error(`pinner check fails for a reason that \`nx affected\` cannot see.\n\n${stderr}${stdout}`);
+  await repeatHiddenWarnings(options, context);
+  const errors = takeDeferredErrors(context);
+  if (errors === undefined) return checkUnseenChanges(options, context);
+  // Nx prints the first line as a title. Without a stack, it does not offer to show one.
+  throw Object.assign(new Error(`pinner pin failed, and wrote nothing\n${errors.trimEnd()}`), { stack: '' });
 };

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { describeProjects, type ProjectDescription } from 'pinner-core';
+import { workspaceDataPath } from '../workspace-data';
 
 /** Nx does not hash the files that these ignore. */
 const IGNORE_FILES = ['.gitignore', '.ignore', '.nxignore'];
@@ -12,15 +12,10 @@ let latest: { readonly workspaceRoot: string; readonly descriptions: Promise<Pro
 
 async function describe(workspaceRoot: string, deleted?: readonly string[]): Promise<ProjectDescriptions> {
   try {
-    const cacheFile = resolve(
-      workspaceRoot,
-      process.env.NX_WORKSPACE_DATA_DIRECTORY ?? '.nx/workspace-data',
-      'pinner.json',
-    );
     const { root, projects } = await describeProjects({
       path: workspaceRoot,
       ignoreFiles: IGNORE_FILES,
-      cacheFile,
+      cacheFile: workspaceDataPath(workspaceRoot, 'pinner.json'),
       deleted,
     });
     // pinner's root may be above the Nx workspace, and an Nx input cannot name a file there.

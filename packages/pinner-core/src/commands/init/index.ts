@@ -112,9 +112,10 @@ function draftHandover(
   }
 }
 
-async function draftTasks({ workspace, scope }: Session, draft: Draft): Promise<Warning[]> {
+async function draftTasks(session: Session, draft: Draft): Promise<Warning[]> {
+  const { workspace, scope } = session;
   const config = scope.covers('.') && scope.projects.has('.') ? readTurboConfig(workspace.files, '.') : undefined;
-  return config ? (await import('./turborepo')).draftTurborepo(workspace, config, draft) : [];
+  return config ? (await import('./turborepo')).draftTurborepo(session, config, draft) : [];
 }
 
 /** A code host folds the diff of a file that is marked as generated. A baseline is left out, since it needs review. */

@@ -1,4 +1,5 @@
 // The part of `pinner init` that adds the tasks and scripts to a Turborepo.
+import { createSession, type Session } from '../../engine/scan/session';
 import type { Draft } from '../../engine/write/draft';
 import type { Warning } from '../../model/report';
 import type { SourceFile } from '../../model/text';
@@ -14,7 +15,18 @@ import {
   SHARED_TASK,
   uncachedTaskSettings,
 } from '../../workspace/turborepo/tasks';
-import type { Workspace } from '../../workspace/workspace';
+import { findPackagesWithOwnChecks } from '../turbo-owner';
+import { warnAboutInstall } from './turborepo-install';
+
+function warnOfTakenScripts(repository: Turborepo, folder: string, scripts: readonly Script[]): Warning[] {
+  return scripts
+    .filter((script) => repository.readField(folder, 'scripts', script) !== undefined)
+    .filter((script) => !repository.hasPinnerScript(folder, script))
+    .map((script) => ({
+      path: manifestPath(folder),
+      message: `the script ${script} is taken, and turbo will run it in pinner's place: rename it, and run \`pinner init\` again`,
+    }));
+}
 
 function draftScripts(repository: Turborepo, folder: string, scripts: readonly Script[], draft: Draft): Warning[] {
   const file = repository.workspace.files.read(manifestPath(folder));
@@ -28,24 +40,15 @@ function draftScripts(repository: Turborepo, folder: string, scripts: readonly S
     value: launcher + SCRIPTS[script],
   }));
   draft.write(file.path, withSettings(file, settings));
-  return scripts
-    .filter((script) => !absent.includes(script) && !repository.hasPinnerScript(folder, script))
-    .map((script) => ({
-      path: file.path,
-      message: `the script ${script} is taken, and turbo will run it in pinner's place: rename it, and run \`pinner init\` again`,
-    }));
+  return warnOfTakenScripts(repository, folder, scripts);
 }
 
-function warnIfNotInstalled(repository: Turborepo): Warning[] {
-  const isInstalled = ['dependencies', 'devDependencies'].some((group) =>
-    ['pinner-core', 'nx-pinner'].some((name) => repository.readField('.', group, name) !== undefined),
-  );
-  const message = 'the scripts run `pinner`: add pinner-core to devDependencies, so that its version is hashed too';
-  return isInstalled ? [] : [{ path: manifestPath('.'), message }];
-}
-
-/** Adds the missing tasks to `config` and the missing scripts to each package.json. It changes nothing else in them. */
-export async function draftTurborepo(workspace: Workspace, config: SourceFile, draft: Draft): Promise<Warning[]> {
+/**
+ * Adds the missing tasks to `config`, and the missing scripts to the root and to each package that has something of its
+ * own to check. It changes nothing else in those files.
+ */
+export async function draftTurborepo(before: Session, config: SourceFile, draft: Draft): Promise<Warning[]> {
+  const { workspace } = before;
   const root = parseConfig(config);
   const { path } = config;
   if (jsonAt(root, 'pipeline')) return [{ path, message: 'no tasks were added: they need Turborepo 2' }];
@@ -60,10 +63,17 @@ export async function draftTurborepo(workspace: Workspace, config: SourceFile, d
     : [...listCheckSettings(root), ...[PIN_TASK, `//#${PIN_TASK}`].flatMap(uncachedTaskSettings)];
   draft.write(path, withSettings(config, tasks));
 
+  // A drafted lock can name a file in another package, which hands its project to the shared task.
+  const after = createSession(await workspace.withTexts(new Map(draft.texts)), before.options);
+  const withOwnChecks = await findPackagesWithOwnChecks(after, repository);
   const members = [...repository.packages].filter((folder) => folder !== '.' && workspace.has(manifestPath(folder)));
   return [
     ...draftScripts(repository, '.', isSingle ? [CHECK_TASK, PIN_TASK] : [CHECK_TASK, SHARED_TASK, PIN_TASK], draft),
-    ...members.flatMap((folder) => draftScripts(repository, folder, [CHECK_TASK, PIN_TASK], draft)),
-    ...warnIfNotInstalled(repository),
+    ...members.flatMap((folder) =>
+      withOwnChecks.has(folder)
+        ? draftScripts(repository, folder, [CHECK_TASK, PIN_TASK], draft)
+        : warnOfTakenScripts(repository, folder, [CHECK_TASK, PIN_TASK]),
+    ),
+    ...warnAboutInstall(repository),
   ];
 }

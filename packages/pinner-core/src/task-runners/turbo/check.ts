@@ -1,11 +1,18 @@
-import { checkSession, mergeProjectReports, type ProjectReport } from '../../commands/check';
-import { openSession } from '../../engine/scan/session';
+import { checkSession, hasFailed, mergeProjectReports, type ProjectReport } from '../../commands/check';
+import { openSession, type Session } from '../../engine/scan/session';
 import { PinnerError, throwIfAny } from '../../model/error';
 import type { Options } from '../../model/options';
 import type { Report } from '../../model/report';
 import { Turborepo } from '../../workspace/turborepo/packages';
 import { SHARED_TASK } from '../../workspace/turborepo/tasks';
 import { assignTasks } from './assign-tasks';
+import { mayConfigHaveChanged } from './config-change';
+
+async function checkAll(sessions: readonly Session[]): Promise<ProjectReport[]> {
+  const reports: ProjectReport[] = [];
+  for (const session of sessions) reports.push(...(await checkSession(session)));
+  return reports;
+}
 
 /** Runs `check` for one Turborepo task: that of the package in the current folder, or the shared one. */
 export async function checkTask(task: 'package' | 'shared', options: Options): Promise<Report> {
@@ -24,8 +31,11 @@ export async function checkTask(task: 'package' | 'shared', options: Options): P
   const folder = task === 'package' ? repository.findPackage(session.workspace.location.start) : undefined;
   const folders = folder === undefined ? [...repository.packages] : [folder];
   throwIfAny([...repository.findMissingSettings(), ...folders.flatMap((each) => repository.findOverrides(each))]);
-  const reports: ProjectReport[] = [];
-  for (const assigned of await assignTasks(session, repository, folder))
-    reports.push(...(await checkSession(assigned)));
+  const { own, left } = await assignTasks(session, repository, folder);
+  const reports = await checkAll(own);
+  // For a change to pinner.toml, `--affected` selects only the root. So the shared task reports the packages that the
+  // change breaks. Turbo then skips their own tasks, and each finding is printed once.
+  if (task === 'shared' && !repository.isConfigGlobal() && (await mayConfigHaveChanged(session)))
+    reports.push(...(await checkAll(left)).filter(hasFailed));
   return mergeProjectReports(session, reports);
 }

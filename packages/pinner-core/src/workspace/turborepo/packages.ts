@@ -9,7 +9,7 @@ import { readRootMembers } from '../members';
 import type { Workspace } from '../workspace';
 import { readTurboConfig } from './detect';
 import { hasSetting, parseConfig } from './required-settings';
-import { CHECK_TASK, listCheckSettings, type Script, SCRIPTS, SHARED_TASK } from './tasks';
+import { CHECK_TASK, globalInputSetting, listCheckSettings, type Script, SCRIPTS, SHARED_TASK } from './tasks';
 
 const MANIFEST = 'package.json';
 /** In a package's own turbo.json, each of these keys overrides the root's value instead of adding to it. */
@@ -75,9 +75,15 @@ export class Turborepo {
     return ` ${this.readField(folder, 'scripts', script)} `.includes(` ${SCRIPTS[script]} `);
   }
 
+  /** Whether a change to pinner.toml selects every package under `--affected`. */
+  isConfigGlobal(): boolean {
+    const config = parseConfig(this.readRootConfig());
+    return hasSetting(config, globalInputSetting(config));
+  }
+
   /** The required settings that the root's turbo.json and package.json lack. Without them a check can wrongly pass. */
   findMissingSettings(): Problem[] {
-    const file = readTurboConfig(this.workspace.files, '.') ?? { path: 'turbo.json', text: '{}' };
+    const file = this.readRootConfig();
     const config = parseConfig(file);
     const toProblem = (path: string, what: string): Problem => ({
       code: 'config',
@@ -112,5 +118,9 @@ export class Turborepo {
       const hint = key === 'extends' ? 'remove it' : 'remove it, or start the list with "$TURBO_EXTENDS$"';
       return [{ code: 'config', message, hint, ...placeAt(file, node.offset) }];
     });
+  }
+
+  private readRootConfig(): SourceFile {
+    return readTurboConfig(this.workspace.files, '.') ?? { path: 'turbo.json', text: '{}' };
   }
 }

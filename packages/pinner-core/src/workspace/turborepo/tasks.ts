@@ -31,19 +31,22 @@ const cachedCheckSettings = (name: string): RequiredSetting[] => [
  * nothing from `pin-check`, so it needs its own copy of each.
  */
 export function listCheckSettings(config: JsonNode): RequiredSetting[] {
-  const isGrouped = jsonAt(config, 'futureFlags', 'globalConfiguration')?.value === true;
   const overrides = jsonMembers(jsonAt(config, 'tasks'))
     .map(({ key }) => key.value)
     .filter((name) => name.endsWith(`#${CHECK_TASK}`));
   return [
-    // `--affected` does not look at a task's inputs.
-    { at: isGrouped ? ['global', 'inputs'] : ['globalDependencies'], item: CONFIG_FILE },
     ...[CHECK_TASK, `//#${CHECK_TASK}`, ...overrides].flatMap(cachedCheckSettings),
     { at: taskKey(`//#${SHARED_TASK}`, 'cache'), value: false },
     // The shared task's hash feeds into every package's hash. By default it would cover the whole repository.
     { at: taskKey(`//#${SHARED_TASK}`, 'inputs'), item: CONFIG_FILE },
     { at: taskKey(`//#${SHARED_TASK}`, 'passThroughEnv'), item: '*' },
   ];
+}
+
+/** Makes pinner.toml an input of every task, pinner's or not. Earlier versions of `init` wrote this setting. */
+export function globalInputSetting(config: JsonNode): RequiredSetting {
+  const isGrouped = jsonAt(config, 'futureFlags', 'globalConfiguration')?.value === true;
+  return { at: isGrouped ? ['global', 'inputs'] : ['globalDependencies'], item: CONFIG_FILE };
 }
 
 /** Disables caching and passes every variable through, since no list could name all tokens and proxy settings. */

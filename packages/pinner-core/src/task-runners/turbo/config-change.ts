@@ -1,0 +1,36 @@
+// Finds out whether pinner.toml is among the changes that `turbo run --affected` sees.
+import type { Session } from '../../engine/scan/session';
+import { Commit } from '../../host/commit';
+import type { Environment } from '../../host/environment';
+import { runProcess } from '../../host/process';
+import { CONFIG_FILE } from '../../host/root';
+import { PinnerError } from '../../model/error';
+import { joinPath } from '../../util/paths';
+
+/** The branches that turbo tries as its base, in order. In GitHub Actions it reads the base from the event instead. */
+function listBases({ TURBO_SCM_BASE, GITHUB_ACTIONS }: Environment): string[] {
+  if (TURBO_SCM_BASE) return [TURBO_SCM_BASE];
+  return GITHUB_ACTIONS ? [] : ['main', 'master'];
+}
+
+async function findMergeBase(cwd: string, env: Environment): Promise<string | undefined> {
+  for (const base of listBases(env)) {
+    const args = ['merge-base', '--end-of-options', base, env.TURBO_SCM_HEAD || 'HEAD'];
+    const result = await runProcess('git', args, { cwd, env });
+    if (result?.ok) return result.stdout.toString().trim();
+  }
+  return undefined;
+}
+
+/** False only if git shows that pinner.toml is the same as in the commit that turbo compares with. */
+export async function mayConfigHaveChanged({ workspace: { location, files }, env }: Session): Promise<boolean> {
+  const mergeBase = await findMergeBase(location.root, env);
+  if (mergeBase === undefined) return true;
+  try {
+    const commit = new Commit(location.root, mergeBase, env);
+    return commit.text(joinPath(commit.prefix, CONFIG_FILE)) !== files.raw(CONFIG_FILE);
+  } catch (error) {
+    if (error instanceof PinnerError) return true;
+    throw error;
+  }
+}
