@@ -1,7 +1,7 @@
-import { spawnSync } from 'node:child_process';
 import { PinnerError } from '../model/error';
 import { LIMITS } from '../model/limits';
 import type { Environment } from './environment';
+import { runLocalGit } from './git';
 
 const FETCH_HINT = 'fetch that commit first: a shallow or partial clone may lack it';
 /** The exit code of a `git grep` that finds nothing. */
@@ -53,7 +53,7 @@ export class Commit {
     // A partial clone would otherwise fetch missing objects, and `check` must not use the network.
     const env = { ...this.env, GIT_NO_LAZY_FETCH: '1', GIT_LITERAL_PATHSPECS: '1' };
     const maxBuffer = LIMITS.responseBytes;
-    const { error, status, stdout, stderr } = spawnSync('git', args, { cwd: this.folder, env, input, maxBuffer });
+    const { error, status, stdout, stderr } = runLocalGit(args, { cwd: this.folder, env, input, maxBuffer });
     if (error) throw this.unreadableError(`git did not run: ${error.message}`, 'install git');
     if (status === 0 || status === allowedExitCode) return stdout;
     const cause = stderr.toString().trim().split('\n')[0] ?? '';

@@ -33,15 +33,7 @@ function ignoreNotFound<T>(path: string, action: () => T): T | undefined {
 }
 
 function unreadableError(path: string, message: string, hint: string, cause?: unknown): PinnerError {
-  return new PinnerError(
-    {
-      code: 'parse',
-      path,
-      message,
-      hint: `${hint}, or list it under \`ignore\` in pinner.toml`,
-    },
-    { cause },
-  );
+  return new PinnerError({ code: 'parse', path, message, hint }, { cause });
 }
 
 /** Rejects text that is not UTF-8, since writing it back would corrupt it. The error says what was found instead. */

@@ -6,8 +6,9 @@ import { type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
 import { codeOf, messageOf, PinnerError, resolveError } from '../model/error';
 import { LIMITS } from '../model/limits';
 import { once, remember } from '../util/collections';
+import { debug, startTrace } from './debug';
 import type { Environment } from './environment';
-import { type Mirrors, readMirrors } from './mirrors';
+import { MIRROR_HINT, type Mirrors, readMirrors } from './mirrors';
 
 const REQUESTS_PER_HOST = 16;
 const ATTEMPTS = 4;
@@ -16,6 +17,7 @@ const IDLE_TIMEOUT_MS = 10_000;
 const RETRY_WINDOW_MS = 16_000;
 const BODY_DEADLINE_MS = 300_000;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const UNREACHABLE_HINT = 'try again later, check the proxy variables, or name a mirror in PINNER_MIRRORS';
 
 export interface HttpRequest {
   readonly method?: 'GET' | 'HEAD' | 'POST';
@@ -23,20 +25,35 @@ export interface HttpRequest {
   readonly headers?: Readonly<Record<string, string | undefined>>;
   readonly body?: string;
   readonly maxBytes?: number;
+  /** The registry for which the request is made. If the address is at that registry's mirror, errors name it instead. */
+  readonly registry?: string;
+  /** What errors call the address's host, if that is known to be a mirror. */
+  readonly shownAs?: string;
 }
 
 export interface HttpResponse {
   /** The URL that answered, with its original host rather than a mirror's. Relative links resolve against it. */
   readonly url: URL;
+  /** What errors call the host that answered. For a mirror, that is the registry which it serves. */
+  readonly host: string;
   readonly status: number;
   readonly body: Buffer;
   header(name: string): string | undefined;
 }
 
+/** A URL to request, and what errors call its host. */
+type Destination = Pick<HttpResponse, 'url' | 'host'>;
+
+/** Why a host gave no answer. `message` follows the host's name. */
+interface Failure {
+  readonly message: string;
+  readonly cause: unknown;
+}
+
 interface HostState {
   readonly limit: Limit;
   /** Set when the host has used up its retries, so that its queued and later requests fail at once. */
-  failure?: PinnerError;
+  failure?: Failure;
 }
 
 /** As in curl and Go tools, a proxy address may omit its scheme. */
@@ -48,9 +65,13 @@ function retryDelay(response: HttpResponse | undefined, attempt: number): number
   return Number.isNaN(asked) ? 125 * 2 ** attempt * (1 + Math.random() / 2) : Math.max(0, asked);
 }
 
-async function readBody({ body, headers }: Dispatcher.ResponseData, url: URL, maxBytes: number): Promise<Buffer> {
+async function readBody(
+  { body, headers }: Dispatcher.ResponseData,
+  { url, host }: Destination,
+  maxBytes: number,
+): Promise<Buffer> {
   const tooLarge = (): PinnerError =>
-    resolveError(`${url.host} sent more than ${maxBytes >> 20} MB for ${url.pathname}`, 'check the address');
+    resolveError(`${host} sent more than ${maxBytes >> 20} MB for ${url.pathname}`, 'check the address');
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of body as AsyncIterable<Buffer>) {
@@ -73,7 +94,7 @@ export class Http {
   private readonly hosts = new Map<string, HostState>();
   private readonly dispatcher: () => Dispatcher;
 
-  constructor(env: Environment) {
+  constructor(private readonly env: Environment) {
     this.mirror = readMirrors(env);
     this.dispatcher = once(
       () =>
@@ -92,8 +113,11 @@ export class Http {
   /** Resolves with any response except 429 and 5xx other than 501. Those are retried, and reject if they persist. */
   async fetch(address: string | URL, options: HttpRequest = {}): Promise<HttpResponse> {
     let [url, headers] = [parseUrl(address), options.headers];
+    const first = { url, host: options.shownAs ?? this.nameHost(url, options.registry) };
     for (let hops = 0; hops <= LIMITS.redirects; hops++) {
-      const response = await this.withRetries(url, { ...options, headers });
+      const isAtFirstServer = [first.url.host, this.mirror(first.url).host].includes(url.host);
+      const host = isAtFirstServer ? first.host : url.host;
+      const response = await this.withRetries({ url, host }, { ...options, headers });
       const location = REDIRECTS.has(response.status) ? response.header('location') : undefined;
       if (location === undefined) return response;
       const asked = this.mirror(url);
@@ -102,17 +126,17 @@ export class Http {
       const isCrossOrigin = this.mirror(next).origin !== asked.origin || ![asked.host, url.host].includes(next.host);
       if (isCrossOrigin && options.body !== undefined) return response;
       if (asked.protocol === 'https:' && this.mirror(next).protocol === 'http:') {
-        throw resolveError(`${url.host} redirects from HTTPS to plain HTTP`, 'name the final address instead');
+        throw resolveError(`${host} redirects from HTTPS to plain HTTP`, 'name the final address instead');
       }
       if (isCrossOrigin) headers = { ...headers, authorization: undefined };
       url = next;
     }
-    throw resolveError(`${parseUrl(address).host} redirects more than ${LIMITS.redirects} times`, 'check the address');
+    throw resolveError(`${first.host} redirects more than ${LIMITS.redirects} times`, 'check the address');
   }
 
   /** Whether the TLS handshake fails in the way that it does with a plain HTTP server. */
   speaksPlainHttp(url: URL): Promise<boolean> {
-    return this.send(url, { method: 'HEAD' }).then(
+    return this.send({ url, host: url.host }, { method: 'HEAD' }).then(
       () => false,
       (error: unknown) => /^(ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)|EPROTO)$/.test(codeOf(error) ?? ''),
     );
@@ -122,7 +146,17 @@ export class Http {
     if (this.hosts.size > 0) await this.dispatcher().destroy();
   }
 
-  private withRetries(url: URL, options: HttpRequest): Promise<HttpResponse> {
+  /** A mirror may answer with links to itself, such as a token service or the next page. */
+  private nameHost({ host }: URL, registry: string | undefined): string {
+    const isMirror = registry !== undefined && this.mirror(parseUrl(`https://${registry}`)).host === host;
+    return isMirror ? registry : host;
+  }
+
+  private withRetries(destination: Destination, options: HttpRequest): Promise<HttpResponse> {
+    const { url } = destination;
+    const isMirrored = this.mirror(url) !== url || destination.host !== url.host;
+    const toError = ({ message, cause }: Failure): PinnerError =>
+      resolveError(`${destination.host} ${message}`, isMirrored ? MIRROR_HINT : UNREACHABLE_HINT, cause);
     const host = remember(this.hosts, url.host, () => ({ limit: pLimit(REQUESTS_PER_HOST) }));
     return host.limit(async () => {
       const retryDeadline = Date.now() + RETRY_WINDOW_MS;
@@ -131,43 +165,58 @@ export class Http {
         let cause: unknown;
         let message: string;
         try {
-          response = await this.send(url, options);
+          response = await this.send(destination, options);
           if (response.status !== 429 && (response.status < 500 || response.status === 501)) return response;
           message = `answered ${response.status}`;
         } catch (error) {
           if (error instanceof PinnerError) throw error;
           cause = error;
-          message = `cannot be reached: ${messageOf(error) || codeOf(error)}`;
+          // The message of a system error has the address that was dialled.
+          const detail = isMirrored ? (codeOf(error) ?? messageOf(error)) : messageOf(error) || codeOf(error);
+          message = `cannot be reached: ${detail}`;
         }
         const delay = retryDelay(response, attempt);
         if (attempt < ATTEMPTS && Date.now() + delay <= retryDeadline) {
+          debug(this.env, `${destination.host} ${message}; attempt ${attempt + 1} follows in ${Math.round(delay)} ms`);
           await sleep(delay);
           continue;
         }
-        const hint = 'try again later, check the proxy variables, or name a mirror in PINNER_MIRRORS';
-        const failure = resolveError(`${url.host} ${message}`, hint, cause);
         // A 500 may be about this one path; anything else is about the host.
-        if (response?.status === 500) throw failure;
-        host.failure = failure;
+        if (response?.status === 500) throw toError({ message, cause });
+        host.failure = { message, cause };
       }
-      throw host.failure;
+      throw toError(host.failure);
     });
   }
 
-  private async send(url: URL, { method = 'GET', headers, body, maxBytes }: HttpRequest): Promise<HttpResponse> {
-    const answer = await request(this.mirror(url), {
-      dispatcher: this.dispatcher(),
-      method,
-      body,
-      headers: { 'user-agent': 'pinner', 'accept-encoding': 'gzip', ...headers },
-      signal: AbortSignal.timeout(BODY_DEADLINE_MS),
-    });
-    return {
-      url,
-      status: answer.statusCode,
-      body: await readBody(answer, url, maxBytes ?? LIMITS.responseBytes),
-      header: (name) => (answer.headers[name] === undefined ? undefined : [answer.headers[name]].flat().join(', ')),
-    };
+  private async send(
+    destination: Destination,
+    { method = 'GET', headers, body, maxBytes }: HttpRequest,
+  ): Promise<HttpResponse> {
+    const { url } = destination;
+    const asked = this.mirror(url);
+    const endTrace = startTrace(this.env, [method, url.href, ...(asked === url ? [] : ['via', asked.href])]);
+    try {
+      const answer = await request(asked, {
+        dispatcher: this.dispatcher(),
+        method,
+        body,
+        headers: { 'user-agent': 'pinner', 'accept-encoding': 'gzip', ...headers },
+        signal: AbortSignal.timeout(BODY_DEADLINE_MS),
+      });
+      const status = answer.statusCode;
+      const bytes = await readBody(answer, destination, maxBytes ?? LIMITS.responseBytes);
+      endTrace(`${status}${REDIRECTS.has(status) ? ' redirect' : ''}`);
+      return {
+        ...destination,
+        status,
+        body: bytes,
+        header: (name) => (answer.headers[name] === undefined ? undefined : [answer.headers[name]].flat().join(', ')),
+      };
+    } catch (error) {
+      endTrace(messageOf(error) || (codeOf(error) ?? 'failed'));
+      throw error;
+    }
   }
 }
 
@@ -191,13 +240,13 @@ export interface RequestDescription {
 
 /** Returns a 2xx response. For any other status, throws an error with a hint. */
 export function expectOk(response: HttpResponse, { subject, loginHint }: RequestDescription): HttpResponse {
-  const { status, url } = response;
+  const { status, host } = response;
   if (status >= 200 && status < 300) return response;
   if (status === 401 || status === 403)
-    throw resolveError(`${url.host} refused access to ${subject} (${status})`, loginHint);
+    throw resolveError(`${host} refused access to ${subject} (${status})`, loginHint);
   if (status === 404)
-    throw resolveError(`${url.host} has no ${subject} (404)`, `check the name; if it is private, ${loginHint}`);
-  throw resolveError(`${url.host} answered ${status} for ${subject}`, 'check the address');
+    throw resolveError(`${host} has no ${subject} (404)`, `check the name; if it is private, ${loginHint}`);
+  throw resolveError(`${host} answered ${status} for ${subject}`, 'check the address');
 }
 
 export function expectJson(response: HttpResponse, description: RequestDescription): unknown {
@@ -205,7 +254,7 @@ export function expectJson(response: HttpResponse, description: RequestDescripti
   try {
     return JSON.parse(text);
   } catch {
-    const message = `${response.url.host} did not answer with JSON for ${description.subject}`;
+    const message = `${response.host} did not answer with JSON for ${description.subject}`;
     throw resolveError(message, `a proxy or a sign-in page may be in the way; ${description.loginHint}`);
   }
 }

@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, PinnerError } from '../model/error';
@@ -6,8 +5,10 @@ import { SKIPPED_FOLDERS as FOLDERS_OF_TOOLS } from '../model/skipped-folders';
 import { unique } from '../util/collections';
 import { readText } from './disk';
 import type { Environment } from './environment';
+import { runLocalGit } from './git';
 import { loadIgnoreRules } from './ignore-rules';
 import { RUN_FOLDER } from './journal';
+import type { GitIndex } from './tracked';
 
 /** Folders that discovery never enters. */
 export const SKIPPED_FOLDERS = [...FOLDERS_OF_TOOLS, RUN_FOLDER];
@@ -26,10 +27,10 @@ function listWithGit(root: string, env: Environment): string[] | undefined {
     '--exclude-standard',
     ...excludes,
   ];
-  const { status, stdout } = spawnSync('git', args, { cwd: root, env, encoding: 'utf8', maxBuffer: Infinity });
+  const { status, stdout } = runLocalGit(args, { cwd: root, env });
   if (status !== 0) return undefined;
   // A file in a merge conflict is listed once for each side, and a nested repository as its folder.
-  return unique(stdout.split('\0')).filter((path) => /[^/]$/.test(path) && !IN_SKIPPED_FOLDER.test(path));
+  return unique(stdout.toString().split('\0')).filter((path) => /[^/]$/.test(path) && !IN_SKIPPED_FOLDER.test(path));
 }
 
 async function listByWalking(root: string): Promise<string[]> {
@@ -61,3 +62,10 @@ export async function listFiles(root: string, inGit: boolean, env: Environment):
   // git lists nothing if the enclosing repository ignores the workspace, so walk the folders in that case too.
   return (listed?.length ? listed : await listByWalking(root)).sort();
 }
+
+/** Every file in git's index, sorted. */
+export const listTrackedFiles = (root: string, index: GitIndex): string[] =>
+  index
+    .listBelow(root)
+    .filter((path) => !IN_SKIPPED_FOLDER.test(path))
+    .sort();

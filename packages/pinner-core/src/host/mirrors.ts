@@ -4,6 +4,9 @@ import type { Environment } from './environment';
 /** Maps a URL to its mirror's URL. A URL without a mirror is returned as the same object. */
 export type Mirrors = (url: URL) => URL;
 
+/** For a failure at a mirror. The message names only the registry, since that is what the user's file names. */
+export const MIRROR_HINT = 'try again later, or check its mirror: PINNER_DEBUG=1 shows the address that was asked';
+
 /** Reads `PINNER_MIRRORS`. It comes from the environment only, so that a pull request cannot redirect credentials. */
 export function readMirrors(env: Environment): Mirrors {
   const bases = new Map<string, string>();

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { codeOf } from '../model/error';
 import { LIMITS } from '../model/limits';
+import { startTrace } from './debug';
 import type { Environment } from './environment';
 import { withInterruptCleanup } from './interrupt';
 
@@ -69,11 +70,14 @@ export async function runProcess(
   options: ProcessOptions,
 ): Promise<ProcessResult | undefined> {
   const { env, cwd } = options;
+  const endTrace = startTrace(env, [command, ...args]);
   const child = spawn(command, args, { env, cwd, detached: process.platform !== 'win32', windowsHide: true });
-  return withInterruptCleanup(
+  const result = await withInterruptCleanup(
     () => killGroup(child),
     () => collectResult(child, options),
   );
+  endTrace(!result ? 'not installed' : child.exitCode === null ? 'stopped' : `exit ${child.exitCode}`);
+  return result;
 }
 
 export async function withTemporaryFolder<T>(action: (folder: string) => Promise<T>): Promise<T> {

@@ -1,4 +1,5 @@
 import pLimit, { type Limit } from 'p-limit';
+import { debug } from '../host/debug';
 import type { Environment } from '../host/environment';
 import { type Mirrors, readMirrors } from '../host/mirrors';
 import { type ProcessResult, runProcess, withTemporaryFolder } from '../host/process';
@@ -33,6 +34,19 @@ function parseRefs(listing: string): GitRefs {
   const commit = /^([0-9a-f]{40,64})\tHEAD$/m.exec(listing)?.[1];
   const branch = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
   return { branches, tags, tagObjects, head: commit === undefined ? undefined : { commit, branch } };
+}
+
+/** git's messages have the address that it asked. Under PINNER_MIRRORS or `insteadOf`, that is a mirror's. */
+function withoutMirror(stderr: string, url: string, mirror: string): string {
+  const asked = /'(https?:\/\/[^'\s]+)'/.exec(stderr)?.[1] ?? mirror;
+  if (!URL.canParse(asked)) return stderr;
+  const { hostname, port } = new URL(asked);
+  const written = URL.canParse(url) ? new URL(url) : undefined;
+  if (hostname === '' || (written?.hostname === hostname && written.port === port)) return stderr;
+  const host = hostname.replace(/[.[\]]/g, '\\$&');
+  return stderr.replace(new RegExp(`https?://[^'\\s]+|(?<![\\w.-])${host}(?: port \\d+|:\\d+)?`, 'g'), (found) =>
+    found.includes('://') ? url : 'its mirror',
+  );
 }
 
 function gitError(url: string, { stderr }: ProcessResult): PinnerError {
@@ -158,7 +172,9 @@ export class GitClient implements GitLookup {
       for (let attempt = 1; ; attempt++) {
         const result = this.timedOutHosts.get(host) ?? (await this.git(args(remote), cwd, timeoutMs));
         if (result.stderr.startsWith('no answer')) this.timedOutHosts.set(host, result);
-        if (result.ok || attempt === ATTEMPTS || !TRANSIENT.test(result.stderr)) return result;
+        if (result.ok || attempt === ATTEMPTS || !TRANSIENT.test(result.stderr))
+          return { ...result, stderr: withoutMirror(result.stderr, url, remote) };
+        debug(this.env, `${host} gave git a temporary error; attempt ${attempt + 1} follows in ${500 * attempt} ms`);
         await new Promise((resolve) => setTimeout(resolve, 500 * attempt));
       }
     });

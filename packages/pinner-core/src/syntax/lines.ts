@@ -49,7 +49,7 @@ export function parseError(
   file: SourceFile,
   offset: number,
   message: string,
-  hint = 'fix the file, or list it under `ignore` in pinner.toml',
+  hint = 'fix the file',
   cause?: unknown,
 ): PinnerError {
   return new PinnerError({ code: 'parse', message, hint, ...placeAt(file, offset) }, { cause });

@@ -1,9 +1,10 @@
 import { relative, resolve } from 'node:path';
-import { Disk, readText, toPosix } from '../host/disk';
+import { Disk, readText, toPosix, type Tree } from '../host/disk';
 import type { Environment } from '../host/environment';
-import { listFiles } from '../host/listing';
+import { listFiles, listTrackedFiles } from '../host/listing';
 import { Overlay } from '../host/overlay';
 import { CONFIG_FILE, type Location } from '../host/root';
+import { TrackedTree } from '../host/tracked';
 import type { Config } from '../model/config';
 import { PinnerError } from '../model/error';
 import { groupBy, once, unique } from '../util/collections';
@@ -26,6 +27,13 @@ export async function readSettings(
   return parseSettings(toSourceFile(path, text));
 }
 
+async function openTree(location: Location, env: Environment): Promise<{ tree: Tree; listed: string[] }> {
+  const { root, inGit, index } = location;
+  const disk = new Disk(root);
+  if (!index) return { tree: disk, listed: await listFiles(root, inGit, env) };
+  return { tree: new TrackedTree(disk, root, index), listed: listTrackedFiles(root, index) };
+}
+
 /** A snapshot of a repository: its settings, its files and its projects. */
 export class Workspace {
   private readonly byProject = once(() => groupBy(this.paths, (path) => this.projects.forFile(path)));
@@ -43,15 +51,15 @@ export class Workspace {
   ) {}
 
   static async open(location: Location, env: Environment, configFile?: string): Promise<Workspace> {
-    const files = new FileStore(new Disk(location.root));
-    const settings = await readSettings(location.root, configFile, files);
-    return Workspace.assemble(location, settings, await listFiles(location.root, location.inGit, env), files);
+    const { tree, listed } = await openTree(location, env);
+    const settings = await readSettings(location.root, configFile, new FileStore(tree));
+    return Workspace.assemble(location, settings, listed, { tree });
   }
 
   /** Opens a workspace with the given settings instead of reading its pinner.toml. */
   static async openWithSettings(location: Location, env: Environment, settings: Settings): Promise<Workspace> {
-    const listed = await listFiles(location.root, location.inGit, env);
-    return Workspace.assemble(location, settings, listed, { tree: new Disk(location.root) });
+    const { tree, listed } = await openTree(location, env);
+    return Workspace.assemble(location, settings, listed, { tree });
   }
 
   private static async assemble(

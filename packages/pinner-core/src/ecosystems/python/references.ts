@@ -130,7 +130,7 @@ export function toReference(
   if (origin.kind === 'git') return toGitReference(linked, origin);
   const base = toReferenceBase(requirement, origin.text);
   if (origin.kind === 'broken') {
-    const hint = `write it as in \`name>=1.2\`, or list ${nameOf(manifest.path)} under \`ignore\` in pinner.toml`;
+    const hint = `write it as in \`name>=1.2\`, or list ${manifest.path} under \`ignore\` in pinner.toml`;
     return { ...base, state: 'broken', problem: { code: 'parse', message: origin.reason, hint } };
   }
   const lock = origin.kind === 'unpinnable' ? findLockPath(linked) : undefined;

@@ -5,11 +5,13 @@ import { hasBuildFileName } from '../../image-builds/files';
 import { entryKey } from '../../lock/match';
 import { lockPath, readLock } from '../../lock/store';
 import type { Linked, Reader, View } from '../../model/ecosystem';
-import { toProblems } from '../../model/error';
+import { type Problem, toProblems } from '../../model/error';
 import type { Lock, LockEntry } from '../../model/lock';
 import type { Site, SkippedReference } from '../../model/reference';
 import { once, unique } from '../../util/collections';
+import { nameOf } from '../../util/paths';
 import { RecordingFiles } from '../../workspace/files';
+import { isOwnFile } from '../../workspace/own-files';
 import type { Workspace } from '../../workspace/workspace';
 import { loadBuilds, unpinnedRepository } from './built-images';
 import { Collector } from './collect';
@@ -87,9 +89,21 @@ export class EcosystemScan {
     try {
       return action();
     } catch (error) {
-      this.scan.problems.push(...toProblems(error, { ecosystem: this.ecosystem }));
+      this.scan.problems.push(
+        ...toProblems(error, { ecosystem: this.ecosystem }).map((each) => this.offerIgnore(each)),
+      );
       return undefined;
     }
+  }
+
+  /** `ignore` only keeps a file from being discovered. Locks and settings are read whether it lists them or not. */
+  private offerIgnore(problem: Problem): Problem {
+    const { code, path = '', hint = '' } = problem;
+    const { matches, ecosystem } = this.extraction;
+    const isDiscovered = this.request.workspace.has(path) && (matches(path) || hasBuildFileName(path));
+    const isReadAnyway = isOwnFile(path) || Object.hasOwn(ecosystem.lockTools ?? {}, nameOf(path));
+    if (code !== 'parse' || !isDiscovered || isReadAnyway || hint === '' || hint.includes('`ignore`')) return problem;
+    return { ...problem, hint: `${hint}, or list it under \`ignore\` in pinner.toml` };
   }
 
   /** Warns about a symbolic link that cannot be followed, unless its name is not one of this ecosystem's. */

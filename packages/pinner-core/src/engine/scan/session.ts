@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { ECOSYSTEMS, UNSUPPORTED } from '../../ecosystems';
 import { type Environment, today } from '../../host/environment';
 import { hasUnfinishedWrite, JOURNAL } from '../../host/journal';
-import { findRoot, type Location } from '../../host/root';
+import { findRoot, findTrackedRoot, type Location } from '../../host/root';
 import { type Ecosystem, isEnabled } from '../../model/ecosystem';
 import { PinnerError } from '../../model/error';
 import type { Options } from '../../model/options';
@@ -11,6 +11,7 @@ import type { BaseRules } from '../../policy/base';
 import { discoveryKey, policyKey, readWorkingTreeRules } from '../../policy/rules';
 import { joinPath } from '../../util/paths';
 import { Scope } from '../../workspace/scope';
+import { checkOwnFilesAreTracked } from '../../workspace/own-files';
 import { Workspace } from '../../workspace/workspace';
 import { Scanner } from './scanner';
 
@@ -101,7 +102,8 @@ async function loadBaseRules(workspace: Workspace, options: Options, configFile?
   );
 }
 
-export const locateWorkspace = (options: Options): Location => findRoot(resolve(options.path ?? '.'));
+export const locateWorkspace = ({ path = '.', trackedOnly, env = process.env }: Options): Location =>
+  trackedOnly ? findTrackedRoot(resolve(path), env) : findRoot(resolve(path));
 
 /** Finds the workspace root and the config file. Throws if an unfinished write has left the tree half updated. */
 export function findStart(options: Options): { location: Location; configFile: string | undefined } {
@@ -119,6 +121,9 @@ export function findStart(options: Options): { location: Location; configFile: s
 
 export async function openSession(options: Options): Promise<Session> {
   const { location, configFile } = findStart(options);
-  const workspace = await Workspace.open(location, options.env ?? process.env, configFile);
-  return createSession(workspace, options, await loadBaseRules(workspace, options, configFile));
+  const env = options.env ?? process.env;
+  const workspace = await Workspace.open(location, env, configFile);
+  const untracked = await checkOwnFilesAreTracked(location, env, configFile);
+  const session = createSession(workspace, options, await loadBaseRules(workspace, options, configFile));
+  return { ...session, warnings: [...untracked, ...session.warnings] };
 }

@@ -50,7 +50,11 @@ export class Connection {
     const isSameOrigin = (other: URL): boolean => this.http.mirror(other).origin === this.http.mirror(base).origin;
     if (!isSameOrigin(url)) return this.http.fetch(url, options);
     const send = async (login?: Promise<string | undefined>): Promise<HttpResponse> =>
-      this.http.fetch(url, { ...options, headers: { ...options.headers, authorization: await login } });
+      this.http.fetch(url, {
+        ...options,
+        registry: this.host,
+        headers: { ...options.headers, authorization: await login },
+      });
 
     const tried = this.challenge === undefined ? undefined : this.authorization(name, this.challenge);
     const response = await send(tried);
@@ -127,9 +131,9 @@ export class Connection {
       for (const [key, value] of query) realm.searchParams.set(key, value);
       request = { headers: { authorization: credentials && basicAuth(credentials.user, credentials.secret) } };
     }
-    const response = await this.http.fetch(realm, request);
+    const response = await this.http.fetch(realm, { ...request, registry: this.host });
     const description = this.describeRequest(`${this.host}/${name}`);
-    const answer = expectJson({ ...response, url: new URL(`https://${this.host}`) }, description);
+    const answer = expectJson({ ...response, host: this.host }, description);
     const token = asString(dig(answer, 'token')) || asString(dig(answer, 'access_token'));
     if (token && /^[\x21-\x7e]+$/.test(token)) return token;
     throw resolveError(`${this.host} gave no token for ${name}`, description.loginHint);

@@ -80,7 +80,7 @@ export class PypiClient implements PypiLookup {
     const fetchLinkRequirements = (href: string): Promise<string[]> => {
       const url = new URL(href, response.url);
       url.pathname += '.metadata';
-      return this.fetchRequirements(url, url.origin === base.origin ? authorization : undefined);
+      return this.fetchRequirements(url, base.host, url.origin === base.origin ? authorization : undefined);
     };
     return links.flatMap(({ filename, href, hasMetadata, sha256, ...rest }) => {
       const version = parseFileVersion(filename, name);
@@ -92,8 +92,8 @@ export class PypiClient implements PypiLookup {
   }
 
   /** A missing file counts as no requirements: some mirrors advertise metadata that they do not serve. */
-  private async fetchRequirements(url: URL, authorization: string | undefined): Promise<string[]> {
-    const { status, body } = await this.http.fetch(url, { headers: { authorization } });
+  private async fetchRequirements(url: URL, registry: string, authorization: string | undefined): Promise<string[]> {
+    const { status, body } = await this.http.fetch(url, { registry, headers: { authorization } });
     const [head = ''] = status === 200 ? body.toString('utf8').split(/\r?\n\r?\n/, 1) : [];
     return [...head.replace(/\r?\n(?=[ \t])/g, '').matchAll(/^Requires-Dist:(.*)/gim)].map(([, line = '']) => line);
   }

@@ -19,13 +19,15 @@ function readMetaTag({ body }: HttpResponse): string | undefined {
 }
 
 /**
- * Returns the archive, or the source address that the server names instead. `registryAuthorization` is sent only after
- * a refusal, because a server may reject a signed address that comes with a token as well.
+ * Returns the archive, or the source address that the server names instead. `registry` is the host that gave the
+ * address. `registryAuthorization` is sent only after a refusal, because a server may reject a signed address that comes
+ * with a token as well.
  */
 export async function downloadModule(
   http: Http,
   env: Environment,
   address: URL,
+  registry?: string,
   registryAuthorization?: string,
 ): Promise<Uint8Array | string> {
   const url = Object.assign(new URL(address), { username: '', password: '' });
@@ -39,9 +41,9 @@ export async function downloadModule(
   const authorization = address.username
     ? basicAuth(unescape(address.username), unescape(address.password))
     : fromNetrc(env, url.hostname);
-  let response = await http.fetch(url, { headers: { authorization } });
+  let response = await http.fetch(url, { registry, headers: { authorization } });
   if (REFUSALS.has(response.status) && registryAuthorization !== undefined)
-    response = await http.fetch(url, { headers: { authorization: registryAuthorization } });
+    response = await http.fetch(url, { registry, headers: { authorization: registryAuthorization } });
   expectOk(response, { subject: 'archive of the module', loginHint: `add ${url.hostname} to .netrc` });
   const location = isArchive ? undefined : (response.header('x-terraform-get') ?? readMetaTag(response));
   return location === undefined ? response.body : resolveLocation(location, response.url);

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { debug } from '../../host/debug';
 import type { Environment } from '../../host/environment';
 import { expectJson, expectOk, type Http, type HttpResponse, parseUrl, type RequestDescription } from '../../host/http';
 import { ignoreFailure, resolveError } from '../../model/error';
@@ -14,7 +15,13 @@ import type {
 import { asArray, asString, dig, remember } from '../../util/collections';
 import { downloadModule, resolveLocation } from './download';
 import { chooseMethods, type InstallationMethod, type ProviderQuery } from './installation';
-import { parseRegistryRelease, readFolderMirror, readNetworkMirror, readOciMirror } from './provider-sources';
+import {
+  describeMirror,
+  parseRegistryRelease,
+  readFolderMirror,
+  readNetworkMirror,
+  readOciMirror,
+} from './provider-sources';
 import { CliSettings, tokenVariable } from './settings';
 
 type Kind = 'module' | 'provider';
@@ -113,7 +120,7 @@ export class TerraformClient implements TerraformLookup {
     throw resolveError(
       mirrors.length === 0
         ? `no method in the CLI configuration's provider_installation includes ${provider}`
-        : `${provider} is not in the mirror ${mirrors.map(({ location }) => location).join(' or ')}`,
+        : `${provider} is in no mirror of the CLI configuration's provider_installation`,
       'add the provider to a mirror, or change provider_installation in the CLI configuration',
     );
   }
@@ -134,7 +141,7 @@ export class TerraformClient implements TerraformLookup {
       const location =
         expectOk(response, description).header('x-terraform-get') ??
         readString(expectJson(response, description), 'location');
-      if (location === '') throw resolveError(`${response.url.host} names no download for ${description.subject}`);
+      if (location === '') throw resolveError(`${response.host} names no download for ${description.subject}`);
       return resolveLocation(location, response.url);
     });
   }
@@ -145,7 +152,7 @@ export class TerraformClient implements TerraformLookup {
       const host = module?.split('/')[0];
       const isOwnHost =
         host !== undefined && [`https://${host}`, (await this.findService('module', host)).origin].includes(url.origin);
-      return downloadModule(this.http, this.env, url, isOwnHost ? this.authorization(host) : undefined);
+      return downloadModule(this.http, this.env, url, host, isOwnHost ? this.authorization(host) : undefined);
     });
   }
 
@@ -159,10 +166,11 @@ export class TerraformClient implements TerraformLookup {
 
   private readMirror({ type, location }: InstallationMethod, provider: string): Promise<ProviderRelease[]> {
     return remember(this.providers, `${location} ${provider}`, async () => {
+      debug(this.env, `${provider}: asking the ${type} ${location}`);
       if (type === 'filesystem_mirror') return readFolderMirror(location, provider);
       if (type === 'oci_mirror') return readOciMirror(await this.oci(), location, provider);
       return readNetworkMirror(location, provider, async (url) => [
-        await this.get(url.host, url),
+        await this.get(url.host, url, describeMirror(provider)),
         describeRequest(url.host, `provider ${provider}`),
       ]);
     });
@@ -192,8 +200,9 @@ export class TerraformClient implements TerraformLookup {
   }
 
   /** As in Terraform, a host's token is sent to every service URL that the host advertises. */
-  private get(host: string, url: URL): Promise<HttpResponse> {
-    return this.http.fetch(url, { headers: { accept: 'application/json', authorization: this.authorization(host) } });
+  private get(host: string, url: URL, shownAs?: string): Promise<HttpResponse> {
+    const headers = { accept: 'application/json', authorization: this.authorization(host) };
+    return this.http.fetch(url, { headers, registry: host, shownAs });
   }
 
   private authorization(host: string): string | undefined {

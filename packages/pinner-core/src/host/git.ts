@@ -1,0 +1,25 @@
+import { spawnSync, type SpawnSyncReturns } from 'node:child_process';
+import { startTrace } from './debug';
+import type { Environment } from './environment';
+
+interface GitOptions {
+  readonly cwd: string;
+  readonly env: Environment;
+  readonly input?: string;
+  readonly maxBuffer?: number;
+}
+
+/** Runs git on the workspace's own repository, and waits for it. */
+export function runLocalGit(args: readonly string[], options: GitOptions): SpawnSyncReturns<Buffer> {
+  const { env } = options;
+  // In a linked worktree, git gives a hook GIT_DIR alone. It would then take any folder that it runs in for the top.
+  const isWorktreeHook = env.GIT_INDEX_FILE !== undefined && env.GIT_WORK_TREE === undefined;
+  const endTrace = startTrace(env, ['git', ...args]);
+  const result = spawnSync('git', args, {
+    maxBuffer: Infinity,
+    ...options,
+    env: isWorktreeHook ? { ...env, GIT_DIR: undefined } : env,
+  });
+  endTrace(result.error ? result.error.message : `exit ${result.status ?? result.signal}`);
+  return result;
+}
