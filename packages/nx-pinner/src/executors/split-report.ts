@@ -47,10 +47,14 @@ export class ReportSplitter {
   splitChangeReport(report: ChangeReport): ChangeReport[] {
     const [rewrites, changes] = [this.splitByPath(report.rewrites), this.splitByPath(report.changes)];
     const proofs = report.proofs && this.splitByPath(report.proofs);
+    const [lockChanges, repairs] = [this.splitByPath(report.lockChanges ?? []), this.splitByPath(report.repairs ?? [])];
     return this.splitReport(report).map((taskReport, index) => ({
       ...taskReport,
       rewrites: rewrites[index] ?? [],
       changes: changes[index] ?? [],
+      lockChanges: lockChanges[index],
+      repairs: repairs[index],
+      keptGoing: report.keptGoing,
       ...(proofs && { proofs: proofs[index] }),
     }));
   }

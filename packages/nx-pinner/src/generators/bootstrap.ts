@@ -15,9 +15,11 @@ export async function withRenderedErrors<T>(action: Promise<T>): Promise<T> {
   }
 }
 
-async function logWarnings(report: ChangeReport): Promise<void> {
-  const { stderr } = await render({ command: 'init', report });
+/** Nx lists the files itself. */
+async function logResult(report: ChangeReport): Promise<void> {
+  const { stdout, stderr } = await render({ command: 'init', report });
   if (stderr !== '') logger.warn(stderr.trimEnd());
+  logger.info(stdout.slice(stdout.lastIndexOf('\n\n') + 1).trim());
 }
 
 /** Does what `pinner init` does, but writes through Nx's `Tree`, so that `--dry-run` works. */
@@ -29,8 +31,11 @@ export async function bootstrap(
   const planned = await withRenderedErrors(init({ ...options, path, dryRun: true }));
   const { root } = await withRenderedErrors(describeProjects({ path }));
   if (root === realpathSync(path)) {
-    for (const change of planned.changes) if (change.after !== undefined) tree.write(change.path, change.after);
-    await logWarnings(planned);
+    for (const { path: file, after } of planned.changes) {
+      if (after === undefined) tree.delete(file);
+      else tree.write(file, after);
+    }
+    await logResult(planned);
     return undefined;
   }
   // The Nx workspace is a subfolder of pinner's. A new pinner.toml makes that subfolder the root, which changes every
@@ -39,6 +44,6 @@ export async function bootstrap(
   const starter = planned.changes.find((change) => change.path === CONFIG_FILE && change.before === undefined)?.after;
   if (starter !== undefined) tree.write(CONFIG_FILE, starter);
   return async () => {
-    await logWarnings(await withRenderedErrors(init({ ...options, path })));
+    await logResult(await withRenderedErrors(init({ ...options, path })));
   };
 }

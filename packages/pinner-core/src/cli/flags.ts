@@ -1,6 +1,8 @@
 import { resolve } from 'node:path';
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { AuditOptions, PinOptions } from '../model/options';
+import type { Status } from '../model/report';
+import { STATUS_STYLES } from '../report/listing';
 import { type Format, FORMATS } from '../report/render';
 import { showProgress, type Terminal } from './terminal';
 
@@ -24,6 +26,9 @@ export interface Flags {
   readonly turbo?: boolean | 'package' | 'shared';
   readonly outdated?: boolean;
   readonly verify?: boolean;
+  readonly verbose?: boolean;
+  readonly status?: Status[];
+  readonly summary?: boolean;
 }
 
 const commaList = (text: string, earlier: string[] = []): string[] => [
@@ -33,6 +38,12 @@ const commaList = (text: string, earlier: string[] = []): string[] => [
     .map((name) => name.trim())
     .filter(Boolean),
 ];
+
+export function statusList(text: string, earlier?: string[]): string[] {
+  const statuses = commaList(text, earlier);
+  if (statuses.length > 0 && statuses.every((status) => Object.hasOwn(STATUS_STYLES, status))) return statuses;
+  throw new InvalidArgumentError(`The statuses are ${Object.keys(STATUS_STYLES).join(', ')}.`);
+}
 
 /** The flags that every command takes, before or after its name. */
 export function addCommonFlags(program: Command): Command {
@@ -45,6 +56,7 @@ export function addCommonFlags(program: Command): Command {
     .option('--base <ref>', "also apply this commit's policy (default: PINNER_BASE)")
     .option('--offline', 'ask no host; fail where only a registry could answer')
     .option('--dry-run', 'print the changes as a diff, and write nothing')
+    .option('--verbose', 'list every finding, reference and warning, instead of grouping many')
     .addOption(new Option('--format <format>', 'how to print the result').choices(FORMATS).default('text'));
 }
 
@@ -52,7 +64,7 @@ export function addCommonFlags(program: Command): Command {
 export const targetFolder = ({ path = '.' }: Flags, { cwd }: Terminal): string => resolve(cwd, path);
 
 export function optionsOf(flags: Flags, terminal: Terminal): PinOptions & AuditOptions {
-  const { ecosystem, config, format, fix, turbo, ...rest } = flags;
+  const { ecosystem, config, format, fix, turbo, verbose, status, summary, ...rest } = flags;
   const path = targetFolder(flags, terminal);
   return {
     ...rest,

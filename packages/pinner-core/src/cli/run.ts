@@ -3,7 +3,7 @@ import { version } from '../../package.json';
 import { messageOf, toProblems } from '../model/error';
 import { type Outcome, render, type Rendered } from '../report/render';
 import { safeLine } from '../util/safe-text';
-import { addCommonFlags, type Flags, optionsOf, targetFolder } from './flags';
+import { addCommonFlags, type Flags, optionsOf, statusList, targetFolder } from './flags';
 import { print, type Terminal, wantsColor } from './terminal';
 import { addToolchainCommands } from './toolchain';
 
@@ -21,7 +21,15 @@ async function perform(command: Command, action: Action, terminal: Terminal): Pr
   } catch (error) {
     outcome = { problems: toProblems(error) };
   }
-  return render(outcome, { format: flags.format, color: wantsColor(terminal), path: targetFolder(flags, terminal) });
+  const { format, verbose, status, summary } = flags;
+  return render(outcome, {
+    format,
+    verbose,
+    status,
+    summary,
+    color: wantsColor(terminal),
+    path: targetFolder(flags, terminal),
+  });
 }
 
 /** `--turbo` counts only when Turborepo runs the script. Run by hand, no other task would check the remaining files. */
@@ -85,9 +93,11 @@ function program(terminal: Terminal, finish: (result: Rendered) => void): Comman
     const { audit } = await import('../commands/audit');
     return { command: 'audit', report: await audit(optionsOf(flags, terminal)) };
   })
+    .option('--status <a,b>', 'list only the references with these statuses', statusList)
+    .option('--summary', 'print the totals, and do not list the references')
     .option('--outdated', 'ask the registries for newer versions')
     .option('--verify', 'ask the registries whether each pin is still there, and its tag still points at it')
-    .addOption(new Option('--fix', 'do what `pin` does').conflicts(['outdated', 'verify']));
+    .addOption(new Option('--fix', 'do what `pin` does').conflicts(['outdated', 'verify', 'status', 'summary']));
   command(
     'explain <name-or-path>',
     'show the request, pin, evidence and rule of a reference',

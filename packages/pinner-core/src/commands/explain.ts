@@ -15,10 +15,6 @@ import { isWithin } from '../util/paths';
 import { readPathArgument } from '../workspace/path-argument';
 
 export interface ExplainedReference extends ReportedReference {
-  /** Where it is fetched from. */
-  readonly source?: string;
-  /** The tag or branch that a commit or digest stands for. */
-  readonly ref?: string;
   /** The lock that records it. */
   readonly lock?: string;
   /** The rules that gave it its status. */
@@ -56,8 +52,6 @@ function explainReference(
   ];
   return {
     ...row,
-    source: source?.names[0],
-    ref: reference.state === 'pinnable' ? reference.pin?.label : undefined,
     lock: match?.entry && lockPath(located.project),
     rules: rules.flatMap((rule) => rule ?? []),
   };

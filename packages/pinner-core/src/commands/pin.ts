@@ -148,6 +148,7 @@ class PinRun {
         ...defects.map(({ place, message }) => ({ ...place, message })),
       ],
       changes: draft.changes(),
+      ...(this.options.keepGoing && { keptGoing: true }),
       ...(proofs && { proofs }),
     };
   }

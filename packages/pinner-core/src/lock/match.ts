@@ -118,9 +118,25 @@ export function matchEntries(
   for (const pair of pairs) pair.entry ??= claim(pair.agreeing) ?? pair.identical[0] ?? pair.agreeing[0];
 
   const matches = new Map<string, Match>();
-  const withoutEntry = pairs.filter(({ located, entry, sameName }) => {
-    const sameAddress = sameName.filter((other) => addressDifference(located.target, other) === undefined);
-    const previous = entry ? undefined : (claim(sameAddress) ?? claim(sameName));
+  const listWithSameAddress = ({ located, sameName }: (typeof pairs)[number]): LockEntry[] =>
+    sameName.filter((other) => addressDifference(located.target, other) === undefined);
+  // A pin that was moved inside its request keeps that request, even if a new reference of its name stands above it.
+  const withinRequest = new Map(
+    pairs.map((pair) => {
+      const {
+        target,
+        reference: { pin },
+      } = pair.located;
+      const candidates =
+        pin && !pair.entry ? listWithSameAddress(pair).filter((each) => target.satisfies(pin, each.requested)) : [];
+      return [pair, claim(candidates)];
+    }),
+  );
+  const withoutEntry = pairs.filter((pair) => {
+    const { located, entry, sameName } = pair;
+    const previous = entry
+      ? undefined
+      : (withinRequest.get(pair) ?? claim(listWithSameAddress(pair)) ?? claim(sameName));
     matches.set(located.id, { entry, previous, entriesWithSameName: sameName });
     return !entry && !previous;
   });

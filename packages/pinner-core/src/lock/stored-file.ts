@@ -36,8 +36,7 @@ export class StoredFile {
     const message = `the ${this.format.noun} has merge conflict markers`;
     const [ours, theirs] = splitConflicts(text);
     try {
-      const hint = 'resolve the conflicts in the other files, then run `pinner pin`, which merges both sides';
-      const conflict = this.problem(marker, message, hint);
+      const conflict = this.problem(marker, message);
       return { sides: [read(this.parseJson(ours)), read(this.parseJson(theirs))], conflict };
     } catch (error) {
       if (!(error instanceof PinnerError)) throw error;
@@ -69,7 +68,7 @@ export class StoredFile {
     throw this.error(message, 'version', `upgrade pinner: a newer one wrote this ${noun}`);
   }
 
-  private problem(offset: number, message: string, hint: string): Problem {
+  private problem(offset: number, message: string, hint?: string): Problem {
     return { code: 'lock', message, hint, ...placeAt(this.file, offset) };
   }
 }

@@ -30,6 +30,8 @@ export interface View<Facts> extends Files {
   canReportOn(path: string, includer: string): boolean;
   /** Whether a file exists, and neither git nor the `ignore` setting leaves it out. */
   isDiscovered(path: string): boolean;
+  /** A file's text, for the wording of a message alone: the file does not become an input of the cached check. */
+  peek(path: string): string | undefined;
   /** Whether pinner's lock records this pin for the site. Use it where only a lookup can show a version is exact. */
   isLocked(site: Site, pinned: string): boolean;
   /** This ecosystem's entries in the lock of the project that a file belongs to. */

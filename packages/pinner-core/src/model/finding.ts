@@ -10,7 +10,8 @@ export const FIXED_BY_PIN = { hint: 'run `pinner pin`', fixable: true } as const
 type FindingSite = Omit<SiteLocation, 'ecosystem'> & Pick<Finding, 'ecosystem' | 'name'>;
 
 /** A site has at most one finding for each kind or setting, so those and the site's id make the finding's id. */
-export function createFinding({ id, ecosystem, name, place }: FindingSite, text: FindingText): Finding {
+export function createFinding({ id, ecosystem, name, place, readExcerpt }: FindingSite, text: FindingText): Finding {
+  const excerpt = readExcerpt?.();
   return {
     id: `${text.setting ?? text.kind}/${id}`,
     ...text,
@@ -18,6 +19,7 @@ export function createFinding({ id, ecosystem, name, place }: FindingSite, text:
     ecosystem,
     name,
     ...place,
+    ...(excerpt && { excerpt }),
   };
 }
 

@@ -3,13 +3,14 @@ import type { Defect, Notice, Reader } from './ecosystem';
 import type { Problem } from './error';
 import type { BrokenReference, PinnableReference, Reference, SkippedReference, SourceSite } from './reference';
 import type { Target } from './target';
-import type { Place } from './text';
+import type { Excerpt, Place } from './text';
 
 export interface SiteLocation {
   /** Stays the same when the reference is pinned or updated, and when lines move. See `siteId`. */
   readonly id: string;
   readonly ecosystem: string;
   readonly place: Place;
+  readonly readExcerpt?: () => Excerpt | undefined;
 }
 
 interface LocatedBase<R extends Reference> extends SiteLocation {

@@ -1,6 +1,6 @@
 import type { SourceKind } from './config';
 import type { Evidence } from './lock';
-import type { Place } from './text';
+import type { Excerpt, Place } from './text';
 
 export type Status = 'pinned' | 'attested' | 'floating' | 'allowed' | 'unpinnable';
 
@@ -19,6 +19,12 @@ export interface ReportedReference extends Place {
   readonly evidence?: Evidence;
   /** True if it is `allowed` only because its project's baseline lists it. */
   readonly baseline?: boolean;
+  /** The folder of its project. */
+  readonly project?: string;
+  /** Where it is fetched from. */
+  readonly source?: string;
+  /** The tag or branch that a commit or digest stands for. */
+  readonly ref?: string;
 }
 
 export type FindingKind = 'floating' | 'drift' | 'strict' | 'policy' | 'expired' | 'outdated' | 'moved';
@@ -39,6 +45,8 @@ export interface Finding extends Place {
   /** For `outdated`: the pin that `pin --update` would choose, and the newest version or tag in any range. */
   readonly wanted?: string;
   readonly newest?: string;
+  /** The line of the file, for the text format. JSON output leaves it out. */
+  readonly excerpt?: Excerpt;
 }
 
 export interface Warning extends Partial<Place> {
@@ -132,6 +140,8 @@ export interface ChangeReport extends Report {
   readonly lockChanges?: readonly LockChange[];
   /** From `pin`: the faults that it repaired in the files, such as a stale native lock or a merge conflict in a lock. */
   readonly repairs?: readonly Warning[];
+  /** From `pin`: true if `keepGoing` was set, so that the findings stopped nothing else from being written. */
+  readonly keptGoing?: boolean;
   /** From `init`: optional steps that it leaves to the user. */
   readonly suggestions?: readonly string[];
 }

@@ -34,3 +34,10 @@ export interface Place {
   readonly line: number;
   readonly column: number;
 }
+
+/** A line of a file, split around the value that a finding is about. */
+export interface Excerpt {
+  readonly before: string;
+  readonly value: string;
+  readonly after: string;
+}

@@ -4,7 +4,7 @@ import type { Report } from '../model/report';
 import type { Place } from '../model/text';
 import { joinPath } from '../util/paths';
 import { safeLine } from '../util/safe-text';
-import { showSubject } from './text';
+import { showAsked } from './wording';
 
 export interface Annotation extends Partial<Place> {
   readonly type: 'finding' | 'error' | 'warning';
@@ -20,9 +20,8 @@ export function toAnnotations(
   folder: string,
 ): Annotation[] {
   const annotation = (type: Annotation['type'], item: Omit<Problem, 'code'>, rule?: string): Annotation => {
-    const { path, line, column, requested, message, hint } = item;
-    const about = requested ? `${showSubject(item)} (${requested})` : showSubject(item);
-    const text = [about, message].filter(Boolean).join(': ');
+    const { path, line, column, message, hint } = item;
+    const text = [showAsked(item), message].filter(Boolean).join(': ');
     const lines = [text, ...(hint ? [`hint: ${hint}`] : [])].map(safeLine);
     return { type, rule, lines, ...(path !== undefined && { path: joinPath(folder, path), line, column }) };
   };

@@ -1,6 +1,6 @@
 // Workflow commands, which GitHub Actions turns into annotations.
 import type { Annotation } from './annotations';
-import { showPlace } from './rows';
+import { showPlace } from './blocks';
 import { safeLine } from '../util/safe-text';
 
 const escapeData = (text: string): string => text.replace(/[%\r\n]/g, encodeURIComponent);

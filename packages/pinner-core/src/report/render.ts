@@ -3,11 +3,20 @@ import { findRoot, isFolder } from '../host/root';
 import type { Problem } from '../model/error';
 import type { AuditReport, ChangeReport, Report, Status } from '../model/report';
 import { toAnnotations } from './annotations';
+import type { Block } from './blocks';
 import { githubText } from './github';
 import { jsonText } from './json';
+import { layOutAudit, selectReferences } from './layouts/audit';
+import { layOutExplanation } from './layouts/explain';
+import { layOutInit } from './layouts/init';
+import { layOutPin } from './layouts/pin';
+import { listFindings } from './listing';
+import { printMarkdown } from './markdown';
+import { describeProblem, foldWarnings, type Message, printMessages } from './messages';
 import { sarifText } from './sarif';
 import { type Paint, painter } from './style';
-import { auditText, checkText, explainText, initText, pinText, problemsText, summaryText, warningsText } from './text';
+import { printText } from './text';
+import { describeResult } from './totals';
 
 export const FORMATS = ['text', 'json', 'sarif', 'github', 'markdown', 'html'] as const;
 
@@ -40,44 +49,72 @@ export interface Rendered {
   readonly exitCode: 0 | 1 | 2;
 }
 
-async function asText(outcome: Outcome, paint: Paint): Promise<string> {
-  if ('problems' in outcome) return '';
+type Success = Exclude<Outcome, { readonly problems: unknown }>;
+
+function layOut(outcome: Success, options: RenderOptions): Block[] {
+  const { verbose = false } = options;
   switch (outcome.command) {
     case 'check':
-      return checkText(outcome.report, paint);
+      return [...listFindings(outcome.report, verbose), describeResult(outcome.report)];
     case 'audit':
-      return auditText(outcome.report, paint);
+      return layOutAudit(outcome.report, options);
     case 'explain':
-      return explainText(outcome.report, paint);
-    default: {
-      const { command, report, dryRun = false } = outcome;
-      const diff = dryRun ? (await import('./diff')).diffText(report.changes, paint) : '';
-      return diff + (command === 'pin' ? pinText : initText)(report, paint, dryRun);
-    }
+      return layOutExplanation(outcome.report);
+    default:
+      return (outcome.command === 'pin' ? layOutPin : layOutInit)(outcome.report, outcome.dryRun ?? false, verbose);
   }
 }
 
-function asJson(outcome: Outcome): string {
+async function asText(outcome: Outcome, options: RenderOptions, paint: Paint): Promise<string> {
+  if ('problems' in outcome) return '';
+  const diff =
+    'dryRun' in outcome && outcome.dryRun ? (await import('./diff')).diffText(outcome.report.changes, paint) : '';
+  return diff + printText(layOut(outcome, options), paint);
+}
+
+/** Whoever reads the Markdown does not see stderr, so it has the errors and the warnings too. */
+function asMarkdown(outcome: Outcome, options: RenderOptions): string {
+  const list = (title: string, messages: readonly (readonly string[])[]): Block => ({
+    type: 'list',
+    title,
+    items: messages.flatMap((lines) => lines.map((line, index) => (index === 0 ? line : `  ${line}`))),
+  });
+  if ('problems' in outcome) return printMarkdown([list('Errors:', outcome.problems.map(describeProblem))]);
+  return printMarkdown([...layOut(outcome, options), list('Warnings:', listWarnings(outcome, options))]);
+}
+
+function asJson(outcome: Outcome, options: RenderOptions): string {
   if ('problems' in outcome) return jsonText({ references: [], findings: [], errors: outcome.problems });
-  if (outcome.command !== 'pin' && outcome.command !== 'init') return jsonText(outcome.report);
+  const findings = outcome.report.findings.map(({ excerpt, ...finding }) => finding);
+  if (outcome.command === 'audit')
+    return jsonText({ ...outcome.report, references: selectReferences(outcome.report, options), findings });
+  if (outcome.command !== 'pin' && outcome.command !== 'init') return jsonText({ ...outcome.report, findings });
   const { changes, ...report } = outcome.report;
-  return jsonText({ ...report, written: changes.map(({ path }) => path) });
+  return jsonText({ ...report, findings, written: changes.map(({ path }) => path) });
 }
 
 /** The workspace root's path in the repository. If `path` is not a folder, the outcome already reports that. */
 const findRepositoryPrefix = (path: string | undefined): string =>
   path !== undefined && isFolder(path) ? findRoot(path).prefix : '.';
 
-async function renderStdout(outcome: Outcome, format: Format, path: string | undefined, paint: Paint): Promise<string> {
-  if (format === 'text') return asText(outcome, paint);
-  if (format === 'json') return asJson(outcome);
+async function renderStdout(outcome: Outcome, options: RenderOptions, paint: Paint): Promise<string> {
+  const { format = 'text', path } = options;
+  if (format === 'text') return asText(outcome, options, paint);
+  if (format === 'json') return asJson(outcome, options);
+  if (format === 'markdown') return asMarkdown(outcome, options);
+  if (format === 'html')
+    return 'problems' in outcome ? '' : (await import('./html/page')).htmlPage(outcome.report, options);
   const annotations = toAnnotations('problems' in outcome ? outcome : outcome.report, findRepositoryPrefix(path));
   if (format === 'sarif') return sarifText(annotations);
   // The workflow commands replace the text of the findings. Without findings, the usual text output follows them.
   const hasFindings = 'report' in outcome && outcome.report.findings.length > 0;
-  return (
-    githubText(annotations) + (hasFindings ? `${summaryText(outcome.report, paint)}\n` : await asText(outcome, paint))
-  );
+  const rest = hasFindings ? printText([describeResult(outcome.report)], paint) : await asText(outcome, options, paint);
+  return githubText(annotations) + rest;
+}
+
+/** A summary only counts the warnings. */
+function listWarnings({ command, report }: Success, { summary, verbose = false }: RenderOptions): Message[] {
+  return command === 'audit' && summary ? [] : foldWarnings(report.warnings, verbose);
 }
 
 function toExitCode(outcome: Outcome): Rendered['exitCode'] {
@@ -87,15 +124,14 @@ function toExitCode(outcome: Outcome): Rendered['exitCode'] {
 }
 
 /** Prints an outcome as the command does, with secrets removed and control characters escaped. */
-export async function render(
-  outcome: Outcome,
-  { format = 'text', color = false, path }: RenderOptions = {},
-): Promise<Rendered> {
-  const paint = painter(color);
+export async function render(outcome: Outcome, options: RenderOptions = {}): Promise<Rendered> {
+  const paint = painter(options.color ?? false);
   return {
-    stdout: await renderStdout(outcome, format, path, paint),
+    stdout: await renderStdout(outcome, options, paint),
     stderr:
-      'problems' in outcome ? problemsText(outcome.problems, paint) : warningsText(outcome.report.warnings, paint),
+      'problems' in outcome
+        ? printMessages('error', outcome.problems.map(describeProblem), paint)
+        : printMessages('warning', listWarnings(outcome, options), paint),
     exitCode: toExitCode(outcome),
   };
 }

@@ -1,5 +1,5 @@
 import { PinnerError } from '../model/error';
-import type { Place, SourceFile } from '../model/text';
+import type { Excerpt, Place, SourceFile, Span } from '../model/text';
 import { remember } from '../util/collections';
 
 const lineStartsByFile = new WeakMap<SourceFile, number[]>();
@@ -29,6 +29,19 @@ export function lineEnd(text: string, offset: number): number {
   const newline = text.indexOf('\n', offset);
   if (newline < 0) return text.length;
   return text[newline - 1] === '\r' ? newline - 1 : newline;
+}
+
+/** A longer line is generated or minified, and showing it would not help. */
+const MAX_EXCERPT_LENGTH = 500;
+
+/** The line on which a span starts. The value is `written` if the span has that text there, or else the whole span. */
+export function excerptAt(file: SourceFile, { start, end }: Span, written = ''): Excerpt | undefined {
+  const offset = placeAt(file, start).column - 1;
+  const [line = ''] = file.text.slice(start - offset, start - offset + MAX_EXCERPT_LENGTH).split(/\r?\n/, 1);
+  if (line.length === MAX_EXCERPT_LENGTH || line.trim() === '') return undefined;
+  const inSpan = written === '' ? -1 : line.slice(offset, offset + end - start).lastIndexOf(written);
+  const [from, to] = inSpan < 0 ? [offset, offset + end - start] : [offset + inSpan, offset + inSpan + written.length];
+  return { before: line.slice(0, from), value: line.slice(from, to), after: line.slice(to) };
 }
 
 export function indentAt(text: string, offset: number): string {

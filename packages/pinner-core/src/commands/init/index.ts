@@ -12,7 +12,7 @@ import { CONFIG_FILE } from '../../host/root';
 import { EMPTY_LOCK, serializeLock } from '../../lock/format';
 import { lockPath, readLock } from '../../lock/store';
 import { type Ecosystem, isEnabled } from '../../model/ecosystem';
-import { PinnerError, unlessBroken } from '../../model/error';
+import { PinnerError } from '../../model/error';
 import { isPinnable } from '../../model/located';
 import type { WriteOptions } from '../../model/options';
 import { isFloating } from '../../model/reference';
@@ -21,10 +21,11 @@ import { groupBy } from '../../util/collections';
 import { joinPath } from '../../util/paths';
 import { parseSettings } from '../../workspace/config';
 import { toSourceFile } from '../../workspace/files';
-import { LOCK_FILE } from '../../workspace/projects';
 import type { Workspace } from '../../workspace/workspace';
 import { readTurboConfig } from '../../workspace/turborepo/detect';
 import { starterConfig } from './starter-config';
+import { listSuggestions } from './suggestions';
+import { findBotSettings } from './update-bots';
 
 export interface InitOptions extends WriteOptions {
   /** Folders, from `path`, that the caller is about to give a project.json. Their entries move to their own locks. */
@@ -61,7 +62,8 @@ async function draftConfig(
   if (config !== undefined) return workspace;
   const file = workspace.files.read(CONFIG_FILE);
   const off = listOptInsThatAreOff(workspace).map(({ name }) => name);
-  if (!file) draft.write(CONFIG_FILE, starterConfig(ECOSYSTEMS, all));
+  const trustsExact = !file && findBotSettings(workspace) !== undefined;
+  if (!file) draft.write(CONFIG_FILE, starterConfig(ECOSYSTEMS, { root: workspace.location.root, all, trustsExact }));
   else if (all) draft.edit((await import('./switch-on')).switchOn(file, off));
   const text = draft.texts.get(CONFIG_FILE);
   return text === undefined ? workspace : workspace.withSettings(await parseSettings(toSourceFile(CONFIG_FILE, text)));
@@ -118,13 +120,6 @@ async function draftTasks(session: Session, draft: Draft): Promise<Warning[]> {
   return config ? (await import('./turborepo')).draftTurborepo(session, config, draft) : [];
 }
 
-/** A code host folds the diff of a file that is marked as generated. A baseline is left out, since it needs review. */
-function suggestGeneratedAttribute({ files }: Workspace): string[] {
-  const isMentioned = unlessBroken(() => files.read('.gitattributes'))?.text.includes(LOCK_FILE);
-  const line = `${LOCK_FILE} linguist-generated gitlab-generated`;
-  return isMentioned ? [] : [`To fold the locks in code review, add \`${line}\` to .gitattributes.`];
-}
-
 async function planInit(before: Session, options: InitOptions): Promise<ChangeReport> {
   const draft = new Draft(before.workspace);
   const workspace = await draftConfig(before.workspace, options, draft);
@@ -146,7 +141,7 @@ async function planInit(before: Session, options: InitOptions): Promise<ChangeRe
   const warnings = [...session.warnings, ...(await draftTasks(session, draft)), ...optInHints(session)];
   if (added.length > 0 && references.length > 0 && workspace.config.attest.length > 0)
     warnings.push({ message: 'run `pinner pin --offline` to move the stored attestations to the new projects' });
-  const suggestions = suggestGeneratedAttribute(workspace);
+  const suggestions = listSuggestions(before.workspace, workspace);
   return { references, findings: [], warnings, suggestions, rewrites: [], changes: draft.changes() };
 }
 

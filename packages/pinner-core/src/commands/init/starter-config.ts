@@ -1,7 +1,26 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Ecosystem } from '../../model/ecosystem';
 
-/** The pinner.toml that `init` writes. Only `helm.fill_digest_keys` differs from its default, unless `all` is set. */
-export const starterConfig = (ecosystems: readonly Ecosystem[], all: boolean): string => `\
+/** Where each way of installing pinner puts the schema. The last is nx-pinner from a git URL. */
+const SCHEMA_PATHS = ['pinner-core/dist', 'nx-pinner/dist/core', 'nx-pinner/packages/nx-pinner/dist/core'].map(
+  (folder) => `./node_modules/${folder}/schemas/pinner.config.schema.json`,
+);
+
+const findSchema = (root: string): string | undefined =>
+  SCHEMA_PATHS.find((path) => existsSync(join(root, path))) ?? SCHEMA_PATHS[0];
+
+interface Starter {
+  /** The absolute path of the workspace. */
+  readonly root: string;
+  readonly all: boolean;
+  readonly trustsExact: boolean;
+}
+
+/** The pinner.toml that `init` writes. Without `all` and `trustsExact`, only `helm.fill_digest_keys` is not a default. */
+export const starterConfig = (ecosystems: readonly Ecosystem[], { root, all, trustsExact }: Starter): string => `\
+#:schema ${findSchema(root)}
+
 # Settings for pinner. Run \`pinner pin\` to pin, and \`pinner check\` in CI.
 
 # Files and folders that are not read, as globs from this folder.
@@ -17,6 +36,8 @@ ${ecosystems.map(({ name, enabledByDefault }) => `${name} = ${enabledByDefault |
 exact_ranges = true
 # true: an unpinnable reference, or a Terraform root without .terraform.lock.hcl, fails the check.
 strict = false
+# true: an exact reference needs no matching lock entry, so that commits by Renovate or Dependabot pass the check.
+trust_exact = ${trustsExact}
 # true: Flux and Argo CD git sources are pinned to commits, so deploys stop following their branch.
 git_sources = false
 

@@ -1,4 +1,6 @@
 // What `init` reads in a folder. It leaves out the calls that an override file replaces, and the other tool's files.
+import type { View } from '../../model/ecosystem';
+import { ancestry, joinPath, nameOf } from '../../util/paths';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
 import { OPENTOFU_REGISTRY, type RegistryAddress, TERRAFORM_REGISTRY } from './address';
 import { isTofu, toTofuPath } from './files';
@@ -14,6 +16,18 @@ export function findTool({ files }: Folder, lock: NativeLock, registry: string |
   const needsTofu = files.some(({ file: { path } }) => isTofu(path) && !twins.includes(path));
   const isLockedByTofu = [...lock.keys()].some((address) => address.startsWith(`${OPENTOFU_REGISTRY}/`));
   return needsTofu || isLockedByTofu || registry?.toLowerCase() === OPENTOFU_REGISTRY ? 'tofu' : 'terraform';
+}
+
+const VERSION_FILES = ['.opentofu-version', '.tool-versions', 'mise.toml', '.mise.toml'];
+
+/** The command that a hint names. A version manager's file may show OpenTofu where the folder itself does not. */
+export function nameCommand(view: Pick<View<unknown>, 'peek'>, folder: string, tool: Tool): Tool {
+  const paths = ancestry(folder).flatMap((each) => VERSION_FILES.map((name) => joinPath(each, name)));
+  const showsTofu = (path: string): boolean => {
+    const text = view.peek(path);
+    return text !== undefined && (nameOf(path) === '.opentofu-version' || /^[^#\n]*\bopentofu\b/m.test(text));
+  };
+  return paths.some(showsTofu) ? 'tofu' : tool;
 }
 
 function selectFiles(folder: Folder, tool: Tool): Folder {

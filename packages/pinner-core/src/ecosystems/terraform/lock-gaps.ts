@@ -8,7 +8,7 @@ import type { Facts } from './extract';
 import { NATIVE_LOCK } from './files';
 import { findCallSite, type Folder } from './folder';
 import type { ModuleGraph } from './graph';
-import { findTool, listInstalledNeeds } from './installation';
+import { findTool, listInstalledNeeds, nameCommand } from './installation';
 import { isLockInGit, qualifyAddress, readNativeLock } from './native-lock';
 
 /** What `init` installs in a root, a Terragrunt unit or a stack. */
@@ -72,7 +72,7 @@ export function judgeRootLock(
   if (gap === undefined) return {};
   // Offline, nothing shows whether the remote modules need a provider.
   const otherwise = providers.length > 0 ? '' : '; if `init` finds no provider, name the folder in [terraform] modules';
-  const advice = `run \`${graph.findUnitIn(root) ? 'terragrunt' : 'tofu'} init\` and commit it${otherwise}`;
+  const advice = `run \`${graph.findUnitIn(root) ? 'terragrunt' : nameCommand(view, root.path, tool)} init\` and commit it${otherwise}`;
   const message = `the root ${root.path} ${gap}, so nothing fixes its providers' checksums: ${advice}`;
   const code = graph.hasNativeLock(root) ? 'unusable-native-lock' : 'no-native-lock';
   return { notices: [{ code, name: root.path, path: site.path, span: site.span, severity: 'strict', message }] };

@@ -30,7 +30,7 @@ export function parseNativeLock(file: SourceFile): NativeLock {
       file,
       start,
       'this provider has no exact version',
-      'restore the file, or delete it and run `tofu init`',
+      `restore the file, or delete it and run \`${file.text.includes(OPENTOFU_REGISTRY) ? 'tofu' : 'terraform'} init\``,
     );
   });
   return new Map(providers);

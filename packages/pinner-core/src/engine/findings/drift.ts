@@ -1,5 +1,6 @@
 // Drift: where the sources and a lock disagree.
 import { addressDifference, type Match, type Matching } from '../../lock/match';
+import { findStalePin } from '../../lock/stale-pin';
 import { findEntryPlace } from '../../lock/store';
 import type { Files } from '../../model/files';
 import { createFinding, FIXED_BY_PIN, referenceFinding } from '../../model/finding';
@@ -7,7 +8,6 @@ import { isPinnable, type LocatedPinnable, siteId } from '../../model/located';
 import type { LockEntry } from '../../model/lock';
 import type { Finding } from '../../model/report';
 import { relativePath } from '../../util/paths';
-import { findStalePin } from '../resolve/stale-pin';
 import type { Scan } from '../scan/result';
 
 function describeDrift(located: LocatedPinnable, pinned: string, match: Match): string | undefined {

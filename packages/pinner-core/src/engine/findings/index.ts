@@ -14,18 +14,19 @@ const STRICT = { kind: 'strict', setting: 'pinning.strict' } as const;
 
 /** `attested` has the ids of the references whose attestations verify. */
 export function toReportedReference(
-  { id, ecosystem, place, reference, isInBaseline }: LocatedReference,
+  { id, ecosystem, place, project, reference, isInBaseline }: LocatedReference,
   entry: LockEntry | undefined,
   attested?: ReadonlySet<string>,
 ): ReportedReference {
-  const base = { id, ecosystem, name: reference.name, requested: reference.written, ...place };
+  const { name, written, source } = reference;
+  const base = { id, ecosystem, name, requested: written, ...place, project, source: source?.names[0] };
   if (reference.state === 'broken') return { ...base, status: 'unpinnable', reason: reference.problem.message };
   if (reference.state !== 'pinnable') return { ...base, status: reference.state, reason: reference.reason };
   if (isInBaseline) return { ...base, status: 'allowed', reason: 'in the baseline', baseline: true };
   if (!reference.pin) return { ...base, status: 'floating' };
   const { requested = base.requested, evidence } = entry ?? {};
   const status = attested?.has(id) ? 'attested' : 'pinned';
-  return { ...base, requested, status, pinned: reference.pin.value, evidence };
+  return { ...base, requested, status, pinned: reference.pin.value, ref: reference.pin.label, evidence };
 }
 
 function statusFindings(located: LocatedReference, strict: boolean): Finding[] {

@@ -1,12 +1,12 @@
 // Keeps the comment beside a commit or a digest true, when only one of the two was edited.
 import type { Match } from '../../lock/match';
+import { findStalePin } from '../../lock/stale-pin';
 import { PinnerError, toProblems } from '../../model/error';
 import type { LocatedPinnable } from '../../model/located';
 import type { Pin } from '../../model/reference';
 import type { ResolveContext } from '../../model/target';
 import { isReleaseLabel, labelsAgree } from '../../versioning/labels';
 import { changesPin, type Decision, hasOutlivedComment, keepPin } from './decision';
-import { findStalePin } from './stale-pin';
 
 /** Replaces a comment that is wrong, if no tag is known for the pin. It is one word, so that an update replaces it. */
 const UNKNOWN_LABEL = 'unknown';

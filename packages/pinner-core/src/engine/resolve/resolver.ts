@@ -1,5 +1,6 @@
 // The order in which a pin is found, for every ecosystem: pinner's lock, the native lock, a resolve map, the registry.
 import { debug } from '../../host/debug';
+import { findStalePin } from '../../lock/stale-pin';
 import { messageOf, PinnerError, type Problem, resolveError, toProblems } from '../../model/error';
 import { isPinnable, type LocatedPinnable, problemContext } from '../../model/located';
 import type { PinOptions } from '../../model/options';
@@ -13,7 +14,6 @@ import { changesPin, type Decision, keepPin } from './decision';
 import { LockAnswers } from './from-lock';
 import { ResolveMaps, resolveMapVariable } from './from-resolve-map';
 import type { Network } from './network';
-import { findStalePin } from './stale-pin';
 import { isUpdated } from './update';
 
 /** The result of resolving one reference. It has a `decision` unless it has `problems`. */
@@ -111,6 +111,8 @@ export class Resolver {
     return remember(this.decisions, located.id, async () => {
       try {
         const step = this.firstStep(located);
+        // Another reference may depend on one that is not selected, which then stays as it is.
+        if (!('request' in step) && !this.limits.selected.has(located.id)) return step;
         return await reconcileComment(
           {
             located,

@@ -5,7 +5,7 @@ import { hasBuildFileName } from '../../image-builds/files';
 import { entryKey } from '../../lock/match';
 import { lockPath, readLock } from '../../lock/store';
 import type { Linked, Reader, View } from '../../model/ecosystem';
-import { type Problem, toProblems } from '../../model/error';
+import { type Problem, toProblems, unlessBroken } from '../../model/error';
 import type { Lock, LockEntry } from '../../model/lock';
 import type { Site, SkippedReference } from '../../model/reference';
 import { once, unique } from '../../util/collections';
@@ -175,6 +175,7 @@ export class EcosystemScan {
       facts: (path) => extraction.facts(reader, files.record(path), files),
       canReportOn: (path, includer) => scanned().has(path) && projects.forFile(path) === projects.forFile(includer),
       isDiscovered: (path) => this.request.workspace.has(files.record(path)),
+      peek: (path) => unlessBroken(() => this.request.workspace.files.raw(path)),
       isLocked: (site, pinned) => this.isLocked(site, pinned),
       listLockEntries: (path) => this.listLockEntries(path),
       read: (path) => files.read(path),

@@ -2,7 +2,7 @@
 import type { Files } from '../../model/files';
 import { siteId, type SiteLocation } from '../../model/located';
 import type { Site } from '../../model/reference';
-import { placeAt } from '../../syntax/lines';
+import { excerptAt, placeAt } from '../../syntax/lines';
 
 export class SiteLocator {
   /** By file and name, how many ids have been given out. */
@@ -23,11 +23,12 @@ export class SiteLocator {
       .map(({ site, location }) => [site, location]);
   }
 
-  private nextLocation({ path, name, span }: Site): SiteLocation {
+  private nextLocation({ path, name, span, written }: Site & { readonly written?: string }): SiteLocation {
     const { ecosystem, files, counts } = this;
     const ordinal = (counts.get(`${path}\0${name}`) ?? 0) + 1;
     counts.set(`${path}\0${name}`, ordinal);
-    const place = placeAt(files.read(path) ?? { path, text: '' }, span.start);
-    return { id: siteId(ecosystem, path, name, ordinal), ecosystem, place };
+    const file = files.read(path) ?? { path, text: '' };
+    const id = siteId(ecosystem, path, name, ordinal);
+    return { id, ecosystem, place: placeAt(file, span.start), readExcerpt: () => excerptAt(file, span, written) };
   }
 }

@@ -1,6 +1,6 @@
 import { readBaseline } from '../../lock/baseline';
 import { entryKey, matchEntries, type Matching } from '../../lock/match';
-import { readLock } from '../../lock/store';
+import { lockPath, readLock } from '../../lock/store';
 import { type Problem, throwIfAny, toProblems } from '../../model/error';
 import type { Files } from '../../model/files';
 import type { Lock, LockEntry } from '../../model/lock';
@@ -36,7 +36,14 @@ export function readStoredFiles(files: Files, project: string): StoredFiles {
     }
   };
   const [lock, baseline] = [attempt(readLock), attempt(readBaseline)];
-  return { lock, problems, conflicts: [lock, baseline].flatMap((each) => each?.conflict ?? []) };
+  // A plain `pin` would pin the whole baseline too.
+  const command = baseline ? `pinner pin ${lockPath(project)}` : 'pinner pin';
+  const hint = `resolve the conflicts in the other files, then run \`${command}\`, which merges both sides`;
+  return {
+    lock,
+    problems,
+    conflicts: [lock, baseline].flatMap((each) => (each?.conflict ? { ...each.conflict, hint } : [])),
+  };
 }
 
 /** The lock entries in scope. A folder that has just become a project takes its entries from the lock above it. */

@@ -71,7 +71,7 @@ function parseRelease(data: unknown): ModuleRelease {
 
 const describeRequest = (host: string, subject: string): RequestDescription => ({
   subject,
-  loginHint: `set ${tokenVariable(host)}, or run \`tofu login ${host}\``,
+  loginHint: `set ${tokenVariable(host)}, or store a token for ${host} with your tool's \`login\` command`,
 });
 
 export class TerraformClient implements TerraformLookup {

@@ -15,7 +15,7 @@ export async function parseWithHashiCorp({ path, text }: SourceFile): Promise<Re
       {
         code: 'parse',
         message: `not valid HCL: ${cause}`,
-        hint: 'fix the file; `tofu validate` tells more',
+        hint: 'fix the file',
         ...place,
       },
       { cause: error },

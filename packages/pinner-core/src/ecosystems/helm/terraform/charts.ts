@@ -95,7 +95,7 @@ const toDefaultChart = (reference: Reference, name: string): SkippedReference =>
 function listInputReferences(files: Files, module: TerraformModule, file: SourceFile): Reference<TerraformChartData>[] {
   const body = unlessBroken(() => parseConfiguration(file));
   if (!body) {
-    const reason = 'the file does not parse; `tofu validate` tells why';
+    const reason = 'the file is not valid HCL';
     const unread = toUnpinnable(file, NO_SPAN, { name: 'helm_release', written: '', kind: 'charts' }, reason);
     return file.text.includes('helm_release') ? [unread] : [];
   }

@@ -1,9 +1,9 @@
 // A pin is stale if the tag beside it has changed. `check` reports that, and `pin` resolves the new tag.
-import { addressDifference, type Match } from '../../lock/match';
-import { readStatedTag } from '../../lock/rival-tags';
-import type { LocatedPinnable } from '../../model/located';
-import { asString } from '../../util/collections';
-import { labelsAgree, namesRef } from '../../versioning/labels';
+import { addressDifference, type Match } from './match';
+import { readStatedTag } from './rival-tags';
+import type { LocatedPinnable } from '../model/located';
+import { asString } from '../util/collections';
+import { labelsAgree, namesRef } from '../versioning/labels';
 
 export interface StalePin {
   /** What to resolve in place of the pin. */
