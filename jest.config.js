@@ -1,8 +1,8 @@
 const shared = {
   testEnvironment: 'node',
   transform: { '\\.m?[jt]s$': ['@swc/jest', { jsc: { target: 'es2023' }, module: { type: 'commonjs' } }] },
-  // modern-tar is published only as an ES module.
-  transformIgnorePatterns: ['^(?!.*/node_modules/modern-tar/).*/(node_modules|dist)/'],
+  // These two are published only as ES modules.
+  transformIgnorePatterns: ['^(?!.*/node_modules/(modern-tar|get-east-asian-width)/).*/(node_modules|dist)/'],
   modulePathIgnorePatterns: ['<rootDir>/fixtures/', '<rootDir>/.tools/', '<rootDir>/.nx/'],
   roots: ['<rootDir>/packages', '<rootDir>/e2e'],
 };

@@ -63,6 +63,7 @@ const SCENARIOS = {
     const repo = scratch(files, registry.env);
     await expectSuccess(repo, 'pin', digest.slice(0, 15));
     await expectSuccess(repo, 'explain Dockerfile', 'attested');
+    await expectSuccess(repo, 'audit --format html', 'data-status="attested"');
   },
 
   async 'a provider that a module in a zip archive constrains'() {

@@ -27,8 +27,6 @@ export interface HttpRequest {
   readonly maxBytes?: number;
   /** The registry for which the request is made. If the address is at that registry's mirror, errors name it instead. */
   readonly registry?: string;
-  /** What errors call the address's host, if that is known to be a mirror. */
-  readonly shownAs?: string;
 }
 
 export interface HttpResponse {
@@ -113,7 +111,7 @@ export class Http {
   /** Resolves with any response except 429 and 5xx other than 501. Those are retried, and reject if they persist. */
   async fetch(address: string | URL, options: HttpRequest = {}): Promise<HttpResponse> {
     let [url, headers] = [parseUrl(address), options.headers];
-    const first = { url, host: options.shownAs ?? this.nameHost(url, options.registry) };
+    const first = { url, host: this.nameHost(url, options.registry) };
     for (let hops = 0; hops <= LIMITS.redirects; hops++) {
       const isAtFirstServer = [first.url.host, this.mirror(first.url).host].includes(url.host);
       const host = isAtFirstServer ? first.host : url.host;

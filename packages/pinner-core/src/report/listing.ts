@@ -3,7 +3,7 @@ import type { Finding, Report, ReportedReference, Status } from '../model/report
 import { compareText, groupBy, unique } from '../util/collections';
 import { type Block, type Group, type Row, sentences, showPlace } from './blocks';
 import { count, type Style } from './style';
-import { about, nameDependency, shortenHashes, showSome, showValue, showVersion, withoutName } from './wording';
+import { about, nameDependency, shortenDigests, showSome, showValue, showVersion, withoutName } from './wording';
 
 const MAX_EXCERPTS = 10;
 const MAX_FINDING_LINES = 40;
@@ -23,16 +23,18 @@ export const VERBOSE_HINT = '`--verbose` lists each one.';
 export function findingRow(finding: Finding): Row {
   const { kind, message, hint, fixable } = finding;
   const details = hint && !fixable ? [`hint: ${hint}`] : [];
-  return { ...finding, label: kind, style: 'red', text: shortenHashes(about(finding, message)), details };
+  // Whoever looks into a moved tag needs its digests in full.
+  const text = about(finding, kind === 'moved' ? message : shortenDigests(message));
+  return { ...finding, label: kind, style: 'red', text, details };
 }
 
 export function referenceRow(reference: ReportedReference): Row {
   const { status, reason } = reference;
-  const text = shortenHashes(about(reference, showValue(reference)));
+  const text = shortenDigests(about(reference, showValue(reference)));
   return { ...reference, label: status, style: STATUS_STYLES[status], text, details: reason ? [reason] : [] };
 }
 
-const showValues = (values: readonly string[]): string => shortenHashes(showSome(unique(values), MAX_VALUES, ' | '));
+const showValues = (values: readonly string[]): string => shortenDigests(showSome(unique(values), MAX_VALUES, ' | '));
 
 const bySize = (a: Group, b: Group): number => b.count - a.count || compareText(a.text, b.text);
 
@@ -59,7 +61,7 @@ function groupFindings({ findings, references }: Report): Group[] {
     if (!first) return [];
     const { finding, name, floats } = first;
     const values = [first, ...others].map(({ value }) => value);
-    const text = about({ ...finding, name }, floats ? showValues(values) : shortenHashes(showSome(unique(values), 1)));
+    const text = about({ ...finding, name }, floats ? showValues(values) : shortenDigests(showSome(unique(values), 1)));
     const row = findingRow(finding);
     return { ...row, ...(others.length > 0 && { text }), count: values.length, fixable: Boolean(finding.fixable) };
   });

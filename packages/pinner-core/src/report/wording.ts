@@ -8,37 +8,38 @@ interface Subject {
   readonly name?: string;
 }
 
-const HASH = /\b(?:[0-9a-f]{128}|[0-9a-f]{64}|[0-9a-f]{40})\b/g;
-const SHORT_HASH_LENGTH = 12;
+const DIGEST = /\b(?:[0-9a-f]{128}|[0-9a-f]{64})\b/g;
+const SHORT_DIGEST_LENGTH = 12;
 
-/** Shortens each digest and commit, unless two of them would then look the same. */
-export function shortenHashes(text: string, ending = ''): string {
-  const byStart = groupBy(unique(text.match(HASH) ?? []), (hash) => hash.slice(0, SHORT_HASH_LENGTH));
-  return text.replace(HASH, (hash) => {
-    const short = hash.slice(0, SHORT_HASH_LENGTH);
-    return byStart.get(short)?.length === 1 ? short + ending : hash;
+/** Shortens each digest, unless two of them would then look the same. */
+export function shortenDigests(text: string, ending = ''): string {
+  const byStart = groupBy(unique(text.match(DIGEST) ?? []), (digest) => digest.slice(0, SHORT_DIGEST_LENGTH));
+  return text.replace(DIGEST, (digest) => {
+    const short = digest.slice(0, SHORT_DIGEST_LENGTH);
+    return byStart.get(short)?.length === 1 ? short + ending : digest;
   });
 }
 
-/** Whether the text opens with the name, as the image `node:22` does with `node`. */
+/** Whether a word is the name with a tag, a digest, a version or a path, as `node:22` is for `node`. */
+const hasVersion = (word: string, name: string): boolean =>
+  word.startsWith(name) && /^(?:[:@]\S|\/\S+@)/.test(word.slice(name.length));
+
 const opensWith = (text: string, name: string): boolean =>
-  text.startsWith(name) && /^(?:[:@]\S|$| (?:floats|is not|->))/.test(text.slice(name.length));
+  hasVersion(text, name) || (text.startsWith(name) && /^(?:$| (?:floats|is not|->))/.test(text.slice(name.length)));
 
-/** Leaves out the name before each tag or digest of it: `node:22` becomes `22`. */
-export function withoutName(text: string, name: string | undefined): string {
-  const strip = (word: string): string =>
-    name && word !== name && opensWith(word, name) ? word.slice(name.length).replace(/^:/, '') : word;
-  return text.split(' ').map(strip).join(' ');
-}
+/** Leaves out the name before a version: `node:22` becomes `22`. */
+export const withoutName = (value: string, name: string | undefined): string =>
+  name && hasVersion(value, name) ? value.slice(name.length).replace(/^[:/]|^@(?!sha\d+:)/, '') : value;
 
-/** Puts the ecosystem and the name before a text. The name is said once, even if the text has it too. */
+/** Puts the ecosystem and the name before a text. If the text has the name, only that mention of it stays. */
 export function about({ ecosystem, name }: Subject, text: string): string {
-  const [first = '', ...rest] = text.split(' ');
-  const named =
-    name && opensWith(text, name)
-      ? [first, withoutName(rest.join(' '), name)]
-      : [name && `${name}:`, withoutName(text, name)];
-  return [ecosystem && (name ? ecosystem : `${ecosystem}:`), ...named].filter(Boolean).join(' ');
+  const words = text.split(' ');
+  const at = name
+    ? words.findIndex((word, index) => (index === 0 ? opensWith(text, name) : hasVersion(word, name)))
+    : -1;
+  if (at < 0) return [showSubject({ ecosystem, name }), text].filter(Boolean).join(': ');
+  const once = words.map((word, index) => (index > at ? withoutName(word, name) : word)).join(' ');
+  return [ecosystem, once].filter(Boolean).join(at === 0 ? ' ' : ': ');
 }
 
 export const showSubject = ({ ecosystem, name }: Subject): string => [ecosystem, name].filter(Boolean).join(' ');

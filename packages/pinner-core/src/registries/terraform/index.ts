@@ -15,13 +15,7 @@ import type {
 import { asArray, asString, dig, remember } from '../../util/collections';
 import { downloadModule, resolveLocation } from './download';
 import { chooseMethods, type InstallationMethod, type ProviderQuery } from './installation';
-import {
-  describeMirror,
-  parseRegistryRelease,
-  readFolderMirror,
-  readNetworkMirror,
-  readOciMirror,
-} from './provider-sources';
+import { parseRegistryRelease, readFolderMirror, readNetworkMirror, readOciMirror } from './provider-sources';
 import { CliSettings, tokenVariable } from './settings';
 
 type Kind = 'module' | 'provider';
@@ -120,7 +114,7 @@ export class TerraformClient implements TerraformLookup {
     throw resolveError(
       mirrors.length === 0
         ? `no method in the CLI configuration's provider_installation includes ${provider}`
-        : `${provider} is in no mirror of the CLI configuration's provider_installation`,
+        : `${provider} is not in the mirror ${mirrors.map(({ location }) => location).join(' or ')}`,
       'add the provider to a mirror, or change provider_installation in the CLI configuration',
     );
   }
@@ -170,7 +164,7 @@ export class TerraformClient implements TerraformLookup {
       if (type === 'filesystem_mirror') return readFolderMirror(location, provider);
       if (type === 'oci_mirror') return readOciMirror(await this.oci(), location, provider);
       return readNetworkMirror(location, provider, async (url) => [
-        await this.get(url.host, url, describeMirror(provider)),
+        await this.get(url.host, url),
         describeRequest(url.host, `provider ${provider}`),
       ]);
     });
@@ -200,9 +194,9 @@ export class TerraformClient implements TerraformLookup {
   }
 
   /** As in Terraform, a host's token is sent to every service URL that the host advertises. */
-  private get(host: string, url: URL, shownAs?: string): Promise<HttpResponse> {
+  private get(host: string, url: URL): Promise<HttpResponse> {
     const headers = { accept: 'application/json', authorization: this.authorization(host) };
-    return this.http.fetch(url, { headers, registry: host, shownAs });
+    return this.http.fetch(url, { headers, registry: host });
   }
 
   private authorization(host: string): string | undefined {

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { Disk } from '../../host/disk';
 import { expectJson, type HttpResponse, parseUrl, type RequestDescription } from '../../host/http';
-import { PinnerError, resolveError, toProblems } from '../../model/error';
+import { PinnerError, resolveError } from '../../model/error';
 import type { OciLookup } from '../../model/ports/oci';
 import type { ProviderRelease } from '../../model/ports/terraform';
 import { asArray, asString, dig, isRecord, once } from '../../util/collections';
@@ -19,9 +19,6 @@ const toRelease = (version: string, isInstallable: boolean): ProviderRelease => 
   version,
   isInstallable: () => Promise.resolve(isInstallable),
 });
-
-/** What errors call a provider's mirror. */
-export const describeMirror = (provider: string): string => `the mirror of ${provider.split('/')[0]}`;
 
 /** A registry need not list a release's protocols or platforms. */
 export function parseRegistryRelease(data: unknown): ProviderRelease {
@@ -74,10 +71,7 @@ export async function readNetworkMirror(
 ): Promise<ProviderRelease[]> {
   const base = parseUrl(location);
   if (base.protocol !== 'https:')
-    throw resolveError(
-      `${describeMirror(provider)} does not use HTTPS`,
-      '`init` refuses it too; correct the url of the network_mirror',
-    );
+    throw resolveError(`the network_mirror ${base.host} does not use HTTPS`, '`init` refuses it too; correct its url');
   const listKeys = async (file: string, key: string): Promise<string[]> => {
     const answer = await get(parseUrl(`./${provider}/${file}.json`, base));
     const listed = answer[0].status === 404 ? undefined : dig(expectJson(...answer), key);
@@ -98,10 +92,7 @@ export async function readOciMirror(oci: OciLookup, template: string, provider: 
   );
   const tags = await oci.tags(repository).catch((error: unknown) => {
     if (error instanceof PinnerError && error.message.endsWith('(404)')) return [];
-    const [host = ''] = repository.split('/');
-    const rename = (message: string): string =>
-      message.replace(`${host} `, `${describeMirror(provider)} `).replace(repository, provider);
-    throw new PinnerError(toProblems(error).map((problem) => ({ ...problem, message: rename(problem.message) })));
+    throw error;
   });
   return tags.filter((tag) => /^\d/.test(tag)).map((tag) => toRelease(tag.replaceAll('_', '+'), true));
 }

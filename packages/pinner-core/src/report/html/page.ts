@@ -11,7 +11,7 @@ import { foldWarnings } from '../messages';
 import { painter } from '../style';
 import { printText } from '../text';
 import { describeResult } from '../totals';
-import { nameDependency, shortenHashes, showSubject, showVersion, withoutName } from '../wording';
+import { nameDependency, shortenDigests, showSubject, showVersion, withoutName } from '../wording';
 import { runPage } from './script';
 import { STYLE_SHEET } from './style-sheet';
 
@@ -33,7 +33,7 @@ function select(id: string, values: readonly string[]): string {
 
 /** What a cell of the matrix shows. A tag says more about a rollout than a commit or a digest does. */
 function showPin(reference: ReportedReference): string {
-  const version = shortenHashes(showVersion(reference));
+  const version = shortenDigests(showVersion(reference)).replace(/^([0-9a-f]{12})[0-9a-f]{28}$/, '$1');
   return reference.ref === undefined ? version : `${reference.ref}@${version}`;
 }
 

@@ -5,7 +5,7 @@ import { type Block, sentences, showPlace } from '../blocks';
 import { groupReferences, listFindings, listReferences, STATUS_STYLES } from '../listing';
 import { count } from '../style';
 import { describeResult } from '../totals';
-import { shortenHashes, showSome, withoutName } from '../wording';
+import { shortenDigests, showSome, withoutName } from '../wording';
 
 const MAX_NAMED = 5;
 
@@ -51,7 +51,7 @@ function describeInventory({ unlocked, divergent }: Inventory, verbose: boolean)
   const most = verbose ? Infinity : MAX_NAMED;
   const pins = divergent.flatMap(({ kind, name, pins }) => [
     `${name} (${kind})`,
-    ...shortenHashes(pins.map(({ pinned }) => withoutName(pinned, name)).join('\n'))
+    ...shortenDigests(pins.map(({ pinned }) => withoutName(pinned, name)).join('\n'))
       .split('\n')
       .map((pinned, index) => `  ${pinned} in ${showSome(pins[index]?.projects ?? [], most)}`),
   ]);

@@ -1,4 +1,4 @@
-// What `explain` prints. It is the one command that shows digests and commits in full.
+// What `explain` prints. It shows digests in full.
 import type { Explanation } from '../../commands/explain';
 import { type Block, type Row, sentences } from '../blocks';
 import { findingRow, referenceRow } from '../listing';

@@ -5,7 +5,7 @@ import { type Block, type Row, sentences, showPlace } from '../blocks';
 import { listFindings, listReferences, VERBOSE_HINT } from '../listing';
 import { count } from '../style';
 import { showTotals } from '../totals';
-import { about, shortenHashes, showRequest } from '../wording';
+import { about, shortenDigests, showRequest } from '../wording';
 
 const MAX_LISTED = 10;
 const MAX_UNGROUPED_REWRITES = 40;
@@ -17,7 +17,7 @@ const limit = (items: readonly string[], verbose: boolean): readonly string[] =>
 
 function listRewrites(rewrites: readonly Rewrite[], verbose: boolean): Block[] {
   const rows = rewrites.map((rewrite): Row => {
-    const text = shortenHashes(about(rewrite, `${showRequest(rewrite.from)} -> ${rewrite.to}`));
+    const text = shortenDigests(about(rewrite, `${showRequest(rewrite.from)} -> ${rewrite.to}`));
     return { ...rewrite, label: 'pinned', style: 'green', text };
   });
   const groups = [...groupBy(rows, ({ text }) => text).values()].flatMap((same) =>
@@ -31,7 +31,7 @@ function listRewrites(rewrites: readonly Rewrite[], verbose: boolean): Block[] {
 function describeLockChange(change: LockChange): string {
   const { path, from, to } = change;
   const text = from === undefined ? `${to} added` : to === undefined ? `${from} removed` : `${from} -> ${to}`;
-  return `${path}: ${shortenHashes(about(change, text))}`;
+  return `${path}: ${shortenDigests(about(change, text))}`;
 }
 
 /** A list for each reason, since one reason, such as a missing tool, often holds for many folders. */
@@ -68,7 +68,7 @@ export function layOutPin(report: ChangeReport, dryRun: boolean, verbose: boolea
   const unpinnable = references.filter(
     ({ status, path, name }) => status === 'unpinnable' && !failed.has(`${path} ${name}`),
   );
-  const repaired = repairs.map((each) => shortenHashes(`${showPlace(each)}: ${each.message}`));
+  const repaired = repairs.map((each) => shortenDigests(`${showPlace(each)}: ${each.message}`));
   const { lists, verdict } = describeProofs(proofs, verbose);
   const left = `${count(findings.length, 'reference')} could not be pinned.`;
   return [
