@@ -77,7 +77,12 @@ export class Scratch {
 
   git(...args) {
     const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.test', '-c', 'core.safecrlf=false'];
-    return execFileSync('git', [...identity, ...args], { cwd: this.root, env: this.env, encoding: 'utf8' }).trim();
+    return execFileSync('git', [...identity, ...args], {
+      cwd: this.root,
+      env: this.env,
+      encoding: 'utf8',
+      stdio: 'pipe',
+    }).trim();
   }
 
   commit() {

@@ -8,7 +8,13 @@ import { withSettings } from '../src/workspace/turborepo/required-settings';
 const ROOT = '{\n  "workspaces": ["packages/*"],\n  "devDependencies": { "pinner-core": "file:../core.tgz" }\n}\n';
 const stack = (name, more = '') => `module "${name}" {\n  source  = "fernlab/net/aws"\n  version = "5.1.0"\n}\n${more}`;
 const repository = (files) =>
-  scratch({ 'package.json': ROOT, 'turbo.json': '{}\n', 'packages/web/package.json': '{}\n', ...files });
+  scratch({
+    'package.json': ROOT,
+    'turbo.json': '{}\n',
+    'packages/web/package.json': '{}\n',
+    'packages/web/main.tf': stack('web'),
+    ...files,
+  });
 
 const init = (repo) => runInProcess(repo, ['init']);
 
@@ -46,19 +52,21 @@ describe('init', () => {
       'package.json': ROOT,
       'turbo.jsonc': '\ufeff{\n  "globalDependencies": [".env"], // secrets\n  "tasks": {},\n}\n',
       'packages/web/package.json': '{}\n',
+      'packages/web/main.tf': stack('web'),
+      'packages/ui/package.json': '{ "dependencies": { "react": "19.0.0" } }\n',
       'packages/old/package.json': '{}\n',
+      'packages/old/main.tf': stack('old'),
       'fixtures/package.json': '{}\n',
       'pinner.toml': 'ignore = ["packages/old"]\n',
     });
     expect(await init(repo)).toMatchObject({ code: 0, stderr: '' });
-    expect(repo.read('turbo.jsonc')).toMatch(
-      /^\ufeff\{\n {2}"globalDependencies": \[".env", "pinner.toml"\], \/\/ secrets\n/,
-    );
+    expect(repo.read('turbo.jsonc')).toMatch(/^\ufeff\{\n {2}"globalDependencies": \[".env"\], \/\/ secrets\n/);
     expect(JSON.parse(repo.read('packages/web/package.json')).scripts).toEqual({
       'pin-check': 'pinner check --turbo package',
       pin: 'pinner pin --turbo',
     });
     expect([repo.read('packages/old/package.json'), repo.read('fixtures/package.json')]).toEqual(['{}\n', '{}\n']);
+    expect(repo.read('packages/ui/package.json')).not.toContain('pinner');
     expect((await init(repo)).stdout).toContain('Already set up.');
   });
 

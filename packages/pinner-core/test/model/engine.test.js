@@ -72,8 +72,9 @@ test('each reference has an outcome, even if another fails', async () => {
   const { options } = setUp({}, { 'deps.toy': 'fern = *\nmissing = *\nmoss = 2.0\n' });
   const session = await openSession(options);
   const scanned = await scanWithLocks(session);
+  const limits = { selected: new Set(scanned.scan.references.map(({ id }) => id)), refused: new Set() };
   const outcomes = await Network.use(session, options, (network) =>
-    new Resolver(session, scanned, network, options).resolveAll(),
+    new Resolver(session, scanned, network, options, limits).resolveAll(),
   );
   expect(outcomes.map(({ located, decision, problems }) => [located.id, decision?.pin.value, problems])).toEqual([
     ['toy:deps.toy:fern:1', '1.0', []],

@@ -62,7 +62,7 @@ async function outputs(format) {
   return results;
 }
 
-test.each(['text', 'github'])('%s output', async (format) => {
+test.each(['text', 'github', 'markdown'])('%s output', async (format) => {
   for (const { line, stdout, stderr } of await outputs(format)) {
     expect(`${stdout}${stderr && `--- stderr\n${stderr}`}`).toMatchSnapshot(line);
   }
@@ -113,7 +113,7 @@ describe('names and values stay text', () => {
   };
   const outcomes = [{ command: 'audit', report }, { problems: [{ ...words, code: 'parse' }] }];
 
-  test.each(['text', 'json', 'sarif', 'github'])('in %s', async (format) => {
+  test.each(['text', 'json', 'sarif', 'github', 'markdown', 'html'])('in %s', async (format) => {
     for (const outcome of outcomes) {
       const { stdout, stderr } = await render(outcome, { format });
       expect(stdout + stderr).not.toMatch(/[^\n\x20-\x7e]|##\[|hunter2/);

@@ -1,0 +1,61 @@
+// Runs the round-trip cases of every ecosystem again, in the ways in which a team adopts pinner.
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { readCases } from '../../../testing/case-file.mjs';
+import { pinGradually } from '../../../testing/gradual.mjs';
+import { runInProcess } from '../../../testing/in-process.mjs';
+import { rounds, SEED } from '../../../testing/seeded.mjs';
+import { runCase } from '../../../testing/steps.mjs';
+
+const ROUND_TRIPS = readCases(join(__dirname, 'cases')).filter(
+  ({ steps, files }) => steps[0] === 'round-trip' && [...files.values()].some(({ before, after }) => before !== after),
+);
+const [SHUFFLED] = fc.sample(fc.shuffledSubarray(ROUND_TRIPS, { minLength: ROUND_TRIPS.length }), {
+  seed: SEED,
+  numRuns: 1,
+});
+const SAMPLE = SHUFFLED.slice(0, rounds(40)).map((each, index) => ({ ...each, variant: index }));
+
+/** `init` would write a pinner.toml whose settings are not all defaults. */
+function keepSettings(repo) {
+  repo.write({ 'pinner.toml': repo.snapshot()['pinner.toml'] ?? '' });
+}
+
+function trustExact(repo) {
+  const text = repo.snapshot()['pinner.toml'] ?? '';
+  const setting = '[pinning]\ntrust_exact = true';
+  repo.write({
+    'pinner.toml': text.includes('[pinning]') ? text.replace('[pinning]', setting) : `${text}\n${setting}\n`,
+  });
+}
+
+function removeLockEntries(repo) {
+  for (const [path, text] of Object.entries(repo.snapshot())) {
+    if (path.endsWith('pinner.lock.json')) repo.write({ [path]: JSON.stringify({ ...JSON.parse(text), entries: [] }) });
+  }
+}
+
+test.each(SAMPLE)('a baseline that is pinned step by step gives the files of one `pin`: $name', (each) => {
+  const pinStepByStep = (_, pinner) => pinGradually(pinner, each);
+  return runCase({ ...each, steps: [keepSettings, pinStepByStep, 'pinned', 'run 0 pin', 'untouched'] }, runInProcess);
+});
+
+test.each(SAMPLE)('under trust_exact, pinned files need no lock entries: $name', (each) =>
+  runCase({ ...each, steps: ['run 0 pin', trustExact, removeLockEntries, 'run 0 check', 'requests 0'] }, runInProcess),
+);
+
+const COMMENTED = /(?<=[0-9a-f]{40}.*# (?:frozen: )?(?:[\w/-]*[/-])?v?)\d+(?=\.\d)/;
+const WITH_COMMENTS = ROUND_TRIPS.flatMap((each) =>
+  [...each.files].flatMap(([path, { before, after }]) =>
+    !COMMENTED.test(before) && COMMENTED.test(after) ? [{ ...each, path }] : [],
+  ),
+);
+
+test.each(WITH_COMMENTS)(
+  'a version comment that no longer agrees with the lock is drift: $name',
+  ({ path, ...each }) => {
+    const raiseVersion = (repo) => repo.write({ [path]: repo.read(path).replace(COMMENTED, '99') });
+    const fails = ['run 1 check', `says ${path} 99`];
+    return runCase({ ...each, steps: ['run 0 pin', raiseVersion, ...fails, trustExact, ...fails] }, runInProcess);
+  },
+);
