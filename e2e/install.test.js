@@ -1,13 +1,13 @@
 // Installs the packages as a user does. The four setups pair each Nx version with each Node version, package manager
 // and install source.
-import { existsSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { upstream } from '../testing/jest.mjs';
 import { nxJson, projectJson } from '../testing/nx.mjs';
 import { CHECKOUT } from '../testing/workspace.mjs';
 import { Consumer, pack, sourceRepository } from './support/consumer';
-import { stack } from './support/turborepo';
+import { manifest, QUIET, stack, turbo } from './support/turborepo';
 
 const NX = { 21: 'nx@21.6.4', 24: 'nx@24.1.1' };
 const NET = 'module registry.terraform.io/fernlab/net/aws 5.1.0 5.2.0';
@@ -105,4 +105,34 @@ test('pinner-core from a tarball brings the command, the API with its types, and
   expect(repo.read('main.tf')).toBe(stack('5.2.0'));
   await repo.succeed(join(CHECKOUT, 'node_modules/.bin/tsc'), ['--strict', '--module', 'node20', 'use.mts']);
   expect((await repo.succeed('node', ['use.mjs'])).stdout).toBe('pinned function\n');
+});
+
+test.each([
+  ['npm', ['ci']],
+  ['pnpm', ['install', '--frozen-lockfile']],
+])('with %s, the output of `turbo prune --docker` installs from its frozen lock', async (manager, install) => {
+  const repo = new Consumer(
+    { 'apps/web/package.json': manifest({ name: 'web', version: '1.0.0' }) },
+    { manager, node: 20 },
+  );
+  const version = (await repo.succeed(manager, ['--version'], { cwd: '~/' })).stdout.trim();
+  repo.write({
+    'package.json': manifest({
+      name: 'repo',
+      private: true,
+      packageManager: `${manager}@${version}`,
+      workspaces: ['apps/*'],
+    }),
+    ...(manager === 'pnpm' && { 'pnpm-workspace.yaml': 'packages: ["apps/*"]\n' }),
+    'turbo.json': manifest({ tasks: { build: {} } }),
+  });
+  cpSync(pack('pinner-core'), repo.path('tools/pinner-core.tgz'));
+  await repo.add(...(manager === 'pnpm' ? ['--workspace-root'] : []), './tools/pinner-core.tgz');
+  expectSuccess(await repo.bin('pinner', ['init']));
+  expect(existsSync(repo.path(/^#:schema (.*)/.exec(repo.read('pinner.toml'))[1]))).toBe(true);
+  repo.commit();
+
+  // A Docker build installs from this folder alone.
+  expectSuccess(await turbo(repo, ['prune', 'web', '--docker', '--out-dir', repo.path('~/out')], QUIET));
+  expectSuccess(await repo.run(manager, install, { cwd: '~/out/json' }));
 });

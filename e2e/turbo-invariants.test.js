@@ -2,11 +2,15 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import fc from 'fast-check';
+import { trustingExact } from '../testing/random-changes.mjs';
 import { createLayout, LAYOUT_NAMES, listEdited, OPT_INS, SOURCES } from '../testing/random-layouts.mjs';
 import { SEED, seeded } from '../testing/seeded.mjs';
 import { call, manifest, stack, turbo, turborepo } from './support/turborepo';
 
-const SETTINGS = seeded(20);
+const RUNS = [
+  { mode: 'pinned', settings: seeded(16) },
+  { mode: 'adopting', settings: seeded(10) },
+];
 
 const FOLDERS = ['packages/a', 'packages/b', 'packages/b/nested', 'packages/c', 'infra'];
 /** Each module uses a different provider, so that pinning one module's provider does not satisfy the others. */
@@ -54,13 +58,13 @@ const CHANGES = {
     repo.write({ [`${module}/more.tf`]: `resource "${PROVIDERS[module]}_thing" "it" {}\n` }),
   moveManifest: (repo, { folder, other }) => move(repo, `${folder}/main.tf`, `${other}/moved.tf`),
   deleteManifest: (repo, { folder }) => remove(repo, `${folder}/main.tf`),
-  deleteLock: (repo, { folder }) => remove(repo, `${folder}/pinner.lock.json`),
-  breakLock: (repo, { folder }) => repo.write({ [`${folder}/pinner.lock.json`]: '<<<<<<< ours\n' }),
+  deleteStored: (repo, { folder, stored }) => remove(repo, `${folder}/pinner.${stored}.json`),
+  breakStored: (repo, { folder, stored }) => repo.write({ [`${folder}/pinner.${stored}.json`]: '<<<<<<< ours\n' }),
   addProject: (repo, { folder }) => repo.write({ [`${folder}/project.json`]: '{}\n' }),
   addPackage: (repo, { folder }) =>
     repo.write({ [`${folder}/package.json`]: manifest({ name: folder.replaceAll('/', '-') }) }),
   deleteFolder: (repo, { folder }) => remove(repo, folder),
-  configure: (repo, { config }) => repo.write({ 'pinner.toml': config + OPT_INS }),
+  configure: (repo, { config }) => repo.write({ 'pinner.toml': config }),
   editLayout: (repo, { edited }) => repo.write(edited),
   deleteFromLayout: (repo, { path }) => remove(repo, path),
 };
@@ -82,14 +86,16 @@ const change = fc.record({
 
 const countOf = (output) => [...output.matchAll(/ (\d+) references?\b/g)].reduce((sum, [, n]) => sum + Number(n), 0);
 
-test(`the tasks give the verdict of \`pinner check\`, cached or affected (seed ${SETTINGS.seed})`, async () => {
+async function expectSameVerdicts({ mode, settings }) {
+  const isAdopting = mode === 'adopting';
+  const toConfig = (text) => (isAdopting ? trustingExact(text + OPT_INS) : text + OPT_INS);
   const repo = turborepo(
     {
       ...LAYOUT_FILES,
-      'pinner.toml': SOURCES + OPT_INS,
+      'pinner.toml': toConfig(SOURCES),
       'packages/a/package.json': manifest({ name: 'a' }),
       'packages/b/package.json': manifest({ name: 'b' }),
-      ...Object.fromEntries(FOLDERS.map((folder) => [`${folder}/main.tf`, stack('5.1.0')])),
+      ...Object.fromEntries(FOLDERS.map((folder) => [`${folder}/main.tf`, stack(isAdopting ? '~> 5.1' : '5.1.0')])),
       ...Object.fromEntries(MODULES.map((folder) => [`${folder}/main.tf`, 'resource "random_id" "id" {}\n'])),
       'packages/a/call.tf': call('../b/lib'),
       'packages/d/package.json': manifest({ name: 'd' }),
@@ -97,8 +103,9 @@ test(`the tasks give the verdict of \`pinner check\`, cached or affected (seed $
     },
     { PINNER_TERRAFORM_RESOLVE_MAP: MAP, PINNER_DOCKER_RESOLVE_MAP: `redis:7=redis:7@sha256:${'a'.repeat(64)}` },
   );
+  const fix = () => (isAdopting ? repo.pinner('init', '--baseline') : repo.pinner('pin', '--offline'));
   await repo.pinner('init');
-  expect(await repo.pinner('pin', '--offline')).toMatchObject({ code: 0 });
+  expect(await fix()).toMatchObject({ code: 0 });
   repo.commit();
   const history = [];
   const seen = { pass: 0, fail: 0, cached: 0 };
@@ -113,9 +120,9 @@ test(`the tasks give the verdict of \`pinner check\`, cached or affected (seed $
   }
 
   await expectSameVerdict(await repo.pinner('check'));
-  for (const round of fc.sample(change, { ...SETTINGS, unbiased: true })) {
+  for (const round of fc.sample(change, { ...settings, unbiased: true })) {
     history.push(JSON.stringify(round));
-    CHANGES[round.kind](repo, round);
+    CHANGES[round.kind](repo, { ...round, config: toConfig(round.config), stored: isAdopting ? 'baseline' : 'lock' });
     const check = await repo.pinner('check');
     await expectSameVerdict(check);
     if (check.code !== 0) {
@@ -126,7 +133,7 @@ test(`the tasks give the verdict of \`pinner check\`, cached or affected (seed $
       });
 
       // The next change starts from a commit that passes, with the cache warm.
-      await repo.pinner('pin', '--offline');
+      await fix();
       const fixed = await repo.pinner('check');
       if (fixed.code === 0) {
         await expectSameVerdict(fixed);
@@ -138,4 +145,10 @@ test(`the tasks give the verdict of \`pinner check\`, cached or affected (seed $
     repo.commit();
   }
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(1);
-}, 1_800_000);
+}
+
+test.each(RUNS)(
+  `the tasks give the verdict of \`pinner check\`, cached or affected: $mode (seed ${SEED})`,
+  expectSameVerdicts,
+  1_800_000,
+);

@@ -182,3 +182,44 @@ test('`turbo gen pinner` does what `pinner init` does', async () => {
   for (const path of ['turbo.json', 'pinner.toml', 'packages/web/package.json'])
     expect(repo.read(path)).toBe(wanted.read(path));
 });
+
+test('only a package with something of its own gets scripts, and the others are still checked', async () => {
+  const repo = await initialised({ 'packages/ui/package.json': manifest({ name: 'ui' }) });
+  expect(repo.read('packages/ui/package.json')).toBe(manifest({ name: 'ui' }));
+  repo.write({ 'packages/ui/Dockerfile': 'FROM redis:7\n' });
+  expectFailure(await turbo(repo, AFFECTED), 'packages/ui/Dockerfile');
+});
+
+test("an edit to pinner.toml changes no other task's hash, and is checked under any base", async () => {
+  const repo = await initialised({
+    'packages/web/package.json': manifest({ name: 'web', scripts: { build: 'true' } }),
+  });
+  const hashes = async (task) =>
+    JSON.parse((await turbo(repo, ['run', task, '--dry=json'])).stdout).tasks.map(({ hash }) => hash);
+  const before = [await hashes('build'), await hashes('pin-check')];
+  repo.write({ 'pinner.toml': '[sources]\nmodules = ["fernlab/**"]\n' });
+  expect(await hashes('build')).toEqual(before[0]);
+  expect(await hashes('pin-check')).not.toEqual(before[1]);
+
+  repo.write({ 'pinner.toml': '[[allow_floating]]\nname = "net"\n', 'packages/web/main.tf': stack('~> 5.1') });
+  repo.commit();
+  repo.write({ 'pinner.toml': '' });
+  repo.commit();
+  expectFailure(await turbo(repo, [...CHECK, '--filter=...[HEAD^]']), 'packages/web/main.tf');
+});
+
+test('the set-up that the first release wrote still works, and `init` leaves it', async () => {
+  const repo = await initialised({ 'packages/ui/package.json': manifest({ name: 'ui' }) });
+  const { scripts } = JSON.parse(repo.read('packages/web/package.json'));
+  repo.write({
+    'turbo.json': manifest({ globalDependencies: ['pinner.toml'], ...JSON.parse(repo.read('turbo.json')) }),
+    'packages/ui/package.json': manifest({ name: 'ui', scripts }),
+  });
+  repo.commit();
+  expect((await repo.pinner('init')).stdout).toContain('Already set up.');
+  expect(await turbo(repo, CHECK)).toMatchObject({ code: 0, ran: expect.arrayContaining(['ui:pin-check']) });
+  repo.write({ 'pinner.toml': '[[allow_floating]]\nname = "net"\n', 'packages/web/main.tf': stack('~> 5.1') });
+  repo.commit();
+  repo.write({ 'pinner.toml': '' });
+  expectFailure(await turbo(repo, AFFECTED), 'web:pin-check: packages/web/main.tf');
+});

@@ -12,6 +12,9 @@ export async function pinGradually(pinner, { variant = 0, afterStep } = {}) {
     return JSON.parse(stdout);
   };
   await succeed('init', '--baseline');
+  // A baseline does not cover a fault, such as a stale native lock. `pin` repairs that for the file that it is given.
+  const { findings } = JSON.parse((await pinner('audit', '--format', 'json')).stdout);
+  for (const { path } of findings.filter(({ kind }) => kind === 'drift')) await succeed('pin', path);
   for (let step = 0, before = Infinity; ; step++) {
     const left = (await succeed('check')).references.filter(({ baseline }) => baseline);
     if (left.length === 0) return step;

@@ -100,11 +100,27 @@ export const INITIAL_FILES = {
 
 const PROJECTS = ['apps/a', 'libs/net', '.', 'apps/[id] (x)'];
 
+/**
+ * The two ways in which a team runs pinner. An adopting team has `trust_exact` in every pinner.toml, and puts what
+ * floats into the baseline.
+ */
+export const MODES = ['pinned', 'adopting'];
+
+export const trustingExact = (text) =>
+  text.includes('[pinning]')
+    ? text.replace('[pinning]', '[pinning]\ntrust_exact = true')
+    : `${text}\n[pinning]\ntrust_exact = true\n`;
+
 /** `INITIAL_FILES`, and these sets of random-layouts.mjs, each across two projects that the seed chooses. */
-export function createFiles(names = LAYOUT_NAMES) {
+export function createFiles(names = LAYOUT_NAMES, mode = 'pinned') {
   const project = (index) => pick(PROJECTS, Math.abs(SEED) + index);
   const layouts = names.map((name, index) => createLayout(name, project(index), project(index + 1)));
-  return Object.assign({}, INITIAL_FILES, ...layouts);
+  return Object.assign(
+    {},
+    INITIAL_FILES,
+    ...layouts,
+    mode === 'adopting' && { 'pinner.toml': trustingExact(toml('')) },
+  );
 }
 
 function move(repo, source, target) {
@@ -136,7 +152,7 @@ const CHANGES = {
     write(repo, createLayout(pick(LAYOUT_NAMES, number), folder, other)),
   editFile(repo, { number }) {
     const edits = filesOf(repo)
-      .filter((path) => !/(^|\/)(pinner\.\w+|pinner\.lock\.json|(project|package)\.json|\.\w+ignore)$/.test(path))
+      .filter((path) => !/(^|\/)(pinner\.\w+|pinner\.\w+\.json|(project|package)\.json|\.\w+ignore)$/.test(path))
       .filter((path) => lstatSync(repo.path(path), { throwIfNoEntry: false })?.isFile())
       .flatMap((path) => listEdited(repo.read(path)).map((text) => ({ [path]: text })));
     write(repo, pick(edits, number) ?? {});
@@ -176,6 +192,19 @@ const CHANGES = {
   },
 };
 
+const listBaselines = (repo) => filesOf(repo).filter((path) => path.endsWith('pinner.baseline.json'));
+
+/** An adopting team makes these changes in place of those with the same names. */
+const ADOPTING_CHANGES = {
+  writeSettings: (repo, { number }) => write(repo, { 'pinner.toml': trustingExact(pick(SETTINGS, number)) }),
+  writeLock(repo, { number }) {
+    const path = pick(listBaselines(repo), number);
+    if (path) write(repo, { [path]: number % 4 ? json({ version: 1, entries: [] }) : '{' });
+  },
+  deleteFile: (repo, { number }) =>
+    remove(repo, pick(number % 2 ? listBaselines(repo) : filesOf(repo), number >> 1) ?? 'nothing'),
+};
+
 const WEIGHTS = {
   writeManifest: 8,
   editFile: 8,
@@ -198,8 +227,9 @@ const change = fc.record({
 export const sampleChanges = (count) =>
   fc.sample(fc.array(change, { minLength: 1, maxLength: 2 }), { seed: SEED, numRuns: count, unbiased: true });
 
-export function applyChanges(repo, changes) {
-  for (const each of changes) CHANGES[each.kind](repo, each);
+export function applyChanges(repo, changes, mode = 'pinned') {
+  const kinds = { ...CHANGES, ...(mode === 'adopting' && ADOPTING_CHANGES) };
+  for (const each of changes) kinds[each.kind](repo, each);
   stage(repo);
 }
 
@@ -212,13 +242,13 @@ export function revert(repo) {
 }
 
 /**
- * Commits the tree if `pin` can make it pass, and otherwise goes back to the last commit. Returns whether it committed.
+ * Commits the tree if `pin` or a baseline can make it pass, and otherwise goes back to the last commit. Returns whether it committed.
  * `core` is pinner's API.
  */
-export async function commitIfFixable(repo, core) {
+export async function commitIfFixable(repo, core, mode = 'pinned') {
   const options = { path: repo.root, env: { ...repo.env, ...RESOLVE_MAPS }, offline: true };
-  const passes = async () =>
-    (await core.pin(options)).findings.length === 0 && (await core.check(options)).findings.length === 0;
+  const fix = () => (mode === 'adopting' ? core.init({ ...options, baseline: true }) : core.pin(options));
+  const passes = async () => (await fix()).findings.length === 0 && (await core.check(options)).findings.length === 0;
   const fixed = await passes().catch((error) => (error instanceof core.PinnerError ? false : Promise.reject(error)));
   if (fixed) {
     stage(repo);

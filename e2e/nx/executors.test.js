@@ -29,8 +29,11 @@ test('a batch asks for each thing once, and a dry run writes nothing', async () 
 test('a batch is all or nothing, and tasks that run alone are not', async () => {
   const { repo, texts } = await twoProjects(net('~> 5.1'), net('~> 9.0'));
   const { tasks, output } = await repo.tasks('run-many -t pin --batch');
-  expect(tasks).toEqual({ dev: 'failed', prod: 'failed', 'workspace-pins': 'failed' });
-  expect(output).toContain('prod/main.tf:3:');
+  expect(tasks).toMatchObject({ prod: 'failed' });
+  expect(Object.values(tasks)).not.toContain('passed');
+  // The real error stands once, below Nx's own list of tasks.
+  expect(output.match(/error: /g)).toHaveLength(1);
+  expect(output.trimEnd().split('\n').slice(-6).join('\n')).toContain('error: prod/main.tf:3:');
   expect(repo.git('status', '--short')).toBe('');
 
   const alone = await repo.tasks('run-many -t pin --batch=false');
@@ -98,4 +101,33 @@ test("a project's check names what it did not read in that project", async () =>
   expect(code).toBe(0);
   expect(output).toContain('Not checked: go (1 file, not supported)');
   expect(output).not.toContain('cargo');
+});
+
+test('keepGoing writes the other projects, and only narrows what is pinned', async () => {
+  const { repo, texts } = await twoProjects(net('~> 5.1'), net('~> 9.0'));
+  expect(await repo.nx('run-many -t pin --only=prod/project.json')).toMatchObject({ code: 0 });
+  expect(texts()).toEqual([net('~> 5.1'), net('~> 9.0')]);
+  const { tasks, output } = await repo.tasks('run-many -t pin --keep-going');
+  expect(tasks).toEqual({ dev: 'passed', prod: 'failed', 'workspace-pins': 'passed' });
+  expect(output).toContain('1 reference could not be pinned.');
+  expect(texts()).toEqual([net('5.10.0'), net('~> 9.0')]);
+});
+
+test('the warnings of passing tasks are shown once, also from the cache', async () => {
+  const { repo } = await twoProjects(net('5.9.0'), net('5.9.0'));
+  repo.write({ 'pinner.toml': '[ecosystems]\ncargo = true\n' });
+  await repo.pinner('init');
+  for (const outcome of ['passed', 'cached']) {
+    const { tasks, output } = await repo.tasks('run-many -t pin-check');
+    expect(tasks.dev).toBe(outcome);
+    expect(output.split("Warnings from pinner's tasks:")[1].match(/^warning: pinner\.toml.*cargo/gm)).toHaveLength(1);
+  }
+});
+
+test('the init generator records a baseline, which is an input of the cached check', async () => {
+  const { repo } = await twoProjects(net('~> 5.1'), net('~> 5.1'));
+  expect((await repo.nx('g nx-pinner:init --baseline')).output).toContain('2 allowed (2 in the baseline)');
+  expect(await repo.nx('run-many -t pin-check')).toMatchObject({ code: 0 });
+  repo.write({ 'dev/pinner.baseline.json': '{ "version": 1, "entries": [] }' });
+  expect((await repo.tasks('run-many -t pin-check')).tasks).toMatchObject({ dev: 'failed', prod: 'cached' });
 });

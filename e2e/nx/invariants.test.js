@@ -5,7 +5,10 @@ import { nxJson } from '../../testing/nx.mjs';
 import { rounds, SEED } from '../../testing/seeded.mjs';
 import { workspace } from '../support/nx-workspace.js';
 
-const ROUNDS = rounds(10);
+const RUNS = [
+  { mode: 'pinned', count: rounds(8) },
+  { mode: 'adopting', count: rounds(4) },
+];
 
 const FOREIGN_PLUGIN = `exports.createNodesV2 = ['**/foreign.txt', (files) => files.map((file) => {
   const root = require('node:path').posix.dirname(file);
@@ -40,24 +43,24 @@ function printed(repo, { hashes }) {
   };
 }
 
-test(`the tasks give the verdict of pinner check, and affected misses no failure (seed ${SEED})`, async () => {
+async function expectSameVerdicts({ mode, count }) {
   const repo = workspace({
-    ...createFiles(),
+    ...createFiles(undefined, mode),
     'foreign.js': FOREIGN_PLUGIN,
     'nx.json': nxJson({ plugins: ['nx-pinner', './foreign.js'] }),
   });
-  expect(await commitIfFixable(repo, core)).toBe(true);
+  expect(await commitIfFixable(repo, core, mode)).toBe(true);
   let [failures, hits] = [0, 0];
 
   // Nx is slow to start, so it runs only for changes that fail the check. The other changes are just committed.
-  for (const [step, changes] of sampleChanges(ROUNDS * 20).entries()) {
-    applyChanges(repo, changes);
+  for (const [step, changes] of sampleChanges(count * 20).entries()) {
+    applyChanges(repo, changes, mode);
     const { fails, broken, ...expected } = await directCheck(repo);
     if (fails) {
       // Run the tasks without the change first, so that the cache holds passing results.
       revert(repo);
       expect({ step, ...(await repo.tasks('run-many -t pin-check --format=json')) }).toMatchObject({ step, code: 0 });
-      applyChanges(repo, changes);
+      applyChanges(repo, changes, mode);
 
       const place = { step, changes };
       expect({ ...place, ...(await repo.nx('affected -t pin-check --base=HEAD --format=json')) }).toMatchObject({
@@ -69,10 +72,16 @@ test(`the tasks give the verdict of pinner check, and affected misses no failure
       expect({ ...place, failed: Object.values(all.tasks).includes('failed') }).toEqual({ ...place, failed: true });
       if (!broken) expect({ ...place, ...printed(repo, all) }).toEqual({ ...place, ...expected });
       hits += Object.values(all.tasks).filter((outcome) => outcome === 'cached').length;
-      if (++failures === ROUNDS) break;
+      if (++failures === count) break;
     }
-    await commitIfFixable(repo, core);
+    await commitIfFixable(repo, core, mode);
   }
-  expect(failures).toBe(ROUNDS);
+  expect(failures).toBe(count);
   expect(hits).toBeGreaterThan(0);
-}, 3_600_000);
+}
+
+test.each(RUNS)(
+  `the tasks give the verdict of pinner check, and affected misses no failure: $mode (seed ${SEED})`,
+  expectSameVerdicts,
+  3_600_000,
+);

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { scratch } from '../../testing/jest.mjs';
 import { CHECKOUT, PINNER } from '../../testing/workspace.mjs';
 
-const QUIET = { TURBO_TELEMETRY_DISABLED: '1', TURBO_NO_UPDATE_NOTIFIER: '1', DO_NOT_TRACK: '1' };
+export const QUIET = { TURBO_TELEMETRY_DISABLED: '1', TURBO_NO_UPDATE_NOTIFIER: '1', DO_NOT_TRACK: '1' };
 
 const LINKS = {
   '.bin/pinner': PINNER,

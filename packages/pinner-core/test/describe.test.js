@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import picomatch from 'picomatch';
 import {
@@ -8,6 +8,7 @@ import {
   sampleChanges,
   commitIfFixable,
   INITIAL_FILES,
+  MODES,
 } from '../../../testing/random-changes.mjs';
 import { LAYOUT_NAMES } from '../../../testing/random-layouts.mjs';
 import { scratch } from '../../../testing/jest.mjs';
@@ -48,14 +49,17 @@ async function filesRead({ workspace, options }, project) {
 
 /** Every file slows every round, so three workspaces share out the layouts and the changes. */
 const ROUNDS = rounds(14);
-const WORKSPACES = [0, 1, 2].map((part) => ({
-  layouts: LAYOUT_NAMES.filter((_, index) => index % 3 === part),
-  history: sampleChanges(3 * ROUNDS).slice(part * ROUNDS, (part + 1) * ROUNDS),
-}));
+const WORKSPACES = MODES.flatMap((mode) =>
+  [0, 1, 2].map((part) => ({
+    mode,
+    layouts: LAYOUT_NAMES.filter((_, index) => index % 3 === part),
+    history: sampleChanges(3 * ROUNDS).slice(part * ROUNDS, (part + 1) * ROUNDS),
+  })),
+);
 
-async function expectInputsToCoverChanges({ layouts, history }) {
-  const repo = scratch(createFiles(layouts));
-  expect(await commitIfFixable(repo, core)).toBe(true);
+async function expectInputsToCoverChanges({ mode, layouts, history }) {
+  const repo = scratch(createFiles(layouts, mode));
+  expect(await commitIfFixable(repo, core, mode)).toBe(true);
   // The cache skips files that were written in the last seconds, so the test moves the clock forward.
   const later = Date.now() + 3_600_000;
   jest.spyOn(Date, 'now').mockReturnValue(later);
@@ -63,7 +67,7 @@ async function expectInputsToCoverChanges({ layouts, history }) {
   let failures = 0;
 
   for (const [round, changes] of history.entries()) {
-    applyChanges(repo, changes);
+    applyChanges(repo, changes, mode);
     const { projects } = await core.describeProjects(optionsOf(repo));
     expect((await core.describeProjects({ ...optionsOf(repo), cacheFile })).projects).toEqual(projects);
     const [verdicts, changed] = [await verdictsOf(repo), changedPaths(repo)];
@@ -71,20 +75,22 @@ async function expectInputsToCoverChanges({ layouts, history }) {
     for (const { folder, inputs, skippable } of projects) {
       const verdict = verdicts?.find(({ project }) => project === folder);
       const place = { round, changes, changed, folder, inputs };
-      const unlisted = verdict && (await filesRead(session, folder)).filter((path) => !covers(inputs, path));
-      expect({ ...place, unlisted: unlisted ?? [] }).toEqual({ ...place, unlisted: [] });
+      // An error may end the scan before it has read everything, and a failure is never cached.
+      const unlisted =
+        verdict?.problems.length === 0 && (await filesRead(session, folder)).filter((path) => !covers(inputs, path));
+      expect({ ...place, unlisted: unlisted || [] }).toEqual({ ...place, unlisted: [] });
       if (verdict && verdict.findings.length + verdict.problems.length === 0) continue;
       failures++;
       const reached = !skippable || changed.some((path) => covers(inputs, path));
       expect({ ...place, reached }).toEqual({ ...place, reached: true });
     }
-    await commitIfFixable(repo, core);
+    await commitIfFixable(repo, core, mode);
   }
   expect(failures).toBeGreaterThan(ROUNDS / 5);
 }
 
 test.each(WORKSPACES)(
-  `a change that fails a project touches its inputs: $layouts (seed ${SEED})`,
+  `a change that fails a project touches its inputs: $mode, $layouts (seed ${SEED})`,
   expectInputsToCoverChanges,
   3_600_000,
 );
@@ -152,4 +158,12 @@ test('the cache file notices that the folder above a missing module is gone', as
   await core.describeProjects(options);
   rmSync(repo.path('libs'), { recursive: true });
   expect(await core.describeProjects(options)).toEqual(await core.describeProjects(optionsOf(repo)));
+});
+
+test('a broken link keeps a check from being skipped, since deleting its target may have failed the check', async () => {
+  const repo = scratch({ 'a/project.json': '{}', 'b/main.tf': '' });
+  symlinkSync('../b/main.tf', repo.path('a/main.tf'));
+  expect(await describeOne(repo, 'a')).toMatchObject({ skippable: true });
+  rmSync(repo.path('b/main.tf'));
+  expect(await describeOne(repo, 'a')).toMatchObject({ skippable: false });
 });

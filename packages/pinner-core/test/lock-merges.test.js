@@ -30,6 +30,21 @@ const histories = fc.record({
   newline: fc.constantFrom('\n', '\n', '\r\n'),
 });
 
+/** Both sides then hold the same pin, and only the common ancestor shows whose request is the new one. */
+const NEW_REQUEST_BESIDE_A_REMOVAL = {
+  present: [6, 2, 7],
+  changes: [
+    { slot: 0, side: 'ours', kind: 'bump' },
+    { slot: 7, side: 'theirs', kind: 'request' },
+    { slot: 2, side: 'theirs', kind: 'bump' },
+    { slot: 6, side: 'ours', kind: 'remove' },
+    { slot: 3, side: 'theirs', kind: 'remove' },
+  ],
+  onlyEdits: false,
+  style: 'merge',
+  newline: '\n',
+};
+
 const isSlot = (index) => (each) =>
   each.path === SLOTS[index].path && each.name === SLOTS[index].name && each.pinned[0] === `${major(SLOTS[index])}`;
 
@@ -83,6 +98,6 @@ test(`no request is lost, and changes to different entries do not conflict (seed
     const hasTwoSides = new Set(changes.map(({ side }) => side)).size === 2;
     if (hasTwoSides) outcomes.add(conflicted.length > 0 ? `conflict ${style}` : onlyEdits ? 'edits' : 'clean');
   });
-  await fc.assert(property, { ...seeded(50), endOnFailure: true });
+  await fc.assert(property, { ...seeded(50), endOnFailure: true, examples: [[NEW_REQUEST_BESIDE_A_REMOVAL]] });
   expect([...outcomes].sort()).toEqual(['clean', 'conflict diff3', 'conflict merge', 'conflict zdiff3', 'edits']);
 }, 3_600_000);

@@ -23,3 +23,10 @@ export function runLocalGit(args: readonly string[], options: GitOptions): Spawn
   endTrace(result.error ? result.error.message : `exit ${result.status ?? result.signal}`);
   return result;
 }
+
+/** The text that a file had before the two sides of an unresolved merge changed it. */
+export function readMergeAncestor(root: string, path: string, env: Environment): string | undefined {
+  const options = { cwd: root, env: { ...env, GIT_NO_LAZY_FETCH: '1' } };
+  const { status, stdout } = runLocalGit(['cat-file', 'blob', `:1:./${path}`], options);
+  return status === 0 ? stdout.toString() : undefined;
+}

@@ -7,6 +7,8 @@ const sortKey = ({ ecosystem, path, name }: LockEntry): string => [ecosystem, pa
 const pinKey = ({ requested, pinned, metadata }: LockEntry): string =>
   JSON.stringify([requested, pinned, Object.entries(metadata).sort()]);
 
+const identify = (entry: LockEntry): string => sortKey(entry) + pinKey(entry);
+
 /** Every entry of both sides. Matching them with the merged sources then decides which of them stay. */
 export function mergeLocks(ours: Lock, theirs: Lock): Lock {
   const ecosystems = unique([ours, theirs].flatMap(({ witnesses }) => Object.keys(witnesses)));
@@ -18,10 +20,17 @@ export function mergeLocks(ours: Lock, theirs: Lock): Lock {
   );
   return {
     saved: ours.saved,
-    entries: uniqueBy(entries, (entry) => sortKey(entry) + pinKey(entry)),
+    entries: uniqueBy(entries, identify),
     witnesses: Object.fromEntries(ecosystems.map((ecosystem) => [ecosystem, listWitnesses(ecosystem)])),
     otherMetadata: { ...theirs.otherMetadata, ...ours.otherMetadata },
   };
+}
+
+/** Where both sides have one pin under different requests, the entry that a side has changed is matched first. */
+export function preferChangedEntries(lock: Lock, ancestor: Lock): Lock {
+  const old = new Set(ancestor.entries.map(identify));
+  const isOld = (entry: LockEntry): number => Number(old.has(identify(entry)));
+  return { ...lock, entries: lock.entries.toSorted((a, b) => isOld(a) - isOld(b)) };
 }
 
 /** Gives each entry the position of the old one that it most likely replaces. The other entries follow, sorted. */

@@ -1,4 +1,5 @@
 // What a scan gives the rest of the engine: sites with an id, a line and a column.
+import { folderOf } from '../util/paths';
 import type { Defect, Notice, Reader } from './ecosystem';
 import type { Problem } from './error';
 import type { BrokenReference, PinnableReference, Reference, SkippedReference, SourceSite } from './reference';
@@ -41,6 +42,9 @@ export interface LocatedDefect extends Defect, SiteLocation {
 
 export const isPinnable = (located: LocatedReference): located is LocatedPinnable =>
   located.reference.state === 'pinnable';
+
+/** Equal for the sites of one ecosystem in one folder. */
+export const folderKey = ({ ecosystem, place }: SiteLocation): string => `${ecosystem} ${folderOf(place.path)}`;
 
 const escapePath = (path: string): string => path.replace(/[%:]/g, encodeURIComponent);
 

@@ -6,7 +6,7 @@ import { toAnnotations } from './annotations';
 import type { Block } from './blocks';
 import { githubText } from './github';
 import { jsonText } from './json';
-import { layOutAudit, selectReferences } from './layouts/audit';
+import { layOutAudit, selectReferences, selectWarnings } from './layouts/audit';
 import { layOutExplanation } from './layouts/explain';
 import { layOutInit } from './layouts/init';
 import { layOutPin } from './layouts/pin';
@@ -113,8 +113,11 @@ async function renderStdout(outcome: Outcome, options: RenderOptions, paint: Pai
 }
 
 /** A summary only counts the warnings. */
-function listWarnings({ command, report }: Success, { summary, verbose = false }: RenderOptions): Message[] {
-  return command === 'audit' && summary ? [] : foldWarnings(report.warnings, verbose);
+function listWarnings({ command, report }: Success, options: RenderOptions): Message[] {
+  const { summary, verbose = false } = options;
+  return command === 'audit' && summary
+    ? []
+    : foldWarnings(command === 'audit' ? selectWarnings(report, options) : report.warnings, verbose);
 }
 
 function toExitCode(outcome: Outcome): Rendered['exitCode'] {

@@ -5,6 +5,7 @@ import { fileMatcher } from '../engine/scan/extraction';
 import type { Scan } from '../engine/scan/result';
 import { Scanner } from '../engine/scan/scanner';
 import type { Session } from '../engine/scan/session';
+import { Disk } from '../host/disk';
 import { baselinePath } from '../lock/baseline';
 import { lockPath } from '../lock/store';
 import type { Ecosystem } from '../model/ecosystem';
@@ -57,6 +58,7 @@ function mergeGlobs(globs: readonly string[]): string[] {
 
 export class ExternalInputFinder {
   private readonly workspace: Workspace;
+  private readonly disk: Disk;
   private readonly tracingSession: Session;
   private readonly isManifest: (path: string) => boolean;
   /** Cached because many projects read the same modules and settings. */
@@ -70,6 +72,7 @@ export class ExternalInputFinder {
   ) {
     const { workspace, scanner } = session;
     this.workspace = workspace;
+    this.disk = new Disk(workspace.location.root);
     this.tracingSession = {
       ...session,
       scanner: new Scanner(workspace, scanner.ecosystems.map(withTrace), scanner.today),
@@ -96,6 +99,8 @@ export class ExternalInputFinder {
     const globs = [...remember(this.mergedGlobs, outside.join('\0'), () => mergeGlobs(outside)), ...extraGlobs];
     const all = [...reads, ...this.listAttestationReads(project)];
     const visibilities = new Set(all.map((glob) => remember(this.visibilities, glob, () => this.findVisibility(glob))));
+    // The target of a broken link is not among the reads, although deleting it may be what fails the check.
+    if (files.some((path) => this.realPath(path) === undefined && this.disk.isLink(path))) visibilities.add('hidden');
     const visibility = visibilities.has('hidden') ? 'hidden' : visibilities.has('local') ? 'local' : 'seen';
     return { reads: [...all, ...baselines.map(escapeGlob)], inputs: { globs, visibility, calls: scan.calls } };
   }

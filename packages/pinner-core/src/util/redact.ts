@@ -1,15 +1,22 @@
+/**
+ * A password with a slash that nobody escaped. Its letters tell it from a port, or else the host name after it does.
+ * The mask keeps a slash, so that whoever parses the masked address finds the same host as in the real one.
+ */
+const PASSWORDS_WITH_SLASH = [
+  /(?<=:\/\/[^\s/?#"':@]{2,}:)(?!\d*[/?#])[^\s"@/]*\/[^\s"@]*@(?!sha\d+:)/g,
+  /(?<=(?:^|[\s"'(]|:\/\/)[\w-]{2,}:)(?!\/\/)[^\s"@/]*\/[^\s"@]*@(?=[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}[/:])/gi,
+];
+
 /** Masks the credentials in a URL's user part or query. All output and all locks go through this function. */
 export function redact(text: string): string {
-  return (
-    text
-      .replace(/(?<=:\/\/)[^\s/?#"':]*:[^\s/?#"]*@(?!sha\d+:)/g, '***@')
-      // A password may hold a slash that nobody escaped. It then differs from a port by its letters, or by the host after it.
-      .replace(/(?<=:\/\/)[^\s/?#"':@]{2,}:(?!\d+[/?#])[^\s"@]*@(?!sha\d+:)/g, '***@')
-      .replace(/(?<=:\/\/)[\w-]{2,}:[^\s"@]*@(?=[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}[/:])/gi, '***@')
-      .replace(/(?<=https?:\/\/)[^\s/?#"']+@/gi, '***@')
-      .replace(
-        /([?&][\w.-]*(?:token|secret|password|signature|credential|sshkey|sig|key(?:_id)?)=)[^\s&#"']+/gi,
-        '$1***',
-      )
-  );
+  const masked = text.includes('@')
+    ? PASSWORDS_WITH_SLASH.reduce((each, form) => each.replace(form, '***/***@'), text)
+    : text;
+  return masked
+    .replace(/(?<=:\/\/)[^\s/?#"':]*:[^\s/?#"]*@(?!sha\d+:)/g, '***@')
+    .replace(/(?<=https?:\/\/)[^\s/?#"']+@/gi, '***@')
+    .replace(
+      /([?&][\w.-]*(?:token|secret|password|signature|credential|sshkey|sig|key(?:_id)?)=)[^\s&#"']+/gi,
+      '$1***',
+    );
 }

@@ -131,8 +131,11 @@ test("Markdown keeps a user's text inside code spans, and a table's cells in pla
 });
 
 test.each([
-  ['https://robot:a/b#c?d@host.test/x', 'https://***@host.test/x'],
-  ['https://robot:12/b@host.test/x', 'https://***@host.test/x'],
+  ['https://robot:a/b#c?d@host.test/x', 'https://robot:***/***@host.test/x'],
+  ['https://robot:12/b@host.test/x', 'https://robot:***/***@host.test/x'],
+  ['robot:a/b@host.test/x is refused', 'robot:***/***@host.test/x is refused'],
+  ['git+ssh://host.test:/x.git@main', undefined],
+  ['npm:@scope/x@1.2', undefined],
   ['git+https://host.test:8443/x.git@v1.2', undefined],
   ['git+https://localhost:8443/x.git@main', undefined],
   ['git+ssh://git@host.test/x.git@main', undefined],

@@ -1,7 +1,7 @@
 // What `pin NAME-OR-PATH` acts on.
 import { lockPath } from '../../lock/store';
 import { PinnerError } from '../../model/error';
-import { isPinnable, type LocatedReference } from '../../model/located';
+import { folderKey, isPinnable, type LocatedReference } from '../../model/located';
 import type { LockEntry } from '../../model/lock';
 import type { PinOptions } from '../../model/options';
 import { isFloating, isPinned, type Site, siteKey } from '../../model/reference';
@@ -11,6 +11,7 @@ import { NO_SPAN } from '../../model/text';
 import { groupBy } from '../../util/collections';
 import { isWithin } from '../../util/paths';
 import { readPathArgument } from '../../workspace/path-argument';
+import type { Scan } from '../scan/result';
 import type { ScanWithLocks } from '../scan/scan-with-locks';
 import type { Session } from '../scan/session';
 
@@ -73,6 +74,18 @@ function addRequired(selected: Set<LocatedReference>, all: readonly LocatedRefer
   }
 }
 
+/** A repair may move the pins of its folder to another file, and their entries must follow. */
+function addPinsBesideDefects(
+  selected: Set<LocatedReference>,
+  { references, defects }: Scan,
+  has: Selection['has'],
+): void {
+  const touched = new Set([...selected, ...defects.filter(has)].map(folderKey));
+  const repaired = new Set(defects.map(folderKey).filter((key) => touched.has(key)));
+  for (const located of references)
+    if (isPinned(located.reference) && repaired.has(folderKey(located))) selected.add(located);
+}
+
 /** Throws for an argument that selects nothing. Under a task runner it only warns, since another project may have it. */
 function warnOfUnknown(unknown: readonly Argument[], { projects, projectOnly }: PinOptions): Warning[] {
   const warnings = unknown.map(({ text }) => ({ message: `no reference, file or folder here is named ${text}` }));
@@ -94,12 +107,14 @@ export function select(session: Session, { scan, matches, orphans }: ScanWithLoc
       !orphans.some((entry) => each.hasEntry(entry)) &&
       !each.existsInScope(),
   );
+  const has = (site: NamedPath): boolean => all.some((each) => each.has(site));
   addRequired(selected, scan.references);
+  addPinsBesideDefects(selected, scan, has);
   const moved = new Set([...selected].map(({ id }) => matches.get(id)?.former));
   return {
     references: toIds(selected),
     orphans: orphans.filter((entry) => moved.has(entry) || all.some((each) => each.hasEntry(entry))),
-    has: (site) => all.some((each) => each.has(site)),
+    has,
     warnings: warnOfUnknown(unknown, options),
   };
 }

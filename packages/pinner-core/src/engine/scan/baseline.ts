@@ -56,6 +56,14 @@ export function matchBaseline(
   return { allowed, unused: [...remaining].flatMap(([entry, count]) => (count > 0 ? { ...entry, count } : [])) };
 }
 
+/** Each project that inherits a source may see another subfolder in it. */
+function withoutSubfolder(entry: BaselineEntry): BaselineEntry {
+  const [source = '', subfolder] = entry.source.split('//');
+  return subfolder === undefined
+    ? entry
+    : { ...entry, source, requested: entry.requested.replace(`//${subfolder}`, '') };
+}
+
 /** Marks the references of a scan that a baseline allows, and drops the notices about such references. */
 export function applyBaselines({ workspace, paths }: ScanRequest, scan: Scan): Scan {
   const files = new RecordingFiles(workspace.files, scan.reads);
@@ -73,11 +81,14 @@ export function applyBaselines({ workspace, paths }: ScanRequest, scan: Scan): S
   const isAboutAllowed = ({ ecosystem, about }: LocatedNotice): boolean =>
     about !== undefined &&
     isFloating(about) &&
-    ancestry(folderOf(about.path)).some((folder) =>
-      remember(keysByFolder, folder, () => new Set(readEntries(files, folder).map(requestKey))).has(
-        requestKey(toBaselineEntry(ecosystem, about)),
-      ),
-    );
+    ancestry(folderOf(about.path)).some((folder) => {
+      const keys = remember(
+        keysByFolder,
+        folder,
+        () => new Set(readEntries(files, folder).map(withoutSubfolder).map(requestKey)),
+      );
+      return keys.has(requestKey(withoutSubfolder(toBaselineEntry(ecosystem, about))));
+    });
   return {
     ...scan,
     references: scan.references.map((each) => (allowed.has(each.id) ? { ...each, isInBaseline: true } : each)),

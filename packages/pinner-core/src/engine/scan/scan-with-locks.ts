@@ -1,11 +1,15 @@
+import { readMergeAncestor } from '../../host/git';
 import { readBaseline } from '../../lock/baseline';
+import { parseLock } from '../../lock/format';
 import { entryKey, matchEntries, type Matching } from '../../lock/match';
+import { preferChangedEntries } from '../../lock/merge';
 import { lockPath, readLock } from '../../lock/store';
-import { type Problem, throwIfAny, toProblems } from '../../model/error';
+import { type Problem, throwIfAny, toProblems, unlessBroken } from '../../model/error';
 import type { Files } from '../../model/files';
 import type { Lock, LockEntry } from '../../model/lock';
 import { groupBy, unique } from '../../util/collections';
 import { ancestry } from '../../util/paths';
+import { toSourceFile } from '../../workspace/files';
 import { brokenReferences, type Scan } from './result';
 import type { Session } from './session';
 
@@ -46,6 +50,14 @@ export function readStoredFiles(files: Files, project: string): StoredFiles {
   };
 }
 
+/** Conflict markers do not show which side has changed an entry. git's index does, until the conflict is resolved. */
+function withAncestor({ workspace, env }: Session, project: string, lock: Lock): Lock {
+  const path = lockPath(project);
+  const text = lock.conflict && readMergeAncestor(workspace.location.root, path, env);
+  const ancestor = text === undefined ? undefined : unlessBroken(() => parseLock(toSourceFile(path, text)));
+  return ancestor ? preferChangedEntries(lock, ancestor) : lock;
+}
+
 /** The lock entries in scope. A folder that has just become a project takes its entries from the lock above it. */
 function entriesInScope({ workspace, scope, scanner }: Session, locks: ReadonlyMap<string, Lock>): LockEntry[] {
   const placed = [...locks].flatMap(([project, { entries }]) =>
@@ -73,7 +85,9 @@ export async function scanWithLocks(session: Session, tolerance: Tolerance = {})
   const enclosing = [...scope.projects].flatMap(ancestry).filter((folder) => workspace.projects.folders.has(folder));
   const stored = unique(enclosing).map((project) => ({ project, ...readStoredFiles(workspace.files, project) }));
   const inScope = stored.filter(({ project }) => scope.projects.has(project));
-  const locks = new Map(stored.flatMap(({ project, lock }) => (lock ? [[project, lock]] : [])));
+  const locks = new Map(
+    stored.flatMap(({ project, lock }) => (lock ? [[project, withAncestor(session, project, lock)]] : [])),
+  );
   const conflicts = inScope.flatMap((each) => each.conflicts);
   const scan = await scanner.scan(scope.paths(), 'workspace');
   throwIfAny([

@@ -1,12 +1,12 @@
 // The part of the workspace that one `pin` writes, and the part that `--keep-going` leaves because it failed.
 import { PinnerError, type Problem } from '../../model/error';
 import { createFinding, referenceFinding } from '../../model/finding';
-import { isPinnable, type LocatedDefect, type LocatedReference } from '../../model/located';
+import { folderKey, isPinnable, type LocatedDefect, type LocatedReference } from '../../model/located';
 import { type Reference, siteKey } from '../../model/reference';
 import type { Finding } from '../../model/report';
 import type { Violation } from '../../policy/rules';
 import { unique } from '../../util/collections';
-import { ancestry, folderOf, isWithin } from '../../util/paths';
+import { ancestry, isWithin } from '../../util/paths';
 import { policyFindings } from '../enforce';
 import { changesPin, type Decision } from '../resolve/decision';
 
@@ -18,9 +18,6 @@ const isAboutRun = ({ code }: Problem): boolean => code === 'usage' || code === 
 const isDefect = (site: LocatedReference | LocatedDefect): site is LocatedDefect => !('reference' in site);
 
 const nameOf = (site: LocatedReference | LocatedDefect): string => (isDefect(site) ? site : site.reference).name;
-
-const folderKey = ({ ecosystem, place }: LocatedReference | LocatedDefect): string =>
-  `${ecosystem} ${folderOf(place.path)}`;
 
 const listLimiting = (located: LocatedReference): readonly Reference[] =>
   (isPinnable(located) && located.target.listLimitingReferences?.()) || [];

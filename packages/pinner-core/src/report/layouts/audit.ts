@@ -18,6 +18,13 @@ export interface AuditView {
 export const selectReferences = ({ references }: Report, { status }: AuditView): Report['references'] =>
   status?.length ? references.filter((reference) => status.includes(reference.status)) : references;
 
+/** Leaves out the warnings about files of which no reference is listed. */
+export function selectWarnings(report: Report, view: AuditView): Report['warnings'] {
+  const hidden = new Set<string | undefined>(report.references.map(({ path }) => path));
+  for (const { path } of selectReferences(report, view)) hidden.delete(path);
+  return report.warnings.filter(({ path }) => !hidden.has(path));
+}
+
 /** The findings that say more than the status of a reference does. */
 export function listOtherFindings({ references, findings }: Report): Report['findings'] {
   const floating = new Set(references.filter(({ status }) => status === 'floating').map(showPlace));

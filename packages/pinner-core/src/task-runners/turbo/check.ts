@@ -35,7 +35,7 @@ export async function checkTask(task: 'package' | 'shared', options: Options): P
   const reports = await checkAll(own);
   // For a change to pinner.toml, `--affected` selects only the root. So the shared task reports the packages that the
   // change breaks. Turbo then skips their own tasks, and each finding is printed once.
-  if (task === 'shared' && !repository.isConfigGlobal() && (await mayConfigHaveChanged(session)))
-    reports.push(...(await checkAll(left)).filter(hasFailed));
+  if (task === 'shared' && !repository.isConfigGlobal() && mayConfigHaveChanged(session))
+    reports.push(...(await checkAll(left)).filter(hasFailed).map((report) => ({ ...report, references: [] })));
   return mergeProjectReports(session, reports);
 }

@@ -2,7 +2,7 @@
 import type { Session } from '../../engine/scan/session';
 import { Commit } from '../../host/commit';
 import type { Environment } from '../../host/environment';
-import { runProcess } from '../../host/process';
+import { runLocalGit } from '../../host/git';
 import { CONFIG_FILE } from '../../host/root';
 import { PinnerError } from '../../model/error';
 import { joinPath } from '../../util/paths';
@@ -13,19 +13,21 @@ function listBases({ TURBO_SCM_BASE, GITHUB_ACTIONS }: Environment): string[] {
   return GITHUB_ACTIONS ? [] : ['main', 'master'];
 }
 
-async function findMergeBase(cwd: string, env: Environment): Promise<string | undefined> {
+function findMergeBase(cwd: string, env: Environment): string | undefined {
   for (const base of listBases(env)) {
     const args = ['merge-base', '--end-of-options', base, env.TURBO_SCM_HEAD || 'HEAD'];
-    const result = await runProcess('git', args, { cwd, env });
-    if (result?.ok) return result.stdout.toString().trim();
+    const { status, stdout } = runLocalGit(args, { cwd, env });
+    if (status === 0) return stdout.toString().trim();
   }
   return undefined;
 }
 
 /** False only if git shows that pinner.toml is the same as in the commit that turbo compares with. */
-export async function mayConfigHaveChanged({ workspace: { location, files }, env }: Session): Promise<boolean> {
-  const mergeBase = await findMergeBase(location.root, env);
+export function mayConfigHaveChanged({ workspace: { location, files }, env }: Session): boolean {
+  const mergeBase = findMergeBase(location.root, env);
   if (mergeBase === undefined) return true;
+  // With no change since that commit, this run is a full one, or has a base of its own as in `--filter=[HEAD^]`.
+  if (runLocalGit(['diff', '--quiet', mergeBase, '--'], { cwd: location.root, env }).status === 0) return true;
   try {
     const commit = new Commit(location.root, mergeBase, env);
     return commit.text(joinPath(commit.prefix, CONFIG_FILE)) !== files.raw(CONFIG_FILE);
