@@ -1,16 +1,16 @@
 // Runs the examples in docs/ci.md, read from that file.
-import { chmodSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import { onCleanup, scratch } from '../testing/jest.mjs';
 import { NxScratch, projectJson } from '../testing/nx.mjs';
 import { CHECKOUT, PINNER } from '../testing/workspace.mjs';
+import { Consumer, sourceRepository } from './support/consumer';
+import { readCodeBlocks } from './support/doc-examples';
 import { tool } from './support/tools';
 import { manifest, stack, turborepo } from './support/turborepo';
 
-const BLOCKS = [...readFileSync(join(CHECKOUT, 'docs/ci.md'), 'utf8').matchAll(/^```\w+\n(.*?)^```/gms)].map(
-  ([, text]) => text,
-);
+const BLOCKS = readCodeBlocks('docs/ci.md');
 const block = (start) => BLOCKS.find((text) => text.startsWith(start));
 const FILES = { 'packages/a/main.tf': stack('5.1.0'), 'pinner.toml': '[sources]\nmodules = ["fernlab/**"]\n' };
 
@@ -45,7 +45,7 @@ async function expectGuardedCommits(repo) {
 
 test('actionlint accepts each GitHub workflow', async () => {
   const workflows = BLOCKS.filter((text) => text.startsWith('name: '));
-  expect(workflows).toHaveLength(4);
+  expect(workflows).toHaveLength(5);
   const repo = scratch(Object.fromEntries(workflows.map((text, index) => [`.github/workflows/${index}.yml`, text])));
   await repo.succeed(tool('actionlint'), []);
 });
@@ -81,11 +81,61 @@ test('the git hook refuses a commit that floats', async () => {
   await expectGuardedCommits(repo);
 });
 
-test('the hook for the pre-commit framework refuses a commit that floats', async () => {
-  const repo = plain();
-  repo.write({ '.pre-commit-config.yaml': block('repos:') });
-  await repo.pinner('init');
-  repo.commit();
-  await repo.succeed(tool('pre-commit/bin/pre-commit'), ['install']);
-  await expectGuardedCommits(repo);
+describe('a repository without a Node project', () => {
+  async function create(files) {
+    const repo = new Consumer({ ...FILES, ...files }, { manager: 'npm', node: 20 });
+    for (const path of ['package.json', 'nx.json']) rmSync(repo.path(path));
+    await repo.pinner('init');
+    repo.commit();
+    return repo;
+  }
+
+  test('is guarded by the hook for the pre-commit framework, which leaves out untracked files', async () => {
+    const source = sourceRepository();
+    const config = block('repos:')
+      .replace(/repo: .*/, `repo: ${source.root}`)
+      .replace(/rev: .*/, `rev: ${source.git('rev-parse', 'HEAD')}`);
+    const repo = await create({ '.pre-commit-config.yaml': config });
+    await repo.succeed(tool('pre-commit/bin/pre-commit'), ['install', '--install-hooks']);
+    repo.write({ 'scratch/Dockerfile': 'FROM redis\n' });
+    await expectGuardedCommits(repo);
+  }, 600_000);
+
+  test('is guarded by the steps of the GitHub Action, in a shallow clone', async () => {
+    const [source, origin] = [sourceRepository(), await create()];
+    const { runs, inputs } = parse(source.read('action.yml'));
+    const base = origin.git('rev-parse', 'HEAD');
+    origin.write({ 'pinner.toml': '', 'packages/a/main.tf': stack('5.1.0').replace('fernlab', 'stranger') });
+    await origin.pinner('pin', '--offline');
+    origin.commit();
+    origin.git('clone', '-q', '--depth=1', `file://${origin.root}`, origin.path('~/clone'));
+
+    /** Runs steps as a runner does, and returns the result of the last or of the first that fails. */
+    async function runSteps(steps, given) {
+      const expand = (text) =>
+        text.replace(/\$\{\{ inputs\.(\w+) }}/, (_, name) => given[name] ?? inputs[name].default);
+      let result;
+      for (const { run, env = {}, 'working-directory': folder = '.' } of steps) {
+        const own = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, expand(value)]));
+        const variables = { ...own, GITHUB_ACTION_PATH: source.root, GITHUB_STEP_SUMMARY: origin.path('~/summary.md') };
+        result = await origin.run('bash', ['-eo', 'pipefail', '-c', run], {
+          cwd: `~/clone/${expand(folder)}`,
+          env: variables,
+        });
+        if (result.code !== 0) break;
+      }
+      return result;
+    }
+
+    expect(await runSteps(runs.steps, { base: '' })).toMatchObject({
+      code: 0,
+      output: expect.stringContaining('No findings'),
+    });
+    const annotation = expect.stringMatching(/^::error file=packages\/a\/main.tf,.*sources\.modules/);
+    expect(await runSteps(runs.steps.slice(1), { base, path: 'packages' })).toMatchObject({
+      code: 1,
+      stdout: annotation,
+    });
+    expect(origin.read('~/summary.md')).toMatch(/^\| policy \| .*sources\.modules/m);
+  }, 600_000);
 });

@@ -2,6 +2,7 @@
 import { cpSync, existsSync } from 'node:fs';
 import fc from 'fast-check';
 import { stringify } from 'yaml';
+import { pinGradually } from '../testing/gradual.mjs';
 import { runInProcess } from '../testing/in-process.mjs';
 import { scratch, upstream } from '../testing/jest.mjs';
 import { seeded } from '../testing/seeded.mjs';
@@ -54,9 +55,29 @@ function toLateFiles(chart, { names, isParameter }) {
     : { 'top/late.yaml': stringify(values).replace(/\n/g, ' # pinner:ignore\n') };
 }
 
+const upstreamImages = () =>
+  upstream(...REGISTRIES.flatMap((host) => REPOSITORIES.map((name) => `image ${host}/${name} ${TAGS.join(' ')}`)));
+
+test('no step of pinning a baseline harms an installation', async () => {
+  const { env } = await upstreamImages();
+  let steps = 0;
+  const property = fc.asyncProperty(layout, fc.nat(7), async (model, variant) => {
+    const { texts, installations } = buildRepository(model);
+    const repo = scratch(texts, env);
+    const renderAll = (read) => Promise.all(installations.map((listValues) => createRenderer(repo)(listValues(read))));
+    const before = await renderAll((path) => texts[path]);
+    const afterStep = async () => {
+      const after = await renderAll((path) => repo.read(path));
+      expect(after.map((text, at) => judge(before[at], text))).not.toContain('harmed');
+    };
+    steps += await pinGradually((...args) => runInProcess(repo, args), { variant, afterStep });
+  });
+  await fc.assert(property, { ...seeded(10), endOnFailure: true });
+  expect(steps).toBeGreaterThan(10);
+});
+
 test('each installation gains its own digest or none, and a later override that harms fails the check', async () => {
-  const images = REGISTRIES.flatMap((host) => REPOSITORIES.map((name) => `image ${host}/${name} ${TAGS.join(' ')}`));
-  const { env } = await upstream(...images);
+  const { env } = await upstreamImages();
   const counts = { pinnedDefaults: 0, pinnedOverride: 0, unpinned: 0, lateHarm: 0, lateHarmless: 0 };
   const late = fc.record({ names: changes, isParameter: fc.boolean() });
 

@@ -1,6 +1,7 @@
 // The real kustomize judges what `pin` does to generated layouts, and which YAML pinner must read.
 import fc from 'fast-check';
 import { parse, parseAllDocuments } from 'yaml';
+import { pinGradually } from '../testing/gradual.mjs';
 import { runInProcess } from '../testing/in-process.mjs';
 import { scratch, upstream } from '../testing/jest.mjs';
 import { seeded } from '../testing/seeded.mjs';
@@ -76,6 +77,20 @@ test('pinning a generated layout adds the right digests to its builds, and chang
   expect([...reached].sort()).toEqual(
     [...REASONS, 'a build with digests', 'a late overlay that breaks', 'a late overlay that passes'].sort(),
   );
+});
+
+test('no step of pinning a baseline harms a build', async () => {
+  let steps = 0;
+  const property = fc.asyncProperty(layouts, fc.nat(7), async ({ files }, variant) => {
+    const repo = scratch(files, env);
+    const buildAll = () => Promise.all(['prod', 'lab'].map((each) => build(repo, each)));
+    const before = await buildAll();
+    const afterStep = async () =>
+      expect((await buildAll()).flatMap((after, at) => (before[at] ? listHarm(before[at], after) : []))).toEqual([]);
+    steps += await pinGradually((...args) => runInProcess(repo, args), { variant, afterStep });
+  });
+  await fc.assert(property, { ...seeded(20), endOnFailure: true });
+  expect(steps).toBeGreaterThan(10);
 });
 
 const IMAGE = `${REPOSITORIES[0]}:1`;

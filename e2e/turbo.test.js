@@ -168,6 +168,7 @@ test.each([
   });
   await repo.succeed(command, ['install']);
   await repo.pinner('init');
+  repo.commit();
   expect(await turbo(repo, CHECK)).toMatchObject({ code: 0, ran: expect.arrayContaining(['web:pin-check']) });
   repo.write({ 'packages/web/main.tf': stack('~> 5.1') });
   expectFailure(await turbo(repo, CHECK), 'web:pin-check: packages/web/main.tf');

@@ -33,10 +33,8 @@ const STEPS = {
   'yarn-classic': [fromNpm, 'yarn@1.22.22'],
   'yarn-berry': [fromNpm, '@yarnpkg/cli-dist@4.18.1'],
   'gitlab-ci-local': [fromNpm, 'gitlab-ci-local@4.75.1'],
+  renovate: [fromNpm, 'renovate@44.121.2'],
 };
-
-/** Installed only when named on the command line. */
-const ON_REQUEST = { renovate: [fromNpm, 'renovate@44.121.2'] };
 
 function run(command, args, cwd) {
   try {
@@ -96,8 +94,7 @@ function fromDebianWithLibraries(folder, packages) {
   });
 }
 
-const requested = Object.entries(ON_REQUEST).filter(([name]) => process.argv.includes(name));
-for (const [name, [install, ...packages]] of [...Object.entries(STEPS), ...requested]) {
+for (const [name, [install, ...packages]] of Object.entries(STEPS)) {
   const [folder, stamp] = [join(TOOLS, name), join(TOOLS, `${name}.installed`)];
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === packages.join(' ')) continue;
   console.log(`Installing ${packages.join(', ')}`);

@@ -14,7 +14,10 @@ test.each(readdirSync(join(CHECKOUT, 'fixtures/released')))('%s opens whole, and
   const { entries } = JSON.parse(repo.read('pinner.lock.json'));
   const remembered = entries.map(({ name, requested, pinned }) => expect.objectContaining({ name, requested, pinned }));
   expect(references).toEqual(expect.arrayContaining(remembered));
-  expect((await api.pin({ ...options, offline: true })).changes).toEqual([]);
+  // A plain `pin` would pin what a baseline lists.
+  const only = references.some(({ baseline }) => baseline) ? ['pinner.lock.json'] : undefined;
+  expect((await api.pin({ ...options, offline: true, only })).changes).toEqual([]);
+  if (only) expect((await api.init({ ...options, baseline: true })).changes).toEqual([]);
 });
 
 test('the exports are those that were released', () => {

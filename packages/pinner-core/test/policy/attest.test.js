@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { scratch } from '../../../../testing/jest.mjs';
-import { audit, check, checkProjects, explain, pin } from '../../src';
+import { audit, check, checkProjects, explain, init, pin } from '../../src';
 import { envelope, HOST, keyPair, PROVENANCE, SIGNATURE, SignedRegistry } from './signed-registry';
 
 const [KEY, OTHER] = [keyPair(), keyPair()];
@@ -295,4 +295,25 @@ describe('under a base', () => {
       references: [{ status: 'attested' }],
     });
   });
+});
+
+test('neither a baseline nor trust_exact lifts the rule', async () => {
+  const { registry, repo, options } = await setUp({ 'pinner.toml': `[pinning]\ntrust_exact = true\n${rule()}` });
+  await init({ ...options, baseline: true });
+  expect(messages(await check(options))).toHaveLength(1);
+
+  registry.release('1', [KEY]);
+  await pin(options);
+  expect((await check(options)).findings).toEqual([]);
+  repo.write({ Dockerfile: from(`2@${registry.release('2', [KEY])}`) });
+  expect(messages(await check(options))).toHaveLength(1);
+});
+
+test('keepGoing writes an attested pin, and leaves one that is not signed', async () => {
+  const { registry, repo, stored, options } = await setUp({ Dockerfile: from('1') + from('2') });
+  const digest = registry.release('1', [KEY]);
+  registry.release('2', [OTHER]);
+  expect(messages(await pin({ ...options, keepGoing: true }))).toEqual([expect.stringContaining('not by cosign.pub')]);
+  expect(repo.read('Dockerfile')).toBe(from(`1@${digest}`) + from('2'));
+  expect(stored()).toHaveLength(1);
 });
