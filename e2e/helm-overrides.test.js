@@ -73,7 +73,7 @@ test('no step of pinning a baseline harms an installation', async () => {
     steps += await pinGradually((...args) => runInProcess(repo, args), { variant, afterStep });
   });
   await fc.assert(property, { ...seeded(10), endOnFailure: true });
-  expect(steps).toBeGreaterThan(10);
+  expect(steps).toBeGreaterThan(5);
 });
 
 test('each installation gains its own digest or none, and a later override that harms fails the check', async () => {

@@ -26,7 +26,7 @@ try {
     });
     if (node) repo.write({ [`${folder}/Dockerfile`]: `FROM node:${node}@${digestOf('node', node)}\n` });
   }
-  const page = await browser.newPage({ viewport: { width: 1100, height: 560 } });
+  const page = await browser.newPage({ viewport: { width: 1100, height: 500 } });
   await page.setContent((await repo.pinner('audit', '--format', 'html')).stdout);
   await page.screenshot({ path: join(CHECKOUT, 'docs/images/audit.png') });
 } finally {

@@ -9,7 +9,7 @@ export function launchChromium(root, home) {
     [name, `${name}/pulseaudio`].map((each) => join(root, 'lib', each)),
   );
   const fonts = ['/usr/share/fonts', join(root, 'share/fonts')].map((folder) => `<dir>${folder}</dir>`).join('');
-  const sans = '<alias><family>sans-serif</family><prefer><family>DejaVu Sans</family></prefer></alias>';
+  const sans = '<alias><family>system-ui</family><prefer><family>DejaVu Sans</family></prefer></alias>';
   writeFileSync(join(home, 'fonts.conf'), `<fontconfig>${fonts}${sans}<cachedir>${home}/fonts</cachedir></fontconfig>`);
   return chromium.launch({
     executablePath: join(root, 'lib/chromium/chromium-headless-shell'),

@@ -16,7 +16,8 @@ export async function pinGradually(pinner, { variant = 0, afterStep } = {}) {
   const { findings } = JSON.parse((await pinner('audit', '--format', 'json')).stdout);
   for (const { path } of findings.filter(({ kind }) => kind === 'drift')) await succeed('pin', path);
   for (let step = 0, before = Infinity; ; step++) {
-    const left = (await succeed('check')).references.filter(({ baseline }) => baseline);
+    await succeed('check');
+    const left = (await succeed('audit')).references.filter(({ baseline }) => baseline);
     if (left.length === 0) return step;
     if (left.length >= before) throw new Error(`the baseline does not shrink: ${JSON.stringify(left)}`);
     before = left.length;
