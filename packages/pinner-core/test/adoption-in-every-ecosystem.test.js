@@ -60,7 +60,23 @@ test.each(WITH_COMMENTS)(
   'a version comment that no longer agrees with the lock is drift: $name',
   ({ path, ...each }) => {
     const raiseVersion = (repo) => repo.write({ [path]: repo.read(path).replace(COMMENTED, '99') });
+    const expectRestored = (repo) => expect(repo.read(path)).toBe(each.files.get(path).after);
     const fails = ['run 1 check', `says ${path} 99`];
-    return runCase({ ...each, steps: ['run 0 pin', raiseVersion, ...fails, trustExact, ...fails] }, runInProcess);
+    return runCase(
+      {
+        ...each,
+        steps: [
+          'run 0 pin',
+          raiseVersion,
+          ...fails,
+          trustExact,
+          ...fails,
+          'run 0 pin --offline',
+          expectRestored,
+          'run 0 check',
+        ],
+      },
+      runInProcess,
+    );
   },
 );

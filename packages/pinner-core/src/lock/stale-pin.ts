@@ -1,4 +1,5 @@
-// A pin is stale if the tag beside it has changed. `check` reports that, and `pin` resolves the new tag.
+// A pin is stale if the tag beside it has changed. `check` reports that. `pin` resolves an image's new tag, and corrects a
+// comment.
 import { addressDifference, type Match } from './match';
 import { readStatedTag } from './rival-tags';
 import type { LocatedPinnable } from '../model/located';
@@ -10,8 +11,8 @@ export interface StalePin {
   readonly request: string;
   /** What is wrong, for a finding. */
   readonly message: string;
-  /** If the tag that changed is in a comment: that tag, and the one that the pin is known by. */
-  readonly comment?: { readonly tag: string; readonly known: string };
+  /** If the tag that changed is in a comment: that tag, and the one that the reference's lock entry has. */
+  readonly comment?: { readonly tag: string; readonly lockedRef?: string };
 }
 
 /** The lock's ref for the pin, if the comment now names another. */
@@ -48,6 +49,6 @@ export function findStalePin(located: LocatedPinnable, match: Match | undefined)
   return {
     request: target.retarget(written, tag),
     message: `the ${isComment ? 'comment says' : 'tag is'} ${tag}, but ${pin.digest ?? pin.value} ${witness}`,
-    comment: isComment ? { tag, known } : undefined,
+    comment: isComment ? { tag, lockedRef: ref } : undefined,
   };
 }

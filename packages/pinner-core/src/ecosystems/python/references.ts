@@ -1,7 +1,6 @@
 // Turns one requirement into a reference, and decides its state.
 import type { PinnableReference, Reference, ReferenceBase, Source } from '../../model/reference';
 import { isCommit, toGitAddress } from '../../targets/git';
-import { nameOf } from '../../util/paths';
 import { contains, PEP440 } from '../../versioning/pep440';
 import type { LinkState } from './link-state';
 import { findCommonVersion } from './locks/locks';

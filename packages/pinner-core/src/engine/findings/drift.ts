@@ -13,7 +13,11 @@ import type { Scan } from '../scan/result';
 function describeDrift(located: LocatedPinnable, pinned: string, match: Match): string | undefined {
   const [{ reference, target }, { entry, previous, isTrusted }] = [located, match];
   const stale = findStalePin(located, match);
-  if (stale) return stale.comment ? `${stale.message}; \`pinner pin\` follows the comment` : stale.message;
+  if (stale?.comment) {
+    const move = `pinner pin ${reference.path} --update ${reference.name} --to ${stale.comment.tag}`;
+    return `${stale.message}: \`pinner pin\` corrects the comment, and \`${move}\` moves the pin`;
+  }
+  if (stale) return stale.message;
   if (entry || isTrusted) return undefined;
   if (!previous) return reference.isLockOptional ? undefined : `${pinned} is not in the lock`;
   const key = previous.pinned === pinned ? addressDifference(target, previous) : undefined;

@@ -1,7 +1,7 @@
 // Keeps the comment beside a commit or a digest true, when only one of the two was edited.
 import type { Match } from '../../lock/match';
 import { findStalePin } from '../../lock/stale-pin';
-import { PinnerError, toProblems } from '../../model/error';
+import { PinnerError, resolveError, toProblems } from '../../model/error';
 import type { LocatedPinnable } from '../../model/located';
 import type { Pin } from '../../model/reference';
 import type { ResolveContext } from '../../model/target';
@@ -10,6 +10,9 @@ import { changesPin, type Decision, hasOutlivedComment, keepPin } from './decisi
 
 /** Replaces a comment that is wrong, if no tag is known for the pin. It is one word, so that an update replaces it. */
 const UNKNOWN_LABEL = 'unknown';
+
+const ADVICE = 'correct the comment by hand, or run with --offline';
+const ADVICE_OFFLINE = 'correct the comment by hand, or run without --offline';
 
 export interface CommentContext {
   readonly located: LocatedPinnable;
@@ -37,18 +40,21 @@ function withLockedRequest(decision: Decision, { located, match }: CommentContex
   return located.target.satisfies(decision.pin, requested) ? { ...decision, requested } : decision;
 }
 
-/** Only the comment changed. The pin stays if the comment is true of it, and otherwise follows the comment. */
-async function followComment(context: CommentContext, held: Pin, decide: () => Promise<Decision>): Promise<Decision> {
-  const label = context.isUpdated ? undefined : await findLabel(context, held);
-  const isTrue = label !== undefined && labelsAgree(label, held.label ?? '');
-  return withLockedRequest(isTrue ? keepPin(context.located, { ...held, label }) : await decide(), context);
+/** Only the comment changed. The pin is what deploys, so it stays, and a comment that is untrue of it is corrected. */
+async function correctComment(context: CommentContext, held: Pin, lockedRef: string | undefined): Promise<Decision> {
+  if (!context.ask && lockedRef === undefined)
+    throw resolveError('only the registry can tell which tag this pin has, and the run is offline', ADVICE_OFFLINE);
+  const found = await withHint(() => findLabel(context, held), ADVICE);
+  const isTrue = found !== undefined && labelsAgree(found, held.label ?? '');
+  const label = isTrue ? found : (lockedRef ?? found ?? UNKNOWN_LABEL);
+  const kept = keepPin(context.located, held, context.match);
+  return { ...kept, pin: { ...held, label }, rewritesComment: !isTrue };
 }
 
 /** Only the pin changed. It stays, and the comment follows it. */
 async function followPin(context: CommentContext, held: Pin, kept: Decision): Promise<Decision> {
   const { label: comment = '' } = held;
-  const advice = 'correct the comment by hand, or run with --offline';
-  const found = await withHint(() => findLabel(context, held), advice);
+  const found = await withHint(() => findLabel(context, held), ADVICE);
   // A tag such as `v4` may have pointed at this pin and moved on. Its comment stays, but the lock does not vouch for it.
   if (found === undefined && !isReleaseLabel(comment)) return kept;
   const label = found ?? UNKNOWN_LABEL;
@@ -62,8 +68,7 @@ export async function reconcileComment(context: CommentContext, decide: () => Pr
   const held = located.reference.pin;
   if (held?.label === undefined) return decide();
   const stale = findStalePin(located, match);
-  if (stale?.comment)
-    return withHint(() => followComment(context, held, decide), `or write ${stale.comment.known} in the comment`);
+  if (stale?.comment && !context.isUpdated) return correctComment(context, held, stale.comment.lockedRef);
   const decision = await decide();
   const isOutlived = !stale && !changesPin(decision) && hasOutlivedComment(held, match);
   return isOutlived ? followPin(context, held, decision) : decision;

@@ -82,7 +82,7 @@ export class Resolver {
   resolveAll(): Promise<ResolveOutcome[]> {
     const { selected, refused } = this.limits;
     const isWanted = ({ id, reference, target }: LocatedPinnable): boolean =>
-      selected.has(id) || Boolean(this.options.update && reference.pin && target.assertCompatible);
+      selected.has(id) || Boolean(this.options.update && reference.pin && target.assertCompatible !== undefined);
     const wanted = this.references.filter((located) => isWanted(located) && !refused.has(located.id));
     return Promise.all(wanted.map((located) => this.resolve(located)));
   }
