@@ -61,6 +61,10 @@ test.each(WITH_COMMENTS)(
   ({ path, ...each }) => {
     const raiseVersion = (repo) => repo.write({ [path]: repo.read(path).replace(COMMENTED, '99') });
     const expectRestored = (repo) => expect(repo.read(path)).toBe(each.files.get(path).after);
+    // The comment of an OCI module is its only tag, so `pin` follows it as it does an image's.
+    const restores = each.files.get(path).after.includes('oci://')
+      ? []
+      : ['run 0 pin --offline', expectRestored, 'run 0 check'];
     const fails = ['run 1 check', `says ${path} 99`];
     return runCase(
       {
