@@ -69,16 +69,7 @@ test.each(WITH_COMMENTS)(
     return runCase(
       {
         ...each,
-        steps: [
-          'run 0 pin',
-          raiseVersion,
-          ...fails,
-          trustExact,
-          ...fails,
-          'run 0 pin --offline',
-          expectRestored,
-          'run 0 check',
-        ],
+        steps: ['run 0 pin', raiseVersion, ...fails, trustExact, ...fails, ...restores],
       },
       runInProcess,
     );
