@@ -9,7 +9,7 @@ export function launchChromium(root, home) {
     [name, `${name}/pulseaudio`].map((each) => join(root, 'lib', each)),
   );
   const fonts = ['/usr/share/fonts', join(root, 'share/fonts')].map((folder) => `<dir>${folder}</dir>`).join('');
-  const sans = '<alias><family>system-ui</family><prefer><family>DejaVu Sans</family></prefer></alias>';
+  const sans = '<match><edit name="family" mode="prepend" binding="strong"><string>DejaVu Sans</string></edit></match>';
   writeFileSync(join(home, 'fonts.conf'), `<fontconfig>${fonts}${sans}<cachedir>${home}/fonts</cachedir></fontconfig>`);
   return chromium.launch({
     executablePath: join(root, 'lib/chromium/chromium-headless-shell'),

@@ -75,3 +75,18 @@ test.each(WITH_COMMENTS)(
     );
   },
 );
+
+const TAG_BESIDE_DIGEST = /\d(?=[\w.-]*@sha256:)|(?<=\b(?:tag|newTag): "?v?)\d(?=.*\r?\n *digest: "?sha256:)/;
+const WITH_DIGESTS = ROUND_TRIPS.flatMap((each) =>
+  [...each.files].flatMap(([path, { before, after }]) =>
+    !before.includes('sha256:') && TAG_BESIDE_DIGEST.test(after) ? [{ ...each, path }] : [],
+  ),
+);
+
+test.each(WITH_DIGESTS)(
+  'under trust_exact, a new tag beside the old digest fails: $name, $path',
+  ({ path, ...each }) => {
+    const raiseTag = (repo) => repo.write({ [path]: repo.read(path).replace(TAG_BESIDE_DIGEST, '99') });
+    return runCase({ ...each, steps: ['run 0 pin', trustExact, raiseTag, 'run 1 check'] }, runInProcess);
+  },
+);

@@ -56,9 +56,9 @@ export const showRequest = (requested: string): string => requested || '(no vers
 /** A reference's pin and what was asked for, or without a pin only the latter. */
 export function showValue({ requested, pinned, ref }: ReportedReference): string {
   if (pinned === undefined) return showRequest(requested);
-  if (!pinned.startsWith(`${requested}@`) && !requested.includes(pinned))
-    return `${pinned} (from ${showRequest(requested)})`;
-  const value = requested.includes(pinned) ? requested : pinned;
+  const isExactRequest = requested.includes(pinned) && !/[<>~^]/.test(requested);
+  if (!isExactRequest && !pinned.startsWith(`${requested}@`)) return `${pinned} (from ${showRequest(requested)})`;
+  const value = isExactRequest ? requested : pinned;
   return ref === undefined ? value : `${value} (${ref})`;
 }
 
