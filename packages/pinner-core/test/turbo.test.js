@@ -87,6 +87,18 @@ describe('init', () => {
     expect(repo.snapshot()).toEqual(before);
   });
 
+  test.each([
+    ['2.8.12', 'devDependencies', true],
+    ['2.8.13', 'devDependencies', false],
+    ['2.8.12', 'optionalDependencies', false],
+  ])('with turbo %s and a tarball in %s, warns that `turbo prune` drops it: %s', async (version, group, warns) => {
+    const repo = repository({
+      'package.json': ROOT.replace('devDependencies', group),
+      'node_modules/turbo/package.json': JSON.stringify({ version }),
+    });
+    expect((await init(repo)).stderr.includes('`turbo prune`')).toBe(warns);
+  });
+
   test('adds no tasks to Turborepo 1', async () => {
     const repo = repository({ 'turbo.json': '{ "pipeline": {} }' });
     expect((await init(repo)).stderr).toContain('they need Turborepo 2');

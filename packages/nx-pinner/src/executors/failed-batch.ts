@@ -22,7 +22,7 @@ const DEFERRED: TaskResult = {
   terminalOutput: 'pinner failed. Its errors are printed last, when Nx ends.\n',
 };
 
-const ADVICE = 'To pin the other projects, leave out the failed ones with --exclude.\n';
+const ADVICE = 'To pin the rest, add --keep-going, or leave out the failed projects with --exclude.\n';
 
 /** `causes` has each task's part of `whole`, or undefined for a task that is not at fault. */
 export async function failBatch(
