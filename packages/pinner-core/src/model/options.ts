@@ -11,7 +11,7 @@ export interface Options {
   readonly projects?: readonly string[];
   /** A commit whose `[sources]`, `[[attest]]` and keys apply as well. The default is `PINNER_BASE`. */
   readonly base?: string;
-  /** Reads only the files that git tracks or has staged, as a commit hook needs. */
+  /** Reads only the files that git tracks or has staged, as a commit hook needs. `pin` and `init` refuse it. */
   readonly trackedOnly?: boolean;
   /** The default is `process.env`. */
   readonly env?: Readonly<Record<string, string | undefined>>;

@@ -7,6 +7,9 @@ const PASSWORDS_WITH_SLASH = [
   /(?<=(?:^|[\s"'(]|:\/\/)[\w-]{2,}:)(?!\/\/)[^\s"@/]*\/[^\s"@]*@(?=[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}[/:])/gi,
 ];
 
+export const hasPasswordWithSlash = (url: string): boolean =>
+  PASSWORDS_WITH_SLASH.some((form) => url.search(form) >= 0);
+
 /** Masks the credentials in a URL's user part or query. All output and all locks go through this function. */
 export function redact(text: string): string {
   const masked = text.includes('@')

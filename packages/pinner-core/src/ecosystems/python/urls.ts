@@ -6,6 +6,7 @@ import { indentAt, lineEnd, newlineAt } from '../../syntax/lines';
 import { type TomlItem, tomlString } from '../../syntax/toml';
 import { isCommit } from '../../targets/git';
 import { asString, dig } from '../../util/collections';
+import { hasPasswordWithSlash } from '../../util/redact';
 import type { Origin } from './manifest';
 
 const LOCAL = /^(?:(?:\w+\+)?file:(?:\/\/\/?\$\{PROJECT_ROOT\}\/?)?|\{root:uri\}\/?|(?![\w+]+:\/\/|git\+|\$\{))/i;
@@ -38,6 +39,9 @@ export function parseUrlOrigin(
 ): Origin {
   const local = LOCAL.exec(value)?.[0];
   if (local !== undefined) return { kind: 'local', path: value.slice(local.length).split('#')[0] };
+  // Its `@` would be read as the start of the ref, and the password as a part of the repository's name.
+  if (hasPasswordWithSlash(value))
+    return { kind: 'unpinnable', text: value, reason: "the URL's password has a slash; write that as %2F" };
   const [, url, ref] = GIT_URL.exec(value) ?? [];
   if (url === undefined) return toArchiveOrigin(value, placement.hashed ?? false);
   if (/[$\s]/.test(url + ref) && !isCommit(ref)) return toArchiveOrigin(value, false);
