@@ -1,6 +1,7 @@
 // The real tofu judges what `pin` does to whole roots and to their native locks.
 import { rmSync } from 'node:fs';
 import fc from 'fast-check';
+import { pinGradually } from '../testing/gradual.mjs';
 import { seeded } from '../testing/seeded.mjs';
 import { routeServer } from './support/terraform-hosts';
 import { layouts, PROVIDERS, requiring } from './support/terraform-layouts';
@@ -64,6 +65,28 @@ test('a generated root still passes init and fmt after pin, with the same provid
       'had no lock',
     ]),
   );
+});
+
+test('a generated root passes init after each step of pinning its baseline, with the same providers', async () => {
+  const providers = Object.fromEntries(PROVIDERS.map(({ source }) => [source, ['1.0.0', '1.4.0', '2.0.0']]));
+  const workspace = await terraformRegistry({ providers });
+  let steps = 0;
+  for (const { files, hasLock } of fc.sample(layouts, seeded(8))) {
+    const repo = workspace(files);
+    expect(await repo.tofu('root', 'init')).toMatchObject(PASSED);
+    const versions = readVersions(repo);
+    const forgetLock = () => hasLock || rmSync(repo.path(LOCK));
+    const afterStep = async () => {
+      const init = await repo.tofu('root', 'init', ...(hasLock ? ['-lockfile=readonly'] : []));
+      expect({ files, ...init, versions: readVersions(repo) }).toMatchObject({ files, ...PASSED, versions });
+      expect({ files, ...(await repo.tofu('root', 'fmt', '-check', '-diff')) }).toMatchObject({ files, ...PASSED });
+      forgetLock();
+    };
+    forgetLock();
+    // An odd variant pins by name, so each step leaves the root's other providers floating.
+    steps += await pinGradually((...args) => repo.pinner(...args), { variant: 1, afterStep });
+  }
+  expect(steps).toBeGreaterThan(8);
 });
 
 describe('a native lock that init refuses', () => {
