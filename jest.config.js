@@ -1,8 +1,8 @@
 const shared = {
   testEnvironment: 'node',
   transform: { '\\.m?[jt]s$': ['@swc/jest', { jsc: { target: 'es2023' }, module: { type: 'commonjs' } }] },
-  // These two are published only as ES modules.
-  transformIgnorePatterns: ['^(?!.*/node_modules/(modern-tar|get-east-asian-width)/).*/(node_modules|dist)/'],
+  // These are published only as ES modules.
+  transformIgnorePatterns: ['^(?!.*/node_modules/(modern-tar|get-east-asian-width|@noble)/).*/(node_modules|dist)/'],
   modulePathIgnorePatterns: ['<rootDir>/fixtures/', '<rootDir>/.tools/', '<rootDir>/.nx/'],
   roots: ['<rootDir>/packages', '<rootDir>/e2e'],
 };

@@ -4,12 +4,15 @@ import { join } from 'node:path';
 
 const PACKAGE_FOLDER = /^.*[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/;
 const LICENCE_FILE = /^(licen[cs]e|copying|notice)/i;
+/** A package that ships no licence file, and a package of the same repository that ships it. */
+const LICENCE_ELSEWHERE = { '@sigstore/verify': '../bundle' };
 
 function noticeOf(folder) {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
-  const files = readdirSync(folder).filter((file) => LICENCE_FILE.test(file));
+  const home = join(folder, LICENCE_ELSEWHERE[name] ?? '.');
+  const files = readdirSync(home).filter((file) => LICENCE_FILE.test(file));
   if (files.length === 0) throw new Error(`${name} is bundled, and has no licence file to ship with it`);
-  const texts = files.sort().map((file) => readFileSync(join(folder, file), 'utf8').trim());
+  const texts = files.sort().map((file) => readFileSync(join(home, file), 'utf8').trim());
   return [`${name} ${version} (${license})`, ...texts].join('\n\n');
 }
 

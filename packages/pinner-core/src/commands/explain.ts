@@ -5,6 +5,7 @@ import { scanWithLocks } from '../engine/scan/scan-with-locks';
 import { openSession, type Session } from '../engine/scan/session';
 import type { Match } from '../lock/match';
 import { lockPath } from '../lock/store';
+import type { AttestRule } from '../model/config';
 import type { LocatedReference } from '../model/located';
 import type { Options } from '../model/options';
 import { matchesName } from '../model/reference-name';
@@ -33,6 +34,18 @@ const RULES: Readonly<Partial<Record<ReportedReference['status'], string>>> = {
   floating: 'a range, tag or branch that nothing exempts must be pinned',
 };
 
+function describeAttestRule({ key, identity, issuer, provenance, builder, repository, ledger }: AttestRule): string {
+  const claims = provenance === false ? 'a signature' : 'a signature and SLSA provenance';
+  return [
+    `attest demands ${claims} by ${key ?? `${identity} from ${issuer}`}`,
+    builder && `the builder ${builder}`,
+    repository && `the repository ${repository}`,
+    ledger && `and for a module a line in the ledger of ${ledger}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
 function explainReference(
   { workspace }: Session,
   located: LocatedReference,
@@ -48,7 +61,7 @@ function explainReference(
   const rules = [
     row.reason ?? RULES[row.status],
     allowedBy && `sources.${source.kind} allows it by "${allowedBy}"`,
-    ...covering.map((index) => `attest demands a signature and SLSA provenance by ${config.attest[index]?.key}`),
+    ...covering.map(describeAttestRule),
   ];
   return {
     ...row,

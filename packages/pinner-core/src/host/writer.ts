@@ -1,13 +1,13 @@
 // Writes several files atomically. First the journal is written. Then copies of each file's old and new text are
 // written beside it, and only then are the new ones renamed into place. Rolling back writes no data, so it works on a
 // full disk.
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf, PinnerError, throwIfAny } from '../model/error';
 import { LIMITS } from '../model/limits';
 import type { FileChange } from '../model/report';
 import { asArray, asString, dig } from '../util/collections';
+import { sha256 } from '../util/digest';
 import { ancestry, folderOf, joinPath, leavesWorkspace } from '../util/paths';
 import { Disk } from './disk';
 import { handlePendingSignals } from './interrupt';
@@ -23,8 +23,6 @@ interface JournalEntry {
   /** The hash of the new text; empty for a file that is removed. */
   readonly hash: string;
 }
-
-const sha256 = (content: string | Buffer): string => createHash('sha256').update(content).digest('hex');
 
 function writeDurably(absolute: string, text: string, originalStats?: fs.Stats): void {
   fs.rmSync(absolute, { force: true });

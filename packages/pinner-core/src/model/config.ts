@@ -10,9 +10,33 @@ export interface Exemption {
   readonly expires?: string;
 }
 
+/** A rule has either `key`, or all of `identity`, `issuer` and `trusted_root`. */
 export interface AttestRule {
   readonly sources: readonly string[];
-  readonly key: string;
+  readonly key?: string;
+  readonly identity?: string;
+  readonly issuer?: string;
+  readonly trusted_root?: string;
+  /** The address of the git repository whose ledger must record each module release. */
+  readonly ledger?: string;
+  /** If false, a signature is enough. */
+  readonly provenance?: boolean;
+  readonly builder?: string;
+  readonly repository?: string;
+}
+
+export interface StaticRegistry {
+  readonly folder: string;
+  readonly namespace: string;
+  readonly system: string;
+}
+
+export interface PublishSettings {
+  readonly modules: readonly string[];
+  readonly git_tags: boolean;
+  readonly oci?: string;
+  readonly registry?: StaticRegistry;
+  readonly key?: string;
 }
 
 /** `pinner.toml` with its defaults filled in. schemas/pinner.config.schema.json describes each key. */
@@ -34,8 +58,10 @@ export interface Config {
   readonly helm: { readonly digest_in_tag: boolean; readonly fill_digest_keys: boolean };
   readonly k8s: { readonly kinds: readonly string[] };
   readonly gitlab: { readonly host: string };
+  readonly mise: { readonly platforms: readonly string[] };
   readonly toolchain: { readonly install: boolean };
   readonly allow_floating: readonly Exemption[];
   readonly sources: Readonly<Partial<Record<SourceKind, readonly string[]>>>;
   readonly attest: readonly AttestRule[];
+  readonly publish?: PublishSettings;
 }

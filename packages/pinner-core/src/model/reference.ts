@@ -16,6 +16,13 @@ export interface Pin {
 
 export const showPin = ({ value, label }: Pin): string => (label === undefined ? value : `${value} (${label})`);
 
+/** How a source names a module that a ledger can record. In an OCI registry, the repository's last segment does. */
+export type ModuleName =
+  /** The folders of a git repository. There are several where Terragrunt units share one ref. */
+  | { readonly kind: 'git'; readonly folders: readonly string[] }
+  /** `host/namespace/name/system`. */
+  | { readonly kind: 'registry'; readonly address: string };
+
 /** Where something is fetched from, as `[sources]` and `[[attest]]` see it. */
 export interface Source {
   readonly kind: SourceKind;
@@ -26,6 +33,7 @@ export interface Source {
   readonly names: readonly string[];
   /** For a source in an OCI registry: `host/repository`. */
   readonly oci?: string;
+  readonly module?: ModuleName;
   /** True if it names images that pinner cannot read. Those count as unknown, unless a list judges this source. */
   readonly bringsImages?: boolean;
 }
@@ -43,6 +51,8 @@ export interface SourceSite extends Site {
   readonly source: Source;
   /** The file that names the source, if that is not `path`. */
   readonly origin?: string;
+  /** The pin that `origin` holds, if this site deploys that file's reference. */
+  readonly originPin?: Pin;
 }
 
 export interface ReferenceBase extends Site {

@@ -8,7 +8,7 @@ import type { Settings } from '../workspace/config';
 /** The policy of one pinner.toml: the working tree's, or the base commit's. */
 export interface Rules {
   readonly settings: Settings;
-  /** The text of each `[[attest]]` rule's public key, in rule order; undefined if the key file is missing. */
+  /** The text of each `[[attest]]` rule's public key or trusted root, in rule order; undefined if it is missing. */
   readonly keys: readonly (string | undefined)[];
   /** The git ref that the rules were read from. Absent for the working tree's rules. */
   readonly base?: string;
@@ -22,7 +22,8 @@ export interface Violation {
 
 export const hasPolicy = ({ sources, attest }: Config): boolean => Object.keys(sources).length + attest.length > 0;
 
-export const keyPaths = ({ attest }: Config): string[] => attest.map(({ key }) => joinPath(key));
+export const keyPaths = ({ attest }: Config): string[] =>
+  attest.map(({ key, trusted_root }) => joinPath(key ?? trusted_root ?? ''));
 
 export const readWorkingTreeRules = (settings: Settings, files: Files): Rules => ({
   settings,
@@ -33,10 +34,13 @@ export const readWorkingTreeRules = (settings: Settings, files: Files): Rules =>
 export const showSetting = ({ base }: Rules, setting: string): string =>
   base === undefined ? setting : `${setting} at ${base}`;
 
+const inKeyOrder = (_: string, value: unknown): unknown =>
+  isRecord(value) ? Object.entries(value).sort(([a], [b]) => compareText(a, b)) : value;
+
 /** Everything that the rules require, as a string that is the same on every machine. */
 export function policyKey({ settings: { config }, keys }: Rules): string {
-  const attest = config.attest.map(({ sources }, index) => [sources, keys[index]?.replace(/\s/g, '')]);
-  return JSON.stringify([Object.entries(config.sources).sort(), attest]);
+  const attest = config.attest.map(({ key, trusted_root, ...rule }, index) => [rule, keys[index]?.replace(/\s/g, '')]);
+  return JSON.stringify([config.sources, attest], inKeyOrder);
 }
 
 /**
@@ -49,10 +53,8 @@ const NOT_DISCOVERY_SETTINGS: readonly (keyof Config)[] = [
   'allow_floating',
   'sources',
   'attest',
+  'publish',
 ];
-
-const inKeyOrder = (_: string, value: unknown): unknown =>
-  isRecord(value) ? Object.entries(value).sort(([a], [b]) => compareText(a, b)) : value;
 
 /** The settings that affect which references a scan finds and how it reads them, as a string for comparison. */
 export function discoveryKey(config: Config): string {

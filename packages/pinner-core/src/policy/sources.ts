@@ -3,46 +3,33 @@ import { createFinding } from '../model/finding';
 import type { LocatedSource } from '../model/located';
 import type { Source } from '../model/reference';
 import type { Finding } from '../model/report';
-import { remember } from '../util/collections';
-import { withPlainHost } from '../util/hosts';
+import { matchesAddress } from '../util/hosts';
 import { type Rules, showSetting, type Violation } from './rules';
 
 const LOCAL = /^\.\.?(\/|$)/;
-const WILDCARDS = new Map([
-  ['/**', '(/.*)?'],
-  ['**/', '(.*/)?'],
-  ['**', '.*'],
-  ['*', '[^/]*'],
-]);
-
-const expressions = new Map<string, RegExp>();
-
-/** Not a file glob: `.` and `..` are ordinary segments here, and only `*` and `**` are special. */
-function matches(pattern: string, name: string): boolean {
-  return remember(expressions, pattern, () => {
-    const parts = withPlainHost(pattern).split(/(\/\*\*$|\*\*\/|\*\*|\*)/);
-    const source = parts.map((part) => WILDCARDS.get(part) ?? part.replace(/[^\w/]/g, '\\$&')).join('');
-    return new RegExp(`^${source}$`, 'i');
-  }).test(withPlainHost(name));
-}
 
 /** The first of the patterns that allows a source. */
 export function findAllowingPattern(patterns: readonly string[], { names }: Pick<Source, 'names'>): string | undefined {
   // `trusted/../other` must not pass as `trusted/**`.
   const plain = names.filter((name) => LOCAL.test(name) || !/(^|\/)(\.|%2e){2}(\/|$)/i.test(name));
-  return patterns.find((pattern) => plain.some((name) => matches(pattern, name)));
+  return patterns.find((pattern) => plain.some((name) => matchesAddress(pattern, name)));
 }
 
-const covers = ({ sources }: AttestRule, { names }: Source): boolean =>
-  sources.some((pattern) => names.some((name) => matches(pattern, name)));
+/** A ledger records only modules, so its rule leaves alone a provider, an action or a base from the same address. */
+const covers = ({ sources, ledger }: AttestRule, { kind, oci, names }: Source): boolean =>
+  (ledger === undefined || kind === 'modules' || oci !== undefined) &&
+  sources.some((pattern) => names.some((name) => matchesAddress(pattern, name)));
 
 export const isCoveredByAttest = ({ attest }: Config, source: Source): boolean =>
   attest.some((rule) => covers(rule, source));
 
-/** The indexes of the `[[attest]]` rules that cover a source. */
-export function findAttestRules({ settings }: Rules, source: Source): number[] {
-  return settings.config.attest.flatMap((rule, index) => (covers(rule, source) ? [index] : []));
-}
+/** The `[[attest]]` rules that cover a source. */
+export const findAttestRules = ({ settings }: Rules, source: Source): AttestRule[] =>
+  settings.config.attest.filter((rule) => covers(rule, source));
+
+/** Whether a rule has a place to find the source's signatures: an OCI registry, or its ledger. */
+export const canAttest = ({ ledger }: AttestRule, { oci, module }: Source): boolean =>
+  oci !== undefined || (ledger !== undefined && module !== undefined);
 
 type Refusal = Pick<Finding, 'setting' | 'message' | 'hint'>;
 
@@ -71,12 +58,12 @@ function checkUnreadImages(rules: Rules, { kind, bringsImages }: Source): Refusa
   };
 }
 
-function checkSignable(rules: Rules, source: Source): Refusal | undefined {
-  if (source.oci !== undefined || findAttestRules(rules, source).length === 0) return undefined;
+export function checkSignable(rules: Rules, source: Source): Refusal | undefined {
+  if (findAttestRules(rules, source).every((rule) => canAttest(rule, source))) return undefined;
   return {
     setting: 'attest',
     message: `${source.names[0]} must be attested (${showSetting(rules, 'attest')}), and is not in an OCI registry`,
-    hint: 'take it from an OCI registry, or narrow the sources of that rule',
+    hint: `${source.module ? "give that rule its publisher's `ledger`" : 'take it from an OCI registry'}, or narrow the rule's sources`,
   };
 }
 

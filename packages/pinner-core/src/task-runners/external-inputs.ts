@@ -94,10 +94,14 @@ export class ExternalInputFinder {
     const behindLinks = files.flatMap((path) => this.realPath(path) ?? []);
     const baselines = this.listBaselinesAbove(project, scan.reads);
     const existing = baselines.filter((path) => this.realPath(path) !== undefined);
-    const reads = unique([...scan.reads, ...unique([...files, ...behindLinks, ...existing]).map(escapeGlob)]);
+    const reads = unique([
+      ...scan.reads,
+      ...unique([...files, ...behindLinks, ...existing]).map(escapeGlob),
+      ...this.listInheritedAttestationReads(project, scan.reads),
+    ]);
     const outside = reads.filter((glob) => !this.isCoveredByProjectGlobs(project, glob));
     const globs = [...remember(this.mergedGlobs, outside.join('\0'), () => mergeGlobs(outside)), ...extraGlobs];
-    const all = [...reads, ...this.listAttestationReads(project)];
+    const all = [...reads, ...this.listAttestationReads([project])];
     const visibilities = new Set(all.map((glob) => remember(this.visibilities, glob, () => this.findVisibility(glob))));
     // The target of a broken link is not among the reads, although deleting it may be what fails the check.
     if (files.some((path) => this.realPath(path) === undefined && this.disk.isLink(path))) visibilities.add('hidden');
@@ -115,12 +119,24 @@ export class ExternalInputFinder {
     return unique(foreign.flatMap(ancestry)).map(baselinePath);
   }
 
-  private listAttestationReads(project: string): Set<string> {
+  /** A Terragrunt unit that takes its git ref from another project's file is checked against that project's bundles. */
+  private listInheritedAttestationReads(project: string, reads: ReadonlySet<string>): Set<string> {
+    const { config, projects } = this.workspace;
+    const paths = config.attest.some(({ ledger }) => ledger)
+      ? [...reads].flatMap((glob) => literalPath(glob) ?? [])
+      : [];
+    return this.listAttestationReads(
+      unique(paths.map((path) => projects.forFile(path))).filter((each) => each !== project),
+    );
+  }
+
+  private listAttestationReads(projects: readonly string[]): Set<string> {
     const reads = new Set<string>();
     if (this.workspace.config.attest.length === 0) return reads;
     const files = new RecordingFiles(this.workspace.files, reads);
     for (const { name } of this.session.scanner.ecosystems) {
-      for (const path of files.list(storeFolder(project, name), ['*.json'])) files.record(path);
+      const paths = projects.flatMap((project) => files.list(storeFolder(project, name), ['*.json']));
+      for (const path of paths) files.record(path);
     }
     return reads;
   }

@@ -5,6 +5,7 @@ import type { Place, SourceFile } from '../model/text';
 import { placeAt } from '../syntax/lines';
 import { asArray, isRecord } from '../util/collections';
 import { describeSchemaError } from './schema-errors';
+import { findSettingConflicts } from './setting-conflicts';
 
 export interface Settings {
   readonly config: Config;
@@ -36,5 +37,7 @@ export async function parseSettings(file: SourceFile): Promise<Settings> {
     })),
   );
   // The schema has checked each key and filled in the defaults.
-  return { config: data as unknown as Config, placeOfKey: place };
+  const config = data as unknown as Config;
+  throwIfAny(findSettingConflicts(config).map(({ keys, ...text }) => ({ code: 'config', ...text, ...place(...keys) })));
+  return { config, placeOfKey: place };
 }

@@ -83,6 +83,7 @@ describe.each(['referrers', 'fallback', 'legacy'])('through %s', (route) => {
 test.each([
   ['P-384', ['ec', { namedCurve: 'P-384' }, 'sha384']],
   ['RSA', ['rsa', { modulusLength: 2048 }]],
+  ['Ed25519', ['ed25519', {}, null]],
 ])('a key may be %s, and saved on Windows', async (_, kind) => {
   const key = keyPair(...kind);
   const { registry, options } = await setUp({ 'cosign.pub': `\ufeff${key.pem.replaceAll('\n', '\r\n')}` });
@@ -93,9 +94,9 @@ test.each([
 test.each([
   ['the workspace has no file gone.pub', { 'pinner.toml': rule('gone.pub') }],
   ['the workspace has no file ../cosign.pub', { 'pinner.toml': rule('../cosign.pub') }],
-  ['cosign.pub is not an ECDSA or RSA public key in PEM', { 'cosign.pub': 'not a key' }],
-  ['cosign.pub is not an ECDSA or RSA public key in PEM', { 'cosign.pub': KEY.secret }],
-  ['cosign.pub is not an ECDSA or RSA public key in PEM', { 'cosign.pub': keyPair('ed25519', {}).pem }],
+  ['cosign.pub is not an ECDSA, Ed25519 or RSA public key in PEM', { 'cosign.pub': 'not a key' }],
+  ['cosign.pub is not an ECDSA, Ed25519 or RSA public key in PEM', { 'cosign.pub': KEY.secret }],
+  ['cosign.pub is not an ECDSA, Ed25519 or RSA public key in PEM', { 'cosign.pub': keyPair('ed448', {}).pem }],
 ])('it is an error that %s', async (message, files) => {
   const { options } = await setUp(files);
   await expect(check(options)).rejects.toMatchObject({ problems: [{ message, path: 'pinner.toml', line: 3 }] });

@@ -1,5 +1,6 @@
 // `audit --outdated` and `--verify`: compares each pin with the current state of its registry.
 import type { PolicyResult } from '../../engine/enforce';
+import type { RequiredAttestation } from '../../engine/enforce/required-attestations';
 import { type Decision, keepPin } from '../../engine/resolve/decision';
 import { Network } from '../../engine/resolve/network';
 import type { ScanWithLocks } from '../../engine/scan/scan-with-locks';
@@ -12,10 +13,13 @@ import { type Pin, showPin, siteKey } from '../../model/reference';
 import type { Finding, Report, Warning } from '../../model/report';
 import type { ResolveContext } from '../../model/target';
 import { versionToTag } from '../../targets/chart';
+import { groupBy } from '../../util/collections';
 
 interface CurrentPin extends Decision {
   /** For a chart's version, the digest that was attested. */
   readonly attestedDigest?: string;
+  /** For a module, the attestations that a ledger gave. */
+  readonly fromLedgers: readonly RequiredAttestation[];
 }
 
 type UpstreamCheck = (current: CurrentPin, context: ResolveContext) => Promise<Finding | undefined>;
@@ -33,9 +37,10 @@ const checkOutdated: UpstreamCheck = async ({ located, requested, pin }, context
   return { ...finding, wanted: wanted.value, newest };
 };
 
-/** A registry lets a chart's version be pushed again with other content. */
+/** A registry lets a chart's or a module's version be pushed again with other content. */
 async function detectRepublished(current: CurrentPin, { lookups }: ResolveContext): Promise<string | undefined> {
-  const { located, pin, attestedDigest } = current;
+  const { located, pin, attestedDigest, fromLedgers } = current;
+  if (fromLedgers.length > 0) return (await import('./ledgers')).findWithdrawn(fromLedgers, lookups);
   const repository = located.reference.source?.oci;
   if (attestedDigest === undefined || repository === undefined) return undefined;
   const now = await (await lookups.oci()).digest(repository, versionToTag(pin.value));
@@ -52,11 +57,15 @@ const checkMoved: UpstreamCheck = async (current, context) => {
 /** The pins that may be looked up. A refused source is never contacted, not even to resolve another reference. */
 function selectPins(
   { scan, matches }: ScanWithLocks,
-  { violations, digests }: PolicyResult,
+  { violations, digests, attested, required = [] }: PolicyResult,
 ): { pins: CurrentPin[]; warnings: Warning[] } {
-  // A reference in an OCI registry that only lacks its attestation is not refused.
+  const held = required.flatMap((attestation) => attestation.holders.map(({ id }) => ({ id, attestation })));
+  const heldById = groupBy(held, ({ id }) => id);
+  // A reference that could be attested, and only lacks its attestation, is not refused.
   const inOci = new Set(scan.references.filter(({ reference }) => reference.source?.oci).map(({ id }) => id));
-  const refusals = violations.filter(({ siteId, finding }) => finding.setting !== 'attest' || !inOci.has(siteId));
+  const refusals = violations.filter(
+    ({ siteId, finding }) => finding.setting !== 'attest' || !(inOci.has(siteId) || heldById.has(siteId)),
+  );
   const refusedIds = new Set(refusals.map(({ siteId }) => siteId));
   const refusedEcosystems = new Set(refusals.map(({ finding }) => finding.ecosystem));
   const [pins, warnings]: [CurrentPin[], Warning[]] = [[], []];
@@ -69,7 +78,10 @@ function selectPins(
         ...place,
       });
     } else {
-      pins.push({ ...keepPin(located, reference.pin, matches.get(id)), attestedDigest: digests?.get(id) });
+      const fromLedgers = ((attested?.has(id) && heldById.get(id)) || [])
+        .map(({ attestation }) => attestation)
+        .filter(({ requirements }) => requirements.some(({ ledger }) => ledger !== undefined));
+      pins.push({ ...keepPin(located, reference.pin, matches.get(id)), attestedDigest: digests?.get(id), fromLedgers });
     }
   }
   return { pins, warnings };

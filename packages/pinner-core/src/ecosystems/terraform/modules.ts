@@ -38,12 +38,20 @@ export function toPolicySource(address: ModuleAddress | undefined, defaultHost: 
     case 'local':
       return { kind, names: [address.path] };
     case 'registry':
-      return { kind, names: registryNames(address, defaultHost) };
+      return {
+        kind,
+        names: registryNames(address, defaultHost),
+        module: { kind: 'registry', address: `${address.host ?? defaultHost}/${address.name}` },
+      };
     case 'oci':
       return { kind, names: listRepositoryNames(address.repository).slice(0, 1), oci: address.repository };
     default:
       // Clients disagree on whether the host of `https://one\@other` is `one` or `other`.
-      return { kind, names: /^[^@]*\\.*@/.test(address.url) ? [] : [toGitSourceName(address.url)] };
+      return {
+        kind,
+        names: /^[^@]*\\.*@/.test(address.url) ? [] : [toGitSourceName(address.url)],
+        module: address.kind === 'git' ? { kind: 'git', folders: [joinPath(address.folder)] } : undefined,
+      };
   }
 }
 

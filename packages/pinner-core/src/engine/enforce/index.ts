@@ -6,14 +6,17 @@ import { checkSources } from '../../policy/sources';
 import { uniqueBy } from '../../util/collections';
 import type { Session } from '../scan/session';
 import { type PolicyInput, type PolicyScan, scanForPolicy } from './policy-scans';
+import type { RequiredAttestation } from './required-attestations';
 
 export interface PolicyResult {
   readonly violations: readonly Violation[];
   readonly problems: readonly Problem[];
   /** The ids of the references that `[[attest]]` covers and whose attestations verify. */
   readonly attested?: ReadonlySet<string>;
-  /** For a pin that is a version, the digest that was attested, by the reference's id. */
-  readonly digests?: ReadonlyMap<string, string>;
+  /** For a chart's version, the digest that was attested, by the reference's id. */
+  readonly digests?: ReadonlyMap<string, string | undefined>;
+  /** The pins that `[[attest]]` covers. */
+  readonly required?: readonly RequiredAttestation[];
 }
 
 /** A site that breaks both the working tree's rule and the base commit's is reported once. */
@@ -42,7 +45,7 @@ export async function applyPolicy(
   const { violations, problems } = checkAllSources(scans);
   if (!requiresAttestations(session)) return { violations, problems };
   try {
-    const verified = (await import('./stored-attestations')).verifyStored(session.workspace.files, scans);
+    const verified = await (await import('./stored-attestations')).verifyStored(session.workspace.files, scans);
     return { ...verified, violations: [...violations, ...verified.violations], problems };
   } catch (error) {
     return { violations, problems: [...problems, ...toProblems(error)] };

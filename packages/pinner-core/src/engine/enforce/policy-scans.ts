@@ -23,6 +23,8 @@ export interface PolicyScan {
   readonly problems: readonly Problem[];
   /** False for a file that pinner does not pin, because it is ignored, vendored or outside the workspace. */
   readonly isDiscovered: (path: string) => boolean;
+  /** The working tree's project for a source's `origin`. */
+  readonly findProject: (path: string) => string;
 }
 
 /** Whether the base's settings can find other references than the working tree's. */
@@ -57,6 +59,7 @@ async function openRescan({ workspace, scope, env, options }: Session, base: Bas
       sources: sources.map(relocate),
       problems: problems.map((problem) => ({ ...problem, path: problem.path && toWorkingPath(problem.path) })),
       isDiscovered: (path) => underBase.has(path) && !leavesWorkspace(toWorkingPath(path)),
+      findProject: (path) => projects.forFile(toWorkingPath(path)),
     };
   };
 }
@@ -73,7 +76,13 @@ export async function scanForPolicy(
   projects: Iterable<string> = session.scope.projects,
 ): Promise<PolicyScan[]> {
   const { workspace } = session;
-  const scanned = { references, sources, problems: [], isDiscovered: (path: string) => workspace.has(path) };
+  const scanned = {
+    references,
+    sources,
+    problems: [],
+    isDiscovered: (path: string) => workspace.has(path),
+    findProject: (path: string) => workspace.projects.forFile(path),
+  };
   const scans: PolicyScan[] = [{ rules: readWorkingTreeRules(workspace.settings, workspace.files), ...scanned }];
   for (const base of session.bases) {
     const open = (): Promise<Rescan> => openRescan(session, base);

@@ -73,7 +73,9 @@ export class Collector {
       const reference = allowIfBuilt(linked, this.options.findBuildFiles);
       const { name, source } = allowIfOwn(linked, this.options.workspace.config);
       if (!isPinned(reference)) this.addWitnesses(path, this.applyPinnedOnlyWith(reference).witnesses);
-      return source && !reported.has(siteKey(reference)) ? [{ name, path, span, source, origin: reference.path }] : [];
+      if (!source || reported.has(siteKey(reference))) return [];
+      const originPin = reference.state === 'pinnable' ? reference.pin : undefined;
+      return [{ name, path, span, source, origin: reference.path, originPin }];
     });
   }
 

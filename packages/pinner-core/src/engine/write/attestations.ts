@@ -1,5 +1,5 @@
 import { BUNDLE_FILE_NAMES, storeFolder } from '../../attestation/store';
-import { isPinnable } from '../../model/located';
+import { isPinnable, type LocatedReference } from '../../model/located';
 import type { PinOptions } from '../../model/options';
 import { type PolicyResult, requiresAttestations } from '../enforce';
 import { scanForPolicy } from '../enforce/policy-scans';
@@ -15,6 +15,17 @@ function removeUnusedBundles({ workspace, scope, scanner }: Session, used: Reado
     );
     for (const path of stored) if (!used.has(path)) draft.remove(path);
   }
+}
+
+/** A JSON file has no comment for a commit's tag, so only this run can compare the tag that it resolved with a ledger. */
+function withResolvedLabels(references: readonly LocatedReference[], decisions: Plan['decisions']): LocatedReference[] {
+  const pins = new Map(decisions.map(({ located, pin }) => [located.id, pin]));
+  return references.map((located) => {
+    if (!isPinnable(located) || !located.reference.pin) return located;
+    const { pin } = located.reference;
+    const label = pin.label ?? pins.get(located.id)?.label;
+    return { ...located, reference: { ...located.reference, pin: { ...pin, label } } };
+  });
 }
 
 /** Drafts the attestation bundles that the planned tree needs, and the removal of those that it does not. */
@@ -34,7 +45,7 @@ export async function draftAttestations(
   const { draftBundles } = await import('./attestation-bundles');
   const { result, paths } = await draftBundles(
     workspace.files,
-    await scanForPolicy(planned, scan),
+    await scanForPolicy(planned, { ...scan, references: withResolvedLabels(scan.references, decisions) }),
     new Set(
       scan.references
         .filter(({ id }) => !decided.has(id))

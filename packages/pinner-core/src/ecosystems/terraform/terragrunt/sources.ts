@@ -4,6 +4,7 @@ import type { View } from '../../../model/ecosystem';
 import { isPinned, type Reference, skip, type Source } from '../../../model/reference';
 import { toGitSourceName } from '../../../targets/git';
 import { compareText, groupBy, unique, uniqueBy } from '../../../util/collections';
+import { joinPath } from '../../../util/paths';
 import { parseSource } from '../address';
 import { rawText } from '../constraint';
 import type { ModuleData } from '../data';
@@ -86,6 +87,12 @@ function toPackage({ address }: UnitSource): string | undefined {
 }
 
 const withoutSubfolder = (text: string): string => text.replace(/^([^?]*?)(?<!:\/?)\/\/[^?]*/, '$1');
+
+/** Units that share a git ref may each take another folder of the repository. */
+function withAllFolders(source: Source, group: readonly Pinnable[]): Source {
+  const folders = group.flatMap(({ source: { address } }) => (address?.kind === 'git' ? joinPath(address.folder) : []));
+  return source.module?.kind === 'git' ? { ...source, module: { kind: 'git', folders: unique(folders) } } : source;
+}
 
 const isInSource = ({ file, start }: Origin, call: SourcedCall): boolean =>
   file.path === call.file.path && start >= call.source.value.start && start <= call.source.value.end;
@@ -189,6 +196,7 @@ export class ComputedSources {
     const isOnlyCall = callers.length === 1 && call.file.path === file.path;
     const reference = {
       ...written,
+      source: written.source && withAllFolders(written.source, group),
       aliases: unique(callers.map((each) => each.call.name)).filter((each) => each !== name),
       ignoreCommentOffsets: isOnlyCall ? [call.block.start, call.source.start] : [],
     };
