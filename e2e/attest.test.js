@@ -182,6 +182,17 @@ test.each([
   expect(report).toMatchObject({ code: 0, references: [{ status: 'attested' }] });
 });
 
+test('an Ed25519 key, with which cosign can sign only in its older format', async () => {
+  const by = await signer(generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }));
+  await pushImage('3.2.0');
+  await by.sign(await crane('digest', '--full-ref', tagOf('image', '3.2.0')), { legacy: true });
+  const repo = consumer('3.2.0', by);
+  const pin = () => run(repo, 'pin', '--ecosystem', 'docker');
+  expect(await pin()).toMatchObject({ code: 1, findings: [{ message: expect.stringMatching(/: it has no SLSA/) }] });
+  repo.write({ 'pinner.toml': `${repo.read('pinner.toml')}provenance = false\n` });
+  expect(await pin()).toMatchObject({ code: 0, references: [{ status: 'attested' }] });
+});
+
 test('a chart with build metadata, and one that is pushed again', async () => {
   const version = '4.0.0+build.1';
   const digest = async () => crane('digest', '--full-ref', tagOf('chart', version));

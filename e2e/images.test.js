@@ -2,12 +2,10 @@
 import { scratch, upstream } from '../testing/jest.mjs';
 import { digestOf } from '../testing/upstream.mjs';
 import { fixture } from '../testing/workspace.mjs';
-import { startRegistry } from './support/docker-registry';
+import { HTPASSWD, startRegistry } from './support/docker-registry';
 import { tool } from './support/tools';
 
 const PASSED = { code: 0, output: expect.anything() };
-/** The bcrypt hash of `open-sesame`. */
-const HTPASSWD = 'builder:$2b$04$WipRfqSFLpU/HqAdlbZQ3.6ZpmEgOo11v2Ktzlp4CasdYdHQenAxa\n';
 
 describe.each([
   ['an open registry', undefined],

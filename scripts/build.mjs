@@ -58,6 +58,8 @@ await build({
     'print-fingerprint': 'src/print-fingerprint.ts',
     pin: 'src/executors/pin.ts',
     'pin-check': 'src/executors/pin-check.ts',
+    publish: 'src/executors/publish.ts',
+    'version-actions': 'src/release/version-actions.ts',
     init: 'src/generators/init.ts',
     project: 'src/generators/project.ts',
   },

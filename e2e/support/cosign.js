@@ -8,11 +8,11 @@ const PROVENANCE = {
 };
 
 /** A key pair, made by cosign or imported from the PEM text of a private key. */
-export async function signer(privateKey) {
+export async function signer(privateKey, password = '') {
   // Behind this proxy, a request to any host but the registry fails and is recorded.
   const proxy = await upstream();
   const files = { 'predicate.json': JSON.stringify(PROVENANCE), 'private.pem': privateKey ?? '' };
-  const home = scratch(files, { ...proxy.env, PATH: TOOLS_PATH, COSIGN_PASSWORD: '' });
+  const home = scratch(files, { ...proxy.env, PATH: TOOLS_PATH, COSIGN_PASSWORD: password });
   const cosign = async (...args) => {
     await home.succeed(tool('cosign'), args);
     expect(proxy.requests).toEqual([]);
@@ -28,6 +28,8 @@ export async function signer(privateKey) {
   ];
   return {
     publicKey: home.read('cosign.pub'),
+    /** The variables with which `pinner publish` signs. */
+    env: { COSIGN_PRIVATE_KEY: home.read('cosign.key'), COSIGN_PASSWORD: password },
     sign: (image, { legacy } = {}) => cosign('sign', ...flags(legacy), image),
     attest: (image, { legacy, type = 'slsaprovenance1' } = {}) =>
       cosign('attest', ...flags(legacy), '--type', type, '--predicate', 'predicate.json', image),

@@ -6,6 +6,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { onCleanup, scratch } from '../../testing/jest.mjs';
 import { tool } from './tools';
 
+/** The user `builder`, with the bcrypt hash of `open-sesame`. */
+export const HTPASSWD = 'builder:$2b$04$WipRfqSFLpU/HqAdlbZQ3.6ZpmEgOo11v2Ktzlp4CasdYdHQenAxa\n';
+
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');

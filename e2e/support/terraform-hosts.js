@@ -9,7 +9,7 @@ import { tool, TOOLS_PATH } from './tools';
 /**
  * `routes` maps a path to `[status, body, headers]`, or to a function of the request that gives them. A body that is
  * not a Buffer or a string is sent as JSON. The routes are served at `url`, and over HTTPS at `secureUrl`.
- * `env` lets tofu and the built command trust the server, and reach no other host.
+ * `env` lets tofu and the built command trust the server, and reach no other host. `tls` is for another server.
  */
 export async function routeServer(routes) {
   const keys = scratch();
@@ -44,5 +44,5 @@ export async function routeServer(routes) {
     SSL_CERT_FILE: keys.path('cert'),
     NODE_EXTRA_CA_CERTS: keys.path('cert'),
   };
-  return { url, secureUrl, requests, env };
+  return { url, secureUrl, requests, env, tls: { certificate: keys.path('cert'), key: keys.path('key') } };
 }

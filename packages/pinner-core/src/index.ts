@@ -10,8 +10,17 @@ export {
 export { explain, type ExplainedReference, type Explanation } from './commands/explain';
 export { fingerprint } from './task-runners/fingerprint';
 export { init, type InitOptions } from './commands/init';
-export type { AuditOptions, NetworkOptions, Options, PinOptions, Progress, WriteOptions } from './model/options';
+export type {
+  AuditOptions,
+  NetworkOptions,
+  Options,
+  PinOptions,
+  Progress,
+  PublishOptions,
+  WriteOptions,
+} from './model/options';
 export { pin } from './commands/pin';
+export { publish } from './commands/publish/lazy';
 export { findStacks } from './task-runners/find-stacks';
 export { PinnerError, type Problem } from './model/error';
 export type {
@@ -19,6 +28,8 @@ export type {
   ChangeReport,
   FileChange,
   Finding,
+  PublishedRelease,
+  PublishReport,
   Report,
   ReportedReference,
   Rewrite,

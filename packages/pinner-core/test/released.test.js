@@ -21,7 +21,7 @@ test.each(readdirSync(join(CHECKOUT, 'fixtures/released')))('%s opens whole, and
 });
 
 test('the exports are those that were released', () => {
-  const commands = ['audit', 'check', 'explain', 'init', 'pin'];
+  const commands = ['audit', 'check', 'explain', 'init', 'pin', 'publish'];
   const others = ['PinnerError', 'checkProjects', 'describeProjects', 'findStacks', 'fingerprint', 'render'];
   expect(Object.keys(api).sort()).toEqual([...commands, ...others].sort());
 });

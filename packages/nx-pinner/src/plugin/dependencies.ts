@@ -14,7 +14,8 @@ export const createDependencies: CreateDependencies<PluginOptions> = async (opti
   if (!withDefaults(options).edges) return [];
   const byRoot = new Map(Object.entries(projects).map(([name, { root }]) => [root, name]));
   const edges = new Map<string, ImplicitDependency>();
-  for (const { path, folder } of (await latestDescriptions(workspaceRoot))?.flatMap(({ calls }) => calls) ?? []) {
+  const descriptions = (await latestDescriptions(workspaceRoot))?.projects ?? [];
+  for (const { path, folder } of descriptions.flatMap(({ calls }) => calls)) {
     const source = findNearest(byRoot, path) ?? byRoot.get(WORKSPACE_PROJECT_ROOT);
     const target = findNearest(byRoot, folder);
     if (source === undefined || target === undefined || source === target) continue;

@@ -4,6 +4,7 @@ import { findNearest } from '../folders';
 import { findProjectFile } from './owning-project';
 import { type PluginOptions, withDefaults } from './options';
 import { describeWorkspace } from './projects';
+import { publishedProject } from './published-project';
 import { commonInputs, projectTargets, wholeWorkspaceTargets } from './targets';
 
 /**
@@ -52,12 +53,17 @@ export const createNodes: CreateNodesV2<PluginOptions> = [
 
     const seenByNx = new Set(files);
     const common = commonInputs(context);
-    const owners = groupByOwner(descriptions, ({ folder, member }) =>
+    const owners = groupByOwner(descriptions.projects, ({ folder, member }) =>
       findProjectFile(context.workspaceRoot, seenByNx, folder, member),
     );
-    return [...owners].map(([root, { file, projects }]) => {
+    const checked = [...owners].map(([root, { file, projects }]): [string, CreateNodesResult] => {
       const targets = projectTargets(names, projects, common);
       return file === undefined ? workspaceProject(targets) : [file, { projects: { [root]: { targets } } }];
     });
+    const published = (descriptions.publishedModules ?? []).map((folder): [string, CreateNodesResult] => {
+      const file = owners.get(folder)?.file;
+      return [file ?? 'nx.json', { projects: { [folder]: publishedProject(folder, file !== undefined) } }];
+    });
+    return [...checked, ...published];
   },
 ];

@@ -45,7 +45,7 @@ export async function checkUnseenChanges(
     path,
     listDeletedFiles(chooseBase(invocation, { NX_BASE: process.env.NX_BASE }), path),
   );
-  const projects = descriptions?.filter(({ skippable }) => !skippable).map(({ folder }) => folder);
+  const projects = descriptions?.projects.filter(({ skippable }) => !skippable).map(({ folder }) => folder);
   if (projects?.length === 0) return;
   const outcome = await check({ path, projects, base: chooseBase(invocation) }).then(
     (report): Outcome => ({ command: 'check', report }),

@@ -22,9 +22,13 @@ export interface ModuleRelease {
 }
 
 const DIGEST = /^sha256:[0-9a-f]{64}$/;
+const NUMBER = '(0|[1-9]\\d{0,14})';
+const IDENTIFIER = `(${NUMBER}|\\d*[A-Za-z-][0-9A-Za-z-]*)`;
 
 /** A semantic version. It has no build metadata, since an OCI tag cannot hold a `+`. */
-export const RELEASE_VERSION = /^(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}(-[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*)?$/;
+export const RELEASE_VERSION = new RegExp(
+  `^(?=.{0,128}$)${NUMBER}(\\.${NUMBER}){2}(-${IDENTIFIER}(\\.${IDENTIFIER})*)?$`,
+);
 
 /** The keys of a line, in their order. Some of the values become paths, so each has a form. */
 const FORMS: Readonly<Record<keyof ModuleRelease, Pick<RegExp, 'test'>>> = {

@@ -17,6 +17,7 @@ export interface Flags {
   readonly format: Format;
   readonly update?: boolean | string;
   readonly to?: string;
+  readonly key?: string;
   readonly prove?: boolean;
   readonly keepGoing?: boolean;
   readonly trackedOnly?: boolean;
@@ -64,7 +65,7 @@ export function addCommonFlags(program: Command): Command {
 export const targetFolder = ({ path = '.' }: Flags, { cwd }: Terminal): string => resolve(cwd, path);
 
 export function optionsOf(flags: Flags, terminal: Terminal): PinOptions & AuditOptions {
-  const { ecosystem, config, format, fix, turbo, verbose, status, summary, ...rest } = flags;
+  const { ecosystem, config, key, format, fix, turbo, verbose, status, summary, ...rest } = flags;
   const path = targetFolder(flags, terminal);
   return {
     ...rest,

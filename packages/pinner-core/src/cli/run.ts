@@ -1,6 +1,6 @@
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
-import { messageOf, toProblems } from '../model/error';
+import { messageOf, PinnerError, toProblems } from '../model/error';
 import { type Outcome, render, type Rendered } from '../report/render';
 import { safeLine } from '../util/safe-text';
 import { addCommonFlags, type Flags, optionsOf, statusList, targetFolder } from './flags';
@@ -50,6 +50,18 @@ async function runPin(flags: Flags, terminal: Terminal, args: string[] = []): Pr
     : (await import('../commands/pin')).pin;
   const only = args.length > 0 ? args : undefined;
   return { command: 'pin', report: await pin({ ...optionsOf(flags, terminal), only }), dryRun: flags.dryRun };
+}
+
+async function runPublish(flags: Flags, terminal: Terminal, modules: string[]): Promise<Outcome> {
+  if (flags.offline)
+    throw new PinnerError({
+      code: 'usage',
+      message: 'publish needs the ledger on origin',
+      hint: 'leave out --offline',
+    });
+  const { publish } = await import('../commands/publish');
+  const report = await publish({ ...optionsOf(flags, terminal), modules, key: flags.key });
+  return { command: 'publish', report, dryRun: flags.dryRun };
 }
 
 function program(terminal: Terminal, finish: (result: Rendered) => void): Command {
@@ -104,6 +116,17 @@ function program(terminal: Terminal, finish: (result: Rendered) => void): Comman
     async (flags, _, [subject = '']) => {
       const { explain } = await import('../commands/explain');
       return { command: 'explain', report: await explain(subject, optionsOf(flags, terminal)) };
+    },
+  );
+  command('publish [module...]', 'release the modules of [publish] that have changed', runPublish)
+    .option('--key <file>', 'the private key, or its KMS address (default: COSIGN_PRIVATE_KEY)')
+    .option('--to <version>', 'release one module as this version');
+  command(
+    'verify-release <source> <version>',
+    'check one release against [[attest]], and show who built it from what',
+    async (flags, _, [source = '', release = '']) => {
+      const { verifyRelease } = await import('../commands/verify-release');
+      return { command: 'verify-release', report: await verifyRelease(source, release, optionsOf(flags, terminal)) };
     },
   );
   addToolchainCommands(pinner, terminal, finish);

@@ -19,11 +19,25 @@ import { selectDefects, Work } from '../engine/write/work';
 import { PinnerError, throwIfAny, toProblems } from '../model/error';
 import type { PinOptions } from '../model/options';
 import { showPin } from '../model/reference';
-import type { ChangeReport, Proof, Rewrite } from '../model/report';
-import type { Violation } from '../policy/rules';
+import type { ChangeReport, Proof, Rewrite, Warning } from '../model/report';
+import { checkMissingChecksums } from '../policy/checksums';
+import { readWorkingTreeRules, type Violation } from '../policy/rules';
 
 function toRewrite({ located: { ecosystem, reference, place }, pin }: Decision): Rewrite {
   return { ecosystem, name: reference.name, from: reference.written, to: showPin(pin), ...place };
+}
+
+/** Only the ecosystem's own tool can download a package for each platform, so `pin` says that `check` will fail. */
+function warnOfMissingChecksums({ workspace }: Session, { references }: Plan['scan']): Warning[] {
+  const rules = readWorkingTreeRules(workspace.settings, workspace.files);
+  return references
+    .flatMap((located) => checkMissingChecksums(rules, located))
+    .map(({ finding: { message, hint, path, line, column } }) => ({
+      message: `${message}: ${hint}`,
+      path,
+      line,
+      column,
+    }));
 }
 
 /** A draft of the sources that has passed every proof. */
@@ -140,7 +154,12 @@ class PinRun {
         toReportedReference(located, entries.get(located.id) ?? matches.get(located.id)?.entry, attestations.attested),
       ),
       findings: [],
-      warnings: [...scan.warnings, ...plan.warnings, ...renovateWarnings(session.workspace.files, decisions)],
+      warnings: [
+        ...scan.warnings,
+        ...plan.warnings,
+        ...warnOfMissingChecksums(session, plan.scan),
+        ...renovateWarnings(session.workspace.files, decisions),
+      ],
       rewrites: rewrites.map(toRewrite),
       lockChanges: listLockChanges(decisions, matches, removed),
       repairs: [

@@ -27,4 +27,5 @@ export const ECOSYSTEMS: readonly Ecosystem[] = [
 ];
 
 export { otherImages as OTHER_IMAGES } from './other-images';
+export { moduleFormat as MODULE_FORMAT } from './terraform';
 export { UNSUPPORTED } from './unsupported';

@@ -20,10 +20,10 @@ const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const UNREACHABLE_HINT = 'try again later, check the proxy variables, or name a mirror in PINNER_MIRRORS';
 
 export interface HttpRequest {
-  readonly method?: 'GET' | 'HEAD' | 'POST';
+  readonly method?: 'GET' | 'HEAD' | 'POST' | 'PUT';
   /** Lower-case names. `authorization` is dropped when a redirect leaves the origin. */
   readonly headers?: Readonly<Record<string, string | undefined>>;
-  readonly body?: string;
+  readonly body?: string | Uint8Array;
   readonly maxBytes?: number;
   /** The registry for which the request is made. If the address is at that registry's mirror, errors name it instead. */
   readonly registry?: string;

@@ -12,7 +12,7 @@ import { withInterruptCleanup } from './interrupt';
 export interface ProcessOptions {
   readonly env: Environment;
   readonly cwd?: string;
-  readonly input?: string;
+  readonly input?: string | Uint8Array;
   readonly timeoutMs?: number;
 }
 

@@ -5,7 +5,7 @@ import type { LockEntry } from './lock';
 import type { Lookups } from './ports';
 import type { Tools } from './ports/tools';
 import type { Prover } from './prover';
-import type { Pin, PinnableReference, Reference, Site, Source, SourceSite } from './reference';
+import type { Checksums, Pin, PinnableReference, Reference, Site, Source, SourceSite } from './reference';
 import type { Target } from './target';
 import type { Edit, SourceFile } from './text';
 
@@ -162,6 +162,13 @@ export interface Reader<Facts = unknown, Data = unknown, Repair = unknown> {
   afterRewrite?(context: EditContext<Data, Repair>): Promise<void>;
 }
 
+/** For an ecosystem whose references can have `checksums`. */
+export interface ChecksumSupport {
+  isRequired(config: Config): boolean;
+  /** Reads a native lock's checksums, by `RequiredChecksums.key`. */
+  read(lock: SourceFile): Promise<ReadonlyMap<string, Checksums>>;
+}
+
 /** The part of an ecosystem that every run loads. It imports no parser. */
 export interface Ecosystem {
   readonly name: string;
@@ -183,6 +190,7 @@ export interface Ecosystem {
   recognizes?(file: SourceFile, files: Files): boolean;
   /** Called only if a file matches, so that a run loads only the parsers that it needs. */
   load(files: Files): Promise<Reader>;
+  readonly checksums?: ChecksumSupport;
   /** For `pin --prove`, if the ecosystem has a tool that can judge an edit without a network. */
   loadProver?(): Promise<Prover>;
 }

@@ -6,6 +6,7 @@ export const LIMITS = {
   nesting: 200,
   yamlAliases: 10_000,
   responseBytes: 256 * MB,
+  moduleBytes: 128 * MB,
   pages: 1000,
   redirects: 5,
 } as const;

@@ -55,3 +55,14 @@ export interface PinOptions extends NetworkOptions, WriteOptions {
   /** Writes what can be pinned, and reports the rest as findings. */
   readonly keepGoing?: boolean;
 }
+
+export interface PublishOptions extends Pick<WriteOptions, 'path' | 'config' | 'env' | 'dryRun'> {
+  /** The folders or names of the modules to publish. The default is all those in `path`. */
+  readonly modules?: readonly string[];
+  /** The path of the private key, from `path`, or its KMS address. The default is the text of `COSIGN_PRIVATE_KEY`. */
+  readonly key?: string;
+  /** For one module: the version to release it as. */
+  readonly to?: string;
+  /** The commit to publish, if it is not HEAD. */
+  readonly commit?: string;
+}

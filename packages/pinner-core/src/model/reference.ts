@@ -55,6 +55,21 @@ export interface SourceSite extends Site {
   readonly originPin?: Pin;
 }
 
+/** A native lock's checksums of one version's downloads, by platform. A lock may have a version several times. */
+export type Checksums = Readonly<Record<string, readonly string[] | undefined>>;
+
+/** The checksums that a setting demands of a reference's native lock. */
+export interface RequiredChecksums {
+  readonly setting: string;
+  readonly lock: string;
+  /** The package and version, as `ChecksumSupport` keys them. */
+  readonly key: string;
+  readonly platforms: readonly string[];
+  readonly locked: Checksums;
+  /** How to add them. Absent if the package's installer has none, so that a missing one is no finding. */
+  readonly hint?: string;
+}
+
 export interface ReferenceBase extends Site {
   /** What the file asks for now: a constraint, or for an image or a git module the whole reference. */
   readonly written: string;
@@ -62,6 +77,7 @@ export interface ReferenceBase extends Site {
   readonly coordinates?: Coordinates;
   /** Absent if `[sources]` and `[[attest]]` do not apply to the reference. */
   readonly source?: Source;
+  readonly checksums?: RequiredChecksums;
   /** Other names by which the user can select the reference. See `matchesName`. */
   readonly aliases?: readonly string[];
   /** Offsets on other lines where `pinner:ignore` also applies, such as the first line of a block. */
@@ -118,12 +134,25 @@ export const isFloating = (reference: Reference): boolean => reference.state ===
 
 /** The same reference, as one that `pin` leaves alone. `witnesses` are the files that give this `reason`. */
 export function skip(
-  { name, path, span, written, coordinates, source, aliases, ignoreCommentOffsets }: ReferenceBase,
+  { name, path, span, written, coordinates, source, checksums, aliases, ignoreCommentOffsets }: ReferenceBase,
   state: SkippedReference['state'],
   reason: string,
   witnesses?: readonly string[],
 ): SkippedReference {
-  return { state, reason, name, path, span, written, coordinates, source, aliases, ignoreCommentOffsets, witnesses };
+  return {
+    state,
+    reason,
+    name,
+    path,
+    span,
+    written,
+    coordinates,
+    source,
+    checksums,
+    aliases,
+    ignoreCommentOffsets,
+    witnesses,
+  };
 }
 
 /** Equal for any two copies of a site in one version of a file. */

@@ -145,3 +145,59 @@ export interface ChangeReport extends Report {
   /** From `init`: optional steps that it leaves to the user. */
   readonly suggestions?: readonly string[];
 }
+
+/** A release that `publish` made or looked at. Under `dryRun`, `status` says what it would do. */
+export interface PublishedRelease {
+  /** The module's folder, from the top of the git repository. */
+  readonly module: string;
+  readonly name: string;
+  readonly version: string;
+  /** The digests of its zip archive and of its OCI manifest. */
+  readonly digest: string;
+  readonly manifest: string;
+  readonly commit: string;
+  readonly time: string;
+  /** `signed`: a recorded release got the signatures of a new key. `completed`: a registry or a tag lacked it. */
+  readonly status: 'published' | 'signed' | 'completed' | 'unchanged';
+  readonly previous?: string;
+  /** Absent for a first release, and for a version that the user chose. */
+  readonly bump?: 'patch' | 'minor' | 'major';
+  /** The interface changes and the commits that asked for this bump. */
+  readonly reasons?: readonly string[];
+  /** The tag, the OCI address and the file that this run wrote. */
+  readonly locations: readonly string[];
+  /** The path of the public key. */
+  readonly signedBy?: string;
+}
+
+export interface PublishReport extends Report {
+  readonly releases: readonly PublishedRelease[];
+  /** The static registry, and the header that its web server must send for Terraform. */
+  readonly registry?: {
+    readonly folder: string;
+    readonly header: Readonly<Record<'name' | 'value' | 'paths', string>>;
+  };
+}
+
+/** What the verified statements say of a release. */
+export interface VerifiedRelease {
+  readonly source: string;
+  readonly version: string;
+  /** What `pin` would write: a commit, a digest or a version. */
+  readonly pinned: string;
+  readonly signedBy: readonly string[];
+  /** From the provenance. */
+  readonly builder?: string;
+  readonly repository?: string;
+  readonly commit?: string;
+  /** From the ledger. */
+  readonly ledger?: string;
+  readonly module?: string;
+  readonly digest?: string;
+  readonly time?: string;
+}
+
+export interface VerifyReport extends Report {
+  /** Absent if the release is refused. */
+  readonly release?: VerifiedRelease;
+}

@@ -1,3 +1,4 @@
+import { ECOSYSTEMS } from '../ecosystems';
 import type { Config } from '../model/config';
 import type { Files } from '../model/files';
 import type { Finding } from '../model/report';
@@ -20,7 +21,12 @@ export interface Violation {
   readonly finding: Finding;
 }
 
-export const hasPolicy = ({ sources, attest }: Config): boolean => Object.keys(sources).length + attest.length > 0;
+/** The names of the ecosystems whose native locks must have checksums. */
+export const listEcosystemsWithChecksums = (config: Config): string[] =>
+  ECOSYSTEMS.filter(({ checksums }) => checksums?.isRequired(config)).map(({ name }) => name);
+
+export const hasPolicy = (config: Config): boolean =>
+  Object.keys(config.sources).length + config.attest.length + listEcosystemsWithChecksums(config).length > 0;
 
 export const keyPaths = ({ attest }: Config): string[] =>
   attest.map(({ key, trusted_root }) => joinPath(key ?? trusted_root ?? ''));

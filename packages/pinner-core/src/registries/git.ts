@@ -20,7 +20,14 @@ const NO_SINGLE_COMMITS = /unadvertised object|does not support shallow/;
 /** These point at the repository that pinner was started in, as in a git hook, and must not affect another one. */
 const LOCAL_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE', 'GIT_COMMON_DIR', 'GIT_OBJECT_DIRECTORY'];
 
-function parseRefs(listing: string): GitRefs {
+/** The environment in which git finds its repository from its folder, never prompts, and writes English. */
+export function toGitEnvironment(env: Environment): Environment {
+  const unset = Object.fromEntries(LOCAL_VARIABLES.map((name) => [name, undefined]));
+  const noPrompts = { GIT_TERMINAL_PROMPT: '0', GCM_INTERACTIVE: 'never', SSH_ASKPASS_REQUIRE: 'never' };
+  return { ...env, ...unset, ...noPrompts, LC_ALL: 'C' };
+}
+
+export function parseRefs(listing: string): GitRefs {
   const [branches, tags] = [new Map<string, string>(), new Map<string, string>()];
   const tagObjects = new Map<string, string>();
   for (const [, commit = '', kind, name = '', peeled] of listing.matchAll(
@@ -61,17 +68,17 @@ function gitError(url: string, { stderr }: ProcessResult): PinnerError {
   );
 }
 
-/** Splits the output of `git cat-file --batch` into the objects' texts. A link that leads to no file has no text. */
-function splitBatch(output: Buffer): (string | undefined)[] {
-  const texts: (string | undefined)[] = [];
+/** Splits the output of `git cat-file --batch` into the objects' contents. A link that leads to no file has none. */
+export function splitBatch(output: Buffer): (Buffer | undefined)[] {
+  const contents: (Buffer | undefined)[] = [];
   for (let at = 0; at < output.length;) {
     const start = output.indexOf('\n', at) + 1;
     const header = output.toString('latin1', at, start).split(' ');
     const size = Number(header.at(-1));
-    texts.push(header[1] === 'blob' ? output.toString('utf8', start, start + size) : undefined);
+    contents.push(header[1] === 'blob' ? output.subarray(start, start + size) : undefined);
     at = start + size + 1;
   }
-  return texts;
+  return contents;
 }
 
 /** Runs the user's own git, so that their credential helpers, SSH keys and URL rewrites apply. */
@@ -87,9 +94,7 @@ export class GitClient implements GitLookup {
     env: Environment,
     private readonly root: string,
   ) {
-    const unset = Object.fromEntries(LOCAL_VARIABLES.map((name) => [name, undefined]));
-    const noPrompts = { GIT_TERMINAL_PROMPT: '0', GCM_INTERACTIVE: 'never', SSH_ASKPASS_REQUIRE: 'never' };
-    this.env = { ...env, ...unset, ...noPrompts, LC_ALL: 'C' };
+    this.env = toGitEnvironment(env);
     this.mirror = readMirrors(env);
   }
 
@@ -131,8 +136,8 @@ export class GitClient implements GitLookup {
           paths.map((path) => `${commit}:${path}\n`).join(''),
         );
         if (!tree.ok || !batch.ok) throw gitError(url, tree.ok ? batch : tree);
-        const texts = splitBatch(batch.stdout);
-        return new Map(paths.map((path, index) => [path, texts[index] ?? '']));
+        const contents = splitBatch(batch.stdout);
+        return new Map(paths.map((path, index) => [path, contents[index]?.toString() ?? '']));
       }),
     );
   }

@@ -1,7 +1,7 @@
 import type { Explanation } from '../commands/explain';
 import { findRoot, isFolder } from '../host/root';
 import type { Problem } from '../model/error';
-import type { AuditReport, ChangeReport, Report, Status } from '../model/report';
+import type { AuditReport, ChangeReport, PublishReport, Report, Status, VerifyReport } from '../model/report';
 import { toAnnotations } from './annotations';
 import type { Block } from './blocks';
 import { githubText } from './github';
@@ -10,6 +10,7 @@ import { layOutAudit, selectReferences, selectWarnings } from './layouts/audit';
 import { layOutExplanation } from './layouts/explain';
 import { layOutInit } from './layouts/init';
 import { layOutPin } from './layouts/pin';
+import { layOutPublish, layOutVerification } from './layouts/publish';
 import { listFindings } from './listing';
 import { printMarkdown } from './markdown';
 import { describeProblem, foldWarnings, type Message, printMessages } from './messages';
@@ -27,6 +28,8 @@ export type Outcome =
   | { readonly command: 'check' | 'audit'; readonly report: Report & Partial<AuditReport> }
   | { readonly command: 'pin' | 'init'; readonly report: ChangeReport; readonly dryRun?: boolean }
   | { readonly command: 'explain'; readonly report: Explanation }
+  | { readonly command: 'publish'; readonly report: PublishReport; readonly dryRun?: boolean }
+  | { readonly command: 'verify-release'; readonly report: VerifyReport }
   | { readonly problems: readonly Problem[] };
 
 export interface RenderOptions {
@@ -51,6 +54,9 @@ export interface Rendered {
 
 type Success = Exclude<Outcome, { readonly problems: unknown }>;
 
+/** These commands list no references, so they have no totals and no table of them. */
+const isAboutReleases = ({ command }: Success): boolean => command === 'publish' || command === 'verify-release';
+
 function layOut(outcome: Success, options: RenderOptions): Block[] {
   const { verbose = false } = options;
   switch (outcome.command) {
@@ -60,6 +66,10 @@ function layOut(outcome: Success, options: RenderOptions): Block[] {
       return layOutAudit(outcome.report, options);
     case 'explain':
       return layOutExplanation(outcome.report);
+    case 'publish':
+      return layOutPublish(outcome.report, outcome.dryRun ?? false, verbose);
+    case 'verify-release':
+      return layOutVerification(outcome.report);
     default:
       return (outcome.command === 'pin' ? layOutPin : layOutInit)(outcome.report, outcome.dryRun ?? false, verbose);
   }
@@ -68,7 +78,9 @@ function layOut(outcome: Success, options: RenderOptions): Block[] {
 async function asText(outcome: Outcome, options: RenderOptions, paint: Paint): Promise<string> {
   if ('problems' in outcome) return '';
   const diff =
-    'dryRun' in outcome && outcome.dryRun ? (await import('./diff')).diffText(outcome.report.changes, paint) : '';
+    (outcome.command === 'pin' || outcome.command === 'init') && outcome.dryRun
+      ? (await import('./diff')).diffText(outcome.report.changes, paint)
+      : '';
   return diff + printText(layOut(outcome, options), paint);
 }
 
@@ -81,6 +93,14 @@ function asMarkdown(outcome: Outcome, options: RenderOptions): string {
   });
   if ('problems' in outcome) return printMarkdown([list('Errors:', outcome.problems.map(describeProblem))]);
   return printMarkdown([...layOut(outcome, options), list('Warnings:', listWarnings(outcome, options))]);
+}
+
+async function asHtml(outcome: Outcome, options: RenderOptions): Promise<string> {
+  if ('problems' in outcome) return '';
+  const { htmlPage, textPage } = await import('./html/page');
+  return isAboutReleases(outcome)
+    ? textPage(`pinner ${outcome.command}`, printText(layOut(outcome, options), painter(false)))
+    : htmlPage(outcome.report, options);
 }
 
 function asJson(outcome: Outcome, options: RenderOptions): string {
@@ -102,12 +122,11 @@ async function renderStdout(outcome: Outcome, options: RenderOptions, paint: Pai
   if (format === 'text') return asText(outcome, options, paint);
   if (format === 'json') return asJson(outcome, options);
   if (format === 'markdown') return asMarkdown(outcome, options);
-  if (format === 'html')
-    return 'problems' in outcome ? '' : (await import('./html/page')).htmlPage(outcome.report, options);
+  if (format === 'html') return asHtml(outcome, options);
   const annotations = toAnnotations('problems' in outcome ? outcome : outcome.report, findRepositoryPrefix(path));
   if (format === 'sarif') return sarifText(annotations);
   // The workflow commands replace the text of the findings. Without findings, the usual text output follows them.
-  const hasFindings = 'report' in outcome && outcome.report.findings.length > 0;
+  const hasFindings = 'report' in outcome && outcome.report.findings.length > 0 && !isAboutReleases(outcome);
   const rest = hasFindings ? printText([describeResult(outcome.report)], paint) : await asText(outcome, options, paint);
   return githubText(annotations) + rest;
 }

@@ -8,7 +8,7 @@ const RULES: Readonly<Record<FindingKind, string>> = {
   floating: 'A reference is not pinned to an exact version, commit or digest.',
   drift: 'A pin and its lock disagree.',
   strict: 'Something cannot be pinned or locked, and pinning.strict is set.',
-  policy: 'A source is not allowed, or is not attested.',
+  policy: 'A source is not allowed, or lacks its attestation or checksum.',
   expired: 'An exemption from pinning has expired.',
   outdated: 'A pin has a newer version.',
   moved: 'A pin is gone, or its tag now points elsewhere.',

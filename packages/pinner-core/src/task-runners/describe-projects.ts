@@ -15,6 +15,7 @@ import { globMatcher, literalPath, portableGlob } from '../util/glob';
 import { ancestry, folderOf, leavesWorkspace, nameOf } from '../util/paths';
 import { parseSettings } from '../workspace/config';
 import { BASELINE_FILE, LOCK_FILE } from '../workspace/projects';
+import { listPublishedModules } from '../workspace/published-modules';
 import { Workspace } from '../workspace/workspace';
 import { ExternalInputFinder, type ExternalInputs, type RunnerVisibility } from './external-inputs';
 import { globPrefix, ProjectGlobs } from './project-globs';
@@ -50,6 +51,8 @@ export interface WorkspaceDescription {
   /** Absolute. */
   readonly root: string;
   readonly projects: readonly ProjectDescription[];
+  /** The folders of the modules that `[publish]` names. Absent if there are none. */
+  readonly publishedModules?: readonly string[];
 }
 
 const EVERYTHING = '**/*';
@@ -204,5 +207,10 @@ export async function describeProjects({
     return Workspace.openWithSettings(location, env, await parseSettings({ path: CONFIG_FILE, text: '' }));
   });
   const describer = new ProjectDescriber(createSession(workspace, { env }), ignoreFiles, cacheFile);
-  return { root: location.root, projects: await describer.describeAll(deleted) };
+  const publishedModules = listPublishedModules(workspace);
+  return {
+    root: location.root,
+    projects: await describer.describeAll(deleted),
+    ...(publishedModules.length > 0 && { publishedModules }),
+  };
 }

@@ -1,12 +1,27 @@
 import { createHash } from 'node:crypto';
 import { applyPolicy, policyFindings } from '../engine/enforce';
-import { discoversDifferently } from '../engine/enforce/policy-scans';
-import { createSession, findStart, openSession, readBaseRef } from '../engine/scan/session';
+import { discoversDifferently, scanForPolicy } from '../engine/enforce/policy-scans';
+import { createSession, findStart, openSession, readBaseRef, type Session } from '../engine/scan/session';
 import { today } from '../host/environment';
 import type { Options } from '../model/options';
 import { findExpiredExemptions } from '../policy/exemptions';
-import { policyKey } from '../policy/rules';
+import { listEcosystemsWithChecksums, policyKey } from '../policy/rules';
+import { unique } from '../util/collections';
 import { readSettings } from '../workspace/workspace';
+
+/** The base's native locks are inputs of no task. So the checksums that differ from theirs go into the fingerprint. */
+async function listChangedChecksums(session: Session): Promise<string[]> {
+  const { workspace, options, bases } = session;
+  const ecosystems = unique(
+    [workspace, ...bases].flatMap(({ settings }) => listEcosystemsWithChecksums(settings.config)),
+  );
+  if (ecosystems.length === 0) return [];
+  const projects = [...workspace.projects.folders];
+  const narrowed = createSession(workspace, { ...options, ecosystems, projects }, bases);
+  const scans = await scanForPolicy(narrowed, await narrowed.scanner.scan(workspace.paths, 'workspace'));
+  const { compareWithBase } = await import('../engine/enforce/checksums');
+  return (await compareWithBase(narrowed, scans)).map(({ siteId }) => siteId);
+}
 
 /**
  * What the base commit adds to the fingerprint: its rules, and its findings in the files that only its settings
@@ -15,13 +30,15 @@ import { readSettings } from '../workspace/workspace';
 async function listBaseInputs(options: Options): Promise<unknown[]> {
   const session = await openSession(options);
   const { workspace, bases } = session;
-  if (bases.length === 0) return [];
+  const changedChecksums = await listChangedChecksums(session);
+  if (bases.length === 0) return changedChecksums;
   const rescanned = bases.filter((each) => discoversDifferently(session, each));
   const policy = await applyPolicy(
     createSession(workspace, { env: options.env, projects: [...workspace.projects.folders] }, rescanned),
     { references: [], sources: [] },
   );
   return [
+    ...changedChecksums,
     ...bases.map(policyKey),
     ...[...policyFindings(policy), ...policy.problems].map(({ path, line, name }) => [path, line, name]),
   ];

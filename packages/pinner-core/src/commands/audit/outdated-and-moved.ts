@@ -63,8 +63,8 @@ function selectPins(
   const heldById = groupBy(held, ({ id }) => id);
   // A reference that could be attested, and only lacks its attestation, is not refused.
   const inOci = new Set(scan.references.filter(({ reference }) => reference.source?.oci).map(({ id }) => id));
-  const refusals = violations.filter(
-    ({ siteId, finding }) => finding.setting !== 'attest' || !(inOci.has(siteId) || heldById.has(siteId)),
+  const refusals = violations.filter(({ siteId, finding: { setting = '' } }) =>
+    setting === 'attest' ? !(inOci.has(siteId) || heldById.has(siteId)) : setting.startsWith('sources.'),
   );
   const refusedIds = new Set(refusals.map(({ siteId }) => siteId));
   const refusedEcosystems = new Set(refusals.map(({ finding }) => finding.ecosystem));

@@ -10,5 +10,9 @@ export const mise: Ecosystem = {
     '.mise/conf.d/*.toml',
   ],
   tools: ['mise'],
+  checksums: {
+    isRequired: (config) => config.mise.platforms.length > 0,
+    read: async (lock) => (await import('./checksums')).readChecksums(lock),
+  },
   load: async () => (await import('./reader')).reader,
 };

@@ -23,6 +23,8 @@ const SHORT_NAMES = new Map([
 export const listLockKeys = (name: string): string[] =>
   unique([name, SHORT_NAMES.get(name) ?? name.replace(/^core:/, '')]);
 
+export const toToolKey = (name: string): string => listLockKeys(name).at(-1) ?? name;
+
 /** mise.test.toml has mise.test.lock, and the files of a conf.d share the lock beside that folder. */
 export function toOwnLockPath(path: string): string {
   const folder = folderOf(path);
@@ -38,7 +40,7 @@ const isMonorepoRoot = (files: Files, folder: string): boolean =>
   );
 
 /** The path of a file's own lock, or else of the shared lock at the root of its mise monorepo. */
-function findLockPath(files: Files, path: string): string {
+export function findLockPath(files: Files, path: string): string {
   const own = toOwnLockPath(path);
   const root = files.read(own) ? undefined : ancestry(folderOf(own)).find((folder) => isMonorepoRoot(files, folder));
   return root === undefined ? own : joinPath(root, nameOf(own));
@@ -140,7 +142,7 @@ async function addEntry(context: EditContext, file: SourceFile, tool: ToolReques
     [...file.text.matchAll(/^\[tools\..*platforms\.(\w[\w-]*)"?\]/gm)].map(([, name = '']) => name),
   );
   const text = await generateEntry(context, tool, version, platforms);
-  const key = listLockKeys(tool.name).at(-1) ?? tool.name;
+  const key = toToolKey(tool.name);
   const next = [...file.text.matchAll(/^\[\[tools\.("?)(.*)\1\]\]/gm)].find(
     ([, , name = '']) => compareText(name, key) > 0,
   );

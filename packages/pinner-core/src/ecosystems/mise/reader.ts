@@ -4,6 +4,7 @@ import type { Files } from '../../model/files';
 import type { Reference, SkippedReference } from '../../model/reference';
 import { isCommit } from '../../targets/git';
 import { changeProblemContext } from '../shared/change-problem';
+import { findRequiredChecksums } from './checksums';
 import { readMiseToml, readToolVersions, type ToolRequest, writeToolVersion } from './config';
 import { readLockedVersions, updateEntries } from './native-lock';
 import { findStaleLocks, type Repair, repairLock } from './stale-lock';
@@ -58,7 +59,12 @@ function toReference(view: View<ToolRequest[]>, tool: ToolRequest): Reference<Da
   const skipped = findReasonToSkip(tool);
   if (skipped) return { ...base, ...skipped };
   const isExact = isFullVersion(written) || (mayBeFullVersion(written) && isKnownRelease(view, tool));
-  return { ...base, state: 'pinnable', pin: isExact ? { value: written } : undefined, data: { tool, files: view } };
+  const [pin, data] = [isExact ? { value: written } : undefined, { tool, files: view }];
+  if (view.config.mise.platforms.length === 0) return { ...base, state: 'pinnable', pin, data };
+  const { checksums, reason } = findRequiredChecksums(view, tool, pin?.value ?? findLockedVersion(data) ?? written);
+  return reason === undefined
+    ? { ...base, checksums, state: 'pinnable', pin, data }
+    : { ...base, checksums, state: 'unpinnable', reason };
 }
 
 async function updateNativeLocks(context: EditContext<Data, Repair>): Promise<void> {

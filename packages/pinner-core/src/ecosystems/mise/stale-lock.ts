@@ -7,7 +7,7 @@ import { asString, dig, groupBy, isRecord } from '../../util/collections';
 import { folderOf, joinPath, nameOf } from '../../util/paths';
 import { staleLockDefect } from '../shared/stale-lock';
 import type { ToolRequest } from './config';
-import { listLockKeys, LOCK, lockVersion, readLock, readLockedVersions, toOwnLockPath } from './native-lock';
+import { listLockKeys, LOCK, lockVersion, readLock, readLockedVersions, toOwnLockPath, toToolKey } from './native-lock';
 import { matchesRequest, mayBeFullVersion } from './versions';
 
 type ToolReference = PinnableReference<{ readonly tool: ToolRequest }>;
@@ -22,10 +22,8 @@ export interface Repair {
 const OPT_OUT = /\b(?:disable|enable)_tools\b|\blockfile[ \t]*=[ \t]*false/;
 
 /** The folder that a configuration file is for: `a/.config/mise/config.ci.toml` is for `a`. */
-const toProjectFolder = (path: string): string =>
+export const toProjectFolder = (path: string): string =>
   `/${folderOf(toOwnLockPath(path))}`.replace(/(\/\.config)?(\/\.?mise)?$/, '').slice(1) || '.';
-
-const toToolKey = ({ name }: ToolRequest): string => listLockKeys(name).at(-1) ?? name;
 
 /** mise matches a request with a locked version as plain text, so `1.2` also takes 1.20.0. */
 function isAnsweredBy({ request, versionAliases }: ToolRequest, version: string): boolean {
@@ -72,7 +70,7 @@ export function findStaleLocks(view: View<ToolRequest[]>, references: readonly T
   const optedOut = new Set(paths.filter((path) => OPT_OUT.test(view.read(path)?.text ?? '')).map(toProjectFolder));
   // The lock's name stands for the environment, as in mise.ci.lock.
   const toKey = (tool: ToolRequest): string =>
-    [toProjectFolder(tool.path), nameOf(toOwnLockPath(tool.path)), toToolKey(tool)].join('\0');
+    [toProjectFolder(tool.path), nameOf(toOwnLockPath(tool.path)), toToolKey(tool.name)].join('\0');
   const byTool = groupBy(
     paths.flatMap((path) => view.own.get(path) ?? []),
     toKey,

@@ -79,6 +79,8 @@ const SCHEMA: BlockSchema = {
   ...Object.fromEntries(RESOURCES.map((type) => [type, { labels: 2 }])),
   terraform: { labels: 0, blocks: { required_providers: { labels: 0 }, backend: { labels: 1 }, cloud: { labels: 0 } } },
   module: { labels: 1 },
+  variable: { labels: 1 },
+  output: { labels: 1 },
   provider: { labels: 1 },
   check: { labels: 1, blocks: { data: { labels: 2 } } },
   import: { labels: 0 },

@@ -1,4 +1,5 @@
 import type { Ecosystem } from '../../model/ecosystem';
+import type { ModuleFormat } from '../../model/module-format';
 import { nameOf } from '../../util/paths';
 import {
   CONFIGURATION_FILES,
@@ -33,4 +34,9 @@ export const terraform: Ecosystem = {
   },
   load: async () => (await import('./reader')).reader,
   loadProver: async () => (await import('./prover')).prover,
+};
+
+export const moduleFormat: ModuleFormat = {
+  isConfigurationFile,
+  load: async () => (await import('./publishing/module-reader')).moduleReader,
 };

@@ -1,4 +1,4 @@
-// Applies `[sources]` and `[[attest]]` to a scan. Nothing in this folder contacts a host.
+// Applies `[sources]`, `[[attest]]` and the rules for checksums to a scan. Nothing in this folder contacts a host.
 import { type Problem, toProblems } from '../../model/error';
 import type { Finding } from '../../model/report';
 import type { Violation } from '../../policy/rules';
@@ -35,7 +35,7 @@ const checkAllSources = (scans: readonly PolicyScan[]): PolicyResult => ({
 export const screenSources = async (session: Session, scan: PolicyInput): Promise<PolicyResult> =>
   checkAllSources(await scanForPolicy(session, scan));
 
-/** Checks the sources and the stored attestations. `scan` is of `projects`, which by default are all in scope. */
+/** Checks the sources, the checksums and the stored attestations. `scan` is of `projects`, which by default are all in scope. */
 export async function applyPolicy(
   session: Session,
   scan: PolicyInput,
@@ -43,10 +43,13 @@ export async function applyPolicy(
 ): Promise<PolicyResult> {
   const scans = await scanForPolicy(session, scan, projects);
   const { violations, problems } = checkAllSources(scans);
-  if (!requiresAttestations(session)) return { violations, problems };
+  const requiresChecksums = scans.some(({ references }) => references.some(({ reference }) => reference.checksums));
   try {
-    const verified = await (await import('./stored-attestations')).verifyStored(session.workspace.files, scans);
-    return { ...verified, violations: [...violations, ...verified.violations], problems };
+    const checksums = requiresChecksums ? await (await import('./checksums')).checkChecksums(session, scans) : [];
+    const verified = requiresAttestations(session)
+      ? await (await import('./stored-attestations')).verifyStored(session.workspace.files, scans)
+      : undefined;
+    return { ...verified, violations: [...violations, ...checksums, ...(verified?.violations ?? [])], problems };
   } catch (error) {
     return { violations, problems: [...problems, ...toProblems(error)] };
   }

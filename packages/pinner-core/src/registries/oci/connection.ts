@@ -34,6 +34,8 @@ export class Connection {
     private readonly http: Http,
     readonly host: string,
     env: Environment,
+    /** What a token must allow. */
+    private readonly actions: 'pull' | 'pull,push' = 'pull',
   ) {
     this.credentials = once(() => findCredentials(host, env));
     this.origin = once(() => this.findOrigin());
@@ -116,7 +118,7 @@ export class Connection {
     }
     const query = new URLSearchParams({
       service: challenge.get('service') ?? this.host,
-      scope: `repository:${name}:pull`,
+      scope: `repository:${name}:${this.actions}`,
     });
     let request: HttpRequest;
     if (credentials?.user === IDENTITY_TOKEN) {

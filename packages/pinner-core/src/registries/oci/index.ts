@@ -39,6 +39,7 @@ export class OciClient implements OciLookup {
   constructor(
     private readonly http: Http,
     private readonly env: Environment,
+    private readonly actions?: 'pull,push',
   ) {}
 
   async digest(repository: string, tag: string): Promise<string> {
@@ -154,11 +155,11 @@ export class OciClient implements OciLookup {
     return connection.request(name, `manifests/${reference}`, { method, headers: ACCEPT, maxBytes: MANIFEST_BYTES });
   }
 
-  private connect(repository: string): [connection: Connection, name: string] {
+  protected connect(repository: string): [connection: Connection, name: string] {
     const [, host, name] = REPOSITORY.exec(repository) ?? [];
     if (host === undefined || name === undefined || !URL.canParse(`https://${host}`)) {
       throw resolveError(`${repository} is not the address of an OCI repository`, 'write it as host/path');
     }
-    return [remember(this.connections, host, () => new Connection(this.http, host, this.env)), name];
+    return [remember(this.connections, host, () => new Connection(this.http, host, this.env, this.actions)), name];
   }
 }

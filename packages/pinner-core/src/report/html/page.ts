@@ -58,6 +58,22 @@ const findingRow = (finding: Finding): string =>
 
 const hashSource = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
+function pageHead(title: string, script = ''): string {
+  const policy = `default-src 'none'; style-src ${hashSource(STYLE_SHEET)}; script-src ${hashSource(script)}`;
+  return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${title}</title>
+<style>${STYLE_SHEET}</style>
+<h1>${title}</h1>`;
+}
+
+/** A page that shows a command's text output. */
+export const textPage = (title: string, text: string): string =>
+  `${pageHead(title)}\n<pre>${text.split('\n').map(escape).join('\n')}</pre>\n</html>\n`;
+
 export function htmlPage(report: Report, view: AuditView): string {
   const references = selectReferences(report, view);
   // A repository that is one project still has a rollout, across its folders.
@@ -71,15 +87,7 @@ export function htmlPage(report: Report, view: AuditView): string {
     .trimEnd()
     .split('\n');
   const script = `(${runPage.toString()})();`;
-  const policy = `default-src 'none'; style-src ${hashSource(STYLE_SHEET)}; script-src ${hashSource(script)}`;
-  return `<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="${policy}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>pinner audit</title>
-<style>${STYLE_SHEET}</style>
-<h1>pinner audit</h1>
+  return `${pageHead('pinner audit', script)}
 <p id="result">${result.map(escape).join('<br>')}</p>
 <div id="filters" hidden>
 <input id="search" type="search" aria-label="search" placeholder="Search names, versions and paths">

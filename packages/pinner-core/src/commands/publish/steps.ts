@@ -1,0 +1,106 @@
+// Works out what a module's plan takes at origin and at each destination. It only reads.
+import { type ModuleRelease, showRelease, toReleaseTag } from '../../attestation/ledger';
+import { PinnerError } from '../../model/error';
+import type { Warning } from '../../model/report';
+import { once } from '../../util/collections';
+import { isAttested } from './attest';
+import type { PublishContext } from './context';
+import { type Delivery, type Destination, versionTakenError } from './destination';
+import type { Bundles, Origin } from './origin';
+import { type ModulePlan, rebuild } from './plan';
+
+export interface ModuleSteps {
+  readonly plan: ModulePlan;
+  /** The recorded releases that a destination lacks, as after a run that was killed. */
+  readonly unfinished: readonly { readonly destination: Destination; readonly delivery: Delivery }[];
+  /** The tags to push, with the object that each points at. */
+  readonly tags: readonly { readonly release: ModuleRelease; readonly object: string }[];
+  readonly warnings: readonly Warning[];
+}
+
+const warnOfChange = (place: string, release: ModuleRelease): Warning => ({
+  message: `${place} is not what the ledger records as ${showRelease(release)}; find out who changed it`,
+});
+
+/** Throws for a release that anyone with access to the ledger could have written, so that no registry is given it. */
+async function assertOwnRelease(context: PublishContext, origin: Origin, release: ModuleRelease): Promise<void> {
+  const { signing, repository, commit } = context;
+  if (!signing || (await repository.isAncestor(release.commit, commit))) return;
+  if (isAttested(context, signing, release, await origin.readBundles(release))) return;
+  throw new PinnerError({
+    code: 'parse',
+    message: `the ledger has ${showRelease(release)}, which is neither signed by ${signing.signer.name} nor from this history`,
+    hint: `find out who recorded it; revert that commit, or merge ${release.commit.slice(0, 12)}`,
+  });
+}
+
+/** `nx release` tags the commit first. Its tag object is pushed, so that a later `git push --tags` has no conflict. */
+async function findTagObject({ repository }: PublishContext, release: ModuleRelease): Promise<string> {
+  const ref = `refs/tags/${toReleaseTag(release)}`;
+  if (!(await repository.tryRun(['check-ref-format', ref])).ok) {
+    const message = `git cannot name a tag ${toReleaseTag(release)}`;
+    throw new PinnerError({ code: 'usage', path: release.module, message, hint: 'rename the folder' });
+  }
+  const isTagged = (await repository.resolve(`${ref}^{commit}`)) === release.commit;
+  return (isTagged && (await repository.resolve(ref))) || release.commit;
+}
+
+async function listTagSteps(
+  context: PublishContext,
+  origin: Origin,
+  plan: ModulePlan,
+): Promise<Pick<ModuleSteps, 'tags' | 'warnings'>> {
+  const [tags, warnings]: [ModuleSteps['tags'][number][], Warning[]] = [[], []];
+  if (!context.settings.git_tags) return { tags, warnings };
+  const added = plan.action === 'release' ? [plan.release] : [];
+  for (const release of [...plan.recorded, ...added]) {
+    const [tag, isNew] = [toReleaseTag(release), added.includes(release)];
+    const commit = origin.tags.get(tag);
+    if (commit === release.commit) continue;
+    if (commit !== undefined && isNew) throw versionTakenError(release, `the tag ${tag}`);
+    if (commit !== undefined) warnings.push(warnOfChange(`the tag ${tag}`, release));
+    else if (release === plan.release) {
+      if (!isNew) await Promise.all([assertOwnRelease(context, origin, release), rebuild(context, release)]);
+      tags.push({ release, object: await findTagObject(context, release) });
+    }
+  }
+  return { tags, warnings };
+}
+
+export async function listSteps(
+  context: PublishContext,
+  origin: Origin,
+  destinations: readonly Destination[],
+  plan: ModulePlan,
+): Promise<ModuleSteps> {
+  const { tags, warnings: tagWarnings } = await listTagSteps(context, origin, plan);
+  const [unfinished, warnings]: [ModuleSteps['unfinished'][number][], Warning[]] = [
+    [],
+    [...plan.warnings, ...tagWarnings],
+  ];
+  const deliveries = plan.recorded.map((release) => ({
+    release,
+    archive: once(async () => (await rebuild(context, release)).archive),
+    bundles: once(() => origin.readBundles(release)),
+  }));
+  for (const destination of destinations) {
+    for (const delivery of destination.restoresOlderReleases ? deliveries : deliveries.slice(-1)) {
+      const state = await destination.inspect(delivery);
+      if (state === 'missing') {
+        await assertOwnRelease(context, origin, delivery.release);
+        unfinished.push({ destination, delivery });
+      }
+      if (state === 'taken') warnings.push(warnOfChange(destination.locate(delivery.release), delivery.release));
+    }
+    if (plan.action === 'none') continue;
+    const state = await destination.inspect(toDelivery(plan, new Map()));
+    if (state === 'taken') throw versionTakenError(plan.release, destination.locate(plan.release));
+  }
+  return { plan, unfinished, tags, warnings };
+}
+
+export const toDelivery = ({ release, archive }: ModulePlan, bundles: Bundles): Delivery => ({
+  release,
+  archive: () => Promise.resolve(archive),
+  bundles: () => Promise.resolve(bundles),
+});

@@ -1,0 +1,133 @@
+import { chmodSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { scratch } from '../../../../testing/jest.mjs';
+import { moduleText } from '../../../../testing/platform.mjs';
+import { archivePath, readArchive, REGISTRY, runJson, setUp, TAGS } from './support';
+
+const call = (source, name = 'other') => `module "${name}" {\n  source = "${source}"\n}\n`;
+
+test('the archive has the same bytes in another time zone, with other line ends and modes on disk', async () => {
+  const platform = setUp({ 'modules/net/run.sh': '#!/bin/sh\n', 'modules/net/ünï/b.txt': 'b\n' });
+  chmodSync(platform.repo.path('modules/net/run.sh'), 0o755);
+  platform.commit('fix: mode');
+  await platform.publish();
+  // Released ledgers hold digests of this format, so it must not change.
+  expect(platform.ledger()[0].digest).toBe('sha256:314a272c0774dd417f18d0d349f34756b05554fd36b5e69d87f880b697de2adc');
+
+  const other = scratch({}, { TZ: 'Pacific/Kiritimati' });
+  other.git('config', 'core.autocrlf', 'true');
+  platform.cloneInto(other);
+  chmodSync(other.path('modules/net/main.tf'), 0o600);
+  expect(other.read('modules/net/main.tf')).toContain('\r\n');
+  expect(await other.pinner('publish')).toMatchObject({ code: 0, stdout: expect.stringContaining('Completed') });
+  const bytes = [platform.repo, other].map((repo) => readFileSync(repo.path(archivePath('net', '1.0.0'))));
+  expect(bytes[1].equals(bytes[0])).toBe(true);
+});
+
+test('called modules and linked files go into the archive, and a change to one is a release', async () => {
+  const platform = setUp({
+    'modules/net/main.tf': `\ufeff${call('../label').replaceAll('\n', '\r\n')}${call('./parts', 'parts')}`,
+    'modules/net/parts/main.tf': '',
+    'modules/net/modules/sub/main.tf.json': '{ "module": { "a": { "source": "../../../../shared/tags" } } }',
+    'modules/net/examples/a/main.tf': call('../../../missing'),
+    'modules/label/main.tf': call('../../shared/tags') + call('../net/parts', 'back'),
+    'shared/tags/main.tf': '',
+    'shared/versions.tf': '# one\n',
+  });
+  symlinkSync('../../shared/versions.tf', platform.repo.path('modules/net/versions.tf'));
+  platform.commit('link');
+  await platform.publish('net');
+  expect(readArchive(platform.repo, 'net', '1.0.0')).toEqual({
+    'main.tf': `${call('./_modules/modules/label').replaceAll('\n', '\r\n')}${call('./parts', 'parts')}`,
+    'parts/main.tf': '',
+    'modules/sub/main.tf.json': '{ "module": { "a": { "source": "../../_modules/shared/tags" } } }',
+    'examples/a/main.tf': call('../../../missing'),
+    'versions.tf': '# one\n',
+    '_modules/modules/label/main.tf': call('../../shared/tags') + call('../../../parts', 'back'),
+    '_modules/shared/tags/main.tf': '',
+  });
+  for (const [path, version] of [
+    ['shared/tags/main.tf', '1.1.0'],
+    ['shared/versions.tf', '1.2.0'],
+  ]) {
+    platform.commit('feat: shared', { [path]: '# two\n' });
+    expect((await platform.publish('net')).releases).toMatchObject([{ version }]);
+  }
+});
+
+const link = (target) => (repo) => symlinkSync(target, repo.path('modules/net/link'));
+
+test.each([
+  ['main.tf:2:3: it calls ../gone, which is not a module', { 'modules/net/main.tf': call('../gone') }],
+  ['it calls ../../../up', { 'modules/net/main.tf': call('../../../up') }],
+  [
+    'it reads ${path.module}/../a.json',
+    { 'modules/net/a.tf': 'locals {\n  a = file("${path.module}/../a.json")\n}\n' },
+  ],
+  ['this source is computed', { 'modules/net/a.tf': 'module "a" {\n  source = local.a\n}\n' }],
+  [
+    'needs the folder _modules',
+    { 'modules/net/_modules/a': '', 'modules/net/a.tf': call('../b'), 'modules/b/a.tf': '' },
+  ],
+  ['Git LFS pointer', { 'modules/net/a.zip': 'version https://git-lfs.github.com/spec/v1\noid sha256:0\n' }],
+  ['modules/net/a.tf:1', { 'modules/net/a.tf': 'variable "a" {' }],
+  ['is UTF-16', { 'modules/net/a.tf': Buffer.from('\ufeff# a', 'utf16le') }],
+  ['does not lead to a committed file', link('/etc/hostname')],
+  ['does not lead to a committed file', link('../../keys')],
+  ['does not lead to a committed file', link('link')],
+  ['cannot name a module my net', { 'modules/my net/main.tf': '' }],
+  ['would both be net', { 'pinner.toml': `[publish]\nmodules = ["*/net"]\n${REGISTRY}`, 'b/net/main.tf': '' }],
+])('refused: %s', async (cause, change) => {
+  const platform = setUp();
+  if (typeof change === 'function') change(platform.repo);
+  else platform.repo.write(change);
+  platform.commit('fix: it');
+  expect(await platform.publish()).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
+  expect([...platform.ledger(), ...platform.tags()]).toEqual([]);
+});
+
+test('a git tag has the whole repository, so a file outside the module is only a warning', async () => {
+  const platform = setUp({ 'modules/net/a.tf': 'locals {\n  a = file("${path.module}/../a.json")\n}\n' }, TAGS);
+  expect(await platform.publish()).toMatchObject({ code: 0, warnings: [{ path: 'modules/net/a.tf', line: 2 }] });
+});
+
+test('an empty registry folder gets every release again, even one whose commit is on no branch', async () => {
+  const platform = setUp({ 'public/.well-known/terraform.json': '{ "providers.v1": "/p/" }' }, REGISTRY);
+  const { repo } = platform;
+  await platform.publish();
+  repo.write({ 'modules/net/two.tf': '' });
+  repo.git('add', 'modules');
+  repo.git('commit', '-qm', 'feat: not pushed');
+  await platform.publish();
+  const other = platform.cloneInto(scratch());
+  await runJson(other, ['publish']);
+  const served = (each) => Object.entries(each.snapshot()).filter(([path]) => path.startsWith('public/'));
+  expect(served(other)).toEqual(served(repo));
+  expect(served(other)).toHaveLength(6);
+  expect(JSON.parse(other.read('public/.well-known/terraform.json'))).toEqual({
+    'providers.v1': '/p/',
+    'modules.v1': '/v1/modules/',
+  });
+});
+
+test('a module at the top of its repository is named after it, and its own registry is no change', async () => {
+  const platform = setUp({
+    'pinner.toml': `[publish]\nmodules = ["."]\n${TAGS}${REGISTRY}`,
+    'main.tf': moduleText('a'),
+  });
+  expect((await platform.publish()).releases).toMatchObject([{ module: '.', name: 'infra' }]);
+  platform.commit('chore: commit the registry');
+  expect((await platform.publish()).releases).toMatchObject([{ status: 'unchanged' }]);
+  expect(platform.tags()).toEqual(['v1.0.0']);
+});
+
+test('a workspace below the top of the repository names its modules from the top', async () => {
+  const platform = setUp({
+    'infra/pinner.toml': `[publish]\nmodules = ["m/*"]\n${TAGS}${REGISTRY}`,
+    'infra/m/a/main.tf': '',
+  });
+  rmSync(platform.repo.path('pinner.toml'));
+  platform.commit('chore: move');
+  for (const status of ['published', 'unchanged'])
+    expect((await runJson(platform.repo, ['publish', 'm/a'], { cwd: 'infra' })).releases).toMatchObject([{ status }]);
+  expect(platform.tags()).toEqual(['infra/m/a/v1.0.0']);
+});
