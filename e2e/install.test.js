@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { upstream } from '../testing/jest.mjs';
 import { nxJson, projectJson } from '../testing/nx.mjs';
+import { Platform } from '../testing/platform.mjs';
 import { CHECKOUT } from '../testing/workspace.mjs';
 import { Consumer, pack, sourceRepository } from './support/consumer';
 import { manifest, QUIET, stack, turbo } from './support/turborepo';
@@ -71,6 +72,23 @@ describe.each([
 
     repo.write({ 'apps/b/main.tf': stack('5.1.0', '# edited\n') });
     expect((await repo.tasks(AFFECTED)).tasks).toEqual({ b: 'passed' });
+  });
+
+  test('`nx release` versions a module, and `nx release publish` publishes it', async () => {
+    const start = repo.git('rev-parse', 'HEAD');
+    const release = { projects: ['modules/*'], projectsRelationship: 'independent' };
+    repo.write({
+      'nx.json': JSON.stringify({ ...JSON.parse(repo.read('nx.json')), release }),
+      'pinner.toml': '[publish]\nmodules = ["modules/*"]\ngit_tags = true\n',
+      'modules/net/main.tf': '',
+    });
+    const platform = new Platform(repo);
+    repo.git('config', 'user.name', 'test');
+    repo.git('config', 'user.email', 'test@example.test');
+    expectSuccess(await repo.nx('release minor --skip-publish'));
+    expectSuccess(await repo.nx('release publish'));
+    expect(platform.tags()).toEqual(['modules/net/v1.0.0']);
+    repo.git('reset', '-q', '--hard', start);
   });
 
   test.each([

@@ -65,14 +65,14 @@ beforeAll(async () => {
     'config.json': sigstore.signingConfig,
   };
   home = scratch(files, { ...(await upstream()).env, COSIGN_PASSWORD: '' });
-  const token = identityToken(IDENTITY, ISSUER);
+  home.write({ token: identityToken(IDENTITY, ISSUER) });
   await pushAndSign('bundles', [
     '--signing-config',
     'config.json',
     '--trusted-root',
     'root.json',
     '--identity-token',
-    token,
+    'token',
   ]);
   await pushAndSign('tags', await olderFormatFlags());
 });

@@ -100,6 +100,36 @@ test('mise.lock gives the version, and loses its old checksum in an update', asy
   expect(await expectAgreement(repository, 'mise.lock', verify)).toBe(false);
 });
 
+test('`[mise] platforms` reads the checksums that mise writes, and refuses the new one of a replaced download', async () => {
+  const platform = `linux-${process.arch}`;
+  const repository = await miseRepository((options) => ({
+    'pinner.toml': `[mise]\nplatforms = ["${platform}"]\n`,
+    'mise.toml': `[tools]\nfern = "1.6.1"\n"http:kit" = { version = "2.1.0", ${options} }\n`,
+    'mise.lock': '',
+  }));
+  await repository.pinner('pin');
+  expect(await repository.pinner('check')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('no checksum of http:kit'),
+  });
+  await repository.succeed('mise', ['install']);
+  await repository.pinner('pin');
+  expect(await repository.pinner('check')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('1 pinned, 1 unpinnable'),
+  });
+
+  repository.commit();
+  editByHand(repository, 'mise.toml', '/kit-', '/other-');
+  repository.write({ 'mise.lock': '' });
+  await repository.succeed('mise', ['install', '--force', 'http:kit']);
+  expect(await repository.pinner('check')).toMatchObject({ code: 0 });
+  expect(await repository.pinner('check', '--base', 'main')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining(`changes the checksum of http:kit@2.1.0 for ${platform}`),
+  });
+});
+
 test("mise runs nothing of the repository's, even where it is trusted and holds the temporary folder", async () => {
   const repository = await miseRepository((options, made) => {
     const exec = `"{{ exec(command='touch ${made.path('~/ran')}') }}"`;

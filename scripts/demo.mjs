@@ -1,12 +1,14 @@
-// Demonstrates init, pin and check on a copy of fixtures/demo-monorepo, with the real Nx and mock registries.
+// Demonstrates init, pin and check on a copy of fixtures/demo-monorepo, with the real Nx and mock registries, and then
+// the publishing of a module.
 // The demo fails at the first step with an unexpected result. `--keep` leaves the copy in place.
 import assert from 'node:assert/strict';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { styleText } from 'node:util';
 import { NxScratch } from '../testing/nx.mjs';
 import { Upstream } from '../testing/upstream.mjs';
 import { CHECKOUT } from '../testing/workspace.mjs';
+import { show, step } from './demo-output.mjs';
+import { demoPublishing } from './demo-publishing.mjs';
 
 const PUBLISHED = [
   'module registry.terraform.io/fernlab/net/aws 5.1.4 5.10.0 6.0.0',
@@ -21,17 +23,7 @@ const PUBLISHED = [
 const PROJECTS = ['api', 'network', 'shop', 'workspace-pins'];
 const MANIFESTS = ['*.tf', '*.yaml', '*.yml', '*Dockerfile'];
 
-const paint = (style, text) => (process.stdout.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text);
 const all = (outcome) => Object.fromEntries(PROJECTS.map((project) => [project, outcome]));
-
-function step(title) {
-  console.log(`\n${paint(['bold', 'cyan'], `== ${title}`)}`);
-}
-
-function show(command, output) {
-  const lines = output.split('\n').filter((line) => line.trim() !== '');
-  console.log([paint('bold', `$ ${command}`), ...lines.map((line) => `  ${line}`)].join('\n'));
-}
 
 async function demo(repo, upstream) {
   async function nx(line, code = 0) {
@@ -72,9 +64,7 @@ async function demo(repo, upstream) {
     upstream.requests.filter((request) => request.startsWith('stray')),
     [],
   );
-  console.log(
-    `\nEvery step did what it said. pin made ${requests} requests, all on loopback, and the checks made none.`,
-  );
+  console.log(`\npin made ${requests} requests, all on loopback, and the checks made none.`);
 }
 
 const upstream = new Upstream();
@@ -85,6 +75,8 @@ try {
   repo.commit();
   repo.git('switch', '-q', '-c', 'add-pinner');
   await demo(repo, upstream);
+  await demoPublishing();
+  console.log('\nEvery step did what it said.');
 } finally {
   upstream.close();
   if (process.argv.includes('--keep')) console.log(`The repository is in ${repo.root}`);

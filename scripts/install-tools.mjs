@@ -26,7 +26,7 @@ const STEPS = {
   'pre-commit': [fromCondaForge, 'pre-commit'],
   node20: [fromCondaForge, 'nodejs=20'],
   node24: [fromCondaForge, 'nodejs=24'],
-  spdx: [fromCondaForge, 'spdx-tools'],
+  spdx: [fromCondaForge, 'spdx-tools', 'python=3.13'],
   pdm: [fromCondaForge, 'pdm'],
   debian: [fromDebian, 'docker-registry'],
   chromium: [fromDebianWithLibraries, 'chromium-headless-shell', 'chromium-common', 'fonts-dejavu-core'],

@@ -132,9 +132,11 @@ describe('two releases', () => {
     const sbom = await verifyWithCosign(publisher, 'app:1.0.0');
     const repo = publisher.consumer({ 'good.spdx.json': JSON.stringify(sbom) });
     repo.write({ 'bad.spdx.json': JSON.stringify({ ...sbom, packages: sbom.packages.slice(0, -1) }) });
-    const validate = async (file) =>
-      (await repo.run(tool('spdx/bin/pyspdxtools'), ['-i', file, '--version', 'SPDX-2.3'])).code;
-    expect(await Promise.all(['good.spdx.json', 'bad.spdx.json'].map(validate))).toEqual([0, 1]);
+    const validate = (file) => repo.run(tool('spdx/bin/pyspdxtools'), ['-i', file, '--version', 'SPDX-2.3']);
+    expect(await Promise.all(['good.spdx.json', 'bad.spdx.json'].map(validate))).toMatchObject([
+      { code: 0, output: '' },
+      { code: 1 },
+    ]);
     expect(sbom.packages.map(({ name, versionInfo, comment }) => [name, versionInfo ?? comment])).toEqual([
       ['modules/app', '1.0.0'],
       ['modules/label', publisher.platform.ledger()[0].commit],

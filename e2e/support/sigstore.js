@@ -9,11 +9,14 @@ const newKeys = () => generateKeyPairSync('ec', { namedCurve: 'P-256' });
 const base64 = (bytes) => Buffer.from(bytes).toString('base64');
 const sha256 = (bytes, encoding) => createHash('sha256').update(bytes).digest(encoding);
 
-/** `answer` gets the path and the body, and gives `{ statusCode, response }` or nothing for a 404. */
+/** `answer` gets the path, the body and the headers, and gives `{ statusCode, response }` or nothing for a 404. */
 async function serveJson(answer) {
   const { url } = await serve(async (request, reply) => {
-    const { statusCode = 404, response = '{}' } = (await answer(request.url, await text(request))) ?? {};
-    reply.writeHead(statusCode, { 'content-type': 'application/json' }).end(response);
+    const { statusCode = 404, response = '{}' } =
+      (await answer(request.url, await text(request), request.headers)) ?? {};
+    // Rekor's client finds the new entry by its ETag.
+    const [etag = ''] = Object.keys(JSON.parse(response));
+    reply.writeHead(statusCode, { 'content-type': 'application/json', etag }).end(response);
   });
   return url;
 }
@@ -50,10 +53,18 @@ function toLoggedEntry(body) {
 export async function startSigstore() {
   const ctLog = await initializeCTLog(newKeys());
   const authority = await initializeCA(newKeys(), ctLog);
-  const handlers = [fulcioHandler(authority, { strict: false, subjectClaim: 'email' })];
-  const url = await serveJson((path, body) => handlers.find((each) => each.path === path)?.fn(toLoggedEntry(body)));
+  const fulcio = fulcioHandler(authority, { subjectClaim: 'email' });
+  // The library wants the token in the body and answers 201. cosign sends it in a header, and expects 200.
+  const issue = async (body, { authorization }) => {
+    const credentials = { oidcIdentityToken: authorization.replace('Bearer ', '') };
+    return { ...(await fulcio.fn(JSON.stringify({ ...JSON.parse(body), credentials }))), statusCode: 200 };
+  };
+  const handlers = [{ path: fulcio.path, fn: issue }];
+  const url = await serveJson((path, body, headers) =>
+    handlers.find((each) => each.path === path)?.fn(toLoggedEntry(body), headers),
+  );
   const log = await initializeTLog(url, newKeys());
-  handlers.push(rekorHandler(log, { strict: false }));
+  handlers.push(rekorHandler(log));
 
   const validFor = { start: '2020-01-01T00:00:00Z' };
   const describeLog = ({ publicKey }) => ({

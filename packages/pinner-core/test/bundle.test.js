@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { zipSync } from 'fflate';
 import { readCases } from '../../../testing/case-file.mjs';
 import { scratch, upstream } from '../../../testing/jest.mjs';
+import { GIT_URL, gitSource, keyPair as createKeyPair, ledgerRule, Platform } from '../../../testing/platform.mjs';
 import { runCase } from '../../../testing/steps.mjs';
-import { PINNER } from '../../../testing/workspace.mjs';
+import { fixture, PINNER } from '../../../testing/workspace.mjs';
 import { HOST, keyPair, SignedRegistry } from './policy/signed-registry';
 import { serve } from './support/http';
 
@@ -20,6 +21,7 @@ const CASE_NAMES = [
   'helm/chart-dependencies',
   'model/every-ecosystem-allows-a-built-image',
   'k8s/workloads',
+  'mise-checksums/a-checksum-may-not-change-at-the-same-version',
   'mise/without-mise-nothing-is-written',
   'never-silent/init-names-the-ecosystems-whose-files-it-sees',
   'node/pnpm-catalogs',
@@ -65,6 +67,24 @@ const SCENARIOS = {
     await expectSuccess(repo, 'explain Dockerfile', 'attested');
     await expectSuccess(repo, 'audit --format html', 'data-status="attested"');
   },
+
+  async 'a module that is published and required'() {
+    const { publicKey, privateKey } = createKeyPair('ed25519', {});
+    const settings = `[publish]\nmodules = ["modules/*"]\ngit_tags = true\nkey = "keys/cosign.pub"\n${ledgerRule()}`;
+    const files = {
+      'pinner.toml': settings,
+      'keys/cosign.pub': publicKey,
+      'modules/net/main.tf': '',
+      'main.tf': `module "net" {\n  source = "${gitSource('modules/net', 'modules/net/v1.0.0')}"\n}\n`,
+    };
+    const { repo } = new Platform(scratch(files, { COSIGN_PRIVATE_KEY: privateKey }));
+    await expectSuccess(repo, 'publish', 'Published modules/net 1.0.0');
+    await expectSuccess(repo, `verify-release ${GIT_URL}//modules/net 1.0.0`, 'is attested');
+    await expectSuccess(repo, 'pin', '1 attested');
+    await expectSuccess(repo, 'audit --verify', '1 attested');
+  },
+
+  'a stored keyless signature': () => expectSuccess(scratch(fixture('released/keyless-1')), 'check', '2 attested'),
 
   async 'a provider that a module in a zip archive constrains'() {
     const requires = (range) => `terraform {\n  required_providers {\n    aws = "${range}"\n  }\n}\n`;

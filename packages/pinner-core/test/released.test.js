@@ -3,6 +3,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratch } from '../../../testing/jest.mjs';
+import { Platform } from '../../../testing/platform.mjs';
 import { CHECKOUT, fixture } from '../../../testing/workspace.mjs';
 import * as api from '../src';
 
@@ -24,4 +25,24 @@ test('the exports are those that were released', () => {
   const commands = ['audit', 'check', 'explain', 'init', 'pin', 'publish'];
   const others = ['PinnerError', 'checkProjects', 'describeProjects', 'findStacks', 'fingerprint', 'render'];
   expect(Object.keys(api).sort()).toEqual([...commands, ...others].sort());
+});
+
+test('a released ledger still verifies, gives the same archives, and takes another release', async () => {
+  const { 'origin.fast-export': input, 'pinner.toml': settings, 'main.tf': calls } = fixture('released/ledger-1');
+  const platform = new Platform(scratch());
+  const { repo } = platform;
+  await repo.succeed('git', [`--git-dir=${platform.origin}`, 'fast-import', '--force', '--quiet'], { input });
+  repo.git('fetch', '-q', 'origin');
+  repo.git('reset', '-q', '--hard', 'origin/main');
+  const options = { path: repo.root, env: repo.env };
+  expect((await api.publish(options)).releases.map(({ status }) => status)).toEqual(['completed', 'completed']);
+
+  const files = { 'pinner.toml': settings, 'cosign.pub': repo.read('cosign.pub'), 'main.tf': calls.split('\n\n')[0] };
+  const consumer = scratch(files, platform.env);
+  expect((await api.pin({ path: consumer.root, env: consumer.env })).references).toMatchObject([
+    { status: 'attested' },
+  ]);
+
+  platform.commit('feat: more', { 'modules/net/more.tf': '' });
+  expect((await api.publish({ ...options, dryRun: true })).releases.at(-1)).toMatchObject({ version: '1.1.0' });
 });

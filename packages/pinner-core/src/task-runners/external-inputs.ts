@@ -92,12 +92,13 @@ export class ExternalInputFinder {
       ...settings,
     ];
     const behindLinks = files.flatMap((path) => this.realPath(path) ?? []);
-    const baselines = this.listBaselinesAbove(project, scan.reads);
+    const foreignFolders = this.listForeignFolders(project, scan.reads);
+    const baselines = this.listBaselinesAbove(foreignFolders);
     const existing = baselines.filter((path) => this.realPath(path) !== undefined);
     const reads = unique([
       ...scan.reads,
       ...unique([...files, ...behindLinks, ...existing]).map(escapeGlob),
-      ...this.listInheritedAttestationReads(project, scan.reads),
+      ...this.listInheritedAttestationReads(foreignFolders),
     ]);
     const outside = reads.filter((glob) => !this.isCoveredByProjectGlobs(project, glob));
     const globs = [...remember(this.mergedGlobs, outside.join('\0'), () => mergeGlobs(outside)), ...extraGlobs];
@@ -113,21 +114,21 @@ export class ExternalInputFinder {
    * The baselines that may list a reference which the project inherits from another project's file. `trace` finds no
    * references, and so does not read them. One that does not exist is no input, since creating it cannot fail a check.
    */
-  private listBaselinesAbove(project: string, reads: ReadonlySet<string>): string[] {
+  private listBaselinesAbove(foreignFolders: readonly string[]): string[] {
+    return unique(foreignFolders.flatMap(ancestry)).map(baselinePath);
+  }
+
+  /** The folders of other projects in which the project's check reads files. */
+  private listForeignFolders(project: string, reads: ReadonlySet<string>): string[] {
     const folders = unique([...reads].flatMap((glob) => literalPath(folderOf(glob)) ?? []));
-    const foreign = folders.filter((folder) => this.workspace.projects.forFolder(folder) !== project);
-    return unique(foreign.flatMap(ancestry)).map(baselinePath);
+    return folders.filter((folder) => this.workspace.projects.forFolder(folder) !== project);
   }
 
   /** A Terragrunt unit that takes its git ref from another project's file is checked against that project's bundles. */
-  private listInheritedAttestationReads(project: string, reads: ReadonlySet<string>): Set<string> {
+  private listInheritedAttestationReads(foreignFolders: readonly string[]): Set<string> {
     const { config, projects } = this.workspace;
-    const paths = config.attest.some(({ ledger }) => ledger)
-      ? [...reads].flatMap((glob) => literalPath(glob) ?? [])
-      : [];
-    return this.listAttestationReads(
-      unique(paths.map((path) => projects.forFile(path))).filter((each) => each !== project),
-    );
+    if (!config.attest.some(({ ledger }) => ledger)) return new Set();
+    return this.listAttestationReads(unique(foreignFolders.map((folder) => projects.forFolder(folder))));
   }
 
   private listAttestationReads(projects: readonly string[]): Set<string> {

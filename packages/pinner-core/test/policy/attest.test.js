@@ -102,6 +102,29 @@ test.each([
   await expect(check(options)).rejects.toMatchObject({ problems: [{ message, path: 'pinner.toml', line: 3 }] });
 });
 
+const KEYLESS = 'identity = "a@example.test"\nissuer = "https://login.example.test"\n';
+
+test.each([
+  ['attest.0 has no key', ''],
+  ['attest.0 has no trusted_root', KEYLESS],
+  ['attest.0 has both key and identity', `key = "cosign.pub"\n${KEYLESS}`],
+  ['attest.0 has builder, which only provenance can show', 'key = "cosign.pub"\nprovenance = false\nbuilder = "b"\n'],
+  ['attest.0.ledger must be written like https://', 'key = "cosign.pub"\nledger = "git.example.test/a"\n'],
+  ['cosign.pub is not a Sigstore trusted root', `${KEYLESS}trusted_root = "cosign.pub"\n`],
+])('a rule is an error if %s', async (message, keys) => {
+  const { options } = await setUp({ 'pinner.toml': `[[attest]]\nsources = ["${HOST}/**"]\n${keys}` });
+  await expect(check(options)).rejects.toThrow(message);
+});
+
+test('provenance that names no builder does not meet a demand for one, and `provenance = false` needs none', async () => {
+  const { registry, repo, options } = await setUp({ 'pinner.toml': `${rule()}builder = "**"\n` });
+  registry.release('1', [KEY]);
+  expect(messages(await pin(options))).toEqual([expect.stringContaining('names no builder')]);
+  registry.attach(registry.push('2'), KEY, SIGNATURE);
+  repo.write({ 'pinner.toml': `${rule()}provenance = false\n`, Dockerfile: from('2') });
+  expect(statuses(await pin(options))).toEqual(['attested']);
+});
+
 test('what is edited by hand proves nothing, and pin fixes a damaged file', async () => {
   const { registry, repo, stored, options } = await setUp();
   const [good, bad] = [registry.release('1', [KEY]), registry.release('2', [OTHER])];
@@ -269,6 +292,7 @@ describe('under a base', () => {
   test.each([
     ['swaps the key', { 'cosign.pub': OTHER.pem }],
     ['names another key', { 'pinner.toml': rule('other.pub'), 'other.pub': OTHER.pem }],
+    ['demands only a signature', { 'pinner.toml': `${rule('other.pub')}provenance = false\n`, 'other.pub': OTHER.pem }],
     ['drops the rule', { 'pinner.toml': '' }],
     ['ignores the file', { 'pinner.toml': `ignore = ["Dockerfile"]\n${rule()}` }],
     ['switches docker off', { 'pinner.toml': `${rule()}[ecosystems]\ndocker = false\n` }],

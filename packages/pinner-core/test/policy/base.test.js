@@ -138,3 +138,21 @@ describe('fingerprint', () => {
     expect(await on('2031-03-02T00:00:00Z')).not.toBe(await on('2031-03-01T23:59:59Z'));
   });
 });
+
+test("the fingerprint changes with a checksum that differs from the base's, which no task has as an input", async () => {
+  const lock = (digit) =>
+    `[[tools.jq]]\nversion = "1.7.1"\nplatforms.linux-x64.checksum = "sha256:${digit.repeat(64)}"\n`;
+  const repo = scratch({
+    'pinner.toml': '[mise]\nplatforms = ["linux-x64"]\n',
+    'mise.toml': '[tools]\njq = "1.7.1"\n',
+    'mise.lock': lock('1'),
+  });
+  const first = repo.commit();
+  repo.write({ 'mise.lock': lock('2') });
+  const second = repo.commit();
+  const [none, same, changed] = await Promise.all(
+    [undefined, second, first].map((base) => fingerprint({ path: repo.root, env: repo.env, base })),
+  );
+  expect(same).toBe(none);
+  expect(changed).not.toBe(none);
+});

@@ -3,6 +3,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { scratch } from '../../../../testing/jest.mjs';
 import { GIT_SOURCE, GIT_URL, gitSource, ledgerRule, moduleText } from '../../../../testing/platform.mjs';
 import { describeProjects } from '../../src';
+import { globMatcher } from '../../src/util/glob';
 import { serve } from '../support/http';
 import { archivePath, KEY, OTHER_KEY, REGISTRY, runJson, setUp, SIGNED, TAGS } from './support';
 
@@ -46,8 +47,8 @@ async function releaseAll() {
 }
 
 async function expectAttested(repo, ...args) {
-  const { code, stderr, findings, references } = await runJson(repo, args);
-  expect({ code, stderr, findings }).toEqual({ code: 0, stderr: '', findings: [] });
+  const { code, errors, findings, references } = await runJson(repo, args);
+  expect({ code, errors, findings }).toEqual({ code: 0, findings: [] });
   expect(new Set(references.map(({ status }) => status))).toEqual(new Set(['attested']));
 }
 
@@ -98,7 +99,7 @@ test.each([
   ['its signature is not by keys/cosign.pub', { 'main.tf': byTag('1.0.0'), 'keys/cosign.pub': OTHER_KEY.publicKey }],
   ['pinner does not pin it (pinner:ignore)', `# pinner:ignore\n${byTag('1.0.0')}`],
   ['is not in an OCI registry', { 'main.tf': byTag('1.0.0'), 'pinner.toml': ledgerRule().replace(/ledger.*/, '') }],
-])('pin refuses %#: %s', (cause, files, more) => expectRefused(shared.consumer(files, more), ['pin'], cause));
+])('pin refuses %#: %s', (cause, files, more = '') => expectRefused(shared.consumer(files, more), ['pin'], cause));
 
 test('a tag that was made by hand or moved is refused, also in JSON, which has no comment for it', async () => {
   const platform = await releaseAll();
@@ -225,7 +226,7 @@ test('each Terragrunt unit that shares a ref needs a release of its own folder, 
   await expectAttested(repo, 'check');
   expect(stored(repo)).toHaveLength(2);
   const { projects } = await describeProjects({ path: repo.root, env: repo.env });
-  expect(projects.find(({ folder }) => folder === 'dns').inputs.join()).toContain('.pinner/attestations/terraform/{');
+  expect(stored(repo).filter(globMatcher(projects.find(({ folder }) => folder === 'dns').inputs))).toHaveLength(2);
 
   repo.write({ 'tools/terragrunt.hcl': unit('tools'), 'tools/project.json': '{}' });
   await expectRefused(repo, ['check', '--path', 'tools'], '//tools@');
