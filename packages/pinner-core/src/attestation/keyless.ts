@@ -3,6 +3,7 @@ import { bundleFromJSON } from '@sigstore/bundle';
 import { TrustedRoot } from '@sigstore/protobuf-specs';
 import { toSignedEntity, toTrustMaterial, Verifier } from '@sigstore/verify';
 import { messageOf } from '../model/error';
+import { asArray, dig } from '../util/collections';
 import { sha256 } from '../util/digest';
 import { matchesWildcards } from '../util/wildcards';
 import { type Envelope, SIMPLE_SIGNING, toBase64 } from './envelope';
@@ -10,7 +11,7 @@ import type { Signer } from './signer';
 
 /** The oldest format, whose log entries may have a signed promise and no inclusion proof, as cosign's older tags do. */
 const BUNDLE_WITH_PROMISE = 'application/vnd.dev.sigstore.bundle+json;version=0.1';
-const BUNDLE_WITH_PROOF = 'application/vnd.dev.sigstore.bundle+json;version=0.3';
+const BUNDLE_WITH_PROOF = 'application/vnd.dev.sigstore.bundle+json;version=0.2';
 
 /** Undefined if the text is not a trusted root with a certificate authority. */
 function createVerifier(trustedRoot: string): Verifier | undefined {
@@ -34,7 +35,8 @@ function toEntity({ verificationMaterial = {}, ...envelope }: Envelope): ReturnT
     envelope.payloadType === SIMPLE_SIGNING
       ? { messageSignature: { messageDigest, signature: envelope.signatures[0]?.sig } }
       : { dsseEnvelope: envelope };
-  const mediaType = 'certificate' in verificationMaterial ? BUNDLE_WITH_PROOF : BUNDLE_WITH_PROMISE;
+  const hasProofs = asArray(verificationMaterial.tlogEntries).every((entry) => dig(entry, 'inclusionProof'));
+  const mediaType = hasProofs ? BUNDLE_WITH_PROOF : BUNDLE_WITH_PROMISE;
   return toSignedEntity(bundleFromJSON({ mediaType, verificationMaterial, ...content }), payload);
 }
 

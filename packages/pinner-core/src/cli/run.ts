@@ -1,6 +1,6 @@
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
-import { messageOf, PinnerError, toProblems } from '../model/error';
+import { messageOf, toProblems, usageError } from '../model/error';
 import { type Outcome, render, type Rendered } from '../report/render';
 import { safeLine } from '../util/safe-text';
 import { addCommonFlags, type Flags, optionsOf, statusList, targetFolder } from './flags';
@@ -53,12 +53,7 @@ async function runPin(flags: Flags, terminal: Terminal, args: string[] = []): Pr
 }
 
 async function runPublish(flags: Flags, terminal: Terminal, modules: string[]): Promise<Outcome> {
-  if (flags.offline)
-    throw new PinnerError({
-      code: 'usage',
-      message: 'publish needs the ledger on origin',
-      hint: 'leave out --offline',
-    });
+  if (flags.offline) throw usageError('publish needs the ledger on origin', 'leave out --offline');
   const { publish } = await import('../commands/publish');
   const report = await publish({ ...optionsOf(flags, terminal), modules, key: flags.key });
   return { command: 'publish', report, dryRun: flags.dryRun };

@@ -9,7 +9,7 @@ import { MODULE_FORMAT } from '../ecosystems';
 import { loadRequirements } from '../engine/enforce/requirements';
 import { Network } from '../engine/resolve/network';
 import { openSession, type Session } from '../engine/scan/session';
-import { PinnerError } from '../model/error';
+import { usageError } from '../model/error';
 import type { NamedRelease } from '../model/module-format';
 import type { NetworkOptions } from '../model/options';
 import type { Source } from '../model/reference';
@@ -20,8 +20,6 @@ import { checkAllowList, checkSignable, findAttestRules } from '../policy/source
 import { toImageSource } from '../targets/image';
 import { parseImage } from '../targets/image-name';
 import { unique } from '../util/collections';
-
-const usageError = (message: string, hint: string): PinnerError => new PinnerError({ code: 'usage', message, hint });
 
 /** `oci://` may name a module, an image or a chart. It is refused only if it is allowed as none of those that have a list. */
 function findRefusal(rules: Rules, source: Source): Pick<Finding, 'setting' | 'message' | 'hint'> | undefined {

@@ -48,6 +48,9 @@ export function resolveError(message: string, hint?: string, cause?: unknown): P
   return new PinnerError({ code: 'resolve', message, hint }, { cause });
 }
 
+export const usageError = (message: string, hint: string, more?: Partial<Problem>): PinnerError =>
+  new PinnerError({ code: 'usage', message, hint, ...more });
+
 /** For `catch`: a lookup that failed gives undefined. Any other error is a bug, and is thrown again. */
 export function ignoreFailure(error: unknown): undefined {
   if (error instanceof PinnerError) return undefined;

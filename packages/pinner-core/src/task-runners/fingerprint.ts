@@ -45,9 +45,10 @@ async function listBaseInputs(options: Options): Promise<unknown[]> {
 }
 
 /**
- * A hash of everything besides files that the result of `check` depends on: the base commit's rules and keys, and which
- * exemptions have expired. A task runner adds it to the hash of a cached check. It is the same on every machine and for
- * every project. A base with the same policy as the working tree gives the same hash as no base.
+ * A hash of everything besides files that the result of `check` depends on: the base commit's rules and keys, the
+ * checksums that differ from the base's, and which exemptions have expired. A task runner adds it to the hash of a cached
+ * check. It is the same on every machine and for every project. A base with the same policy and checksums as the working
+ * tree gives the same hash as no base.
  */
 export async function fingerprint({
   path,

@@ -54,14 +54,15 @@ test('called modules and linked files go into the archive, and a change to one i
   }
 });
 
+const read = (name, file) => `  ${name} = file("\${path.module}/../${file}")\n`;
 const link = (target) => (repo) => symlinkSync(target, repo.path('modules/net/link'));
 
 test.each([
   ['main.tf:2:3: it calls ../gone, which is not a module', { 'modules/net/main.tf': call('../gone') }],
   ['it calls ../../../up', { 'modules/net/main.tf': call('../../../up') }],
   [
-    'it reads ${path.module}/../a.json',
-    { 'modules/net/a.tf': 'locals {\n  a = file("${path.module}/../a.json")\n}\n' },
+    'a.tf:2:27: this file reads ${path.module}/../a.json and 1 more, which an archive of modules/net would lack',
+    { 'modules/net/a.tf': `locals {\n${read('a', 'a.json')}${read('b', 'b.json')}${read('c', 'a.json')}}\n` },
   ],
   ['this source is computed', { 'modules/net/a.tf': 'module "a" {\n  source = local.a\n}\n' }],
   [

@@ -57,8 +57,9 @@ fill_digest_keys = false
 # [sources]
 # modules = ["my-org/**", "./**", "../**"]
 
-# OCI modules, charts and images that must carry a cosign signature and SLSA provenance by this key.
+# Modules, charts and images that must carry a cosign signature and SLSA provenance by this key.
 # [[attest]]
 # sources = ["registry.example.com/**"]
 # key = "keys/cosign.pub"
+# ledger = "https://git.example.com/team/infra.git" # for modules of \`pinner publish\`
 `;

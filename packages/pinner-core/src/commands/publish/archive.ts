@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { type Zippable, zipSync } from 'fflate';
 import { MODULE_FORMAT } from '../../ecosystems';
 import { PinnerError, type Problem } from '../../model/error';
-import { compareText } from '../../util/collections';
+import { compareText, groupBy, uniqueBy } from '../../util/collections';
 import { folderOf, isWithin, joinPath, relativePath } from '../../util/paths';
 import type { ModuleContent } from './module-content';
 
@@ -16,20 +16,25 @@ export function listOutsideUses({ folder, folders, uses }: ModuleContent): Omit<
   const isShipped = (reader: string, target: string): boolean =>
     folders.some((each) => isWithin(each, target) && !target.startsWith('..')) &&
     isWithin(folder, reader) === isWithin(folder, target);
-  return uses.flatMap(({ reads, computedCalls }) => [
-    ...reads
-      .filter(({ place, target }) => !isShipped(place.path, target))
-      .map(({ place, written }) => ({
-        ...place,
-        message: `it reads ${written}, which is outside the module`,
-        hint: "move the file into the module's folder, or put a symbolic link to it there",
-      })),
-    ...computedCalls.map((place) => ({
+  const outside = uses.flatMap(({ reads }) => reads).filter(({ place, target }) => !isShipped(place.path, target));
+  const readErrors = [...groupBy(outside, ({ place }) => place.path).values()].flatMap((reads) => {
+    const [first, ...others] = uniqueBy(reads, ({ target }) => target);
+    if (!first) return [];
+    const more = others.length > 0 ? ` and ${others.length} more` : '';
+    return {
+      ...first.place,
+      message: `this file reads ${first.written}${more}, which an archive of ${folder} would lack`,
+      hint: `put each file, or a symbolic link to it, into ${folderOf(first.place.path)}, and read it from there`,
+    };
+  });
+  const callErrors = uses
+    .flatMap(({ computedCalls }) => computedCalls)
+    .map((place) => ({
       ...place,
-      message: 'this source is computed, so it may lead outside the module',
+      message: `this source is computed, so it may lead outside ${folder}`,
       hint: 'write the source out',
-    })),
-  ]);
+    }));
+  return [...readErrors, ...callErrors];
 }
 
 export async function buildArchive({ folder, folders, files, configurations }: ModuleContent): Promise<Uint8Array> {

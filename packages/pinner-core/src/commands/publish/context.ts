@@ -5,7 +5,7 @@ import { findStart } from '../../engine/scan/session';
 import { toPosix } from '../../host/disk';
 import type { Environment } from '../../host/environment';
 import type { Config, PublishSettings } from '../../model/config';
-import { PinnerError, type Problem } from '../../model/error';
+import { usageError } from '../../model/error';
 import type { PublishOptions } from '../../model/options';
 import { toGitAddress } from '../../targets/git';
 import { unique } from '../../util/collections';
@@ -43,9 +43,6 @@ export interface PublishContext {
   /** Absent unless `publish.key` is set. */
   readonly signing?: Signing;
 }
-
-const usageError = (message: string, hint: string, more?: Partial<Problem>): PinnerError =>
-  new PinnerError({ code: 'usage', message, hint, ...more });
 
 /** An argument is a module's folder or its name. Without one, the run covers the modules in the current folder. */
 function selectModules(workspace: Workspace, all: ReadonlyMap<string, Module>, wanted: readonly string[]): Module[] {

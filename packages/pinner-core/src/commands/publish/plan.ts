@@ -92,7 +92,7 @@ function checkOutsideUses({ settings }: PublishContext, content: ModuleContent):
   if (settings.oci !== undefined || settings.registry) throwIfAny(uses.map((use) => ({ code: 'config', ...use })));
   return uses.map(({ hint, message, ...place }) => ({
     ...place,
-    message: `${message}; a change there makes no release`,
+    message: `${message}; a tag has the whole repository, but a change there makes no release`,
   }));
 }
 
