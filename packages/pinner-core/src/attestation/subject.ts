@@ -1,5 +1,6 @@
 import type { Pin, Source } from '../model/reference';
-import { isWithin, nameOf } from '../util/paths';
+import { unique } from '../util/collections';
+import { isWithin, joinPath, nameOf } from '../util/paths';
 import type { ModuleRelease } from './ledger';
 
 /** The artifact that must be attested. `repository` is its address, with the host. */
@@ -17,7 +18,9 @@ export function listSubjects({ names: [name = ''], oci, module }: Source, { valu
   if (module?.kind === 'registry')
     return [{ kind: 'registry', repository: module.address.toLowerCase(), version: value.replace(/^v/, '') }];
   const commit = value.toLowerCase();
-  return (module?.folders ?? []).map((folder) => ({ kind: 'git', repository: name, folder, commit }));
+  // On Windows, `net/..\db` leads out of `net`, and elsewhere it does not. Both readings must be attested.
+  const folders = (module?.folders ?? []).flatMap((folder) => [folder, joinPath(folder.replaceAll('\\', '/'))]);
+  return unique(folders).map((folder) => ({ kind: 'git', repository: name, folder, commit }));
 }
 
 export function showSubject(subject: Subject): string {

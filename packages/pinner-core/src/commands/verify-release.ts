@@ -9,6 +9,7 @@ import { MODULE_FORMAT } from '../ecosystems';
 import { loadRequirements } from '../engine/enforce/requirements';
 import { Network } from '../engine/resolve/network';
 import { openSession, type Session } from '../engine/scan/session';
+import type { AttestRule } from '../model/config';
 import { usageError } from '../model/error';
 import type { NamedRelease } from '../model/module-format';
 import type { NetworkOptions } from '../model/options';
@@ -17,6 +18,7 @@ import type { Finding, VerifiedRelease, VerifyReport } from '../model/report';
 import type { Resolution } from '../model/target';
 import { readWorkingTreeRules, type Rules } from '../policy/rules';
 import { checkAllowList, checkSignable, findAttestRules } from '../policy/sources';
+import { toGitAddress } from '../targets/git';
 import { toImageSource } from '../targets/image';
 import { parseImage } from '../targets/image-name';
 import { unique } from '../util/collections';
@@ -31,9 +33,17 @@ function findRefusal(rules: Rules, source: Source): Pick<Finding, 'setting' | 'm
   return (isAllowedAsOther ? undefined : checkAllowList(rules, source)) ?? checkSignable(rules, source);
 }
 
+/** A repository that is named as in `sources`, without a scheme, is reached as its rule's ledger is, such as over SSH. */
+function withLedgerUrl(text: string, rules: readonly AttestRule[]): string {
+  const [repository = '', ...folder] = text.split('//');
+  const rule = rules.find(({ ledger }) => ledger && toGitAddress(ledger) === repository.replace(/\.git$/, ''));
+  return rule ? [`git::${rule.ledger}`, ...folder].join('//') : text;
+}
+
 async function parseRelease({ workspace }: Session, text: string, version: string): Promise<NamedRelease> {
   const toTag = (module: string): string => toReleaseTag({ module, version: version.replace(/^v/, '') });
-  const named = (await MODULE_FORMAT.load()).nameRelease(text, version, toTag, workspace.config);
+  const { config } = workspace;
+  const named = (await MODULE_FORMAT.load()).nameRelease(withLedgerUrl(text, config.attest), version, toTag, config);
   if (!named) {
     const hint = 'write it like git.example.com/team/infra.git//modules/net, host/team/net/aws or oci://host/net';
     throw usageError(`${text} is not the address of a git, registry or OCI source`, hint);

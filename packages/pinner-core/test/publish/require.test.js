@@ -92,6 +92,7 @@ test.each([
 test.each([
   ['records no such release', call(gitSource('tools', 'modules/net/v1.1.0'))],
   ['records no such release', call(gitSource('modules/net/../dns', 'modules/net/v1.1.0'))],
+  ['records no such release', call(gitSource('modules/net/..\\\\dns', 'modules/net/v1.1.0'))],
   ['records no such release', call(`git::${GIT_URL}?ref=modules/net/v1.1.0`)],
   ['and the rule demands https://ci.example.test', byTag('1.0.0'), 'builder = "https://ci.example.test"\n'],
   [`names the builder ${BUILDER}`, byTag('1.0.0'), `builder = "${BUILDER.slice(0, -1)}"\n`],
@@ -248,6 +249,7 @@ describe('verify-release', () => {
     [`git::${GIT_URL}//modules/net`, '1.1.0'],
     [`${GIT_URL}//modules/net`, 'v1.1.0'],
     [`${GIT_SOURCE}.git//modules/net`, 'modules/net/v1.1.0'],
+    [`${GIT_SOURCE}//modules/net`, '1.1.0'],
     [`${HOST}/fernlab/net/aws`, '1.1.0'],
   ])('says who built %s %s, and from what', async (source, version) => {
     const { commit, digest, time } = shared.ledger().at(-1);
