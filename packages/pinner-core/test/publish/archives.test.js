@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { scratch } from '../../../../testing/jest.mjs';
 import { moduleText } from '../../../../testing/platform.mjs';
 import { archivePath, readArchive, REGISTRY, runJson, setUp, TAGS } from './support';
@@ -108,6 +108,42 @@ test('an empty registry folder gets every release again, even one whose commit i
     'providers.v1': '/p/',
     'modules.v1': '/v1/modules/',
   });
+});
+
+test('an empty registry folder also gets the modules that the run leaves out, and the deleted ones', async () => {
+  const platform = setUp({ 'modules/db/main.tf': '', 'modules/dns/main.tf': '', '.gitignore': 'public\n' });
+  const { repo } = platform;
+  const publishAfresh = async (message) => {
+    platform.commit(message);
+    rmSync(repo.path('public'), { recursive: true });
+    await platform.publish('net');
+    return readdirSync(repo.path('public/v1/modules/fernlab'));
+  };
+  await platform.publish();
+  rmSync(repo.path('modules/dns'), { recursive: true });
+  repo.write({ 'modules/db/main.tf': '# not released' });
+  expect(await publishAfresh('chore: delete dns')).toEqual(['db', 'dns', 'net']);
+  expect(readArchive(repo, 'db', '1.0.0')).toEqual({ 'main.tf': '' });
+  repo.write({ 'pinner.toml': `[publish]\nmodules = ["modules/*", "!modules/dns"]\n${REGISTRY}` });
+  expect(await publishAfresh('chore: withdraw dns')).toEqual(['db', 'net']);
+  expect(platform.ledger()).toHaveLength(3);
+});
+
+test('a module that has moved does not replace the releases of its old folder in an empty registry', async () => {
+  const platform = setUp({ 'pinner.toml': `[publish]\nmodules = ["*/net"]\n${REGISTRY}`, '.gitignore': 'public\n' });
+  const { repo } = platform;
+  await platform.publish();
+  for (const folder of ['public', 'modules']) rmSync(repo.path(folder), { recursive: true });
+  platform.commit('chore: move', { 'aws/net/main.tf': '# moved' });
+  expect(await platform.publish()).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('aws/net 1.0.0 would replace modules/net 1.0.0 in a registry'),
+  });
+  await platform.publish('net', '--to', '2.0.0');
+  expect(['1.0.0', '2.0.0'].map((version) => readArchive(repo, 'net', version)['main.tf'])).toEqual([
+    moduleText('net'),
+    '# moved',
+  ]);
 });
 
 test('a module at the top of its repository is named after it, and its own registry is no change', async () => {

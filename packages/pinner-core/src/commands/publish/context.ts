@@ -11,7 +11,7 @@ import { toGitAddress } from '../../targets/git';
 import { unique } from '../../util/collections';
 import { isWithin, joinPath, nameOf, relativePath } from '../../util/paths';
 import { readPathArgument } from '../../workspace/path-argument';
-import { listPublishedModules } from '../../workspace/published-modules';
+import { listPublishedModules, publishedFolderMatcher } from '../../workspace/published-modules';
 import { Workspace } from '../../workspace/workspace';
 import { Repository } from './repository';
 import { openSigning, type Signing, withoutSecrets } from './signing';
@@ -38,6 +38,8 @@ export interface PublishContext {
   readonly address: string;
   readonly commit: string;
   readonly modules: readonly Module[];
+  /** Whether `publish.modules` matches a module, even one that this run leaves out or that has been deleted. */
+  isPublished(module: string): boolean;
   /** The version that the user chose for the one module. */
   readonly version?: string;
   /** Absent unless `publish.key` is set. */
@@ -122,5 +124,7 @@ export async function openContext(options: PublishOptions): Promise<PublishConte
   ]);
   const commit = await repository.resolve(`${options.commit ?? 'HEAD'}^{commit}`);
   if (commit === undefined) throw usageError(`there is no commit ${options.commit ?? 'yet'}`, 'commit the modules');
-  return { root, config, settings, env, repository, address, commit, modules, version, signing };
+  const matches = publishedFolderMatcher(settings);
+  const isPublished = (module: string): boolean => isWithin(prefix, module) && matches(relativePath(prefix, module));
+  return { root, config, settings, env, repository, address, commit, modules, isPublished, version, signing };
 }

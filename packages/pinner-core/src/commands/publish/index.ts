@@ -5,17 +5,17 @@ import { showRelease, toReleaseTag } from '../../attestation/ledger';
 import { Http } from '../../host/http';
 import { ignoreFailure, PinnerError, type Problem, throwIfAny, toProblems } from '../../model/error';
 import type { PublishOptions } from '../../model/options';
-import type { PublishedRelease, PublishReport } from '../../model/report';
+import type { PublishReport } from '../../model/report';
 import { OciPusher } from '../../registries/oci/push';
-import { groupBy } from '../../util/collections';
 import { attest } from './attest';
 import { openContext, type PublishContext } from './context';
 import type { Destination } from './destination';
 import { ociRegistry } from './oci-registry';
 import { type Bundles, Origin } from './origin';
 import { type ModulePlan, planModule } from './plan';
-import { REQUIRED_HEADER, staticRegistry } from './static-registry';
-import { listSteps, type ModuleSteps, toDelivery } from './steps';
+import { reportRun } from './report';
+import { staticRegistry } from './static-registry';
+import { listSteps, restoreOtherModules, type RunSteps, toDelivery } from './steps';
 
 const MODULES_AT_ONCE = 4;
 /** Each race has a winner, so this many publishers can start together. */
@@ -30,7 +30,7 @@ class PublishRun {
   ) {}
 
   /** Rejects with the problems of every module. */
-  async plan(origin: Origin): Promise<ModuleSteps[]> {
+  async plan(origin: Origin): Promise<RunSteps> {
     const { context, destinations } = this;
     const limit = pLimit(MODULES_AT_ONCE);
     const results = await Promise.all(
@@ -41,21 +41,22 @@ class PublishRun {
       ),
     );
     throwIfAny(results.flatMap((result) => (Array.isArray(result) ? result : [])));
-    return results.flatMap((result) => (Array.isArray(result) ? [] : result));
+    const modules = results.flatMap((result) => (Array.isArray(result) ? [] : result));
+    return { modules, others: await restoreOtherModules(context, origin, destinations) };
   }
 
   /** Signs the releases and records them. Only a module's last release can be unfinished, since that is done first. */
-  async record(origin: Origin, steps: readonly ModuleSteps[]): Promise<SignedPlan[]> {
+  async record(origin: Origin, { modules, others }: RunSteps): Promise<SignedPlan[]> {
     const { context, destinations } = this;
     const signed: SignedPlan[] = [];
-    for (const { plan } of steps.filter((each) => each.plan.action !== 'none')) {
+    for (const { plan } of modules.filter((each) => each.plan.action !== 'none')) {
       const bundles = context.signing && (await attest(context, context.signing, plan.release, plan.content));
       signed.push({ ...plan, bundles: bundles ?? new Map() });
     }
     for (const plan of signed) for (const each of destinations) await each.prepare(toDelivery(plan, plan.bundles));
-    for (const { destination, delivery } of steps.flatMap(({ unfinished }) => unfinished))
+    for (const { destination, delivery } of [...modules, others].flatMap(({ unfinished }) => unfinished))
       await destination.deliver(delivery);
-    const tags = steps
+    const tags = modules
       .flatMap((each) => each.tags)
       .map(({ release, object }) => [toReleaseTag(release), object] as const);
     await origin.record(signed, new Map(tags));
@@ -72,46 +73,17 @@ class PublishRun {
       throw new PinnerError([...toProblems(error), { code: 'write', message, hint: 'run `pinner publish` again' }]);
     }
   }
-
-  report(steps: readonly ModuleSteps[]): PublishReport {
-    const { registry } = this.context.settings;
-    return {
-      references: [],
-      findings: [],
-      warnings: steps.flatMap(({ warnings }) => warnings),
-      releases: steps.flatMap((each) => this.reportModule(each)),
-      ...(registry && { registry: { folder: registry.folder, header: REQUIRED_HEADER } }),
-    };
-  }
-
-  private reportModule({ plan, unfinished, tags }: ModuleSteps): PublishedRelease[] {
-    const { release, action, bump, reasons, recorded } = plan;
-    const places = [
-      ...tags.map((tag) => ({ release: tag.release, place: toReleaseTag(tag.release) })),
-      ...unfinished.map(({ destination, delivery }) => ({ ...delivery, place: destination.locate(delivery.release) })),
-    ].filter((each) => action === 'none' || each.release !== release);
-    const completed = [...groupBy(places, (each) => each.release)].map(([each, group]): PublishedRelease => ({
-      ...each,
-      status: 'completed',
-      locations: group.map(({ place }) => place),
-    }));
-    if (action === 'none')
-      return completed.length > 0 ? completed : [{ ...release, status: 'unchanged', locations: [] }];
-    const locations = [
-      ...(this.context.settings.git_tags ? [toReleaseTag(release)] : []),
-      ...this.destinations.map((destination) => destination.locate(release)),
-    ];
-    const signedBy = this.context.signing?.signer.name;
-    if (action === 'sign') return [...completed, { ...release, status: 'signed', locations, signedBy }];
-    const previous = recorded.at(-1)?.version;
-    return [...completed, { ...release, status: 'published', previous, bump, reasons, locations, signedBy }];
-  }
 }
 
-async function publishTo(run: PublishRun, { repository }: PublishContext, dryRun: boolean): Promise<PublishReport> {
+async function publishTo(
+  context: PublishContext,
+  destinations: readonly Destination[],
+  dryRun: boolean,
+): Promise<PublishReport> {
+  const [run, { repository }] = [new PublishRun(context, destinations), context];
   let origin = await Origin.read(repository);
   for (let attempt = 1; ; attempt++) {
-    let steps: ModuleSteps[];
+    let steps: RunSteps;
     let recorded: SignedPlan[];
     try {
       steps = await run.plan(origin);
@@ -124,7 +96,7 @@ async function publishTo(run: PublishRun, { repository }: PublishContext, dryRun
       continue;
     }
     await run.deliver(recorded);
-    return run.report(steps);
+    return reportRun(context, destinations, steps);
   }
 }
 
@@ -138,7 +110,7 @@ export async function publish(options: PublishOptions = {}): Promise<PublishRepo
     ...(settings.registry ? [staticRegistry(root, settings.registry)] : []),
   ];
   try {
-    return await publishTo(new PublishRun(context, destinations), context, options.dryRun ?? false);
+    return await publishTo(context, destinations, options.dryRun ?? false);
   } finally {
     await http.close();
   }

@@ -9,13 +9,21 @@ import { type Delivery, type Destination, versionTakenError } from './destinatio
 import type { Bundles, Origin } from './origin';
 import { type ModulePlan, rebuild } from './plan';
 
-export interface ModuleSteps {
-  readonly plan: ModulePlan;
+export interface Restoration {
   /** The recorded releases that a destination lacks, as after a run that was killed. */
   readonly unfinished: readonly { readonly destination: Destination; readonly delivery: Delivery }[];
+  readonly warnings: readonly Warning[];
+}
+
+export interface ModuleSteps extends Restoration {
+  readonly plan: ModulePlan;
   /** The tags to push, with the object that each points at. */
   readonly tags: readonly { readonly release: ModuleRelease; readonly object: string }[];
-  readonly warnings: readonly Warning[];
+}
+
+export interface RunSteps {
+  readonly modules: readonly ModuleSteps[];
+  readonly others: Restoration;
 }
 
 const warnOfChange = (place: string, release: ModuleRelease): Warning => ({
@@ -67,18 +75,14 @@ async function listTagSteps(
   return { tags, warnings };
 }
 
-export async function listSteps(
+async function findUnfinished(
   context: PublishContext,
   origin: Origin,
   destinations: readonly Destination[],
-  plan: ModulePlan,
-): Promise<ModuleSteps> {
-  const { tags, warnings: tagWarnings } = await listTagSteps(context, origin, plan);
-  const [unfinished, warnings]: [ModuleSteps['unfinished'][number][], Warning[]] = [
-    [],
-    [...plan.warnings, ...tagWarnings],
-  ];
-  const deliveries = plan.recorded.map((release) => ({
+  recorded: readonly ModuleRelease[],
+): Promise<Restoration> {
+  const [unfinished, warnings]: [Restoration['unfinished'][number][], Warning[]] = [[], []];
+  const deliveries = recorded.map((release) => ({
     release,
     archive: once(async () => (await rebuild(context, release)).archive),
     bundles: once(() => origin.readBundles(release)),
@@ -92,11 +96,51 @@ export async function listSteps(
       }
       if (state === 'taken') warnings.push(warnOfChange(destination.locate(delivery.release), delivery.release));
     }
-    if (plan.action === 'none') continue;
-    const state = await destination.inspect(toDelivery(plan, new Map()));
-    if (state === 'taken') throw versionTakenError(plan.release, destination.locate(plan.release));
   }
-  return { plan, unfinished, tags, warnings };
+  return { unfinished, warnings };
+}
+
+/** A module that has moved keeps its name in a registry, where the releases of its old folder stay. */
+const findNamesake = ({ releases }: Origin, { module, name, version }: ModuleRelease): ModuleRelease | undefined =>
+  releases.find((other) => other.module !== module && other.name === name && other.version === version);
+
+async function assertVersionIsFree(origin: Origin, destination: Destination, plan: ModulePlan): Promise<void> {
+  const { release, action } = plan;
+  const namesake = action === 'release' && findNamesake(origin, release);
+  if (namesake)
+    throw new PinnerError({
+      code: 'write',
+      message: `${showRelease(release)} would replace ${showRelease(namesake)} in a registry, where both are ${release.name}`,
+      hint: `choose a later version with \`pinner publish ${release.module} --to VERSION\``,
+    });
+  if ((await destination.inspect(toDelivery(plan, new Map()))) === 'taken')
+    throw versionTakenError(release, destination.locate(release));
+}
+
+export async function listSteps(
+  context: PublishContext,
+  origin: Origin,
+  destinations: readonly Destination[],
+  plan: ModulePlan,
+): Promise<ModuleSteps> {
+  const { tags, warnings: tagWarnings } = await listTagSteps(context, origin, plan);
+  const { unfinished, warnings } = await findUnfinished(context, origin, destinations, plan.recorded);
+  if (plan.action !== 'none') for (const each of destinations) await assertVersionIsFree(origin, each, plan);
+  return { plan, unfinished, tags, warnings: [...plan.warnings, ...tagWarnings, ...warnings] };
+}
+
+/** A job may deploy a static registry that began empty, so it also needs the modules that this run does not release. */
+export function restoreOtherModules(
+  context: PublishContext,
+  origin: Origin,
+  destinations: readonly Destination[],
+): Promise<Restoration> {
+  const covered = new Set(context.modules.map(({ module }) => module));
+  const others = origin.releases.filter(
+    (release) => !covered.has(release.module) && context.isPublished(release.module) && !findNamesake(origin, release),
+  );
+  const whole = destinations.filter(({ restoresOlderReleases }) => restoresOlderReleases);
+  return findUnfinished(context, origin, whole, others);
 }
 
 export const toDelivery = ({ release, archive }: ModulePlan, bundles: Bundles): Delivery => ({
