@@ -37,7 +37,8 @@ function unreadableError(path: string, message: string, hint: string, cause?: un
 }
 
 /** Rejects text that is not UTF-8, since writing it back would corrupt it. The error says what was found instead. */
-export function decode(path: string, bytes: Buffer): string {
+export function decode(path: string, content: Uint8Array): string {
+  const bytes = Buffer.from(content.buffer, content.byteOffset, content.byteLength);
   if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString('utf8');
   const isUtf16 = ['fffe', 'feff'].includes(bytes.toString('hex', 0, 2)) || (bytes[0] === 0) !== (bytes[1] === 0);
   const cause = isUtf16 ? 'is UTF-16' : isUtf8(bytes) ? 'holds a NUL byte' : 'holds bytes that are not UTF-8';
