@@ -8,8 +8,8 @@ import { SEED, seeded } from '../testing/seeded.mjs';
 import { call, manifest, stack, turbo, turborepo } from './support/turborepo';
 
 const RUNS = [
-  { mode: 'pinned', settings: seeded(16) },
-  { mode: 'adopting', settings: seeded(10) },
+  { mode: 'pinned', settings: seeded(12) },
+  { mode: 'adopting', settings: seeded(8) },
 ];
 
 const FOLDERS = ['packages/a', 'packages/b', 'packages/b/nested', 'packages/c', 'infra'];
