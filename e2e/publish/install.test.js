@@ -221,6 +221,22 @@ test('a refused login or a wrong password publishes nothing, and tofu installs w
   expect(await apply(user, 'tofu')).toBe('label one');
 });
 
+test('a registry that asks for tokens refuses a user who may only pull, and takes the push of one who may push', async () => {
+  const rights = { reader: ['pull'], builder: ['pull', 'push'] };
+  const { repo, platform, ociHost } = await startPublisher({}, { rights });
+  const login = (user) =>
+    repo.write({ '~/.docker/config.json': JSON.stringify({ auths: { [ociHost]: { auth: btoa(`${user}:secret`) } } }) });
+  login('reader');
+  expect(await repo.pinner('publish')).toMatchObject({ code: 2, stderr: expect.stringContaining('refused access') });
+  expect(platform.ledger()).toEqual([]);
+  login('builder');
+  await expectSuccess(repo, 'publish');
+  // crane refuses a token service on loopback. Without a ledger, this check reads everything back from the registry.
+  repo.write({ 'pinner.toml': ledgerRule(`${ociHost}/**`).replace(/ledger.*/, '') });
+  const verified = await expectSuccess(repo, 'verify-release', `oci://${ociHost}/modules/net`, '1.0.0');
+  expect(verified).toContain(platform.ledger()[0].manifest);
+});
+
 test.each([
   ['ed25519', {}],
   ['ec', { namedCurve: 'P-384' }],

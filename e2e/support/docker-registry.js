@@ -17,8 +17,8 @@ async function freePort() {
   return port;
 }
 
-/** `htpasswd` is the text of a file with bcrypt hashes. `tls` has the paths `certificate` and `key`. */
-export async function startRegistry({ htpasswd, tls } = {}) {
+/** `htpasswd` is the text of a file with bcrypt hashes. `token` is from `tokenSettings`. `tls` is a `routeServer`'s. */
+export async function startRegistry({ htpasswd, token, tls } = {}) {
   const host = `127.0.0.1:${await freePort()}`;
   const home = scratch({ htpasswd: htpasswd ?? '' });
   const config = {
@@ -26,7 +26,7 @@ export async function startRegistry({ htpasswd, tls } = {}) {
     log: { level: 'error', accesslog: { disabled: true } },
     storage: { filesystem: { rootdirectory: home.path('data') }, delete: { enabled: true } },
     http: { addr: host, tls },
-    auth: htpasswd && { htpasswd: { realm: 'test', path: home.path('htpasswd') } },
+    auth: htpasswd ? { htpasswd: { realm: 'test', path: home.path('htpasswd') } } : token && { token },
   };
   home.write({ 'config.yml': JSON.stringify(config) });
   const child = spawn(tool('docker-registry'), ['serve', home.path('config.yml')], { stdio: 'ignore' });

@@ -5,18 +5,23 @@ import { moduleText, Platform } from '../../testing/platform.mjs';
 import { signer } from './cosign';
 import { startRegistry } from './docker-registry';
 import { routeServer } from './terraform-hosts';
+import { issueToken, tokenSettings } from './token-service';
 
-/** The static registry's server sends the header that pinner asks for, unless `sendsHeader` is set to false. */
-export async function startPublisher(files, { htpasswd, key } = {}) {
+/**
+ * The static registry's server sends the header that pinner asks for, unless `sendsHeader` is set to false.
+ * With `rights`, the actions of each user, the OCI registry asks for tokens.
+ */
+export async function startPublisher(files, { htpasswd, rights, key } = {}) {
   const made = { key: key ?? (await signer(undefined, 'open-sesame')), sendsHeader: true };
-  const serveFile = (_, path) => {
+  const findRoute = (_, path) => {
+    if (path === '/token') return (request) => issueToken(request, web.tls, rights);
     const file = made.repo.path(`public${path}`);
     const header = made.sendsHeader && path.endsWith('/download') && { 'x-terraform-get': './module.zip' };
     const type = path.endsWith('.json') && { 'content-type': 'application/json' };
     return existsSync(file) ? [200, readFileSync(file), { ...header, ...type }] : undefined;
   };
-  const web = await routeServer(new Proxy({}, { get: serveFile }));
-  const registry = await startRegistry({ htpasswd, tls: web.tls });
+  const web = await routeServer(new Proxy({}, { get: findRoute }));
+  const registry = await startRegistry({ htpasswd, token: rights && tokenSettings(web), tls: web.tls });
   const settings = [
     '[publish]',
     'modules = ["modules/*"]',
