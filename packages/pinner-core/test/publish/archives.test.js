@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { scratch } from '../../../../testing/jest.mjs';
 import { moduleText } from '../../../../testing/platform.mjs';
-import { archivePath, readArchive, REGISTRY, runJson, setUp, TAGS } from './support';
+import { archivePath, readArchive, REGISTRY, runJson, settings, setUp, SIGNED, TAGS } from './support';
 
 const call = (source, name = 'other') => `module "${name}" {\n  source = "${source}"\n}\n`;
 
@@ -89,6 +89,21 @@ test.each([
 test('a git tag has the whole repository, so a file outside the module is only a warning', async () => {
   const platform = setUp({ 'modules/net/a.tf': 'locals {\n  a = file("${path.module}/../a.json")\n}\n' }, TAGS);
   expect(await platform.publish()).toMatchObject({ code: 0, warnings: [{ path: 'modules/net/a.tf', line: 2 }] });
+});
+
+test('a registry that is added later does not get a release that works only as a git tag', async () => {
+  const platform = setUp({ 'modules/net/a.tf': `locals {\n${read('a', 'a.json')}}\n` }, TAGS);
+  await platform.publish();
+  platform.commit('chore: a registry and a key', { 'pinner.toml': settings(TAGS + REGISTRY + SIGNED) });
+  expect(await platform.publish()).toMatchObject({ code: 2, stderr: expect.stringContaining('would lack') });
+  platform.commit('fix: read nothing outside', { 'modules/net/a.tf': '', 'pinner.toml': settings(TAGS + REGISTRY) });
+  expect(await platform.publish()).toMatchObject({
+    code: 0,
+    warnings: [
+      { message: expect.stringContaining('modules/net 1.0.0 is left out of the registry: modules/net/a.tf:2') },
+    ],
+  });
+  expect(readdirSync(platform.repo.path('public/v1/modules/fernlab/net/aws'))).toEqual(['1.0.1', 'versions']);
 });
 
 test('an empty registry folder gets every release again, even one whose commit is on no branch', async () => {

@@ -121,12 +121,11 @@ export async function planModule(
   const unchanged = { ...built, recorded, reasons: [], warnings: [] };
 
   const existing = context.version === undefined ? last : recorded.find(({ version }) => version === context.version);
-  if (existing?.digest === digest)
-    return {
-      ...unchanged,
-      release: existing,
-      action: (await needsSigning(context, origin, existing)) ? 'sign' : 'none',
-    };
+  if (existing?.digest === digest) {
+    if (!(await needsSigning(context, origin, existing))) return { ...unchanged, release: existing, action: 'none' };
+    // The registries get a release again when it is signed.
+    return { ...unchanged, release: existing, action: 'sign', warnings: checkOutsideUses(context, built.content) };
+  }
   if (existing && context.version !== undefined) throw versionTakenError(existing, `the ledger's ${existing.version}`);
   // A job for an older commit may run after the job for a newer one.
   if (existing && existing.commit !== commit && (await repository.isAncestor(commit, existing.commit))) {

@@ -1,8 +1,9 @@
 // Works out what a module's plan takes at origin and at each destination. It only reads.
 import { type ModuleRelease, showRelease, toReleaseTag } from '../../attestation/ledger';
-import { PinnerError } from '../../model/error';
+import { PinnerError, type Problem } from '../../model/error';
 import type { Warning } from '../../model/report';
 import { once } from '../../util/collections';
+import { listOutsideUses } from './archive';
 import { isAttested } from './attest';
 import type { PublishContext } from './context';
 import { type Delivery, type Destination, versionTakenError } from './destination';
@@ -28,6 +29,11 @@ export interface RunSteps {
 
 const warnOfChange = (place: string, release: ModuleRelease): Warning => ({
   message: `${place} is not what the ledger records as ${showRelease(release)}; find out who changed it`,
+});
+
+/** A release that was made while only `git_tags` was set may need files that its archive lacks. */
+const warnOfOutsideUse = ({ path, line, message }: Omit<Problem, 'code'>, release: ModuleRelease): Warning => ({
+  message: `${showRelease(release)} is left out of the registry: ${path}:${line}: ${message}`,
 });
 
 /** Throws for a release that anyone with access to the ledger could have written, so that no registry is given it. */
@@ -82,17 +88,23 @@ async function findUnfinished(
   recorded: readonly ModuleRelease[],
 ): Promise<Restoration> {
   const [unfinished, warnings]: [Restoration['unfinished'][number][], Warning[]] = [[], []];
-  const deliveries = recorded.map((release) => ({
-    release,
-    archive: once(async () => (await rebuild(context, release)).archive),
-    bundles: once(() => origin.readBundles(release)),
-  }));
+  const deliveries = recorded.map((release) => {
+    const built = once(() => rebuild(context, release));
+    return {
+      release,
+      built,
+      archive: async () => (await built()).archive,
+      bundles: once(() => origin.readBundles(release)),
+    };
+  });
   for (const destination of destinations) {
     for (const delivery of destination.restoresOlderReleases ? deliveries : deliveries.slice(-1)) {
       const state = await destination.inspect(delivery);
       if (state === 'missing') {
         await assertOwnRelease(context, origin, delivery.release);
-        unfinished.push({ destination, delivery });
+        const [outside] = listOutsideUses((await delivery.built()).content);
+        if (outside) warnings.push(warnOfOutsideUse(outside, delivery.release));
+        else unfinished.push({ destination, delivery });
       }
       if (state === 'taken') warnings.push(warnOfChange(destination.locate(delivery.release), delivery.release));
     }
@@ -136,6 +148,7 @@ export function restoreOtherModules(
   destinations: readonly Destination[],
 ): Promise<Restoration> {
   const covered = new Set(context.modules.map(({ module }) => module));
+  // Before a registry was set, two folders of one name could release the same version. A registry has room for one.
   const others = origin.releases.filter(
     (release) => !covered.has(release.module) && context.isPublished(release.module) && !findNamesake(origin, release),
   );
