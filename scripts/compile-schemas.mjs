@@ -11,7 +11,7 @@ export default validate;
 
 export function compileSchemas(schemas, output) {
   mkdirSync(output, { recursive: true });
-  for (const name of ['config', 'lock', 'baseline']) {
+  for (const name of ['config', 'lock', 'baseline', 'contents']) {
     // Only the configuration's messages need the schema, to suggest the nearest known key.
     const detail = { verbose: name === 'config', allErrors: name === 'config' };
     const ajv = new Ajv({

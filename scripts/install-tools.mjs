@@ -22,6 +22,7 @@ const STEPS = {
     'helmfile',
     'bun',
     'docker-compose',
+    'syft',
   ],
   'pre-commit': [fromCondaForge, 'pre-commit'],
   node20: [fromCondaForge, 'nodejs=20'],

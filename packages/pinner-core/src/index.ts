@@ -12,6 +12,7 @@ export { fingerprint } from './task-runners/fingerprint';
 export { init, type InitOptions } from './commands/init';
 export type {
   AuditOptions,
+  CheckOptions,
   NetworkOptions,
   Options,
   PinOptions,

@@ -16,7 +16,7 @@ beforeAll(() => {
   tar = execFileSync('git', ['archive', 'HEAD'], { cwd: repo.root, env: repo.env });
 });
 
-const read = async (bytes) => Object.fromEntries(await unpack(new Uint8Array(bytes), /\.tf$/));
+const read = async (bytes) => Object.fromEntries((await unpack(new Uint8Array(bytes), /\.tf$/)).texts);
 
 test('reads every path of an archive that git wrote', async () => {
   expect(await read(tar)).toEqual(FILES);

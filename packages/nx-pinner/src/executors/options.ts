@@ -34,6 +34,7 @@ export function toRenderOptions(options: CommonOptions, { root }: ExecutorContex
     verbose: options.verbose ?? NX_VERBOSE_LOGGING === 'true',
     status: options.status?.length ? options.status : undefined,
     summary: options.summary,
+    outdated: options.outdated,
   };
 }
 

@@ -10,6 +10,9 @@ interface PinOptions extends CommonOptions {
   readonly dryRun?: boolean;
   readonly update?: boolean | string;
   readonly to?: string | number;
+  readonly latest?: boolean;
+  readonly minAge?: string | number;
+  readonly nextWave?: boolean;
   readonly prove?: boolean;
   readonly only?: readonly string[];
   readonly keepGoing?: boolean;
@@ -26,7 +29,7 @@ function readToOption({ to, __unparsed__: args = [] }: PinOptions): string | und
 /** Runs one `pin` for all the tasks, so each lookup is made once. Only `keepGoing` writes some projects without the rest. */
 const runPin: Runner<PinOptions> = async (tasks, options, context) => {
   if (wantsAudit(options)) return runAudit(tasks, options, context);
-  const { offline, dryRun, update, prove, keepGoing } = options;
+  const { offline, dryRun, update, latest, minAge, nextWave, prove, keepGoing } = options;
   const splitter = new ReportSplitter(tasks);
   try {
     const whole = await pin({
@@ -34,6 +37,9 @@ const runPin: Runner<PinOptions> = async (tasks, options, context) => {
       offline,
       dryRun,
       update,
+      latest,
+      minAge: minAge === undefined ? undefined : String(minAge),
+      nextWave,
       prove,
       keepGoing,
       only: options.only?.length ? options.only : undefined,

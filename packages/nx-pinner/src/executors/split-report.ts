@@ -47,6 +47,7 @@ export class ReportSplitter {
   splitChangeReport(report: ChangeReport): ChangeReport[] {
     const [rewrites, changes] = [this.splitByPath(report.rewrites), this.splitByPath(report.changes)];
     const proofs = report.proofs && this.splitByPath(report.proofs);
+    const held = report.held && this.splitByPath(report.held);
     const [lockChanges, repairs] = [this.splitByPath(report.lockChanges ?? []), this.splitByPath(report.repairs ?? [])];
     return this.splitReport(report).map((taskReport, index) => ({
       ...taskReport,
@@ -55,6 +56,8 @@ export class ReportSplitter {
       lockChanges: lockChanges[index],
       repairs: repairs[index],
       keptGoing: report.keptGoing,
+      held: held?.[index],
+      waves: report.waves,
       ...(proofs && { proofs: proofs[index] }),
     }));
   }

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { AuditOptions, PinOptions } from '../model/options';
+import type { AuditOptions, CheckOptions, PinOptions } from '../model/options';
 import type { Status } from '../model/report';
 import { STATUS_STYLES } from '../report/listing';
 import { type Format, FORMATS } from '../report/render';
@@ -17,6 +17,10 @@ export interface Flags {
   readonly format: Format;
   readonly update?: boolean | string;
   readonly to?: string;
+  readonly latest?: boolean;
+  readonly minAge?: string;
+  readonly nextWave?: boolean;
+  readonly installed?: boolean;
   readonly key?: string;
   readonly prove?: boolean;
   readonly keepGoing?: boolean;
@@ -64,7 +68,7 @@ export function addCommonFlags(program: Command): Command {
 /** The absolute path of the folder that the command acts on. */
 export const targetFolder = ({ path = '.' }: Flags, { cwd }: Terminal): string => resolve(cwd, path);
 
-export function optionsOf(flags: Flags, terminal: Terminal): PinOptions & AuditOptions {
+export function optionsOf(flags: Flags, terminal: Terminal): PinOptions & AuditOptions & CheckOptions {
   const { ecosystem, config, key, format, fix, turbo, verbose, status, summary, ...rest } = flags;
   const path = targetFolder(flags, terminal);
   return {

@@ -1,7 +1,7 @@
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { messageOf, toProblems, usageError } from '../model/error';
-import { type Outcome, render, type Rendered } from '../report/render';
+import { isSbomFormat, type Outcome, render, type Rendered } from '../report/render';
 import { safeLine } from '../util/safe-text';
 import { addCommonFlags, type Flags, optionsOf, statusList, targetFolder } from './flags';
 import { print, type Terminal, wantsColor } from './terminal';
@@ -17,16 +17,22 @@ async function perform(command: Command, action: Action, terminal: Terminal): Pr
   const flags = command.optsWithGlobals<Flags>();
   let outcome: Outcome;
   try {
+    if (isSbomFormat(flags.format) && (command.name() !== 'audit' || flags.fix))
+      throw usageError(
+        `--format ${flags.format} exports the inventory`,
+        `run \`pinner audit --format ${flags.format}\``,
+      );
     outcome = await action(flags, terminal, command.args);
   } catch (error) {
     outcome = { problems: toProblems(error) };
   }
-  const { format, verbose, status, summary } = flags;
+  const { format, verbose, status, summary, outdated } = flags;
   return render(outcome, {
     format,
     verbose,
     status,
     summary,
+    outdated,
     color: wantsColor(terminal),
     path: targetFolder(flags, terminal),
   });
@@ -87,14 +93,21 @@ function program(terminal: Terminal, finish: (result: Rendered) => void): Comman
     .option('--keep-going', 'write what can be pinned, list the rest, and exit 1')
     .option('--update [name]', 'resolve pins again inside their first request: all, or those of one name')
     .option('--to <version>', 'with --update NAME: go to this version, tag or ref')
+    .option('--latest', 'with --update: go to the newest release of all, in the same tag family')
+    .option('--min-age <age>', 'with --update: take no release that is younger, such as 7d (default: update.min_age)')
+    .option('--next-wave', 'with --update: move only the next wave of update.waves')
     .option(
       '--prove',
       'before writing, have tofu, terragrunt, helm, helmfile and kustomize confirm that only pins change',
     )
     .option('--turbo', "under Turborepo: pin only this package's projects");
-  command('check', 'compare sources, locks and policy, offline', runCheck).addOption(
-    new Option('--turbo <task>', "under Turborepo: check only this task's share").choices(['package', 'shared']),
-  );
+  command('check', 'compare sources, locks and policy, offline', runCheck)
+    .addOption(
+      new Option('--installed', 'also compare the downloaded modules and charts with the lock').conflicts('turbo'),
+    )
+    .addOption(
+      new Option('--turbo <task>', "under Turborepo: check only this task's share").choices(['package', 'shared']),
+    );
   command('audit', 'list every reference with its status', async (flags) => {
     if (flags.fix) return runPin(flags, terminal);
     const { audit } = await import('../commands/audit');

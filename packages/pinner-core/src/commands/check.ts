@@ -1,7 +1,7 @@
 // `check` examines each project alone: its own files, its lock, and the files that those refer to. The command and a
 // task runner's cached tasks both run this code, so they cannot disagree.
 import { applyPolicy, policyFindings } from '../engine/enforce';
-import { mergeReports, reportScan, settingsFindings } from '../engine/findings';
+import { loadDeep, mergeReports, reportScan, settingsFindings } from '../engine/findings';
 import { driftFindings, orphanFinding } from '../engine/findings/drift';
 import { findNotChecked } from '../engine/findings/not-checked';
 import { brokenReferences, type Scan, type Witness } from '../engine/scan/result';
@@ -13,7 +13,7 @@ import { lockPath } from '../lock/store';
 import { type Problem, throwIfAny, withoutCause } from '../model/error';
 import { createFinding, FIXED_BY_PIN } from '../model/finding';
 import type { Lock } from '../model/lock';
-import type { Options } from '../model/options';
+import type { CheckOptions, Options } from '../model/options';
 import type { Report } from '../model/report';
 import { groupBy } from '../util/collections';
 import { isWithin } from '../util/paths';
@@ -56,6 +56,7 @@ export async function checkProject(session: Session, { project, lock, scan }: Pr
   const leftOver = workspace.config.pinning.trust_exact ? [] : orphans;
   const findings = [
     ...driftFindings(scan, matches),
+    ...((await loadDeep(session))?.contentsFindings(session, scan, matches) ?? []),
     ...leftOver.map((entry) => orphanFinding(workspace.files, project, entry)),
     ...(project === '.' ? settingsFindings(session) : []),
     ...policyFindings(policy),
@@ -124,7 +125,10 @@ export async function checkProjects(options: Options = {}): Promise<ProjectRepor
 }
 
 /** Compares sources, locks and policy. It writes nothing and makes no network request. */
-export async function check(options: Options = {}): Promise<Report> {
+export async function check(options: CheckOptions = {}): Promise<Report> {
   const session = await openSession(options);
-  return mergeProjectReports(session, await checkSession(session));
+  const report = mergeProjectReports(session, await checkSession(session));
+  if (!options.installed) return report;
+  const installed = await (await import('./check-installed')).checkInstalled(session);
+  return { ...report, ...installed, ...mergeReports([report, installed]) };
 }

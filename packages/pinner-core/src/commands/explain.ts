@@ -1,5 +1,5 @@
 import { applyPolicy, policyFindings } from '../engine/enforce';
-import { mergeReports, reportScan, toReportedReference } from '../engine/findings';
+import { loadDeep, mergeReports, reportScan, toReportedReference } from '../engine/findings';
 import { driftFindings } from '../engine/findings/drift';
 import { scanWithLocks } from '../engine/scan/scan-with-locks';
 import { openSession, type Session } from '../engine/scan/session';
@@ -83,12 +83,15 @@ export async function explain(nameOrPath: string, options: Options = {}): Promis
       ({ place, reference }) => place.path === site.path && place.line === site.line && reference.name === site.name,
     );
   const policy = await applyPolicy(session, scan);
+  const deep = await loadDeep(session);
   const { findings } = mergeReports([
     reportScan(session, scan, matches),
     { findings: [...driftFindings(scan, matches), ...policyFindings(policy)] },
+    { findings: deep?.contentsFindings(session, scan, matches) },
   ]);
+  const explained = references.map((each) => explainReference(session, each, matches.get(each.id), policy.attested));
   return {
-    references: references.map((each) => explainReference(session, each, matches.get(each.id), policy.attested)),
+    references: deep?.withContents(session, scan, explained) ?? explained,
     findings: findings.filter(isSelected),
     warnings: session.warnings,
   };

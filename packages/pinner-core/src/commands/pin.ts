@@ -1,31 +1,30 @@
 import { policyFindings, type PolicyResult, screenSources } from '../engine/enforce';
 import { mergeReports, reportScan, toReportedReference } from '../engine/findings';
-import { changesPin, type Decision } from '../engine/resolve/decision';
+import { changesPin } from '../engine/resolve/decision';
 import { Network } from '../engine/resolve/network';
+import type { RecordedOutcome } from '../engine/resolve/record';
 import { renovateWarnings } from '../engine/resolve/renovate-warnings';
-import { Resolver } from '../engine/resolve/resolver';
-import { select, type Selection } from '../engine/resolve/selection';
-import { updateWarnings } from '../engine/resolve/update';
+import { type ResolveOutcome, Resolver } from '../engine/resolve/resolver';
+import type { Selection } from '../engine/resolve/selection';
+import { assertUpdateOptions, type Goal, updateWarnings } from '../engine/resolve/update';
+import { planUpdate, type UpdatePlan } from '../engine/resolve/update-plan';
 import { brokenReferences } from '../engine/scan/result';
 import { type ScanWithLocks, scanWithLocks } from '../engine/scan/scan-with-locks';
 import type { Session } from '../engine/scan/session';
 import { draftAttestations } from '../engine/write/attestations';
 import { listLockChanges } from '../engine/write/lock-changes';
 import { type Plan, planChanges } from '../engine/write/plan';
+import { reportRewrites } from '../engine/write/rewrites';
 import { transact } from '../engine/write/transaction';
 import { pruneBaselines } from '../engine/write/update-baselines';
 import { draftLocks, listLeftEntries, toLockEntry } from '../engine/write/update-locks';
 import { selectDefects, Work } from '../engine/write/work';
-import { PinnerError, throwIfAny, toProblems } from '../model/error';
+import { CONTENTS_KEY } from '../model/contents';
+import { throwIfAny, toProblems } from '../model/error';
 import type { PinOptions } from '../model/options';
-import { showPin } from '../model/reference';
-import type { ChangeReport, Proof, Rewrite, Warning } from '../model/report';
+import type { ChangeReport, Proof, Warning } from '../model/report';
 import { checkMissingChecksums } from '../policy/checksums';
-import { readWorkingTreeRules, type Violation } from '../policy/rules';
-
-function toRewrite({ located: { ecosystem, reference, place }, pin }: Decision): Rewrite {
-  return { ecosystem, name: reference.name, from: reference.written, to: showPin(pin), ...place };
-}
+import { judgesNestedSources, readWorkingTreeRules, type Violation } from '../policy/rules';
 
 /** Only the ecosystem's own tool can download a package for each platform, so `pin` says that `check` will fail. */
 function warnOfMissingChecksums({ workspace }: Session, { references }: Plan['scan']): Warning[] {
@@ -38,6 +37,14 @@ function warnOfMissingChecksums({ workspace }: Session, { references }: Plan['sc
       line,
       column,
     }));
+}
+
+/** Without `pinning.deep`, a lock loses its records, unless the base commit's policy still needs them. */
+function withoutContents({ bases }: Session, outcome: ResolveOutcome): ResolveOutcome {
+  const { decision } = outcome;
+  if (!decision?.entry?.metadata[CONTENTS_KEY] || !decision.located.target.inspect) return outcome;
+  if (bases.some(({ settings }) => judgesNestedSources(settings.config))) return outcome;
+  return { ...outcome, decision: { ...decision, metadata: { [CONTENTS_KEY]: undefined } } };
 }
 
 /** A draft of the sources that has passed every proof. */
@@ -55,8 +62,9 @@ class PinRun {
     private readonly scanned: ScanWithLocks,
     private readonly network: Network,
     private readonly options: PinOptions,
+    private readonly update: UpdatePlan,
   ) {
-    this.selection = select(session, scanned, options);
+    this.selection = update.selection;
   }
 
   async run(): Promise<ChangeReport> {
@@ -67,15 +75,39 @@ class PinRun {
     if (!options.keepGoing) throwIfAny(brokenReferences(this.listSelected()));
     if (!options.keepGoing && refusals.length > 0) return this.refuse(refusals);
 
-    const warnings = [...this.selection.warnings, ...updateWarnings(scanned.scan, options)];
-    const work = await this.resolve(screening);
-    work.refuse(refusals);
+    const warnings = [...this.update.warnings, ...updateWarnings(scanned.scan, options)];
+    const refused = new Set(screening.violations.map(({ siteId }) => siteId));
+    const goals = await this.update.findGoals(refused);
+    const outcomes = await this.resolve(refused, goals);
+    const nestedRefusals = outcomes.flatMap(({ violations = [] }) => violations);
+    if (!options.keepGoing && nestedRefusals.length > 0) return this.refuse(nestedRefusals);
+    const work = this.toWork(outcomes);
+    work.refuse([...refusals, ...nestedRefusals]);
     const proved = options.keepGoing ? await this.draftWhatSucceeds(work) : await this.draft(work);
     const unattested = this.selectViolations(proved.attestations);
     if (!options.keepGoing && unattested.length > 0) return this.refuse(unattested);
     const report = this.finish(work, proved);
     const findings = [...work.findings, ...policyFindings({ violations: unattested })];
-    return { ...report, ...mergeReports([{ warnings: [...session.warnings, ...warnings] }, report, { findings }]) };
+    const written = new Set(work.decisions);
+    const recorded = outcomes.filter(({ decision }) => decision && written.has(decision));
+    const { warnings: ofUpdate, ...updated } = await reportRewrites(
+      session,
+      scanned,
+      work.decisions,
+      { ...this.update, goals },
+      options.offline ? undefined : this.network,
+    );
+    return {
+      ...report,
+      ...updated,
+      lockChanges: [...(report.lockChanges ?? []), ...recorded.flatMap(({ lockChanges = [] }) => lockChanges)],
+      ...mergeReports([
+        { warnings: [...session.warnings, ...warnings] },
+        report,
+        ...recorded,
+        { findings, warnings: ofUpdate },
+      ]),
+    };
   }
 
   private listSelected(): ScanWithLocks['scan']['references'] {
@@ -96,13 +128,25 @@ class PinRun {
     return { ...report, rewrites: [], changes: [] };
   }
 
-  /** Throws if a reference fails, unless the run keeps going. */
-  private async resolve({ violations }: PolicyResult): Promise<Work> {
+  /** Throws if a reference fails, unless the run keeps going. Only a selected reference keeps its decision. */
+  private async resolve(refused: ReadonlySet<string>, goals: ReadonlyMap<string, Goal>): Promise<RecordedOutcome[]> {
     const { session, scanned, network, options, selection } = this;
-    const limits = { selected: selection.references, refused: new Set(violations.map(({ siteId }) => siteId)) };
-    const outcomes = await new Resolver(session, scanned, network, options, limits).resolveAll();
+    const limits = { selected: selection.references, refused, goals, minimumAge: this.update.minimumAge };
+    const resolved = (await new Resolver(session, scanned, network, options, limits).resolveAll()).map((outcome) =>
+      limits.selected.has(outcome.located.id) ? outcome : { ...outcome, decision: undefined },
+    );
+    const outcomes = session.workspace.config.pinning.deep
+      ? await (
+          await import('../engine/resolve/record')
+        ).recordContents(session, resolved, { ...scanned, goals }, options.offline ? undefined : network)
+      : resolved.map((outcome) => withoutContents(session, outcome));
     if (!options.keepGoing) throwIfAny(outcomes.flatMap(({ problems }) => problems));
-    const decisions = outcomes.flatMap(({ located, decision }) => (limits.selected.has(located.id) && decision) || []);
+    return outcomes;
+  }
+
+  private toWork(outcomes: readonly ResolveOutcome[]): Work {
+    const { scanned, options, selection } = this;
+    const decisions = outcomes.flatMap(({ decision }) => decision ?? []);
     const defects = selectDefects(scanned.scan.defects, decisions, (defect) => selection.has(defect));
     const work = new Work(scanned.scan.references, decisions, defects, Boolean(options.update));
     for (const located of this.listSelected()) work.fail(located, brokenReferences([located]));
@@ -136,7 +180,10 @@ class PinRun {
   }
 
   /** Drafts the locks and the baselines, and reports on the planned tree. */
-  private finish({ decisions, defects }: Work, { plan, proofs, attestations }: ProvedPlan): ChangeReport {
+  private finish(
+    { decisions, defects }: Work,
+    { plan, proofs, attestations }: ProvedPlan,
+  ): Omit<ChangeReport, 'rewrites'> {
     const { session, scanned, selection } = this;
     const { scan, matches, locks } = scanned;
     const { draft } = plan;
@@ -160,7 +207,6 @@ class PinRun {
         ...warnOfMissingChecksums(session, plan.scan),
         ...renovateWarnings(session.workspace.files, decisions),
       ],
-      rewrites: rewrites.map(toRewrite),
       lockChanges: listLockChanges(decisions, matches, removed),
       repairs: [
         ...scanned.conflicts.map(({ path = '', message }) => ({ path, message })),
@@ -178,16 +224,12 @@ class PinRun {
  * With `keepGoing` they are what could not be pinned, and the rest was written.
  */
 export async function pin(options: PinOptions = {}): Promise<ChangeReport> {
-  if (options.to !== undefined && typeof options.update !== 'string') {
-    throw new PinnerError({
-      code: 'usage',
-      message: '--to needs a name to update',
-      hint: 'write --update NAME --to VERSION',
-    });
-  }
+  assertUpdateOptions(options);
   return transact(options, async (session) => {
-    const lenient = options.keepGoing === true || options.only !== undefined;
+    const lenient = options.keepGoing === true || options.nextWave === true || options.only !== undefined;
     const scanned = await scanWithLocks(session, { lenient, mergesConflicts: true });
-    return Network.use(session, options, (network) => new PinRun(session, scanned, network, options).run());
+    return Network.use(session, options, async (network) =>
+      new PinRun(session, scanned, network, options, await planUpdate(session, scanned, network, options)).run(),
+    );
   });
 }

@@ -41,6 +41,12 @@ export class Commit {
     return output.toString('utf8', header.length, header.length + Number(size));
   }
 
+  /** The tracked files whose content in the working tree is not the commit's. */
+  listChanged(): string[] {
+    const args = ['diff', '--name-only', '-z', '--no-renames', '--no-relative', '--no-ext-diff', this.id, '--'];
+    return this.git(args).toString().split('\0').filter(Boolean);
+  }
+
   /** The lines that contain `text`, in the files that match one of the git pathspecs. */
   grep(text: string, patterns: readonly string[]): string[] {
     const plain = ['-h', '--no-color', '--no-line-number', '--no-column', '--text', '--fixed-strings'];

@@ -22,7 +22,7 @@ export interface Tree {
 
 export const toPosix = (path: string): string => (sep === '/' ? path : path.replaceAll(sep, '/')) || '.';
 
-function ignoreNotFound<T>(path: string, action: () => T): T | undefined {
+export function ignoreNotFound<T>(path: string, action: () => T): T | undefined {
   try {
     return action();
   } catch (error) {

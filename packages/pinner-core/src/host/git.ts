@@ -30,3 +30,13 @@ export function readMergeAncestor(root: string, path: string, env: Environment):
   const { status, stdout } = runLocalGit(['cat-file', 'blob', `:1:./${path}`], options);
   return status === 0 ? stdout.toString() : undefined;
 }
+
+/** These point at the repository that pinner was started in, as in a git hook, and must not affect another one. */
+const LOCAL_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE', 'GIT_COMMON_DIR', 'GIT_OBJECT_DIRECTORY'];
+
+/** The environment in which git finds its repository from its folder, never prompts, and writes English. */
+export function toGitEnvironment(env: Environment): Environment {
+  const unset = Object.fromEntries(LOCAL_VARIABLES.map((name) => [name, undefined]));
+  const noPrompts = { GIT_TERMINAL_PROMPT: '0', GCM_INTERACTIVE: 'never', SSH_ASKPASS_REQUIRE: 'never' };
+  return { ...env, ...unset, ...noPrompts, LC_ALL: 'C' };
+}

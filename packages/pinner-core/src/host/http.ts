@@ -66,7 +66,7 @@ function retryDelay(response: HttpResponse | undefined, attempt: number): number
 async function readBody(
   { body, headers }: Dispatcher.ResponseData,
   { url, host }: Destination,
-  maxBytes: number,
+  { maxBytes = LIMITS.responseBytes, headers: sent }: HttpRequest,
 ): Promise<Buffer> {
   const tooLarge = (): PinnerError =>
     resolveError(`${host} sent more than ${maxBytes >> 20} MB for ${url.pathname}`, 'check the address');
@@ -77,7 +77,7 @@ async function readBody(
     chunks.push(chunk);
   }
   const bytes = Buffer.concat(chunks);
-  if (headers['content-encoding'] !== 'gzip' || size === 0) return bytes;
+  if (headers['content-encoding'] !== 'gzip' || sent?.['accept-encoding'] === 'identity' || size === 0) return bytes;
   return promisify(gunzip)(bytes, { maxOutputLength: maxBytes }).catch((error: unknown) => {
     throw codeOf(error) === 'ERR_BUFFER_TOO_LARGE' ? tooLarge() : error;
   });
@@ -130,6 +130,15 @@ export class Http {
       url = next;
     }
     throw resolveError(`${first.host} redirects more than ${LIMITS.redirects} times`, 'check the address');
+  }
+
+  /** Whether to ask a second host of a registry. Whoever mirrors the registry may be unable to reach that one. */
+  mayAskCompanion(registry: string, companion: string): boolean {
+    const isMirrored = (host: string): boolean => {
+      const url = parseUrl(`https://${host}`);
+      return this.mirror(url) !== url;
+    };
+    return !isMirrored(registry) || isMirrored(companion);
   }
 
   /** Whether the TLS handshake fails in the way that it does with a plain HTTP server. */
@@ -203,7 +212,7 @@ export class Http {
         signal: AbortSignal.timeout(BODY_DEADLINE_MS),
       });
       const status = answer.statusCode;
-      const bytes = await readBody(answer, destination, maxBytes ?? LIMITS.responseBytes);
+      const bytes = await readBody(answer, destination, { maxBytes, headers });
       endTrace(`${status}${REDIRECTS.has(status) ? ' redirect' : ''}`);
       return {
         ...destination,

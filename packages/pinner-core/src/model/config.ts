@@ -49,6 +49,12 @@ export interface Config {
     readonly strict: boolean;
     readonly git_sources: boolean;
     readonly trust_exact: boolean;
+    readonly deep: boolean;
+  };
+  readonly update: {
+    readonly min_age?: string;
+    readonly min_age_exceptions: readonly string[];
+    readonly waves: readonly (readonly string[])[];
   };
   readonly terraform: {
     readonly registry?: string;

@@ -1,11 +1,14 @@
 // What an ecosystem implements, and what the engine gives it.
 import type { Config } from './config';
+import type { Contents } from './contents';
 import type { Files } from './files';
 import type { LockEntry } from './lock';
 import type { Lookups } from './ports';
+import type { InstalledFiles } from './ports/installed';
 import type { Tools } from './ports/tools';
 import type { Prover } from './prover';
 import type { Checksums, Pin, PinnableReference, Reference, Site, Source, SourceSite } from './reference';
+import type { ChartValueFinder } from './review';
 import type { Target } from './target';
 import type { Edit, SourceFile } from './text';
 
@@ -95,6 +98,8 @@ export interface Linked<Data = unknown, Repair = unknown> {
   readonly calls?: readonly LocalDependency[];
   /** Folders that are deployed on their own, and so could be projects. */
   readonly stacks?: readonly string[];
+  /** For the review of a chart's update. */
+  readonly findChartValues?: ChartValueFinder;
 }
 
 /** A reference that this run rewrites, and the pin that it gets. */
@@ -136,6 +141,31 @@ export interface EditContext<Data = unknown, Repair = unknown> {
   warn(message: string): void;
 }
 
+/** A pin, with what the lock records behind it. */
+export interface RecordedPin<Data = unknown> {
+  readonly reference: PinnableReference<Data>;
+  readonly contents: Contents;
+}
+
+export interface InstalledContext<Data = unknown> {
+  readonly files: InstalledFiles;
+  /** The folders in which to look for an installation. */
+  readonly folders: readonly string[];
+  /** The folder that the command acts on. */
+  readonly start: string;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  /** Those of the whole workspace, since a root installs the pins of the local modules that it calls. */
+  readonly pins: readonly RecordedPin<Data>[];
+}
+
+/** One downloaded module or chart, compared with the record of the pin that it was installed for. */
+export interface InstalledPackage {
+  readonly reference: Reference;
+  readonly path: string;
+  /** Absent if it is what the lock records. The words follow the path. */
+  readonly difference?: string;
+}
+
 /**
  * The code of one ecosystem, in the order in which `pin` calls it. `Facts` is what one file says, `Data` is what a
  * pinnable reference carries, and `Repair` is what a defect carries. Only `afterRewrite` may have side effects, and only
@@ -160,6 +190,8 @@ export interface Reader<Facts = unknown, Data = unknown, Repair = unknown> {
   rewrite(change: PinChange<Data>, entries: readonly LockEntry[]): PinEdits;
   /** Updates native locks and proves the edits, if the ecosystem has changes or repairs. Throwing stops the write. */
   afterRewrite?(context: EditContext<Data, Repair>): Promise<void>;
+  /** For `check --installed`. */
+  compareInstalled?(context: InstalledContext<Data>): Promise<InstalledPackage[]>;
 }
 
 /** For an ecosystem whose references can have `checksums`. */

@@ -93,3 +93,11 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return typeof error === 'object' && error !== null && 'code' in error ? String(error.code) : undefined;
 }
+
+/** For `catch`: the first problem on one line, with its file. An error about the run, or a bug, is thrown again. */
+export function describeFailure(error: unknown): string {
+  const [problem] = toProblems(error);
+  if (!problem || problem.code === 'usage' || problem.code === 'config') throw error;
+  const { path, line, message } = problem;
+  return path === undefined ? message : `${[path, line].filter(Boolean).join(':')}: ${message}`;
+}

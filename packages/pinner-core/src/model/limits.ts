@@ -7,6 +7,9 @@ export const LIMITS = {
   yamlAliases: 10_000,
   responseBytes: 256 * MB,
   moduleBytes: 128 * MB,
+  archiveFiles: 100_000,
+  nestedDepth: 20,
+  nestedUses: 2000,
   pages: 1000,
   redirects: 5,
 } as const;

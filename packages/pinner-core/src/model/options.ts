@@ -17,6 +17,11 @@ export interface Options {
   readonly env?: Readonly<Record<string, string | undefined>>;
 }
 
+export interface CheckOptions extends Options {
+  /** Also compares the modules and charts that are installed with what `pinning.deep` has recorded. */
+  readonly installed?: boolean;
+}
+
 export interface Progress {
   /** `prove` while `PinOptions.prove` runs the tools. Absent for lookups. */
   readonly stage?: 'prove';
@@ -48,6 +53,12 @@ export interface PinOptions extends NetworkOptions, WriteOptions {
   readonly update?: boolean | string;
   /** With a named `update`, the version, tag or ref to update to. */
   readonly to?: string;
+  /** With `update`, goes to the newest release of all, in the same tag family. */
+  readonly latest?: boolean;
+  /** With `update`, replaces the setting `update.min_age`: `7d`, `12h`, or `0` for none. */
+  readonly minAge?: string;
+  /** With `update`, moves only the next of the setting `update.waves`. */
+  readonly nextWave?: boolean;
   /** Before writing, has the user's tools, such as tofu and helm, confirm that nothing but pins would change. */
   readonly prove?: boolean;
   /** Pins only the references with these names, or in these files or folders. The others stay as they are. */

@@ -1,5 +1,7 @@
 import type { SourceKind } from './config';
+import type { Contents } from './contents';
 import type { Evidence } from './lock';
+import type { HeldRelease, Review } from './review';
 import type { Excerpt, Place } from './text';
 
 export type Status = 'pinned' | 'attested' | 'floating' | 'allowed' | 'unpinnable';
@@ -25,6 +27,10 @@ export interface ReportedReference extends Place {
   readonly source?: string;
   /** The tag or branch that a commit or digest stands for. */
   readonly ref?: string;
+  /** From `audit`: its package URL. */
+  readonly purl?: string;
+  /** From `audit` and `explain`: what `pinning.deep` has recorded behind the pin. */
+  readonly contents?: Contents;
 }
 
 export type FindingKind = 'floating' | 'drift' | 'strict' | 'policy' | 'expired' | 'outdated' | 'moved';
@@ -45,6 +51,8 @@ export interface Finding extends Place {
   /** For `outdated`: the pin that `pin --update` would choose, and the newest version or tag in any range. */
   readonly wanted?: string;
   readonly newest?: string;
+  /** The tag or branch that `wanted` stands for. */
+  readonly wantedRef?: string;
   /** The line of the file, for the text format. JSON output leaves it out. */
   readonly excerpt?: Excerpt;
 }
@@ -59,6 +67,8 @@ export interface Rewrite extends Place {
   readonly name: string;
   readonly from: string;
   readonly to: string;
+  /** For a pin that an update moved. */
+  readonly review?: Review;
 }
 
 /** An entry that `pin` added to a lock, changed or removed, for a reference that it did not rewrite. */
@@ -95,6 +105,8 @@ export interface Report {
   readonly warnings: readonly Warning[];
   /** From `check` and `audit`. */
   readonly notChecked?: readonly NotChecked[];
+  /** From `check` with `installed`: how many downloaded modules and charts it compared. */
+  readonly installed?: number;
 }
 
 export type Tally = Readonly<Record<'attested' | 'pinned' | 'neither', number>>;
@@ -107,12 +119,22 @@ export interface Divergence {
   readonly pins: readonly { readonly pinned: string; readonly projects: readonly string[] }[];
 }
 
+/** Where a dependency stands in `update.waves`. Waves are numbered from 1, and those without it are left out. */
+export interface Rollout {
+  readonly name: string;
+  readonly waves: readonly { readonly wave: number; readonly pins: readonly string[] }[];
+  /** The first wave that is behind the one before it. Absent if all are level. */
+  readonly behind?: number;
+}
+
 export interface Inventory {
   /** `audit` always sets `git`. It is optional so that a caller's own report need not have it. */
   readonly totals: Readonly<Record<Exclude<SourceKind, 'git'>, Tally> & { git?: Tally }>;
   /** The Terraform roots that have no lock file. */
   readonly unlocked: readonly string[];
   readonly divergent: readonly Divergence[];
+  /** Only if `update.waves` is set: the dependencies that more than one wave has. */
+  readonly rollouts?: readonly Rollout[];
 }
 
 export interface AuditReport extends Report {
@@ -142,6 +164,10 @@ export interface ChangeReport extends Report {
   readonly repairs?: readonly Warning[];
   /** From `pin`: true if `keepGoing` was set, so that the findings stopped nothing else from being written. */
   readonly keptGoing?: boolean;
+  /** From `pin`: the releases that `update.min_age` held back. */
+  readonly held?: readonly HeldRelease[];
+  /** From `pin` with `nextWave`: which wave was next for each dependency, in words. */
+  readonly waves?: readonly string[];
   /** From `init`: optional steps that it leaves to the user. */
   readonly suggestions?: readonly string[];
 }

@@ -1,16 +1,27 @@
+import type { Inspection } from './contents';
 import type { Lookups } from './ports';
+import type { GitOrigin } from './ports/git';
 import type { Pin, Reference, Source } from './reference';
+import type { ReleaseDate } from './release';
+import type { ContentReview, Move } from './review';
+
+/** Whether `min_age` lets a pin move to another. Ask from the newest candidate down: the run reports each refusal. */
+export type AgeTest = (candidate: Pin) => Promise<boolean>;
 
 /** How the current run resolves one reference. */
 export interface Resolution {
   /** The request that the run will pass to the reference's `Target.resolve`. Absent if it needs no lookup. */
   readonly request?: string;
+  /** As in `ResolveContext`. */
+  readonly isOldEnough?: AgeTest;
   /** The pin that the reference has or gets; undefined if it is exempt. It waits for the lookup, if any. */
   pin(): Promise<Pin | undefined>;
 }
 
 export interface ResolveContext {
   readonly lookups: Lookups;
+  /** Set if `min_age` applies. A target with several candidates takes the best that passes; the engine tests the result. */
+  readonly isOldEnough?: AgeTest;
   /** Says why `[sources]` refuses a source. Ask before contacting one that a download names, and no file does. */
   findRefusal(source: Source): string | undefined;
   /** For a target that depends on other references of its ecosystem, as a provider does on the modules that need it. */
@@ -43,4 +54,16 @@ export interface Target {
   newest(requested: string, context: ResolveContext): Promise<string | undefined>;
   /** Says what is wrong if the pin is gone, or its tag has moved. */
   verify(pin: Pin, requested: string, context: ResolveContext): Promise<string | undefined>;
+  /** Orders two pins by the ecosystem's own rules. Without it, the numbers in their tags decide. */
+  compare?(a: Pin, b: Pin): number;
+  /** Undefined if the source gives no date. */
+  findDate(pin: Pin, context: ResolveContext): Promise<ReleaseDate | undefined>;
+  /** The commit that a pin's files come from, if they come from git. */
+  findOrigin?(pin: Pin, context: ResolveContext): Promise<GitOrigin | undefined>;
+  /** For a module or a chart: compares the files of two releases. */
+  review?(move: Move, context: ResolveContext): Promise<ContentReview>;
+  /** For a module, a chart or an action: what `pinning.deep` records. */
+  inspect?(pin: Pin, context: ResolveContext): Promise<Inspection>;
+  /** The folders of the package that `inspect` starts from, where `address` does not say. */
+  readonly inspectedPaths?: readonly string[];
 }

@@ -9,7 +9,7 @@ import { readIgnoreComment } from '../syntax/ignore-comment';
 import { pathsMatcher } from '../util/glob';
 import type { Settings } from '../workspace/config';
 
-const hasExpired = ({ expires }: Exemption, today: string): boolean => expires !== undefined && expires < today;
+export const hasExpired = ({ expires }: Exemption, today: string): boolean => expires !== undefined && expires < today;
 
 function covers(exemption: Exemption, ecosystem: string, reference: Reference): boolean {
   if ((exemption.ecosystem ?? ecosystem) !== ecosystem || !matchesName(reference, exemption.name)) return false;

@@ -28,6 +28,10 @@ export const listEcosystemsWithChecksums = (config: Config): string[] =>
 export const hasPolicy = (config: Config): boolean =>
   Object.keys(config.sources).length + config.attest.length + listEcosystemsWithChecksums(config).length > 0;
 
+/** Whether `[sources]` also applies to what the lock records behind each pin. */
+export const judgesNestedSources = ({ pinning, sources }: Config): boolean =>
+  pinning.deep && Object.keys(sources).length > 0;
+
 export const keyPaths = ({ attest }: Config): string[] =>
   attest.map(({ key, trusted_root }) => joinPath(key ?? trusted_root ?? ''));
 
@@ -46,7 +50,7 @@ const inKeyOrder = (_: string, value: unknown): unknown =>
 /** Everything that the rules require, as a string that is the same on every machine. */
 export function policyKey({ settings: { config }, keys }: Rules): string {
   const attest = config.attest.map(({ key, trusted_root, ...rule }, index) => [rule, keys[index]?.replace(/\s/g, '')]);
-  return JSON.stringify([config.sources, attest], inKeyOrder);
+  return JSON.stringify([config.sources, attest, ...(judgesNestedSources(config) ? ['deep'] : [])], inKeyOrder);
 }
 
 /**
@@ -60,6 +64,7 @@ const NOT_DISCOVERY_SETTINGS: readonly (keyof Config)[] = [
   'sources',
   'attest',
   'publish',
+  'update',
 ];
 
 /** The settings that affect which references a scan finds and how it reads them, as a string for comparison. */

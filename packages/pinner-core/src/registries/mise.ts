@@ -1,12 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse } from 'jsonc-parser';
 import pLimit from 'p-limit';
 import type { Environment } from '../host/environment';
 import { runProcess, withTemporaryFolder } from '../host/process';
 import { resolveError } from '../model/error';
 import { MISE_CONFIG, miseIsolationEnv, type MiseLookup, type MiseTool } from '../model/ports/mise';
-import type { Release } from '../model/release';
-import { remember } from '../util/collections';
+import { type Release, type ReleaseDate, toReleaseDate } from '../model/release';
+import { asArray, dig, remember } from '../util/collections';
 
 const PROCESSES = 4;
 const TIMEOUT_MS = 60_000;
@@ -23,6 +24,13 @@ export class MiseClient implements MiseLookup {
 
   async releases(tool: MiseTool): Promise<Release[]> {
     return (await this.runForTool(tool, ['ls-remote', tool.name])).map((version) => ({ version }));
+  }
+
+  /** mise does not say who set a date, so it counts as the publisher's. */
+  async findDate(tool: MiseTool, version: string): Promise<ReleaseDate | undefined> {
+    const text = (await this.runForTool(tool, ['ls-remote', '--json', tool.name])).join(' ');
+    const listed = asArray(parse(text)).find((each) => dig(each, 'version') === version.replace(/^v/, ''));
+    return toReleaseDate(dig(listed, 'created_at'), 'publisher');
   }
 
   private async runForTool({ config, plugin }: MiseTool, args: readonly string[]): Promise<string[]> {

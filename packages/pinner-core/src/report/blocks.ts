@@ -28,7 +28,10 @@ export type Block =
   | { readonly type: 'groups'; readonly groups: readonly Group[] }
   /** Counts, under headings in pinner's own words. */
   | { readonly type: 'table'; readonly head: readonly string[]; readonly rows: readonly (readonly string[])[] }
-  | { readonly type: 'list'; readonly title: string; readonly items: readonly string[] }
+  /** Users' text, under headings in pinner's own words. */
+  | { readonly type: 'columns'; readonly head: readonly string[]; readonly rows: readonly (readonly string[])[] }
+  /** `link` is an address that pinner has built. It follows the items. */
+  | { readonly type: 'list'; readonly title: string; readonly items: readonly string[]; readonly link?: string }
   | { readonly type: 'sentences'; readonly sentences: readonly Sentence[] };
 
 export const sentences = (...all: readonly (Sentence | string | false | undefined)[]): Block => ({

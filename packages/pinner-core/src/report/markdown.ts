@@ -42,9 +42,16 @@ function toLines(block: Block): string[] {
         block.head.map((_, column) => (column === 0 ? '---' : '--:')),
         block.rows,
       );
+    case 'columns':
+      return table(
+        block.head,
+        block.head.map(() => '---'),
+        block.rows.map((cells) => cells.map(code)),
+      );
     case 'list': {
       const title = /^[\w ]+:$/.test(block.title) ? `**${block.title}**` : code(block.title);
-      return [title, '', ...block.items.map((item) => `${/^ */.exec(item)?.[0]}- ${code(item)}`)];
+      const link = block.link === undefined ? [] : [`- <${block.link}>`];
+      return [title, '', ...block.items.map((item) => `${/^ */.exec(item)?.[0]}- ${code(item)}`), ...link];
     }
     case 'sentences':
       return [

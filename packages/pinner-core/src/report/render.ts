@@ -1,3 +1,4 @@
+import { basename, resolve } from 'node:path';
 import type { Explanation } from '../commands/explain';
 import { findRoot, isFolder } from '../host/root';
 import type { Problem } from '../model/error';
@@ -19,9 +20,12 @@ import { type Paint, painter } from './style';
 import { printText } from './text';
 import { describeResult } from './totals';
 
-export const FORMATS = ['text', 'json', 'sarif', 'github', 'markdown', 'html'] as const;
+export const FORMATS = ['text', 'json', 'sarif', 'github', 'markdown', 'html', 'cyclonedx', 'spdx'] as const;
 
 export type Format = (typeof FORMATS)[number];
+
+export const isSbomFormat = (format: Format): format is 'cyclonedx' | 'spdx' =>
+  format === 'cyclonedx' || format === 'spdx';
 
 /** The result of a command: its report, or the problems that stopped it. */
 export type Outcome =
@@ -43,6 +47,8 @@ export interface RenderOptions {
   readonly status?: readonly Status[];
   /** For `audit`: prints the totals, and does not list the references. */
   readonly summary?: boolean;
+  /** For `audit`: prints the table of what is outdated, and does not list the references. */
+  readonly outdated?: boolean;
 }
 
 /** What the command prints, and its exit code. */
@@ -123,6 +129,16 @@ async function renderStdout(outcome: Outcome, options: RenderOptions, paint: Pai
   if (format === 'json') return asJson(outcome, options);
   if (format === 'markdown') return asMarkdown(outcome, options);
   if (format === 'html') return asHtml(outcome, options);
+  if (isSbomFormat(format)) {
+    if ('problems' in outcome) return '';
+    return jsonText(
+      (await import('./sbom')).toSbom(
+        format,
+        basename(resolve(path ?? '.')) || 'workspace',
+        selectReferences(outcome.report, options),
+      ),
+    );
+  }
   const annotations = toAnnotations('problems' in outcome ? outcome : outcome.report, findRepositoryPrefix(path));
   if (format === 'sarif') return sarifText(annotations);
   // The workflow commands replace the text of the findings. Without findings, the usual text output follows them.

@@ -54,6 +54,18 @@ function printTable(head: readonly string[], rows: readonly (readonly string[])[
   return [paint('bold', print(head)), ...rows.map(print)];
 }
 
+function printColumns(head: readonly string[], rows: readonly (readonly string[])[], paint: Paint): string[] {
+  const all = [head, ...rows].map((cells) => cells.map(safeLine));
+  const widths = head.map((_, column) => widest(all.map((cells) => cells[column] ?? '')));
+  const lines = all.map((cells) =>
+    cells
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+  return lines.map((line, index) => (index === 0 ? paint('bold', line) : line));
+}
+
 function toParagraphs(block: Block, paint: Paint): string[][] {
   switch (block.type) {
     case 'rows':
@@ -64,8 +76,12 @@ function toParagraphs(block: Block, paint: Paint): string[][] {
       return [printGroups(block.groups, paint)];
     case 'table':
       return [printTable(block.head, block.rows, paint)];
-    case 'list':
-      return [[paint('bold', safeLine(block.title)), ...block.items.map((item) => `  ${safeLine(item)}`)]];
+    case 'columns':
+      return [printColumns(block.head, block.rows, paint)];
+    case 'list': {
+      const items = [...block.items, ...(block.link === undefined ? [] : [block.link])];
+      return [[paint('bold', safeLine(block.title)), ...items.map((item) => `  ${safeLine(item)}`)]];
+    }
     case 'sentences':
       return [
         block.sentences.map(({ lead, text }) =>

@@ -36,6 +36,7 @@ export function describeResult(report: Report): Block {
   const command = countBaseline(report) > 0 ? '`pinner pin NAME-OR-PATH`' : '`pinner pin`';
   return sentences(
     { lead, text: showTotals(report) },
+    report.installed !== undefined && `Compared ${count(report.installed, 'installed package')} with the lock.`,
     fixable > 0 && `Run ${command} to fix ${which}.`,
     describeNotChecked(report),
   );

@@ -1,17 +1,21 @@
 import type { Coordinates } from '../model/coordinates';
 import { resolveError } from '../model/error';
-import type { GitRefs } from '../model/ports/git';
+import type { GitOrigin, GitRefs } from '../model/ports/git';
 import type { Pin } from '../model/reference';
+import { type ReleaseDate, toReleaseDate } from '../model/release';
 import type { ResolveContext, Target } from '../model/target';
 import { nameOf } from '../util/paths';
 import { redact } from '../util/redact';
 import { isReleaseLabel, labelsAgree } from '../versioning/labels';
 import { mostExactTag, newestInFamily } from '../versioning/tag-family';
+import { findNewestTag } from './old-enough';
 
 export interface GitSource {
   readonly address: Target['address'];
   /** What `git ls-remote` is given. */
   readonly url: string;
+  /** The part of the repository that is used, if that is not all of it. */
+  readonly folder?: string;
   /** The ref in a request; undefined for the default branch. */
   parseRef(requested: string): string | undefined;
   /** The request with another ref. */
@@ -58,6 +62,11 @@ function findCommit({ tags, branches, head }: GitRefs, ref: string | undefined):
   return abbreviated ? [...tags.values(), ...branches.values()].find((commit) => commit.startsWith(ref)) : undefined;
 }
 
+export const findCommitDate = async (
+  origin: GitOrigin,
+  { lookups }: ResolveContext,
+): Promise<ReleaseDate | undefined> => toReleaseDate(await (await lookups.git()).history.date(origin), 'publisher');
+
 /** A target whose pin is the commit of a tag or a branch. */
 export function gitTarget(source: GitSource): Target {
   const name = toGitSourceName(source.url);
@@ -72,10 +81,16 @@ export function gitTarget(source: GitSource): Target {
   };
   const toPin = (value: string, label: string | undefined): Pin =>
     label !== undefined && /^\w[\w./+@-]*$/.test(label) && !isCommit(label) ? { value, label } : { value };
+  const findOrigin = async ({ value: commit, label }: Pin, context: ResolveContext): Promise<GitOrigin> => {
+    const isTag = label !== undefined && (await listRefs(context)).tags.get(label) === commit;
+    return { url: source.url, commit, tag: isTag ? label : undefined, folder: source.folder };
+  };
 
   return {
     address: source.address,
     evidence: 'registry',
+    findOrigin,
+    findDate: async (pin, context) => findCommitDate(await findOrigin(pin, context), context),
     parsePin(text, requested) {
       const value = /(?:^|[@#]|[?&]ref=)([0-9a-f]{40}|[0-9a-f]{64})(?:$|&)/i.exec(text)?.[1];
       return value === undefined ? undefined : toPin(value, source.parseRef(requested));
@@ -137,7 +152,8 @@ export function gitTarget(source: GitSource): Target {
     async newest(requested, context) {
       const refs = await listRefs(context);
       const ref = toRemoteRef(findFollowedRef(requested, refs), refs, requested);
-      return ref !== undefined && refs.tags.has(ref) ? newestInFamily(ref, refs.tags.keys()) : undefined;
+      if (ref === undefined || !refs.tags.has(ref)) return undefined;
+      return findNewestTag(ref, refs.tags.keys(), (tag) => toPin(refs.tags.get(tag) ?? '', tag), context);
     },
     async verify({ value, label }, requested, context) {
       const refs = await listRefs(context);

@@ -5,8 +5,8 @@ import type { Pin, Source } from '../model/reference';
 import type { Target } from '../model/target';
 import { asString } from '../util/collections';
 import { nameOf } from '../util/paths';
-import { newestInFamily } from '../versioning/tag-family';
 import { formatImage, type Image, isDigest, isTag, listRepositoryNames, parseImage } from './image-name';
+import { findNewestTag } from './old-enough';
 
 export const toOciCoordinates = (repository: string): Coordinates => ({
   type: 'oci',
@@ -50,12 +50,15 @@ export function imageTarget(image: Image): Target {
       if (isTag(tag)) return formatImage({ name, tag });
       throw resolveError(`${tag} is not an image tag`, 'check --to');
     },
-    async newest(requested, { lookups }) {
+    async newest(requested, context) {
       const { tag } = parseRequest(requested);
-      return tag !== undefined && /\d/.test(tag)
-        ? newestInFamily(tag, await (await lookups.oci()).tags(repository))
-        : undefined;
+      if (tag === undefined || !/\d/.test(tag)) return undefined;
+      const oci = await context.lookups.oci();
+      const lookUp = async (each: string): Promise<Pin> => toPin(each, await oci.digest(repository, each));
+      return findNewestTag(tag, await oci.tags(repository), lookUp, context);
     },
+    findDate: async ({ value, digest = '', label }, { lookups }) =>
+      (await lookups.oci()).findDate(repository, digest, label ?? parseImage(value)?.tag),
     async verify(pin, requested, { lookups }) {
       const oci = await lookups.oci();
       const { tag, digest = '' } = parseImage(pin.value) ?? {};

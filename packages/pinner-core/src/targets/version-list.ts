@@ -4,6 +4,7 @@ import type { Release } from '../model/release';
 import type { ResolveContext, Target } from '../model/target';
 import { type Dialect, findHighest } from '../versioning/dialect';
 import { eligibleVersions, findHighestEligible, listVersions } from '../versioning/releases';
+import { chooseOldEnough } from './old-enough';
 
 export interface VersionSource {
   readonly address: Target['address'];
@@ -13,6 +14,7 @@ export interface VersionSource {
   readonly dependsOnOtherReferences?: boolean;
   /** Every release, in any order. */
   releases(context: ResolveContext): Promise<readonly Release[]>;
+  readonly findDate: Target['findDate'];
 }
 
 export function noMatchingVersionError(
@@ -29,11 +31,13 @@ export function noMatchingVersionError(
 
 /** A target whose pin is the highest eligible release that satisfies the request. */
 export function versionTarget(source: VersionSource): Target {
-  const { address, dialect, subject, dependsOnOtherReferences } = source;
+  const { address, dialect, subject, dependsOnOtherReferences, findDate } = source;
   return {
     address,
     dependsOnOtherReferences,
     evidence: 'registry',
+    findDate,
+    compare: (a, b) => dialect.compare(a.value, b.value),
     parsePin(text): Pin | undefined {
       const value = text.replace(/^=+ */, '');
       return /^\w[\w.+!-]*$/.test(value) && dialect.isVersion(value) ? { value } : undefined;
@@ -41,7 +45,8 @@ export function versionTarget(source: VersionSource): Target {
     satisfies: (pin, requested) => dialect.satisfies(pin.value, requested),
     async resolve(requested, context) {
       const releases = await source.releases(context);
-      const value = findHighestEligible(dialect, releases, requested);
+      const choose = (left: readonly Release[]): string | undefined => findHighestEligible(dialect, left, requested);
+      const value = (await chooseOldEnough(releases, choose, context)) ?? choose(releases);
       if (value === undefined) throw noMatchingVersionError(source, requested, releases);
       // An exact request keeps its spelling, so that an update finds nothing to change.
       return { value: dialect.exact(requested) ?? value };
@@ -51,12 +56,13 @@ export function versionTarget(source: VersionSource): Target {
       throw resolveError(`${version} is not an exact version`, 'give --to a whole version');
     },
     async newest(requested, context) {
-      const releases = await source.releases(context);
       // A prerelease that was asked for may be ahead of every release.
-      return findHighest(
-        dialect,
-        ['', requested].flatMap((constraint) => findHighestEligible(dialect, releases, constraint) ?? []),
-      );
+      const choose = (left: readonly Release[]): string | undefined =>
+        findHighest(
+          dialect,
+          ['', requested].flatMap((constraint) => findHighestEligible(dialect, left, constraint) ?? []),
+        );
+      return chooseOldEnough(await source.releases(context), choose, context);
     },
     async verify({ value }, _, context) {
       const listed = findHighest(

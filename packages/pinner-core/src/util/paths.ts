@@ -30,3 +30,6 @@ export function ancestry(folder: string): string[] {
   for (let current = folder; current !== '.';) folders.push((current = folderOf(current)));
   return folders;
 }
+
+/** Whether a file's name, or that of a folder above it, starts with a dot. */
+export const isDotPath = (path: string): boolean => /(^|\/)\./.test(path);

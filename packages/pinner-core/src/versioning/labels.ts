@@ -49,3 +49,15 @@ export function labelsConflict(a: string, b: string): boolean {
   const [first, second] = [parseVersion(a), parseVersion(b)];
   return !!first && !!second && first.prefix === second.prefix && !overlap(first, second);
 }
+
+/**
+ * The first number in which two versions differ: its position, and by how much `a` is above `b`. Undefined if one is no
+ * version, or if they agree in all the numbers that both have.
+ */
+export function findFirstDifference(a: string, b: string): { index: number; amount: number } | undefined {
+  const [first, second] = [parseVersion(a), parseVersion(b)];
+  if (!first || !second) return undefined;
+  return first.numbers
+    .map((number, index) => ({ index, amount: Number(number) - Number(second.numbers[index] ?? number) }))
+    .find(({ amount }) => amount !== 0);
+}

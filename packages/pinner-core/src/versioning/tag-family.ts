@@ -54,17 +54,18 @@ export function mostExactTag(tag: string, tags: readonly string[]): string | und
 
 const PRERELEASE = /(?<![a-z])(?:alpha|beta|rc|pre|preview)(?![a-z])/g;
 
+/** What names a tag's product or flavour: its letters, without a leading `v`, a commit and a prerelease suffix. */
+export const extractFlavour = (tag: string): string =>
+  tag
+    .toLowerCase()
+    .replace(/(?<![a-z0-9])(?:v(?=\d)|g?(?=[a-f]*\d)[0-9a-f]{7,}(?![a-z0-9]))/g, '')
+    .replace(PRERELEASE, '')
+    .replace(/[^a-z]/g, '');
+
 /**
  * Whether two numbered tags name different products or flavours, as `v2-ingest` and `v2-report` do. This guards an
  * update that the user names explicitly, so it is more lenient than comparing families: a leading `v`, a prerelease
  * suffix and the precision may differ.
  */
-export function areVariants(a: string, b: string): boolean {
-  const extractLetters = (tag: string): string =>
-    tag
-      .toLowerCase()
-      .replace(/(?<![a-z0-9])(?:v(?=\d)|g?(?=[a-f]*\d)[0-9a-f]{7,}(?![a-z0-9]))/g, '')
-      .replace(PRERELEASE, '')
-      .replace(/[^a-z]/g, '');
-  return /\d/.test(a) && /\d/.test(b) && extractLetters(a) !== extractLetters(b);
-}
+export const areVariants = (a: string, b: string): boolean =>
+  /\d/.test(a) && /\d/.test(b) && extractFlavour(a) !== extractFlavour(b);

@@ -1,5 +1,6 @@
-// The mistakes in pinner.toml that involve several keys. A schema could find them, but could not explain them.
+// The mistakes in pinner.toml that a schema could find, but could not explain. Most involve several keys.
 import type { AttestRule, Config } from '../model/config';
+import { DURATION_HINT, parseDuration } from '../util/duration';
 import { joinPath, leavesWorkspace } from '../util/paths';
 
 export interface SettingConflict {
@@ -38,7 +39,19 @@ function checkPublish({ publish }: Config): SettingConflict[] {
   return [{ keys: ['publish', 'registry', 'folder'], message, hint: 'name one such as "public"' }];
 }
 
+function checkMinAge({ update: { min_age } }: Config): SettingConflict[] {
+  if (min_age === undefined || parseDuration(min_age) !== undefined) return [];
+  return [
+    {
+      keys: ['update', 'min_age'],
+      message: `update.min_age is "${min_age}", which is no duration`,
+      hint: DURATION_HINT,
+    },
+  ];
+}
+
 export const findSettingConflicts = (config: Config): SettingConflict[] => [
   ...config.attest.flatMap(checkAttestRule),
   ...checkPublish(config),
+  ...checkMinAge(config),
 ];

@@ -19,6 +19,8 @@ const INDEX = {
   generated: 'today',
 };
 
+const readVersions = (text) => (chart) => readIndex(text)(chart)?.map(({ version }) => version);
+
 test.each([
   ['as Helm writes it', stringify(INDEX, { indentSeq: false })],
   ['with indented lists', stringify(INDEX, { indent: 4 })],
@@ -27,7 +29,7 @@ test.each([
   ['as JSON', JSON.stringify(INDEX)],
   ['in flow style', stringify(INDEX, { collectionStyle: 'flow' })],
 ])('reads an index %s', (_, text) => {
-  const index = readIndex(text);
+  const index = readVersions(text);
   expect(['beacon', 'beacon-relay', 'empty', 'other', 'constructor'].map(index)).toEqual([
     ['1.0.0+a.1', '0.10'],
     ['3.0.0'],
@@ -38,7 +40,7 @@ test.each([
 });
 
 test('an odd entry spoils neither its chart nor the index', () => {
-  const index = readIndex(`entries:
+  const index = readVersions(`entries:
   broken: [ {
   # A comment.
   beacon:

@@ -1,10 +1,12 @@
 // `audit --outdated` and `--verify`: compares each pin with the current state of its registry.
 import type { PolicyResult } from '../../engine/enforce';
 import type { RequiredAttestation } from '../../engine/enforce/required-attestations';
+import { ContentsReader } from '../../engine/resolve/contents-reader';
 import { type Decision, keepPin } from '../../engine/resolve/decision';
 import { Network } from '../../engine/resolve/network';
 import type { ScanWithLocks } from '../../engine/scan/scan-with-locks';
 import type { Session } from '../../engine/scan/session';
+import { listDeepPins } from '../../lock/contents';
 import { type Problem, throwIfAny, toProblems } from '../../model/error';
 import { referenceFinding } from '../../model/finding';
 import { isPinnable, problemContext } from '../../model/located';
@@ -13,7 +15,8 @@ import { type Pin, showPin, siteKey } from '../../model/reference';
 import type { Finding, Report, Warning } from '../../model/report';
 import type { ResolveContext } from '../../model/target';
 import { versionToTag } from '../../targets/chart';
-import { groupBy } from '../../util/collections';
+import { compareText, groupBy } from '../../util/collections';
+import { type Verdict, verifyContents } from './contents';
 
 interface CurrentPin extends Decision {
   /** For a chart's version, the digest that was attested. */
@@ -34,7 +37,7 @@ const checkOutdated: UpstreamCheck = async ({ located, requested, pin }, context
   const message = [`pinned at ${showPin(pin)}`, inside, newest && `the newest of all is ${newest}`];
   const hint = `run \`pinner pin --update ${reference.name}${isBehind ? '' : ` --to ${newest}`}\``;
   const finding = referenceFinding(located, { kind: 'outdated', message: message.filter(Boolean).join('; '), hint });
-  return { ...finding, wanted: wanted.value, newest };
+  return { ...finding, wanted: wanted.value, wantedRef: wanted.label, newest };
 };
 
 /** A registry lets a chart's or a module's version be pushed again with other content. */
@@ -47,12 +50,23 @@ async function detectRepublished(current: CurrentPin, { lookups }: ResolveContex
   return now === attestedDigest ? undefined : `${pin.value} is now ${now}, and what was attested is ${attestedDigest}`;
 }
 
-const checkMoved: UpstreamCheck = async (current, context) => {
-  const { located, requested, pin } = current;
-  const message = (await located.target.verify(pin, requested, context)) ?? (await detectRepublished(current, context));
-  const hint = `find out why; \`pinner pin --update ${located.reference.name}\` takes what is there now`;
-  return message === undefined ? undefined : referenceFinding(located, { kind: 'moved', message, hint });
-};
+/** A pin that is gone or has moved is not looked into. */
+function createMovedCheck(
+  verifyBehind: (current: CurrentPin, context: ResolveContext) => Promise<Verdict>,
+  warnings: Warning[],
+): UpstreamCheck {
+  return async (current, context) => {
+    const { located, requested, pin } = current;
+    const moved = (await located.target.verify(pin, requested, context)) ?? (await detectRepublished(current, context));
+    const { faults, notes } =
+      moved === undefined ? await verifyBehind(current, context) : { faults: [moved], notes: [] };
+    warnings.push(...notes.map((message) => ({ message, ...located.place })));
+    const hint = `find out why; \`pinner pin --update ${located.reference.name}\` takes what is there now`;
+    return faults.length === 0
+      ? undefined
+      : referenceFinding(located, { kind: 'moved', message: faults.join('; '), hint });
+  };
+}
 
 /** The pins that may be looked up. A refused source is never contacted, not even to resolve another reference. */
 function selectPins(
@@ -99,10 +113,18 @@ export async function checkUpstream(
   const resolution: ResolveContext['resolution'] = (reference) => ({
     pin: () => Promise.resolve(bySite.get(siteKey(reference))),
   });
-  const checks = [...(options.outdated ? [checkOutdated] : []), ...(options.verify ? [checkMoved] : [])];
-  const problems: Problem[] = [];
-  const findings = await Network.use(session, options, (network) =>
-    Promise.all(
+  const { config, files } = session.workspace;
+  const deepPins = config.pinning.deep ? listDeepPins(files, scanned.scan.references) : [];
+  const records = new Map(deepPins.map(({ located, contents }) => [located.id, contents]));
+  const [problems, notes]: [Problem[], Warning[]] = [[], []];
+  const findings = await Network.use(session, options, (network) => {
+    const reader = new ContentsReader(network);
+    const checkMoved = createMovedCheck(
+      (current, context) => verifyContents(current, records.get(current.located.id), reader, context),
+      notes,
+    );
+    const checks = [...(options.outdated ? [checkOutdated] : []), ...(options.verify ? [checkMoved] : [])];
+    return Promise.all(
       pins.flatMap((current) =>
         checks.map((check) =>
           network
@@ -110,8 +132,9 @@ export async function checkUpstream(
             .catch((error: unknown) => void problems.push(...toProblems(error, problemContext(current.located)))),
         ),
       ),
-    ),
-  );
+    );
+  });
   throwIfAny(problems);
-  return { findings: findings.flatMap((finding) => finding ?? []), warnings };
+  notes.sort((a, b) => compareText(a.path ?? '', b.path ?? '') || (a.line ?? 0) - (b.line ?? 0));
+  return { findings: findings.flatMap((finding) => finding ?? []), warnings: [...warnings, ...notes] };
 }

@@ -1,7 +1,7 @@
 // Warns of the exemptions and baseline entries that match nothing. Each would allow a future reference unnoticed.
 import { matchBaseline } from '../../engine/scan/baseline';
 import type { Scan } from '../../engine/scan/result';
-import type { Session } from '../../engine/scan/session';
+import { type Session, widenSession } from '../../engine/scan/session';
 import { ECOSYSTEMS } from '../../ecosystems';
 import { baselinePath, readBaseline } from '../../lock/baseline';
 import { isEnabled } from '../../model/ecosystem';
@@ -9,9 +9,9 @@ import type { Warning } from '../../model/report';
 import { groupBy } from '../../util/collections';
 
 /** Only a run that has read all that an exemption could match can tell that it matches nothing. */
-export function warnOfUnusedExemptions({ workspace, scope, scanner }: Session, scan: Scan): Warning[] {
-  const { config, settings, projects } = workspace;
-  if (!scope.covers('.') || [...projects.folders].some((project) => !scope.projects.has(project))) return [];
+export function warnOfUnusedExemptions(session: Session, scan: Scan): Warning[] {
+  const [{ config, settings }, { scanner }] = [session.workspace, session];
+  if (widenSession(session) !== session) return [];
   const unread = ECOSYSTEMS.filter((each) => isEnabled(config, each) && !scanner.selects(each.name));
   return config.allow_floating.flatMap((exemption, index) => {
     const { ecosystem, name, path } = exemption;

@@ -5,6 +5,7 @@ import type { Target } from '../../model/target';
 import type { SourceFile, Span } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
 import { gitTarget, isCommit, toGitCoordinates } from '../../targets/git';
+import { joinPath } from '../../util/paths';
 import { findOwnerReason } from '../shared/owned-by-tool';
 import { readRefScalar, type RefScalar } from '../shared/ref-scalar';
 import { toYamlImage, type YamlImageData } from '../shared/yaml-image';
@@ -19,6 +20,8 @@ const NEEDS_TAG = /^slsa-framework\/slsa-github-generator\/\.github\/workflows\/
 
 export interface ActionData extends RefScalar {
   readonly kind: 'action';
+  /** The action's folder, or the workflow's file, in its repository. */
+  readonly folder: string;
 }
 
 const actionSource = (name: string | undefined): Source => ({
@@ -26,7 +29,7 @@ const actionSource = (name: string | undefined): Source => ({
   names: name === undefined ? [] : [`${HOST}/${name}`, name],
 });
 
-const repositoryUrl = (name: string): string => `https://${HOST}/${name}`;
+export const repositoryUrl = (name: string): string => `https://${HOST}/${name}`;
 
 const actionCoordinates = (name: string, folder = ''): Coordinates =>
   toGitCoordinates(repositoryUrl(name), folder.slice(1) || undefined);
@@ -86,7 +89,7 @@ export function readUses(file: SourceFile, step: YamlNode): Reference<ActionData
     coordinates: actionCoordinates(name, folder),
     source: actionSource(name),
     pin: isCommit(ref) ? { value: ref, label: place.label?.value } : undefined,
-    data: { kind: 'action', ...place },
+    data: { kind: 'action', folder: joinPath(`.${folder}`), ...place },
   };
   const ownerReason = findOwnerReason(file, scalar);
   return [ownerReason === undefined ? reference : skip(reference, 'allowed', ownerReason)];

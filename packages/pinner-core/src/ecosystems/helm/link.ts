@@ -8,6 +8,7 @@ import type { Facts } from './extract';
 import { CHART, isTerraform } from './files';
 import { listFluxReferences, reportFloatingSources } from './flux';
 import { linkHelmfiles } from './helmfile/link';
+import { findChartValues } from './releases/chart-values';
 import { Releases } from './releases/releases';
 import { findStaleLock } from './stale-lock';
 import { listTerraformCharts } from './terraform/charts';
@@ -73,6 +74,7 @@ function linkReleases(releases: Releases): Linked<Data, Repair> {
     witnesses: values.witnesses,
     calls,
     stacks,
+    findChartValues: (reference) => findChartValues(releases, reference),
   };
 }
 

@@ -47,4 +47,5 @@ export const reader: Reader<Facts, Data, Repair> = {
     );
     return finishTerraformEdits(context);
   },
+  compareInstalled: async (context) => (await import('./installed')).compareInstalledCharts(context),
 };

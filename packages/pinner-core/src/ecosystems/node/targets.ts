@@ -1,7 +1,9 @@
 import { resolveError } from '../../model/error';
 import type { NpmPackage, NpmRelease } from '../../model/ports/npm';
+import { toReleaseDate } from '../../model/release';
 import type { ResolveContext, Target } from '../../model/target';
 import { gitTarget } from '../../targets/git';
+import { chooseOldEnough } from '../../targets/old-enough';
 import { noMatchingVersionError, type VersionSource, versionTarget } from '../../targets/version-list';
 import { redact } from '../../util/redact';
 import { findHighest } from '../../versioning/dialect';
@@ -41,13 +43,17 @@ function chooseVersion(npmPackage: NpmPackage, request: string): string | undefi
 
 /** `folder` returns the folder where npm would run, which decides the .npmrc that applies. */
 export function registryTarget(name: string, folder: () => string): Target {
-  const fetch = async ({ lookups }: ResolveContext): Promise<NpmPackage> =>
-    (await lookups.npm()).package(name, folder());
+  const fetch = async ({ lookups, isOldEnough }: ResolveContext, withDates = !!isOldEnough): Promise<NpmPackage> =>
+    (await lookups.npm()).package(name, folder(), withDates);
   const source: VersionSource = {
     address: { package: name },
     dialect,
     subject: name,
     releases: async (context) => (await fetch(context)).releases,
+    async findDate({ value }, context) {
+      const { releases } = await fetch(context, true);
+      return toReleaseDate(releases.find(({ version }) => version === value)?.publishedAt, 'registry');
+    },
   };
   return {
     ...versionTarget(source),
@@ -55,7 +61,16 @@ export function registryTarget(name: string, folder: () => string): Target {
     async resolve(requested, context) {
       const npmPackage = await fetch(context);
       const value = chooseVersion(npmPackage, requested);
-      if (value !== undefined) return { value: dialect.exact(requested) ?? value };
+      if (value !== undefined) {
+        // As under npm's `before`, a dist-tag whose release is too young gives way to the releases below it.
+        const choose = (releases: readonly NpmRelease[]): string | undefined =>
+          releases === npmPackage.releases
+            ? value
+            : chooseVersion({ ...npmPackage, releases }, isRange(requested) ? requested : `<=${value}`);
+        return {
+          value: dialect.exact(requested) ?? (await chooseOldEnough(npmPackage.releases, choose, context)) ?? value,
+        };
+      }
       if (!isRange(requested)) {
         const tags = [...npmPackage.tags.keys()].slice(0, 10).join(', ');
         throw resolveError(`${name} has no dist-tag ${requested}`, `write a range${tags && `, or one of ${tags}`}`);

@@ -1,11 +1,13 @@
 // The targets of Python requirements. An index package is resolved together with all that is installed with it.
 import { PinnerError } from '../../model/error';
-import type { ResolveContext, Target } from '../../model/target';
+import { toReleaseDate } from '../../model/release';
+import type { AgeTest, ResolveContext, Target } from '../../model/target';
 import { gitTarget, toGitSourceName } from '../../targets/git';
+import { chooseOldEnough } from '../../targets/old-enough';
 import { versionTarget } from '../../targets/version-list';
 import { remember } from '../../util/collections';
 import { contains, isPrerelease, PEP440, withoutLocal } from '../../versioning/pep440';
-import { eligibleVersions } from '../../versioning/releases';
+import { isEligible } from '../../versioning/releases';
 import { fetchReleases, filterCandidates, listHashes, type PypiRelease } from './candidates';
 import type { LinkState } from './link-state';
 import { type GitOrigin, rangeOf, type Requirement } from './manifest';
@@ -48,6 +50,14 @@ async function findFixedVersion(
   return pin instanceof PinnerError ? undefined : (pin?.value ?? exact);
 }
 
+/** If every candidate is too young they all stay, and the engine holds the pin. */
+async function keepOldEnough(candidates: PypiRelease[], isOldEnough: AgeTest | undefined): Promise<PypiRelease[]> {
+  if (!isOldEnough) return candidates;
+  const kept: PypiRelease[] = [];
+  for (const release of candidates) if (await isOldEnough({ value: release.version })) kept.push(release);
+  return kept.length > 0 ? kept : candidates;
+}
+
 /** Chooses releases for all pending requirements of a component (see `Installations.findComponent`) at once. */
 async function solveComponent(
   linkState: LinkState,
@@ -68,11 +78,11 @@ async function solveComponent(
       ...installations.listConstraintsOn(requirement).filter((each) => requests.get(each) === undefined),
       ...sameName,
     ];
-    const all = filterCandidates(
-      linkState,
-      requirement,
-      { requested, bounds },
-      await fetchReleases(linkState, requirement, context.lookups),
+    const reference = linkState.references.get(requirement);
+    const releases = await fetchReleases(linkState, requirement, context.lookups);
+    const all = await keepOldEnough(
+      filterCandidates(linkState, requirement, { requested, bounds }, releases),
+      reference && context.resolution(reference).isOldEnough,
     );
     // If the newest candidate has metadata, drop those without: they would win only because they show no conflict.
     return [{ requirement, candidates: all[0] && findMetadataLoader(all[0]) ? all.filter(findMetadataLoader) : all }];
@@ -157,6 +167,14 @@ export function packageTarget(linkState: LinkState, requirement: Requirement): T
     subject: requirement.name,
     dependsOnOtherReferences: true,
     releases,
+    // A file that is added to a release later can be installed at once, so the last upload counts.
+    async findDate({ value }, context) {
+      const builds = (await releases(context)).filter(({ version }) =>
+        contains(PEP440.toExactConstraint(value), version),
+      );
+      const times = builds.flatMap(({ files }) => files.map(({ uploadTime = '' }) => uploadTime));
+      return toReleaseDate(times.sort().at(-1), 'registry');
+    },
   });
   return {
     ...target,
@@ -182,8 +200,9 @@ export function packageTarget(linkState: LinkState, requirement: Requirement): T
       return { value };
     },
     async newest(requested, context) {
-      const all = eligibleVersions(await releases(context));
-      const newest = all.find((version) => !isPrerelease(version)) ?? all[0];
+      const all = (await releases(context)).filter((release) => isEligible(release));
+      const stable = all.filter(({ version }) => !isPrerelease(version));
+      const newest = await chooseOldEnough(stable.length > 0 ? stable : all, ([first]) => first?.version, context);
       return newest && toPinnedVersion(linkState, requirement, requested, newest);
     },
     async verify({ value }, _, context) {

@@ -108,6 +108,11 @@ export class Consumers {
     return this.graph.findDefaultHost(toModuleFolder(path));
   }
 
+  /** The configuration files of a file's folder. */
+  listFolderFiles(path: string): readonly Facts[] {
+    return this.graph.folder(folderOf(path)).files;
+  }
+
   /** Every folder in which `init` reads this file, directly or through calls at any depth. */
   listFolders(path: string): string[] {
     const toFolders = (file: string): string[] => [file, ...this.listLinks(file)].map(toModuleFolder);

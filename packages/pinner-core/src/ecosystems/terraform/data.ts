@@ -76,7 +76,9 @@ interface ModuleUse {
   readonly isEffective: boolean;
 }
 
-export type Data = (ModuleData & ModuleUse) | ProviderData;
+export type PinnedModuleData = ModuleData & ModuleUse;
+
+export type Data = PinnedModuleData | ProviderData;
 
 /** An entry of a root's or a Terragrunt unit's native lock that contradicts the configuration. */
 export interface LockRepair {

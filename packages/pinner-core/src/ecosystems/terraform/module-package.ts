@@ -1,20 +1,29 @@
-// Downloads a remote module, and reads what its files need.
+// Downloads a remote module: its configuration files, and what identifies all of its files.
+import type { Checksum } from '../../model/contents';
 import { resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
-import type { ModuleRequirements, ProviderConstraint } from '../../model/ports/terraform';
+import type { Lookups } from '../../model/ports';
+import type { GitOrigin } from '../../model/ports/git';
 import type { ResolveContext } from '../../model/target';
-import { asArray, asString, dig, groupBy, remember } from '../../util/collections';
+import type { Unpacked } from '../../syntax/archive';
+import { createRunCache } from '../../targets/per-run';
+import { asArray, asString, dig } from '../../util/collections';
+import { toTreeDigest } from '../../util/digest';
 import { globMatcher } from '../../util/glob';
-import { folderOf, joinPath } from '../../util/paths';
-import { OPENTOFU_REGISTRY, parseModuleAddress, withParameters } from './address';
-import { extract } from './extract';
+import { ancestry, folderOf, isDotPath, isWithin, joinPath, leavesWorkspace, relativePath } from '../../util/paths';
+import { parseModuleAddress, withParameters } from './address';
 import { CONFIGURATION_PATH } from './files';
-import { constraintOf, readFolder } from './folder';
-import { toCalledPath } from './graph';
-import { gitModuleTarget, ociModuleTarget } from './module-targets';
+import { findGitOrigin, ociModuleTarget } from './module-targets';
 
-/** The configuration files of a downloaded module: their text by path. */
-type Package = ReadonlyMap<string, string>;
+export interface ModulePackage {
+  /** The configuration files: their text by path. */
+  readonly texts: ReadonlyMap<string, string>;
+  /** The module's folder among them. */
+  readonly folder: string;
+  /** Of the files that `init` puts into the call's folder under .terraform/modules. */
+  readonly checksum: Checksum;
+  readonly origin?: GitOrigin;
+}
 
 export interface PackageLocation {
   /** A source address that is not a registry's. */
@@ -25,79 +34,84 @@ export interface PackageLocation {
   readonly module?: string;
 }
 
-/** Many roots may call one module, and the client gives each of them the same bytes. */
-const unpacked = new WeakMap<Uint8Array, Promise<Package>>();
+/** An archive's files, a commit's, or the source address that an HTTP server names instead. */
+type Download = Unpacked | Pick<Required<ModulePackage>, 'texts' | 'origin'> | string;
 
-const unpack = (bytes: Uint8Array): Promise<Package> =>
-  remember(unpacked, bytes, async () => (await import('../../syntax/archive')).unpack(bytes, CONFIGURATION_PATH));
+export const UNSUPPORTED_ADDRESS = 'pinner cannot download from such an address';
 
-/** What one folder of a package needs, together with the folders that it calls inside the package. */
-function readNeeds(files: Package, pattern: string, defaultHost: string): ModuleRequirements {
-  const byFolder = groupBy(files, ([name]) => folderOf(name));
-  const start = byFolder.has(pattern)
-    ? pattern
-    : [...byFolder.keys()].find((each) => each !== '.' && globMatcher([pattern])(each));
-  const providers: ProviderConstraint[] = [];
-  const dependencies: ModuleRequirements['dependencies'][number][] = [];
-  const paths = new Set([start ?? pattern]);
-  for (const path of paths) {
-    const facts = byFolder.get(path)?.map(([name, text]) => extract({ path: name, text: text.replace(/^\ufeff/, '') }));
-    // The folder may be a link or a git submodule, with constraints that would otherwise go unnoticed.
-    if (!facts) throw resolveError(`it has no configuration in ${path}`);
-    const { needs, calls } = readFolder(path, facts, defaultHost);
-    for (const need of needs) {
-      // Terraform reads a .tf file that OpenTofu would ignore.
-      const isRead = need.status === 'effective' || (need.status === 'shadowed' && defaultHost !== OPENTOFU_REGISTRY);
-      if (!need.address || !isRead) continue;
-      providers.push({
-        source: [need.address.host, need.address.name].filter(Boolean).join('/'),
-        constraint: constraintOf(need),
-      });
-    }
-    for (const call of calls.filter(({ effective }) => effective)) {
-      if (call.address?.kind === 'local') paths.add(toCalledPath(call) ?? path);
-      else dependencies.push({ source: call.text ?? 'a computed source', constraint: call.reference?.written ?? '' });
-    }
-  }
-  return { providers, dependencies };
+/** Many roots may call one module. A run keeps what it has read of each archive, and not the bytes. */
+const rememberDownload = createRunCache<Promise<Download>>();
+
+function fetchOnce(lookups: Lookups, key: string, fetch: () => Promise<Uint8Array | string>): Promise<Download> {
+  return rememberDownload(lookups, key, async () => {
+    const [{ unpack }, answer] = [await import('../../syntax/archive'), await fetch()];
+    return typeof answer === 'string' ? answer : unpack(answer, CONFIGURATION_PATH);
+  });
 }
 
-async function downloadOciPackage(source: string, repository: string, context: ResolveContext): Promise<Package> {
+async function downloadOciPackage(source: string, repository: string, context: ResolveContext): Promise<Download> {
   const oci = await context.lookups.oci();
   const pin = await ociModuleTarget(source, repository).resolve(source, context);
   const layers = asArray((await oci.manifest(repository, pin.digest ?? ''))?.data.layers);
   const zipLayer = layers.find((layer) => dig(layer, 'mediaType') === 'archive/zip');
   const digest = asString(dig(zipLayer, 'digest'));
   if (digest === undefined) throw resolveError('its manifest has no zip layer');
-  return unpack(await oci.blob(repository, digest));
+  return fetchOnce(context.lookups, digest, () => oci.blob(repository, digest));
 }
 
-/** The package, or the source address that an HTTP server names instead. */
-async function download({ source, module }: PackageLocation, context: ResolveContext): Promise<Package | string> {
-  const address = parseModuleAddress(source);
-  if (address.kind === 'git') {
-    const { value } = await gitModuleTarget(source, address.url).resolve(source, context);
-    return (await context.lookups.git()).files(address.url, value, CONFIGURATION_PATH);
-  }
+export function canDownload(source: string): boolean {
+  const { kind } = parseModuleAddress(source);
+  return kind === 'git' || kind === 'oci' || (kind === 'other' && /^(https?::)?https?:\/\//.test(source));
+}
+
+async function download({ source, module }: PackageLocation, context: ResolveContext): Promise<Download> {
+  const { lookups } = context;
+  const [address, origin] = [parseModuleAddress(source), await findGitOrigin(source, context)];
+  if (origin)
+    return { origin, texts: await (await lookups.git()).files(origin.url, origin.commit, CONFIGURATION_PATH) };
   if (address.kind === 'oci') return downloadOciPackage(source, address.repository, context);
-  if (address.kind !== 'other' || !/^(https?::)?https?:\/\//.test(source))
-    throw resolveError('pinner cannot download from such an address');
-  const query = withParameters(source, ['checksum']).replace(/^[^?]*/, '');
-  const answer = await (await context.lookups.terraform()).download(address.url + query, module);
-  return typeof answer === 'string' ? answer : unpack(answer);
+  if (address.kind !== 'other' || !canDownload(source)) throw resolveError(UNSUPPORTED_ADDRESS);
+  const url = address.url + withParameters(source, ['checksum']).replace(/^[^?]*/, '');
+  return fetchOnce(lookups, url, async () => (await lookups.terraform()).download(url, module));
 }
 
-export async function readModulePackage(
-  first: PackageLocation,
-  defaultHost: string,
-  context: ResolveContext,
-): Promise<ModuleRequirements> {
-  for (let [location, hops] = [first, 0]; hops <= LIMITS.redirects; hops++) {
+/** A source may name its folder by a glob, as `//*` does for the one folder of an archive. */
+function expandFolder(paths: Iterable<string>, pattern: string): string {
+  if (!/[*?[]/.test(pattern)) return pattern;
+  const matches = globMatcher([pattern]);
+  return (
+    [...paths].flatMap((path) => ancestry(folderOf(path))).find((each) => each !== '.' && matches(each)) ?? pattern
+  );
+}
+
+function digestFolder({ hashes }: Unpacked, folder: string): Checksum {
+  const inside = [...hashes]
+    .filter(([path]) => isWithin(folder, path))
+    .map(([path, hash]) => [relativePath(folder, path), hash] as const);
+  const copied = inside.filter(([path]) => !isDotPath(path));
+  return {
+    digest: toTreeDigest(inside),
+    ...(copied.length < inside.length && { digestWithoutDotfiles: toTreeDigest(copied) }),
+  };
+}
+
+export async function fetchPackage(first: PackageLocation, context: ResolveContext): Promise<ModulePackage> {
+  // `init` keeps a whole package, but only the named folder of one that an HTTP server sends it on to.
+  for (let [location, kept, hops] = [first, '.', 0]; hops <= LIMITS.redirects; hops++) {
     const address = parseModuleAddress(location.source);
-    const folder = joinPath('folder' in address ? address.folder : '.', location.folder);
+    const named = 'folder' in address ? address.folder : '.';
+    const pattern = joinPath(named, location.folder);
+    if (leavesWorkspace(pattern)) throw resolveError(`its folder ${pattern} leaves the package`);
+    if (hops > 0) kept = joinPath(named, kept);
     const answer = await download(location, context);
-    if (typeof answer !== 'string') return readNeeds(answer, folder, defaultHost);
-    location = { ...location, source: answer, folder };
+    if (typeof answer === 'string') {
+      location = { ...location, source: answer, folder: pattern };
+      continue;
+    }
+    const { texts } = answer;
+    const folder = expandFolder(texts.keys(), pattern);
+    if ('hashes' in answer) return { texts, folder, checksum: digestFolder(answer, expandFolder(texts.keys(), kept)) };
+    return { texts, folder, checksum: { commit: answer.origin.commit }, origin: answer.origin };
   }
   throw resolveError(`its address leads to another more than ${LIMITS.redirects} times`);
 }

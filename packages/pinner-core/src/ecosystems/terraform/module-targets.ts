@@ -1,16 +1,17 @@
 import type { LockEntry } from '../../model/lock';
-import type { GitRefs } from '../../model/ports/git';
+import type { GitOrigin, GitRefs } from '../../model/ports/git';
 import type { Pin } from '../../model/reference';
-import type { Target } from '../../model/target';
-import { gitTarget, isCommit } from '../../targets/git';
+import type { ResolveContext, Target } from '../../model/target';
+import { findCommitDate, gitTarget, isCommit } from '../../targets/git';
 import { imageTarget } from '../../targets/image';
 import { formatImage, parseImage } from '../../targets/image-name';
 import { versionTarget } from '../../targets/version-list';
 import { asString } from '../../util/collections';
+import { joinPath } from '../../util/paths';
 import { redact } from '../../util/redact';
 import { isVersionLabel, namesRef } from '../../versioning/labels';
 import { MODULE_DIALECT } from '../../versioning/terraform';
-import { readParameter, withParameters } from './address';
+import { parseModuleAddress, readParameter, withParameters } from './address';
 import type { ModuleData, OciModuleData } from './data';
 
 /** A source's address in the lock: the source without the query parameters that select a version. */
@@ -18,9 +19,26 @@ const toLockAddress = (source: string): Target['address'] => ({
   module_source: redact(withParameters(source, ['ref', 'depth', 'tag', 'digest', 'version'])),
 });
 
+/** Terraform asks for the download under the version's normal form, which has no leading `v`. */
+export const toDownloadVersion = (version: string): string => MODULE_DIALECT.exact(version) ?? version;
+
+export function readSubfolder(source: string): string {
+  const address = parseModuleAddress(source);
+  return 'folder' in address ? address.folder : '.';
+}
+
+function toSubfolder(outer = '.', inner = '.'): string | undefined {
+  return joinPath(outer, inner) === '.' ? undefined : joinPath(outer, inner);
+}
+
 /** `address` is `host/namespace/name/system`. */
 function registryModuleTarget(source: string, address: string): Target {
-  return versionTarget({
+  const findOrigin = async ({ value }: Pin, context: ResolveContext): Promise<GitOrigin | undefined> => {
+    const location = await (await context.lookups.terraform()).moduleLocation(address, toDownloadVersion(value));
+    const origin = await findGitOrigin(location, context);
+    return origin && { ...origin, folder: toSubfolder(origin.folder, readSubfolder(source)) };
+  };
+  const target = versionTarget({
     address: toLockAddress(source.replace(/^.*?(?=(?<!:\/?)\/\/|\?|$)/, (name) => name.toLowerCase())),
     dialect: MODULE_DIALECT,
     subject: address,
@@ -28,7 +46,23 @@ function registryModuleTarget(source: string, address: string): Target {
       const releases = await (await lookups.terraform()).moduleReleases(address);
       return releases.map((release) => ({ ...release, version: MODULE_DIALECT.toExactConstraint(release.version) }));
     },
+    async findDate(pin, context) {
+      const date = await (await context.lookups.terraform()).findModuleDate(address, toDownloadVersion(pin.value));
+      const origin = date ? undefined : await findOrigin(pin, context);
+      return origin ? findCommitDate(origin, context) : date;
+    },
   });
+  return { ...target, findOrigin };
+}
+
+/** The commit that a source leads to now. Undefined if it is no git source. */
+export async function findGitOrigin(source: string, context: ResolveContext): Promise<GitOrigin | undefined> {
+  const address = parseModuleAddress(source);
+  if (address.kind !== 'git') return undefined;
+  const target = gitModuleTarget(source, address.url);
+  // A commit needs no list of the repository's refs.
+  const ref = readParameter(source, 'ref') ?? '';
+  return target.findOrigin?.(isCommit(ref) ? { value: ref } : await target.resolve(source, context), context);
 }
 
 /** Sets `ref` and removes `depth`, because a shallow clone can fetch a branch or a tag but not a commit. */
@@ -52,6 +86,7 @@ export function gitModuleTarget(source: string, url: string, label?: string): Ta
   const target = gitTarget({
     address: toLockAddress(source),
     url,
+    folder: toSubfolder(readSubfolder(source)),
     label,
     withRef,
     toRemoteRef,
@@ -97,6 +132,7 @@ export function ociModuleTarget(source: string, repository: string, label?: stri
     },
     resolve: async (requested, context) => asModule(await image.resolve(asImage(requested), context)),
     followedTag,
+    findDate: (pin, context) => image.findDate(pin, context),
     async findLabel({ digest, label: tag = '' }, { lookups }) {
       const oci = await lookups.oci();
       return (await oci.has(repository, tag)) && (await oci.digest(repository, tag)) === digest ? tag : undefined;
@@ -108,6 +144,17 @@ export function ociModuleTarget(source: string, repository: string, label?: stri
       return image.verify({ value }, asImage(requested), context);
     },
   };
+}
+
+/** A source and a version that name exactly this pin. */
+export function toPinnedCall(
+  kind: ModuleData['kind'],
+  source: string,
+  pin: Pin,
+): { source: string; constraint: string } {
+  if (kind === 'git') return { source: withRef(source, pin.value), constraint: '' };
+  if (kind === 'oci') return { source: withOciSelector(source, `digest=${pin.digest}`), constraint: '' };
+  return { source, constraint: pin.value };
 }
 
 export function moduleTarget(data: ModuleData): Target {

@@ -1,5 +1,6 @@
 import type { ProviderRelease } from '../../model/ports/terraform';
 import type { ResolveContext, Target } from '../../model/target';
+import { chooseOldEnough } from '../../targets/old-enough';
 import { noMatchingVersionError, type VersionSource, versionTarget } from '../../targets/version-list';
 import { folderOf } from '../../util/paths';
 import { isEligible } from '../../versioning/releases';
@@ -30,20 +31,18 @@ async function chooseVersion(releases: readonly ProviderRelease[], constraint: s
 export function providerTarget(name: string, provider: ProviderData): Target {
   const { address, decidesRoot, constraints, need, locked } = provider;
   const { local = [], remote } = constraints;
-  const listReleases = async ({ lookups }: ResolveContext): Promise<readonly ProviderRelease[]> => {
-    const hostOrigin = need.address?.host ? 'source' : locked === undefined ? 'default' : 'native-lock';
-    return (await lookups.terraform()).providerReleases(
-      address,
-      remote?.root.path ?? folderOf(need.file.path),
-      hostOrigin,
-    );
-  };
+  const hostOrigin = need.address?.host ? 'source' : locked === undefined ? 'default' : 'native-lock';
+  const root = remote?.root.path ?? folderOf(need.file.path);
+  const listReleases = async ({ lookups }: ResolveContext): Promise<readonly ProviderRelease[]> =>
+    (await lookups.terraform()).providerReleases(address, root, hostOrigin);
   const source: VersionSource = {
     address: { registry_source: name },
     dialect: PROVIDER_DIALECT,
     subject: address,
     dependsOnOtherReferences: true,
     releases: listReleases,
+    findDate: async ({ value }, { lookups }) =>
+      (await lookups.terraform()).findProviderDate(address, value, root, hostOrigin),
   };
   return {
     ...versionTarget(source),
@@ -51,7 +50,9 @@ export function providerTarget(name: string, provider: ProviderData): Target {
     satisfies: (pin, requested) => PROVIDER_DIALECT.satisfies(pin.value, joinConstraints([requested, ...local])),
     async resolve(requested, context) {
       const [releases, others] = await Promise.all([listReleases(context), lookUpConstraints(provider, context)]);
-      const value = await chooseVersion(releases, joinConstraints([requested, ...local, ...others]));
+      const choose = (left: readonly ProviderRelease[]): Promise<string | undefined> =>
+        chooseVersion(left, joinConstraints([requested, ...local, ...others]));
+      const value = (await chooseOldEnough(releases, choose, context)) ?? (await choose(releases));
       if (value !== undefined) {
         await remote?.assertNoDoubt(address, value);
         return { value };

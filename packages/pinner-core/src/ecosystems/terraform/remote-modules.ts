@@ -9,8 +9,9 @@ import { findHighestEligible } from '../../versioning/releases';
 import { MODULE_DIALECT } from '../../versioning/terraform';
 import { parseModuleAddress, readParameter } from './address';
 import { INIT_HINT } from './constraint';
-import { readModulePackage } from './module-package';
-import { withOciSelector, withRef } from './module-targets';
+import { fetchPackage, type PackageLocation } from './module-package';
+import { PackageFolders } from './package-folders';
+import { toDownloadVersion, toPinnedCall } from './module-targets';
 import { type MergedCall, toPolicySource } from './modules';
 
 interface Doubt {
@@ -98,17 +99,19 @@ class RemoteModules {
   private async readNeeds({ source, constraint }: Dependency): Promise<FolderNeeds[]> {
     const { context, defaultHost } = this;
     const address = parseModuleAddress(source);
-    if (address.kind !== 'registry') return [await readModulePackage({ source, folder: '.' }, defaultHost, context)];
+    const read = async (location: PackageLocation): Promise<FolderNeeds[]> => [
+      new PackageFolders(await fetchPackage(location, context), defaultHost).readNeeds(),
+    ];
+    if (address.kind !== 'registry') return read({ source, folder: '.' });
     const [registry, module] = [await context.lookups.terraform(), `${address.host ?? defaultHost}/${address.name}`];
     const releases = await registry.moduleReleases(module);
     const listed = findHighestEligible(MODULE_DIALECT, releases, constraint);
     const release = releases.find((each) => each.version === listed);
     if (!release) throw resolveError(`no version matches ${constraint}`);
-    // Terraform asks for the download under the version's normal form, which has no leading `v`.
-    const version = MODULE_DIALECT.exact(release.version) ?? release.version;
+    const version = toDownloadVersion(release.version);
     try {
       const location = await registry.moduleLocation(module, version);
-      return [await readModulePackage({ source: location, folder: address.folder, module }, defaultHost, context)];
+      return await read({ source: location, folder: address.folder, module });
     } catch (error) {
       if (!(error instanceof PinnerError)) throw error;
       const failure = `the module ${source} ${version} cannot be read (${error.message})`;
@@ -138,9 +141,8 @@ async function toPinnedDependency(
 ): Promise<Dependency> {
   const pin = reference && (await context.resolution(reference).pin());
   const kind = reference?.state === 'pinnable' ? reference.data.kind : undefined;
-  if (pin && kind === 'git') return { source: withRef(text, pin.value), constraint: '' };
-  if (pin && kind === 'oci') return { source: withOciSelector(text, `digest=${pin.digest}`), constraint: '' };
-  return { source: text, constraint: pin?.value ?? readParameter(text, 'version') ?? reference?.written ?? '' };
+  if (pin && kind) return toPinnedCall(kind, text, pin);
+  return { source: text, constraint: readParameter(text, 'version') ?? reference?.written ?? '' };
 }
 
 /** The provider constraints of the remote modules that these calls lead to, at any depth. */

@@ -1,7 +1,7 @@
 // Applies `[sources]`, `[[attest]]` and the rules for checksums to a scan. Nothing in this folder contacts a host.
 import { type Problem, toProblems } from '../../model/error';
 import type { Finding } from '../../model/report';
-import type { Violation } from '../../policy/rules';
+import { judgesNestedSources, type Violation } from '../../policy/rules';
 import { checkSources } from '../../policy/sources';
 import { uniqueBy } from '../../util/collections';
 import type { Session } from '../scan/session';
@@ -46,10 +46,17 @@ export async function applyPolicy(
   const requiresChecksums = scans.some(({ references }) => references.some(({ reference }) => reference.checksums));
   try {
     const checksums = requiresChecksums ? await (await import('./checksums')).checkChecksums(session, scans) : [];
+    const nested = scans.some(({ rules }) => judgesNestedSources(rules.settings.config))
+      ? (await import('./nested-sources')).checkRecordedSources(session, scans)
+      : [];
     const verified = requiresAttestations(session)
       ? await (await import('./stored-attestations')).verifyStored(session.workspace.files, scans)
       : undefined;
-    return { ...verified, violations: [...violations, ...checksums, ...(verified?.violations ?? [])], problems };
+    return {
+      ...verified,
+      violations: [...violations, ...checksums, ...nested, ...(verified?.violations ?? [])],
+      problems,
+    };
   } catch (error) {
     return { violations, problems: [...problems, ...toProblems(error)] };
   }

@@ -9,6 +9,7 @@ import { findExpiredExemptions } from '../../policy/exemptions';
 import { uniqueBy } from '../../util/collections';
 import { byPlace, type Scan } from '../scan/result';
 import type { Session } from '../scan/session';
+import type * as Deep from './contents';
 
 const STRICT = { kind: 'strict', setting: 'pinning.strict' } as const;
 
@@ -95,3 +96,7 @@ export function mergeReports(reports: readonly Partial<Report>[]): Report {
     warnings: distinct(reports.flatMap(({ warnings = [] }) => warnings)),
   };
 }
+
+/** The code for `pinning.deep`, which a run without that setting does not load. */
+export const loadDeep = async ({ workspace }: Session): Promise<typeof Deep | undefined> =>
+  workspace.config.pinning.deep ? import('./contents') : undefined;

@@ -1,5 +1,4 @@
 import { addressDifference, type Match, parseEntryPin } from '../../lock/match';
-import type { PinEdits } from '../../model/ecosystem';
 import type { LocatedPinnable } from '../../model/located';
 import type { Evidence, LockEntry } from '../../model/lock';
 import type { Pin } from '../../model/reference';
@@ -13,8 +12,8 @@ export interface Decision {
   readonly evidence: Evidence;
   /** The old entry, if the pin comes from it. The new entry keeps its metadata. */
   readonly entry?: LockEntry;
-  /** What the rewrite adds to that metadata. */
-  readonly metadata?: PinEdits['metadata'];
+  /** What the run adds to that metadata. An undefined value removes the key. */
+  readonly metadata?: LockEntry['metadata'];
   /** True if the file keeps its commit or digest, and gets the pin's label in the comment beside it. */
   readonly rewritesComment?: boolean;
 }

@@ -1,6 +1,7 @@
 import type { NetworkOptions } from '../../model/options';
 import type { Lookups } from '../../model/ports';
 import type { Source } from '../../model/reference';
+import type { ResolveContext } from '../../model/target';
 import { readWorkingTreeRules } from '../../policy/rules';
 import { checkAllowList } from '../../policy/sources';
 import { once } from '../../util/collections';
@@ -40,6 +41,14 @@ export class Network {
     } finally {
       this.advance(1, 0);
     }
+  }
+
+  /** `ask`, for a question to a target that decides no pin. Every other reference counts as its file has it. */
+  askTarget<T>(question: (context: ResolveContext) => Promise<T>): Promise<T> {
+    const resolution: ResolveContext['resolution'] = (reference) => ({
+      pin: () => Promise.resolve(reference.state === 'pinnable' ? reference.pin : undefined),
+    });
+    return this.ask((lookups) => question({ lookups, resolution, findRefusal: this.findRefusal }));
   }
 
   /** Why the working tree's or the base commit's `[sources]` refuses a source, which must then not be contacted. */

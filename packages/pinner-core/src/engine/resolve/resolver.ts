@@ -5,7 +5,7 @@ import { messageOf, PinnerError, type Problem, resolveError, toProblems } from '
 import { isPinnable, type LocatedPinnable, problemContext } from '../../model/located';
 import type { PinOptions } from '../../model/options';
 import { type Reference, showPin, siteKey } from '../../model/reference';
-import type { Resolution, ResolveContext } from '../../model/target';
+import type { AgeTest, Resolution, ResolveContext } from '../../model/target';
 import { once, remember } from '../../util/collections';
 import type { ScanWithLocks } from '../scan/scan-with-locks';
 import type { Session } from '../scan/session';
@@ -13,8 +13,9 @@ import { reconcileComment } from './comments';
 import { changesPin, type Decision, keepPin } from './decision';
 import { LockAnswers } from './from-lock';
 import { ResolveMaps, resolveMapVariable } from './from-resolve-map';
+import type { MinimumAge } from './minimum-age';
 import type { Network } from './network';
-import { isUpdated } from './update';
+import type { Goal } from './update';
 
 /** The result of resolving one reference. It has a `decision` unless it has `problems`. */
 export interface ResolveOutcome {
@@ -26,15 +27,20 @@ export interface ResolveOutcome {
 /** A request that no lock answers. `decide` turns the answer of a resolve map or a registry into the decision. */
 interface Lookup {
   readonly request: string;
-  decide(answer: Decision): Decision;
+  /** Set if `min_age` applies. */
+  readonly isOldEnough?: AgeTest;
+  decide(answer: Decision): Decision | Promise<Decision>;
 }
 
-/** Both sets hold ids. */
+/** The sets and the map are of ids. */
 export interface ResolveLimits {
   /** The references to decide. Another one is resolved only if a selected one depends on it, and is never updated. */
   readonly selected: ReadonlySet<string>;
   /** The sources that policy refuses, and that must not be contacted. */
   readonly refused: ReadonlySet<string>;
+  /** The selected references that are updated. */
+  readonly goals: ReadonlyMap<string, Goal>;
+  readonly minimumAge?: MinimumAge;
 }
 
 const HOW_TO_EXEMPT = 'to let it float, add `# pinner:ignore` or an [[allow_floating]] rule';
@@ -117,10 +123,10 @@ export class Resolver {
           {
             located,
             match: this.scanned.matches.get(located.id),
-            isUpdated: isUpdated(located, this.options),
+            isUpdated: this.limits.goals.has(located.id),
             ask: this.options.offline ? undefined : (question) => this.ask(located, question),
           },
-          async () => ('request' in step ? step.decide(await this.lookUp(located, step.request)) : step),
+          async () => ('request' in step ? step.decide(await this.lookUp(located, step)) : step),
         );
       } catch (error) {
         const problems = toProblems(error, problemContext(located));
@@ -132,29 +138,45 @@ export class Resolver {
   /** The decision, if the file or a lock gives it, and otherwise the lookup to make. */
   private firstStep(located: LocatedPinnable): Decision | Lookup {
     return remember(this.steps, located.id, () => {
-      const { reference, target } = located;
+      const { reference } = located;
       const match = this.scanned.matches.get(located.id);
       const isSelected = this.limits.selected.has(located.id);
       if (reference.pin && !isSelected) return keepPin(located, reference.pin, match);
       const stale = findStalePin(located, match)?.request;
       const kept = reference.pin && stale === undefined ? keepPin(located, reference.pin, match) : undefined;
       const requested = kept?.requested ?? stale ?? reference.written;
-      if (!isSelected || !isUpdated(located, this.options)) {
-        const answer = kept ?? this.locks.answer(located, requested, match);
-        return answer ? { ...answer, located, requested } : { request: requested, decide: (fresh) => fresh };
-      }
-      const { to } = this.options;
-      return {
-        request: to === undefined ? requested : target.retarget(requested, to),
-        decide(fresh) {
-          if (kept && !changesPin(fresh)) return kept;
-          return target.satisfies(fresh.pin, requested) ? { ...fresh, requested } : fresh;
-        },
-      };
+      const goal = this.limits.goals.get(located.id);
+      if (goal) return this.firstStepOfUpdate(located, requested, kept, goal);
+      const answer = kept ?? this.locks.answer(located, requested, match);
+      return answer ? { ...answer, located, requested } : { request: requested, decide: (fresh) => fresh };
     });
   }
 
-  private async lookUp(located: LocatedPinnable, requested: string): Promise<Decision> {
+  /** `kept` is the decision to stay. A reference that floats has none, and its first pin has no minimum age. */
+  private firstStepOfUpdate(
+    located: LocatedPinnable,
+    requested: string,
+    kept: Decision | undefined,
+    goal: Goal,
+  ): Decision | Lookup {
+    const { target } = located;
+    if (goal.problems) throw new PinnerError(goal.problems);
+    const request = goal.to === undefined ? requested : target.retarget(requested, goal.to);
+    const withRequest = (fresh: Decision): Decision =>
+      target.satisfies(fresh.pin, requested) ? { ...fresh, requested } : fresh;
+    if (goal.pin) return withRequest({ located, requested: request, pin: goal.pin, evidence: target.evidence });
+    const isOldEnough = kept && !goal.isChosen ? this.limits.minimumAge?.createTest(located, kept.pin) : undefined;
+    return {
+      request,
+      isOldEnough,
+      async decide(fresh) {
+        const stays = kept && (!changesPin(fresh) || (isOldEnough && !(await isOldEnough(fresh.pin))));
+        return stays ? kept : withRequest(fresh);
+      },
+    };
+  }
+
+  private async lookUp(located: LocatedPinnable, { request: requested, isOldEnough }: Lookup): Promise<Decision> {
     const { target, ecosystem, reference } = located;
     const mapped = this.maps.answer(located, requested);
     this.log(located, `no lock answers ${requested}, so ${mapped ? 'the resolve map' : 'the registry'} is asked`);
@@ -163,7 +185,7 @@ export class Resolver {
       const hint = `run without --offline, or set ${resolveMapVariable(ecosystem)}='${reference.name}@${requested}=…'`;
       throw resolveError('no lock answers this request, and the run is offline', hint);
     }
-    const pin = await this.ask(located, (context) => target.resolve(requested, context));
+    const pin = await this.ask(located, (context) => target.resolve(requested, { ...context, isOldEnough }));
     if (target.parsePin(pin.value, requested)) return { located, requested, pin, evidence: target.evidence };
     throw resolveError(`the registry gives ${JSON.stringify(pin.value)}, which is not a valid pin`, 'pin it by hand');
   }
@@ -182,14 +204,17 @@ export class Resolver {
       return { pin: () => Promise.reject(resolveError(message, '`pinner check` says why')) };
     }
     const located = this.bySite().get(`${ecosystem} ${siteKey(reference)}`);
-    if (located) return { request: this.registryRequest(located), pin: async () => (await this.decide(located)).pin };
+    if (located) {
+      const { request, isOldEnough } = this.findRegistryLookup(located) ?? {};
+      return { request, isOldEnough, pin: async () => (await this.decide(located)).pin };
+    }
     return { pin: () => Promise.resolve(reference.state === 'pinnable' ? reference.pin : undefined) };
   }
 
-  private registryRequest(located: LocatedPinnable): string | undefined {
+  private findRegistryLookup(located: LocatedPinnable): Lookup | undefined {
     try {
       const step = this.firstStep(located);
-      return 'request' in step && !this.maps.answer(located, step.request) ? step.request : undefined;
+      return 'request' in step && !this.maps.answer(located, step.request) ? step : undefined;
     } catch (error) {
       // That reference's own outcome reports the failure.
       if (error instanceof PinnerError) return undefined;

@@ -94,9 +94,10 @@ function warnOfUnknown(unknown: readonly Argument[], { projects, projectOnly }: 
   throw new PinnerError(warnings.map((warning) => ({ ...warning, code: 'usage', hint })));
 }
 
+const toIds = (references: Iterable<LocatedReference>): Set<string> => new Set([...references].map(({ id }) => id));
+
 /** Without `only`, everything is selected. */
 export function select(session: Session, { scan, matches, orphans }: ScanWithLocks, options: PinOptions): Selection {
-  const toIds = (references: Iterable<LocatedReference>): Set<string> => new Set([...references].map(({ id }) => id));
   if (!options.only) return { references: toIds(scan.references), orphans, has: () => true, warnings: [] };
 
   const all = options.only.map((text) => new Argument(session, text));
@@ -117,4 +118,12 @@ export function select(session: Session, { scan, matches, orphans }: ScanWithLoc
     has,
     warnings: warnOfUnknown(unknown, options),
   };
+}
+
+/** Only the references with these ids, as for a wave. */
+export function selectOnly({ scan }: ScanWithLocks, ids: Pick<ReadonlySet<string>, 'has'>): Selection {
+  const selected = new Set(scan.references.filter(({ id }) => ids.has(id)));
+  const has = (): boolean => false;
+  addPinsBesideDefects(selected, scan, has);
+  return { references: toIds(selected), orphans: [], has, warnings: [] };
 }

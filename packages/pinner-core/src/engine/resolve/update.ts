@@ -1,11 +1,43 @@
-// Which references `--update` and `--to` apply to.
-import { PinnerError } from '../../model/error';
+// Which references `--update` applies to, and where `--to` and `--latest` send them.
+import { PinnerError, type Problem, toProblems, usageError } from '../../model/error';
 import { isPinnable, type LocatedPinnable } from '../../model/located';
+import type { LockEntry } from '../../model/lock';
 import type { PinOptions } from '../../model/options';
+import type { Pin } from '../../model/reference';
 import { matchesName } from '../../model/reference-name';
 import type { Warning } from '../../model/report';
+import { findVersion } from '../../targets/pin-order';
+import { findFirstDifference } from '../../versioning/labels';
 import { areVariants } from '../../versioning/tag-family';
 import type { Scan } from '../scan/result';
+import type { ScanWithLocks } from '../scan/scan-with-locks';
+import { keepPin } from './decision';
+import type { MinimumAge } from './minimum-age';
+import type { Network } from './network';
+
+/** Where an update takes one reference. Without `to` and `pin`, that is the newest inside its request. */
+export interface Goal {
+  /** A version, tag or ref. */
+  readonly to?: string;
+  /** The commit or digest to take, whatever `to` points at now. */
+  readonly pin?: Pin;
+  /** True if the user or an earlier wave chose it, so that `min_age` does not apply. */
+  readonly isChosen?: boolean;
+  /** The lock entries of the earlier wave's reference. */
+  readonly leaderEntries?: readonly LockEntry[];
+  /** Why the newest release could not be found. */
+  readonly problems?: readonly Problem[];
+}
+
+/** Throws for flags that do not go together. */
+export function assertUpdateOptions({ update, to, latest, minAge, nextWave, offline }: PinOptions): void {
+  if (to !== undefined && typeof update !== 'string')
+    throw usageError('--to needs a name to update', 'write --update NAME --to VERSION');
+  const flag = latest ? '--latest' : nextWave ? '--next-wave' : minAge === undefined ? undefined : '--min-age';
+  if (flag !== undefined && !update) throw usageError(`${flag} goes with --update`, `write --update NAME ${flag}`);
+  if (latest && to !== undefined) throw usageError('--latest and --to both say where to go', 'leave out one of them');
+  if (latest && offline) throw usageError('--latest asks the registries', 'leave out --offline');
+}
 
 /** The tag that a reference follows, if `--to` names a tag of another product or flavour in the same repository. */
 function findTagOfOtherFamily({ target, reference }: LocatedPinnable, to: string | undefined): string | undefined {
@@ -16,6 +48,46 @@ function findTagOfOtherFamily({ target, reference }: LocatedPinnable, to: string
 export function isUpdated(located: LocatedPinnable, { update, to }: PinOptions): boolean {
   if (typeof update !== 'string') return update === true;
   return matchesName(located.reference, update) && findTagOfOtherFamily(located, to) === undefined;
+}
+
+/** `--latest`: the newest release that is old enough, if that is ahead of the pin and of what the request follows. */
+async function findLatest(
+  located: LocatedPinnable,
+  { matches }: ScanWithLocks,
+  network: Network,
+  minimumAge: MinimumAge | undefined,
+): Promise<Goal> {
+  const { id, target, reference } = located;
+  const kept = reference.pin && keepPin(located, reference.pin, matches.get(id));
+  const requested = kept?.requested ?? reference.written;
+  const isOldEnough = minimumAge?.createTest(located, kept?.pin);
+  try {
+    const to = await network.askTarget((context) => target.newest(requested, { ...context, isOldEnough }));
+    if (to === undefined || to === target.followedTag?.(requested)) return {};
+    // A tag's precision may differ from the pin's label, and a prerelease may be ahead of every release.
+    const current = kept && findVersion(kept.pin);
+    const order =
+      current && (target.compare?.({ value: to }, { value: current }) ?? findFirstDifference(to, current)?.amount);
+    return order && order < 0 ? {} : { to };
+  } catch (error) {
+    return { problems: toProblems(error) };
+  }
+}
+
+/** The goal of each of `updated`, by id. */
+export async function findGoals(
+  updated: readonly LocatedPinnable[],
+  scanned: ScanWithLocks,
+  { to, latest }: PinOptions,
+  network: Network,
+  minimumAge: MinimumAge | undefined,
+): Promise<[string, Goal][]> {
+  return Promise.all(
+    updated.map(async (located): Promise<[string, Goal]> => [
+      located.id,
+      latest ? await findLatest(located, scanned, network, minimumAge) : { to, isChosen: to !== undefined },
+    ]),
+  );
 }
 
 /**

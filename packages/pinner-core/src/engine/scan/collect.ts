@@ -49,6 +49,7 @@ export class Collector {
     for (const { path, witnesses } of linked.witnesses ?? []) this.addWitnesses(path, witnesses);
     for (const call of linked.calls ?? []) this.scan.calls.push(call);
     for (const stack of linked.stacks ?? []) this.scan.stacks.push(stack);
+    if (linked.findChartValues) this.scan.chartValueFinders.push(linked.findChartValues);
   }
 
   private addReferences({ references }: Linked): void {

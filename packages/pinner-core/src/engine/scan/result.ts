@@ -9,6 +9,7 @@ import {
   problemContext,
 } from '../../model/located';
 import type { Warning } from '../../model/report';
+import type { ChartValueFinder } from '../../model/review';
 import type { Place } from '../../model/text';
 import { compareText } from '../../util/collections';
 
@@ -28,6 +29,7 @@ export interface Scan {
   readonly defects: LocatedDefect[];
   readonly calls: LocalDependency[];
   readonly stacks: string[];
+  readonly chartValueFinders: ChartValueFinder[];
   readonly witnesses: Witness[];
   readonly problems: Problem[];
   readonly warnings: Warning[];
@@ -46,6 +48,7 @@ export const emptyScan = (): Scan => ({
   defects: [],
   calls: [],
   stacks: [],
+  chartValueFinders: [],
   witnesses: [],
   problems: [],
   warnings: [],

@@ -127,3 +127,10 @@ export async function openSession(options: Options): Promise<Session> {
   const session = createSession(workspace, options, await loadBaseRules(workspace, options, configFile));
   return { ...session, warnings: [...untracked, ...session.warnings] };
 }
+
+/** The same session for the whole workspace. It is the given one if that leaves nothing out. */
+export function widenSession(session: Session): Session {
+  const { workspace, scope } = session;
+  const isWhole = scope.covers('.') && [...workspace.projects.folders].every((project) => scope.projects.has(project));
+  return isWhole ? session : { ...session, scope: Scope.at(workspace, '.', false) };
+}

@@ -81,7 +81,7 @@ export async function planChanges(
     const rewrite = reader.rewrite({ reference, pin: decision.pin }, matches.get(id)?.entriesWithSameName ?? []);
     edits.push(...rewrite.edits);
     if (rewrite.warning !== undefined) warnings.push({ message: rewrite.warning, ...place });
-    return { ...decision, metadata: rewrite.metadata };
+    return { ...decision, metadata: { ...decision.metadata, ...rewrite.metadata } };
   });
   draft.edit(edits);
   const laterWarnings = await runAfterRewrite(session, decisions.filter(changesPin), defects, draft, network, options);

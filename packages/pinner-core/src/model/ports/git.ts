@@ -7,7 +7,36 @@ export interface GitRefs {
   readonly tagObjects?: ReadonlyMap<string, string>;
 }
 
+/** A commit of a repository. */
+export interface GitOrigin {
+  readonly url: string;
+  readonly commit: string;
+  /** A tag that points at the commit now. */
+  readonly tag?: string;
+  /** The part of the repository that is used, if that is not all of it. */
+  readonly folder?: string;
+}
+
+/** How one commit differs from another. Merge commits are left out. */
+export interface GitLog {
+  /** The subjects of the commits that only the later one has, newest first. */
+  readonly subjects: readonly string[];
+  /** The number of commits that only the earlier one has. */
+  readonly removed: number;
+}
+
+/** Questions that need a repository's commits, but not its files. */
+export interface GitHistory {
+  /** The commit's date, or its annotated tag's if that is later. */
+  date(origin: GitOrigin): Promise<Date>;
+  /** With `to.folder`, only the commits that touch that folder count. */
+  log(from: string, to: GitOrigin): Promise<GitLog>;
+  /** Whether a branch or a tag leads to the commit. A host may also serve the commits of forks and pull requests. */
+  isReachable(origin: GitOrigin): Promise<boolean>;
+}
+
 export interface GitLookup {
+  readonly history: GitHistory;
   refs(url: string): Promise<GitRefs>;
   /** True only if the server says so. Not every server can be asked for a commit that no ref points at. */
   lacksCommit(url: string, commit: string): Promise<boolean>;

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import type { Release } from '../release';
+import type { Release, ReleaseDate } from '../release';
 
 export const MISE_CONFIG = 'mise.toml';
 
@@ -27,4 +27,5 @@ export interface MiseLookup {
   latest(tool: MiseTool, query: string): Promise<string | undefined>;
   /** Oldest first. */
   releases(tool: MiseTool): Promise<readonly Release[]>;
+  findDate(tool: MiseTool, version: string): Promise<ReleaseDate | undefined>;
 }

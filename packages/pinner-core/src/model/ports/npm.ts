@@ -17,6 +17,6 @@ export interface NpmPackage {
 }
 
 export interface NpmLookup {
-  /** A package, as npm would see it when run in `folder`, whose .npmrc applies. */
-  package(name: string, folder: string): Promise<NpmPackage>;
+  /** A package, as npm would see it when run in `folder`, whose .npmrc applies. The dates make the answer larger. */
+  package(name: string, folder: string, withDates?: boolean): Promise<NpmPackage>;
 }

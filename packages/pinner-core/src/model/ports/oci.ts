@@ -1,3 +1,5 @@
+import type { ReleaseDate } from '../release';
+
 export interface OciManifest {
   readonly digest: string;
   readonly bytes: Uint8Array;
@@ -16,6 +18,8 @@ export interface OciLookup {
   blob(repository: string, digest: string): Promise<Uint8Array>;
   /** The digests of the manifests that are attached to one, such as its signatures. */
   referrers(repository: string, digest: string): Promise<readonly string[]>;
+  /** When a manifest was pushed under a tag, or else when its publisher says that it was made. */
+  findDate(repository: string, digest: string, tag?: string): Promise<ReleaseDate | undefined>;
   /** Every tag. A list that was cut short is an error. */
   tags(repository: string): Promise<readonly string[]>;
 }

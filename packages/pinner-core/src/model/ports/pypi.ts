@@ -25,6 +25,8 @@ export interface Distribution {
   readonly yanked: boolean;
   readonly requiresPython?: string;
   readonly sha256?: string;
+  /** In ISO 8601. */
+  readonly uploadTime?: string;
   /** Fetches the file's `Requires-Dist` lines. Absent if the index does not serve the metadata separately. */
   readonly requires?: () => Promise<readonly string[]>;
 }

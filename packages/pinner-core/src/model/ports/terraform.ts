@@ -1,4 +1,4 @@
-import type { Release } from '../release';
+import type { Release, ReleaseDate } from '../release';
 
 export interface ProviderConstraint {
   /** `namespace/type` or `host/namespace/type`, as the module wrote it. */
@@ -41,9 +41,18 @@ export interface TerraformLookup {
   moduleLocation(address: string, version: string): Promise<string>;
   /** The releases that `init` finds when it runs in the workspace folder `root`, with the user's mirrors. */
   providerReleases(address: string, root: string, hostOrigin: HostOrigin): Promise<readonly ProviderRelease[]>;
+  /** Only the two public registries have dates. */
+  findModuleDate(address: string, version: string): Promise<ReleaseDate | undefined>;
+  /** As `findModuleDate`. A provider that only a mirror serves has none. */
+  findProviderDate(
+    address: string,
+    version: string,
+    root: string,
+    hostOrigin: HostOrigin,
+  ): Promise<ReleaseDate | undefined>;
   /**
    * Gets a module from an HTTP address: its archive, or the source address that the server names instead. `module` is
-   * the registry address that led here, if any.
+   * the registry address that led here, if any. Each call downloads it.
    */
   download(url: string, module?: string): Promise<Uint8Array | string>;
 }

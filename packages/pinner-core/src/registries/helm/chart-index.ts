@@ -1,10 +1,16 @@
 // Reads a repository's index.yaml. Public ones reach tens of MB, on which a YAML parser spends many seconds and a
-// gigabyte. Indentation alone shows where each chart and release starts, and only `version` and `urls` are needed.
+// gigabyte. Indentation alone shows where each chart and release starts, and a release is parsed only when its date
+// or its address is needed.
 import { parseDocument } from 'yaml';
 import { asArray, asString, dig, isRecord, remember } from '../../util/collections';
 
-/** The versions of a chart that can be downloaded; undefined if the index has no such chart. */
-export type ChartIndex = (chart: string) => string[] | undefined;
+export interface IndexEntry {
+  readonly version: string;
+  readDetails(): { readonly created?: string; readonly url?: string };
+}
+
+/** The releases of a chart that can be downloaded; undefined if the index has no such chart. */
+export type ChartIndex = (chart: string) => IndexEntry[] | undefined;
 
 /** The maximum length of flow-style text that is passed to the YAML parser. */
 const FLOW_LIMIT = 1024 * 1024;
@@ -22,9 +28,16 @@ function parseFlow(text: string): unknown {
   }
 }
 
-function readVersion(release: unknown): string[] {
-  const version = asString(dig(release, 'version'));
-  return version !== undefined && asArray(dig(release, 'urls')).length > 0 ? [version] : [];
+function readVersion(release: unknown): IndexEntry[] {
+  const [version, urls] = [asString(dig(release, 'version')), asArray(dig(release, 'urls'))];
+  const details = { created: asString(dig(release, 'created')), url: asString(urls[0]) };
+  return version !== undefined && urls.length > 0 ? [{ version, readDetails: () => details }] : [];
+}
+
+/** Reads the nodes, since the release may have an alias whose anchor is in another one. */
+function parseDetails(text: string): ReturnType<IndexEntry['readDetails']> {
+  const document = parseDocument(text.slice(0, FLOW_LIMIT), { schema: 'failsafe', uniqueKeys: false });
+  return { created: asString(document.getIn(['created'])), url: asString(document.getIn(['urls', 0])) };
 }
 
 function fromData(entries: unknown): ChartIndex | undefined {
@@ -55,17 +68,17 @@ const buildFieldPatterns = (indent: number): Record<'versions' | 'urls', RegExp>
 const patternsByIndent = new Map<number, ReturnType<typeof buildFieldPatterns>>();
 
 /** `text` is one item of a chart's list, with a space in place of its dash. */
-function readRelease(text: string): string[] {
+function readRelease(text: string): IndexEntry[] {
   const body = text.replace(/^ +&\S+/, '');
   const { indent, first } = findFirstContentLine(body);
   if (first === '{') return readVersion(parseFlow(body));
   const { versions, urls } = remember(patternsByIndent, indent, () => buildFieldPatterns(indent));
   const version = versions.exec(body)?.[1];
-  return version !== undefined && urls.test(body) ? [version] : [];
+  return version !== undefined && urls.test(body) ? [{ version, readDetails: () => parseDetails(body) }] : [];
 }
 
 /** `text` is all that follows a chart's key and its colon. */
-function readReleases(text: string): string[] {
+function readReleases(text: string): IndexEntry[] {
   if (/^\s*\[/.test(text)) return asArray(parseFlow(text)).flatMap(readVersion);
   const list = text.slice(text.indexOf('\n') + 1);
   const { indent } = findFirstContentLine(list);

@@ -5,9 +5,9 @@ import { basicAuth, expectOk, type Http, parseUrl } from '../../host/http';
 import { codeOf, messageOf, resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
 import type { HelmLookup } from '../../model/ports/helm';
-import type { Release } from '../../model/release';
+import { type Release, type ReleaseDate, toReleaseDate } from '../../model/release';
 import { once, remember } from '../../util/collections';
-import { type ChartIndex, readIndex } from './chart-index';
+import { type ChartIndex, type IndexEntry, readIndex } from './chart-index';
 import { readRepositories, type Repository } from './repositories';
 
 const LOGIN_HINT = 'give Helm the login with `helm repo add NAME URL --username …`';
@@ -38,7 +38,7 @@ function decode(body: Buffer, url: URL): string {
 export class HelmClient implements HelmLookup {
   private readonly repositories: () => Repository[];
   private readonly indexes = new Map<string, Promise<ChartIndex>>();
-  private readonly charts = new Map<string, string[] | undefined>();
+  private readonly charts = new Map<string, IndexEntry[] | undefined>();
 
   constructor(
     private readonly http: Http,
@@ -48,13 +48,44 @@ export class HelmClient implements HelmLookup {
   }
 
   async releases(repository: string, chart: string): Promise<readonly Release[]> {
+    return (await this.listEntries(repository, chart)).map(({ version }) => ({ version }));
+  }
+
+  async findDate(repository: string, chart: string, version: string): Promise<ReleaseDate | undefined> {
+    return toReleaseDate((await this.readDetails(repository, chart, version))?.created, 'publisher');
+  }
+
+  /** As in Helm, the repository's credentials and query go only to its own host. */
+  async download(repository: string, chart: string, version: string): Promise<Uint8Array> {
+    const link = (await this.readDetails(repository, chart, version))?.url;
+    if (link === undefined) throw resolveError(`the index has no address for ${chart} ${version}`, 'check the version');
+    const address = parseUrl(this.expandAlias(repository));
+    const index = indexUrl(address);
+    const url = parseUrl(link, index);
+    if (!URL.canParse(link)) url.search = index.search;
+    const authorization = url.origin === index.origin ? this.findAuthorization(address) : undefined;
+    // A server may take an archive for a compressed tar file, and the client would then unpack it.
+    const headers = { authorization, 'accept-encoding': 'identity' };
+    const response = await this.http.fetch(url, { registry: index.host, headers });
+    return expectOk(response, { subject: `archive of ${chart} ${version}`, loginHint: LOGIN_HINT }).body;
+  }
+
+  private async readDetails(
+    repository: string,
+    chart: string,
+    version: string,
+  ): Promise<ReturnType<IndexEntry['readDetails']> | undefined> {
+    return (await this.listEntries(repository, chart)).find((entry) => entry.version === version)?.readDetails();
+  }
+
+  private async listEntries(repository: string, chart: string): Promise<IndexEntry[]> {
     const address = parseUrl(this.expandAlias(repository));
     const url = indexUrl(address);
     const authorization = this.findAuthorization(address);
     const key = `${url.href} ${authorization}`;
     const index = await remember(this.indexes, key, () => this.fetchIndex(url, authorization));
-    const versions = remember(this.charts, `${key} ${chart}`, () => index(chart));
-    if (versions) return versions.map((version) => ({ version }));
+    const entries = remember(this.charts, `${key} ${chart}`, () => index(chart));
+    if (entries) return entries;
     throw resolveError(`${url.host}${url.pathname} has no chart ${chart}`, 'check the name and the repository');
   }
 

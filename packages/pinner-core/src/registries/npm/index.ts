@@ -47,7 +47,7 @@ export class NpmClient implements NpmLookup {
     private readonly assertSettingInBase: AssertSettingInBase,
   ) {}
 
-  async package(name: string, folder: string): Promise<NpmPackage> {
+  async package(name: string, folder: string, withDates = false): Promise<NpmPackage> {
     const settings = remember(
       this.settings,
       folder,
@@ -56,9 +56,9 @@ export class NpmClient implements NpmLookup {
     const registry = await settings.findRegistry(name, this.getDefaultRegistry);
     const url = new URL(registry.origin + registry.pathname + encodeURIComponent(name).replace(/^%40/, '@'));
     const authorization = settings.findAuthorization(registry);
-    const key = JSON.stringify([url.href, authorization, settings.defaultTag, settings.cutoff]);
+    const accept = settings.cutoff === undefined && !withDates ? ABBREVIATED : 'application/json';
+    const key = JSON.stringify([url.href, authorization, settings.defaultTag, settings.cutoff, accept]);
     return remember(this.packages, key, async () => {
-      const accept = settings.cutoff === undefined ? ABBREVIATED : 'application/json';
       const document = expectJson(await this.http.fetch(url, { headers: { accept, authorization } }), {
         subject: `package ${name}`,
         loginHint: `run \`npm login\`, or set //${registry.host}${registry.pathname}:_authToken in .npmrc`,

@@ -4,8 +4,10 @@ import { expectJson, expectOk, type Http, type HttpResponse, parseUrl } from '..
 import { resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
 import type { OciLookup, OciManifest } from '../../model/ports/oci';
+import type { ReleaseDate } from '../../model/release';
 import { asArray, asString, dig, isRecord, remember, unique } from '../../util/collections';
 import { Connection } from './connection';
+import { findCreationDate, findPushDate } from './dates';
 
 /** Unless all four types are accepted, a registry may return one platform's manifest instead of the index. */
 const MANIFEST_TYPES = [
@@ -34,6 +36,7 @@ export class OciClient implements OciLookup {
   private readonly connections = new Map<string, Connection>();
   private readonly digests = new Map<string, Promise<string | undefined>>();
   private readonly manifests = new Map<string, Promise<OciManifest | undefined>>();
+  private readonly dates = new Map<string, Promise<ReleaseDate | undefined>>();
   private readonly tagLists = new Map<string, Promise<readonly string[]>>();
 
   constructor(
@@ -82,6 +85,15 @@ export class OciClient implements OciLookup {
     );
     if (computeDigest(body, digest) !== digest) throw resolveError(`${connection.host} sent other bytes for ${digest}`);
     return body;
+  }
+
+  findDate(repository: string, digest: string, tag = 'latest'): Promise<ReleaseDate | undefined> {
+    return remember(
+      this.dates,
+      `${repository} ${digest} ${tag}`,
+      async () =>
+        (await findPushDate(this.http, repository, tag, digest)) ?? findCreationDate(this, repository, digest),
+    );
   }
 
   tags(repository: string): Promise<readonly string[]> {

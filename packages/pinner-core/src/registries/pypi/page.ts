@@ -7,6 +7,7 @@ export interface Link {
   readonly yanked: boolean;
   readonly requiresPython?: string;
   readonly sha256?: string;
+  readonly uploadTime?: string;
   readonly hasMetadata: boolean;
 }
 
@@ -60,6 +61,7 @@ export function parseJsonLinks(page: unknown): Link[] {
     yanked: Boolean(dig(file, 'yanked')),
     requiresPython: asString(dig(file, 'requires-python')),
     sha256: asString(dig(file, 'hashes', 'sha256')),
+    uploadTime: asString(dig(file, 'upload-time')),
     hasMetadata: Boolean(dig(file, 'core-metadata') ?? dig(file, 'dist-info-metadata')),
   }));
 }

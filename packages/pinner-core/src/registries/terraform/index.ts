@@ -12,7 +12,9 @@ import type {
   ProviderRelease,
   TerraformLookup,
 } from '../../model/ports/terraform';
+import type { ReleaseDate } from '../../model/release';
 import { asArray, asString, dig, remember } from '../../util/collections';
+import { fetchReleaseDates, type ReleaseDates } from './dates';
 import { downloadModule, resolveLocation } from './download';
 import { chooseMethods, type InstallationMethod, type ProviderQuery } from './installation';
 import { parseRegistryRelease, readFolderMirror, readNetworkMirror, readOciMirror } from './provider-sources';
@@ -74,7 +76,7 @@ export class TerraformClient implements TerraformLookup {
   private readonly modules = new Map<string, Promise<ModuleRelease[]>>();
   private readonly providers = new Map<string, Promise<ProviderRelease[]>>();
   private readonly locations = new Map<string, Promise<string>>();
-  private readonly downloads = new Map<string, Promise<Uint8Array | string>>();
+  private readonly dates = new Map<string, Promise<ReleaseDates>>();
   private readonly registryAnswers = new Map<string, Promise<[HttpResponse, RequestDescription]>>();
 
   constructor(
@@ -140,14 +142,43 @@ export class TerraformClient implements TerraformLookup {
     });
   }
 
-  download(address: string, module?: string): Promise<Uint8Array | string> {
-    return remember(this.downloads, address, async () => {
-      const url = parseUrl(address);
-      const host = module?.split('/')[0];
-      const isOwnHost =
-        host !== undefined && [`https://${host}`, (await this.findService('module', host)).origin].includes(url.origin);
-      return downloadModule(this.http, this.env, url, host, isOwnHost ? this.authorization(host) : undefined);
+  findModuleDate(address: string, version: string): Promise<ReleaseDate | undefined> {
+    return this.findDate('module', address, version);
+  }
+
+  async findProviderDate(
+    provider: string,
+    version: string,
+    root: string,
+    hostOrigin: HostOrigin,
+  ): Promise<ReleaseDate | undefined> {
+    const methods = chooseMethods(this.settings, this.env, {
+      provider,
+      hostOrigin,
+      root: resolve(this.workspaceRoot, root),
     });
+    return methods.some(({ type }) => type === 'direct') ? this.findDate('provider', provider, version) : undefined;
+  }
+
+  async download(address: string, module?: string): Promise<Uint8Array | string> {
+    const url = parseUrl(address);
+    const host = module?.split('/')[0];
+    const isOwnHost =
+      host !== undefined && [`https://${host}`, (await this.findService('module', host)).origin].includes(url.origin);
+    return downloadModule(this.http, this.env, url, host, isOwnHost ? this.authorization(host) : undefined);
+  }
+
+  /** If the user's settings give a host other services, its releases are not the public registry's. */
+  private async findDate(kind: Kind, address: string, version: string): Promise<ReleaseDate | undefined> {
+    if (this.findConfiguredServices(address.slice(0, address.indexOf('/')))) return undefined;
+    const dates = await remember(this.dates, address.toLowerCase(), () => fetchReleaseDates(this.http, kind, address));
+    return dates.get(version.replace(/^v/, ''));
+  }
+
+  /** PINNER_MIRRORS wins over a `host` block. */
+  private findConfiguredServices(host: string): unknown {
+    const url = parseUrl(`https://${host}`);
+    return this.http.mirror(url) === url ? this.settings.services(host) : undefined;
   }
 
   private async readMirrors(query: ProviderQuery): Promise<MirroredProvider> {
@@ -186,7 +217,7 @@ export class TerraformClient implements TerraformLookup {
   private discover(host: string): Promise<{ services: unknown; base: URL }> {
     return remember(this.discoveries, host, async () => {
       const url = parseUrl(`https://${host}/.well-known/terraform.json`);
-      const configured = this.http.mirror(url) === url ? this.settings.services(host) : undefined;
+      const configured = this.findConfiguredServices(host);
       if (configured) return { services: configured, base: url };
       const response = await this.get(host, url);
       return { services: expectJson(response, describeRequest(host, 'Terraform registry')), base: response.url };

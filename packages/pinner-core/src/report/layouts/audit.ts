@@ -1,11 +1,13 @@
 // What `audit` prints.
-import type { AuditReport, Inventory, Report, Status } from '../../model/report';
+import { listChains, showFloating } from '../../model/contents';
+import type { AuditReport, Inventory, Report, Rollout, Status } from '../../model/report';
 import { groupBy } from '../../util/collections';
 import { type Block, sentences, showPlace } from '../blocks';
 import { groupReferences, listFindings, listReferences, STATUS_STYLES } from '../listing';
 import { count } from '../style';
 import { describeResult } from '../totals';
-import { shortenDigests, showSome, withoutName } from '../wording';
+import { nameDependency, shortenDigests, showSome, withoutName } from '../wording';
+import { layOutOutdated } from './outdated';
 
 const MAX_NAMED = 5;
 
@@ -13,6 +15,7 @@ export interface AuditView {
   readonly verbose?: boolean;
   readonly status?: readonly Status[];
   readonly summary?: boolean;
+  readonly outdated?: boolean;
 }
 
 export const selectReferences = ({ references }: Report, { status }: AuditView): Report['references'] =>
@@ -54,7 +57,48 @@ function tableBySourceKind({ totals }: Inventory): Block {
   return countTable(['attested', 'pinned', 'neither'], counts);
 }
 
-function describeInventory({ unlocked, divergent }: Inventory, verbose: boolean): Block[] {
+function describeRollouts(rollouts: readonly Rollout[], verbose: boolean): string[] {
+  const shown = rollouts.filter(({ behind }) => verbose || behind !== undefined);
+  const level = rollouts.length - shown.length;
+  return [
+    ...shown.flatMap(({ name, waves, behind }) => [
+      `${name}: ${behind === undefined ? 'no wave is behind' : `wave ${behind} is next`}`,
+      ...waves.map(({ wave, pins }) => shortenDigests(`  wave ${wave} has ${pins.join(', ')}`)),
+    ]),
+    ...(level > 0
+      ? [`no wave is behind for ${level} ${shown.length > 0 ? 'more' : level === 1 ? 'dependency' : 'dependencies'}`]
+      : []),
+  ];
+}
+
+/** Under each pin, the way to all that floats behind it or that pinner could not read. */
+function describeContents(references: Report['references']): Block {
+  const described = references.flatMap((reference) => {
+    const { contents = {}, pinned = '', ref = withoutName(pinned, reference.name) } = reference;
+    const lines = [
+      ...(contents.unread === undefined ? [] : [`not read: ${contents.unread}`]),
+      ...listChains(contents).flatMap((chain) =>
+        chain.use.floats || chain.use.unread !== undefined ? showFloating(chain) : [],
+      ),
+    ];
+    return lines.length > 0
+      ? { reference, lines: [`${nameDependency(reference)} ${ref}`, ...lines.map((line) => `  ${line}`)] }
+      : [];
+  });
+  const items = [...groupBy(described, ({ lines }) => lines.join('\n')).values()].flatMap((same) => {
+    const [title, ...lines] = same[0]?.lines ?? [];
+    return [
+      `${title} at ${showSome(
+        same.map(({ reference }) => showPlace(reference)),
+        1,
+      )}`,
+      ...lines,
+    ];
+  });
+  return { type: 'list', title: 'Floating behind a pin:', items: items.map((item) => shortenDigests(item)) };
+}
+
+function describeInventory({ unlocked, divergent, rollouts = [] }: Inventory, verbose: boolean): Block[] {
   const most = verbose ? Infinity : MAX_NAMED;
   const pins = divergent.flatMap(({ kind, name, pins }) => [
     `${name} (${kind})`,
@@ -66,6 +110,7 @@ function describeInventory({ unlocked, divergent }: Inventory, verbose: boolean)
   return [
     { type: 'list', title: 'Roots without a lock file:', items: roots },
     { type: 'list', title: 'At different pins across projects:', items: pins },
+    { type: 'list', title: 'Rollouts:', items: describeRollouts(rollouts, verbose) },
   ];
 }
 
@@ -92,9 +137,14 @@ export function layOutAudit(report: Report & Partial<AuditReport>, view: AuditVi
   const { verbose = false, summary, status } = view;
   const references = selectReferences(report, view);
   if (summary) return [...summarize(report, references), describeResult(report)];
+  if (view.outdated && !verbose && !status?.length) {
+    const findings = report.findings.filter(({ kind }) => kind !== 'outdated');
+    return [...listFindings({ ...report, findings }, verbose), ...layOutOutdated(report), describeResult(report)];
+  }
   const inventory = status?.length ? undefined : report.inventory;
   return [
     ...listReferences(references, verbose),
+    describeContents(references),
     ...listFindings({ ...report, findings: listOtherFindings(report) }, verbose),
     ...(inventory ? [...describeInventory(inventory, verbose), tableBySourceKind(inventory)] : []),
     describeResult(report),

@@ -6,6 +6,7 @@ import { listFindings, listReferences, VERBOSE_HINT } from '../listing';
 import { count } from '../style';
 import { showTotals } from '../totals';
 import { about, shortenDigests, showRequest } from '../wording';
+import { layOutUpdate } from './update';
 
 const MAX_LISTED = 10;
 const MAX_UNGROUPED_REWRITES = 40;
@@ -73,6 +74,7 @@ export function layOutPin(report: ChangeReport, dryRun: boolean, verbose: boolea
   const left = `${count(findings.length, 'reference')} could not be pinned.`;
   return [
     ...listRewrites(rewrites, verbose),
+    ...layOutUpdate(report, verbose),
     ...listReferences(unpinnable, verbose),
     { type: 'list', title: dryRun ? 'Would repair:' : 'Repaired:', items: limit(repaired, verbose) },
     { type: 'list', title: 'Changes to the lock:', items: limit(lockChanges.map(describeLockChange), verbose) },

@@ -40,7 +40,7 @@ export class Releases {
     const all = this.view.readWorkspace();
     return all === this.view.withReferrers() ? this : new Releases({ ...this.view, withReferrers: () => all });
   });
-  private readonly declarations = once(() => listDeclarations(this.view, this.objects));
+  readonly declarations = once(() => listDeclarations(this.view, this.objects));
   private readonly scanned = once(() => new ReleaseIndex(this.view, this.declarations()));
   private readonly unscanned = once(
     () => new ReleaseIndex(this.view, listUnscannedDeclarations(this.view, this.objects)),

@@ -1,0 +1,53 @@
+// `check --installed`: compares the downloaded modules and charts with what `pinning.deep` has recorded.
+import { type Session, widenSession } from '../engine/scan/session';
+import { InstalledDisk } from '../host/installed';
+import { listDeepPins } from '../lock/contents';
+import { usageError } from '../model/error';
+import { referenceFinding } from '../model/finding';
+import type { Report } from '../model/report';
+import { groupBy, unique } from '../util/collections';
+import { folderOf } from '../util/paths';
+
+export async function checkInstalled(session: Session): Promise<Omit<Report, 'references'>> {
+  const { workspace, scope, scanner, env } = session;
+  if (!workspace.config.pinning.deep)
+    throw usageError(
+      '--installed compares with what pinning.deep records',
+      'set `deep = true` under [pinning], and run `pinner pin`',
+    );
+  // A root installs the pins of the local modules that it calls, which may be in other projects.
+  const scan = await scanner.scan(widenSession(session).scope.paths(), 'workspace');
+  const recorded = listDeepPins(workspace.files, scan.references).flatMap(({ located, contents }) =>
+    contents && located.reader.compareInstalled ? { located, reference: located.reference, contents } : [],
+  );
+  const files = new InstalledDisk(workspace.location.root, env);
+  const folders = unique(scope.paths().map(folderOf));
+  const compared = await Promise.all(
+    [...groupBy(recorded, ({ located }) => located.reader)].map(async ([reader, pins]) =>
+      reader.compareInstalled?.({ files, folders, start: scope.folder, env, pins }),
+    ),
+  );
+  const packages = compared.flatMap((each) => each ?? []);
+  const byReference = groupBy(packages, ({ reference }) => reference);
+  const absent = recorded.filter(({ reference }) => scope.has(reference.path) && !byReference.has(reference));
+  if (packages.length === 0 && absent.length > 0) {
+    throw usageError(
+      'none of the recorded modules and charts is installed here',
+      'run `init` or `helm dependency build` first',
+    );
+  }
+  const findings = recorded.flatMap(({ located, reference }) =>
+    (byReference.get(reference) ?? []).flatMap(({ path, difference }) => {
+      const hint = `remove it and install again; if it still differs, find out why, and \`pinner pin --update ${reference.name}\` records what is there now`;
+      const site = { ...located, id: `${located.id}>${path}` };
+      return difference === undefined
+        ? []
+        : referenceFinding(site, { kind: 'drift', message: `${path} ${difference}`, hint });
+    }),
+  );
+  const warnings = absent.map(({ located }) => ({
+    ...located.place,
+    message: 'not compared, since pinner finds no installed copy of it',
+  }));
+  return { findings, warnings, installed: packages.length };
+}

@@ -1,0 +1,45 @@
+// Compares the archives that `helm dependency build` has put into charts/ with what the lock records.
+import type { InstalledContext, InstalledPackage } from '../../model/ecosystem';
+import { ignoreFailure } from '../../model/error';
+import { readChartArchive } from '../../syntax/chart-archive';
+import { groupBy } from '../../util/collections';
+import { folderOf, joinPath, nameOf } from '../../util/paths';
+import { CHART_DIALECT, toFullVersion } from '../../versioning/helm';
+import type { Data } from './data';
+import { LOCK_NAMES } from './files';
+
+export async function compareInstalledCharts({
+  files,
+  folders,
+  pins,
+}: InstalledContext<Data>): Promise<InstalledPackage[]> {
+  const dependencies = pins.filter(({ reference }) => LOCK_NAMES.has(nameOf(reference.path)));
+  const byChart = groupBy(dependencies, ({ reference }) => folderOf(reference.path));
+  const packages: InstalledPackage[] = [];
+  for (const folder of folders.filter((each) => byChart.has(each))) {
+    // Helm loads no subchart whose name starts with a dot or an underscore.
+    for (const name of files.list(joinPath(folder, 'charts')).filter((each) => /^[^._].*\.tgz$/.test(each))) {
+      const path = joinPath(folder, 'charts', name);
+      // The file is named after its address, so only its content tells which chart it is.
+      const chart = await readChartArchive(files.readBytes(path) ?? new Uint8Array()).catch(ignoreFailure);
+      const named = (byChart.get(folder) ?? []).filter(({ reference }) =>
+        chart?.name === undefined ? name.startsWith(`${reference.name}-`) : chart.name === reference.name,
+      );
+      const same = named.filter(({ contents }) => contents.digest === chart?.digest);
+      packages.push(...same.map(({ reference }) => ({ reference, path })));
+      const atVersion = named.find(({ reference: { pin } }) =>
+        CHART_DIALECT.satisfies(toFullVersion(chart?.version ?? ''), CHART_DIALECT.toExactConstraint(pin?.value ?? '')),
+      );
+      const pin = atVersion ?? named[0];
+      if (!pin || same.length > 0) continue;
+      const { reference, contents } = pin;
+      const difference = !chart
+        ? 'is no chart archive'
+        : atVersion
+          ? `has other content: its digest is ${chart.digest}, and the lock has ${contents.digest}`
+          : `is version ${chart.version}, and the lock has ${reference.pin?.value}`;
+      packages.push({ reference, path, difference });
+    }
+  }
+  return packages;
+}

@@ -1,0 +1,95 @@
+// `--next-wave`: chooses the pins that move, and for a wave that is behind, the pin that each takes.
+import { type Problem, throwIfAny, usageError } from '../../model/error';
+import { problemContext } from '../../model/located';
+import type { PinOptions } from '../../model/options';
+import type { Pin } from '../../model/reference';
+import type { Warning } from '../../model/report';
+import { findVersion, isSamePin, showPinVersion } from '../../targets/pin-order';
+import { unique } from '../../util/collections';
+import type { ScanWithLocks } from '../scan/scan-with-locks';
+import type { Session } from '../scan/session';
+import { readCommittedPins } from './committed-pins';
+import { findRollouts, type Follower, listMembers, type Member, type RolloutState, scanAllWaves } from './rollouts';
+import { type Goal, isUpdated } from './update';
+
+export interface NextWave {
+  /** The ids of the pins that are updated as usual, since their dependency is level in all waves. */
+  readonly first: ReadonlySet<string>;
+  /** By id, the goals of the pins that follow an earlier wave. */
+  readonly following: ReadonlyMap<string, Goal>;
+  readonly summaries: readonly string[];
+  readonly warnings: readonly Warning[];
+}
+
+/** A version is looked up, as for `--to`. A tag may have moved since the earlier wave took it, so its pin is copied. */
+function toGoal({ member, leader }: Follower, { matches }: ScanWithLocks): Goal {
+  const { target } = member.located;
+  const common = { isChosen: true, leaderEntries: matches.get(leader.located.id)?.entriesWithSameName };
+  if (!target.followedTag) return { ...common, to: leader.pin.value };
+  const { value, digest, label } = leader.pin;
+  const followed = leader.located.target.followedTag?.(leader.requested);
+  const to = [followed, findVersion(leader.pin)].find((tag) => tag !== undefined && /^\w[\w./+-]*$/.test(tag));
+  const pin = target.parsePin(
+    digest ?? value,
+    to === undefined ? member.requested : target.retarget(member.requested, to),
+  );
+  return { ...common, to, pin: pin && { ...pin, label: digest === undefined ? label : pin.label } };
+}
+
+function checkLeader({ member, leader }: Follower, committed: Pin | undefined, { to }: PinOptions): Problem[] {
+  const { target } = member.located;
+  const version = showPinVersion(leader.pin);
+  const place = { ...problemContext(leader.located), code: 'usage' } as const;
+  if (!committed || !isSamePin(committed, leader.pin)) {
+    const message = `wave ${leader.wave} has ${version}, which is not committed yet`;
+    return [{ ...place, message, hint: `commit it, and see it deployed, before wave ${member.wave} takes it` }];
+  }
+  if (to === undefined || to === version || target.satisfies(leader.pin, target.retarget(member.requested, to)))
+    return [];
+  const message = `wave ${member.wave} has yet to take ${version}, so no wave can go to ${to}`;
+  return [{ ...place, message, hint: 'finish that rollout without --to' }];
+}
+
+function summarize(
+  { name, waves: [first = []], followers }: RolloutState,
+  isInScope: (member: Member) => boolean,
+): string {
+  const moving = followers.length > 0 ? followers.map(({ member }) => member) : first;
+  const elsewhere = moving.some(isInScope) ? '' : ', but is outside this run';
+  const versions = unique(followers.map(({ leader }) => showPinVersion(leader.pin))).join(' and ');
+  return followers[0]
+    ? `${name}: wave ${moving[0]?.wave} takes ${versions} from wave ${followers[0].leader.wave}${elsewhere}`
+    : `${name}: no wave is behind, so wave ${moving[0]?.wave} takes the next release${elsewhere}`;
+}
+
+export async function planNextWave(session: Session, scanned: ScanWithLocks, options: PinOptions): Promise<NextWave> {
+  const { workspace, scope } = session;
+  if (workspace.config.update.waves.length === 0)
+    throw usageError(
+      '--next-wave needs waves',
+      'list them in pinner.toml: [update] waves = [["envs/dev/**"], ["envs/prod/**"]]',
+    );
+  const all = await scanAllWaves(session, scanned);
+  const { members, leftOut } = listMembers(workspace.config, all, (located) => isUpdated(located, options));
+  const committed = await readCommittedPins(
+    session,
+    members.map(({ located }) => located),
+  );
+  const isInScope = ({ located }: Member): boolean => scope.has(located.place.path);
+  // A task runner may run one project after another. Each goes by the others' commits, so that all choose one wave.
+  const asSeen = members.flatMap((member) => {
+    if (isInScope(member) || !(options.projects ?? options.projectOnly)) return member;
+    const pin = committed.get(member.located.id);
+    return pin ? (isSamePin(pin, member.pin) ? member : { ...member, pin }) : [];
+  });
+  const rollouts = findRollouts(asSeen).filter(({ waves }) => waves.flat().some(isInScope));
+  const followers = rollouts.flatMap((each) => each.followers);
+  throwIfAny(followers.flatMap((each) => checkLeader(each, committed.get(each.leader.located.id), options)));
+  const level = rollouts.filter((each) => each.followers.length === 0);
+  return {
+    first: new Set(level.flatMap(({ waves: [first = []] }) => first.map(({ located }) => located.id))),
+    following: new Map(followers.map((each) => [each.member.located.id, toGoal(each, all)])),
+    summaries: rollouts.map((each) => summarize(each, isInScope)),
+    warnings: leftOut.filter(({ path = '' }) => scope.has(path)),
+  };
+}

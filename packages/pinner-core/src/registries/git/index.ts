@@ -1,0 +1,94 @@
+import type { Environment } from '../../host/environment';
+import { withTemporaryFolder } from '../../host/process';
+import type { GitHistory, GitLookup, GitRefs } from '../../model/ports/git';
+import { remember } from '../../util/collections';
+import { GitHistoryClient } from './history';
+import { FETCH_TIMEOUT_MS, gitError, GitRunner, NO_SINGLE_COMMITS } from './runner';
+
+const LIST_TIMEOUT_MS = 25_000;
+
+export function parseRefs(listing: string): GitRefs {
+  const [branches, tags] = [new Map<string, string>(), new Map<string, string>()];
+  const tagObjects = new Map<string, string>();
+  for (const [, commit = '', kind, name = '', peeled] of listing.matchAll(
+    /^([0-9a-f]{40,64})\trefs\/(heads|tags)\/(.+?)(\^\{\})?$/gm,
+  )) {
+    const unpeeled = peeled && tags.get(name);
+    if (unpeeled) tagObjects.set(name, unpeeled);
+    if (kind === 'heads') branches.set(name, commit);
+    else if (peeled || !tags.has(name)) tags.set(name, commit);
+  }
+  const commit = /^([0-9a-f]{40,64})\tHEAD$/m.exec(listing)?.[1];
+  const branch = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
+  return { branches, tags, tagObjects, head: commit === undefined ? undefined : { commit, branch } };
+}
+
+/** Splits the output of `git cat-file --batch` into the objects' contents. A link that leads to no file has none. */
+export function splitBatch(output: Buffer): (Buffer | undefined)[] {
+  const contents: (Buffer | undefined)[] = [];
+  for (let at = 0; at < output.length;) {
+    const start = output.indexOf('\n', at) + 1;
+    const header = output.toString('latin1', at, start).split(' ');
+    const size = Number(header.at(-1));
+    contents.push(header[1] === 'blob' ? output.subarray(start, start + size) : undefined);
+    at = start + size + 1;
+  }
+  return contents;
+}
+
+export class GitClient implements GitLookup {
+  readonly history: GitHistory;
+  private readonly git: GitRunner;
+  private readonly listings = new Map<string, Promise<GitRefs>>();
+  private readonly trees = new Map<string, Promise<ReadonlyMap<string, string>>>();
+
+  constructor(
+    env: Environment,
+    private readonly root: string,
+  ) {
+    this.git = new GitRunner(env);
+    this.history = new GitHistoryClient(this.git, (url) => this.refs(url));
+  }
+
+  refs(url: string): Promise<GitRefs> {
+    return remember(this.listings, url.replace(/(\.git)?\/*$/, ''), async () => {
+      const result = await this.git.runRemote(url, this.root, LIST_TIMEOUT_MS, (remote) => {
+        return ['ls-remote', '--symref', '--', remote, 'HEAD', 'refs/heads/*', 'refs/tags/*'];
+      });
+      if (!result.ok) throw gitError(url, result);
+      return parseRefs(result.stdout.toString());
+    });
+  }
+
+  async lacksCommit(url: string, commit: string): Promise<boolean> {
+    const { branches, tags } = await this.refs(url);
+    if ([...branches.values(), ...tags.values()].includes(commit)) return false;
+    return withTemporaryFolder(async (folder) => {
+      const result = await this.git.fetchCommits(folder, url, [commit], ['--depth=1']);
+      if (result.ok || NO_SINGLE_COMMITS.test(result.stderr)) return false;
+      if (/not our ref|couldn't find remote ref/.test(result.stderr)) return true;
+      throw gitError(url, result);
+    });
+  }
+
+  files(url: string, commit: string, wanted: RegExp): Promise<ReadonlyMap<string, string>> {
+    return remember(this.trees, `${url} ${commit} ${wanted.source}`, () =>
+      withTemporaryFolder(async (folder) => {
+        await this.git.obtainCommits(folder, url, [commit], ['--depth=1']);
+        const tree = await this.git.run(['ls-tree', '-r', '-z', commit], folder);
+        const paths = [...tree.stdout.toString().matchAll(/ blob \w+\t([^\0\n]+)\0/g)]
+          .map(([, path = '']) => path)
+          .filter((path) => wanted.test(path));
+        const batch = await this.git.run(
+          ['cat-file', '--batch', '--follow-symlinks'],
+          folder,
+          FETCH_TIMEOUT_MS,
+          paths.map((path) => `${commit}:${path}\n`).join(''),
+        );
+        if (!tree.ok || !batch.ok) throw gitError(url, tree.ok ? batch : tree);
+        const contents = splitBatch(batch.stdout);
+        return new Map(paths.map((path, index) => [path, contents[index]?.toString() ?? '']));
+      }),
+    );
+  }
+}
