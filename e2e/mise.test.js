@@ -60,6 +60,15 @@ test('pins what mise would install, and mise reads the result', async () => {
   expect(await repository.pinner('audit', '--verify')).toMatchObject({ code: 0 });
 });
 
+test('min_age holds a release for which mise lists no date', async () => {
+  const repository = await miseRepository((options) => ({
+    'mise.toml': `[tools]\n"http:kit" = { version = "2.0.0", ${options} }\n`,
+  }));
+  const { code, stdout } = await repository.pinner('pin', '--update', '--latest', '--min-age', '1d');
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/http:kit \S+ has no release date;/)]);
+  expect(repository.read('mise.toml')).toContain('"2.0.0"');
+});
+
 test('mise.lock gives the version, and loses its old checksum in an update', async () => {
   const repository = await miseRepository((options) => ({
     'mise.toml': `[tools]\nfern = "1"\n"http:kit" = { version = "2", ${options} }\n`,

@@ -64,6 +64,20 @@ test('an update is one wave of a rollout, and outdated shows the rest', async ()
   expect(repo.git('status', '--short')).toBe('');
 });
 
+test('each run moves one wave, in a batch or task by task', async () => {
+  const { repo, texts } = await twoProjects(net('5.9.0'), net('5.9.0'));
+  repo.write({ 'pinner.toml': '[update]\nmin_age = "7d"\nwaves = [["dev/**"], ["prod/**"]]\n' });
+  await repo.pinner('pin');
+  repo.commit();
+  const line = 'run-many -t pin --projects=dev,prod --update=net --next-wave --latest --min-age=0';
+  expect(await repo.nx(`${line} --batch=false`)).toMatchObject({ code: 0 });
+  expect(texts()).toEqual([net('6.0.0'), net('5.9.0')]);
+  expect(await repo.nx(line)).toMatchObject({ code: 1, output: expect.stringContaining('not committed yet') });
+  repo.commit();
+  expect(await repo.nx(line)).toMatchObject({ code: 0 });
+  expect(texts()).toEqual([net('6.0.0'), net('6.0.0')]);
+});
+
 test('ecosystem, format and offline reach pinner, and a misspelt option writes nothing', async () => {
   const { repo } = await twoProjects(net('~> 5.1'), '');
   expect(await repo.nx('run dev:pin-check --ecosystem=docker,actions')).toMatchObject({ code: 0 });

@@ -5,10 +5,12 @@ import { zipSync } from 'fflate';
 import { readCases } from '../../../testing/case-file.mjs';
 import { scratch, upstream } from '../../../testing/jest.mjs';
 import { GIT_URL, gitSource, keyPair as createKeyPair, ledgerRule, Platform } from '../../../testing/platform.mjs';
+import { call } from '../../../testing/release-host.mjs';
 import { runCase } from '../../../testing/steps.mjs';
 import { fixture, PINNER } from '../../../testing/workspace.mjs';
 import { HOST, keyPair, SignedRegistry } from './policy/signed-registry';
 import { serve } from './support/http';
+import { chartWith, NET, startHost, workflow } from './upgrade/support';
 
 const CHUNKS = join(__dirname, '../dist/chunks');
 const RECORDER = join(__dirname, 'support/record-modules.js');
@@ -32,6 +34,7 @@ const CASE_NAMES = [
   'terraform/same-module-twice-asks-once',
   'toolchain/a-missing-tool-says-how-to-get-it',
   'upgrading/branch-stays-that-branch',
+  'waves/a-root-without-a-native-lock-is-left-out',
 ];
 
 const cases = readCases(join(__dirname, 'cases'));
@@ -93,6 +96,25 @@ const SCENARIOS = {
     const { env } = await upstream('provider registry.terraform.io/hashicorp/aws 5.31.0 6.0.0');
     const repo = scratch({ 'main.tf': `${requires('>= 5.0')}module "net" {\n  source = "${url}/net.zip"\n}\n` }, env);
     await expectSuccess(repo, 'pin --dry-run', '+    aws = "5.31.0"');
+  },
+
+  async 'what is behind a pin'() {
+    const host = await startHost();
+    host.module(NET, '1.0.0', { 'main.tf': '' });
+    host.repository('github.com/fernlab/setup').commit({ 'action.yml': '' });
+    const files = {
+      'pinner.toml': '[ecosystems]\nhelm = true\n[pinning]\ndeep = true\n[sources]\nimages = []\n',
+      'main.tf': call('net', NET, '1.0.0'),
+      'Chart.yaml': chartWith('name: beacon, version: 1.0.0'),
+      'charts/beacon-1.0.0.tgz': await host.chart('beacon', '1.0.0'),
+      '.github/workflows/ci.yml': workflow('fernlab/setup@main'),
+    };
+    const repo = scratch(files, host.env);
+    await expectSuccess(repo, 'pin', '3 pinned');
+    await expectSuccess(repo, 'check --installed', 'Compared 1 installed package');
+    await expectSuccess(repo, 'audit --format cyclonedx', 'pkg:helm/beacon@1.0.0');
+    await host.chart('beacon', '1.1.0', { appVersion: '2' });
+    await expectSuccess(repo, 'pin --update --latest', 'appVersion: none -> 2');
   },
 
   async 'the tasks of a Turborepo'() {

@@ -17,7 +17,7 @@ import type { Lock, LockEntry } from '../model/lock';
 import type { Pin } from '../model/reference';
 import { groupBy, remember } from '../util/collections';
 import { isReleaseLabel } from '../versioning/labels';
-import { addressDifference, entryKey, parseEntryPin } from './match';
+import { addressDifference, coversPaths, entryKey, parseEntryPin } from './match';
 import { readLock } from './store';
 
 /** The record among some entries that describes this pin. One that is malformed counts as none. */
@@ -32,7 +32,7 @@ export function pickContents(
     )
     .map(({ metadata }) => metadata[CONTENTS_KEY])
     .filter((record): record is Contents => validate(record))
-    .find(({ paths = ['.'] }) => (target.inspectedPaths ?? []).every((path) => paths.includes(path)));
+    .find((record) => coversPaths(record, target));
 }
 
 /** A pin of a module, a chart or an action, with its record if the lock has one. */

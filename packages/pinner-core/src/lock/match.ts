@@ -1,10 +1,11 @@
 // Pairs references with lock entries. Entries hold no line numbers, so they are matched by file, name, address and pin.
 import type { Config } from '../model/config';
+import { CONTENTS_KEY } from '../model/contents';
 import { isPinnable, type LocatedPinnable, type LocatedReference } from '../model/located';
 import type { LockEntry } from '../model/lock';
 import type { Pin } from '../model/reference';
 import type { Target } from '../model/target';
-import { asString, groupBy, once } from '../util/collections';
+import { asArray, asString, dig, groupBy, once } from '../util/collections';
 import { redact } from '../util/redact';
 import { createRivalFinder, type RivalTag } from './rival-tags';
 
@@ -45,6 +46,11 @@ export function parseEntryPin(target: Target, entry: LockEntry): Pin | undefined
   const pin = target.parsePin(entry.pinned, entry.requested);
   const label = asString(entry.metadata.ref);
   return pin && label !== undefined && /^\w[\w./+@-]*$/.test(label) ? { ...pin, label } : pin;
+}
+
+/** Actions in two folders of one repository have one name and one address, and each its own record. */
+export function coversPaths(record: unknown, { inspectedPaths = [] }: Target): boolean {
+  return record === undefined || inspectedPaths.every((path) => asArray(dig(record, 'paths') ?? ['.']).includes(path));
 }
 
 function agrees({ target, reference: { pin, written } }: LocatedPinnable, entry: LockEntry): boolean {
@@ -111,7 +117,10 @@ export function matchEntries(
       [];
     const agreeing = sameName.filter((entry) => agrees(located, entry));
     const details = Object.entries({ ...reference.metadata, ref: reference.pin?.label });
-    const identical = agreeing.filter(({ metadata }) => details.every(([key, value]) => metadata[key] === value));
+    const identical = agreeing.filter(
+      ({ metadata }) =>
+        details.every(([key, value]) => metadata[key] === value) && coversPaths(metadata[CONTENTS_KEY], located.target),
+    );
     return { located, sameName, agreeing, identical, entry: claim(identical) };
   });
   // Equal references in one file share an entry.

@@ -16,7 +16,7 @@ import { listFindings } from './listing';
 import { printMarkdown } from './markdown';
 import { describeProblem, foldWarnings, type Message, printMessages } from './messages';
 import { sarifText } from './sarif';
-import { type Paint, painter } from './style';
+import { count, type Paint, painter } from './style';
 import { printText } from './text';
 import { describeResult } from './totals';
 
@@ -149,10 +149,15 @@ async function renderStdout(outcome: Outcome, options: RenderOptions, paint: Pai
 
 /** A summary only counts the warnings. */
 function listWarnings({ command, report }: Success, options: RenderOptions): Message[] {
-  const { summary, verbose = false } = options;
+  const { summary, format = 'text', verbose = false } = options;
+  // An SBOM has no place for findings, and they decide the exit code.
+  const unshown =
+    isSbomFormat(format) && report.findings.length > 0
+      ? [{ message: `\`pinner audit\` lists ${count(report.findings.length, 'finding')}` }]
+      : [];
   return command === 'audit' && summary
     ? []
-    : foldWarnings(command === 'audit' ? selectWarnings(report, options) : report.warnings, verbose);
+    : foldWarnings(command === 'audit' ? [...selectWarnings(report, options), ...unshown] : report.warnings, verbose);
 }
 
 function toExitCode(outcome: Outcome): Rendered['exitCode'] {

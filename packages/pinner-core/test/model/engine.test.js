@@ -72,7 +72,11 @@ test('each reference has an outcome, even if another fails', async () => {
   const { options } = setUp({}, { 'deps.toy': 'fern = *\nmissing = *\nmoss = 2.0\n' });
   const session = await openSession(options);
   const scanned = await scanWithLocks(session);
-  const limits = { selected: new Set(scanned.scan.references.map(({ id }) => id)), refused: new Set() };
+  const limits = {
+    selected: new Set(scanned.scan.references.map(({ id }) => id)),
+    refused: new Set(),
+    goals: new Map(),
+  };
   const outcomes = await Network.use(session, options, (network) =>
     new Resolver(session, scanned, network, options, limits).resolveAll(),
   );

@@ -1,33 +1,12 @@
 import sarifSchema from '@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json';
-import Ajv from 'ajv';
 import reportSchema from '../../../../schemas/pinner.report.schema.json';
 import { runInProcess } from '../../../../testing/in-process.mjs';
 import { scratch, upstream } from '../../../../testing/jest.mjs';
 import { render } from '../../src';
-
-const formats = {
-  uri: URL.canParse,
-  'uri-reference': /^(?:[\w.~!*'()/-]|%[0-9A-F]{2})*$|^%SRCROOT%$/,
-  'date-time': true,
-};
-
-function validator(schema) {
-  const validate = new Ajv({ strict: false, unicodeRegExp: false, allErrors: true, formats }).compile(schema);
-  return (data) => (validate(data) ? [] : validate.errors);
-}
-
-/** A copy of the schema that forbids unknown keys. The published one allows them, for later releases. */
-function closed(node) {
-  if (typeof node !== 'object' || Array.isArray(node)) return node;
-  const copy = Object.fromEntries(Object.entries(node).map(([key, value]) => [key, closed(value)]));
-  if (!node.required || !node.properties) return copy;
-  const place = node.allOf && reportSchema.definitions.place.properties;
-  return { ...copy, properties: { ...place, ...copy.properties }, additionalProperties: false };
-}
+import { reportErrors, validator } from '../support/report-schema';
 
 // The SARIF schema declares draft 4, which Ajv does not support. Without that header it is valid draft 7.
 const sarifErrors = validator({ ...sarifSchema, $schema: undefined, id: undefined });
-const reportErrors = validator(closed(reportSchema));
 
 const net = (version) => `module "net" {\n  source  = "fernlab/net/aws"\n  version = "${version}"\n}\n`;
 

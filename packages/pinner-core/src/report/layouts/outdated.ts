@@ -2,6 +2,7 @@
 import { shortenCommit } from '../../model/contents';
 import type { Finding, Report, ReportedReference } from '../../model/report';
 import { compareText, groupBy } from '../../util/collections';
+import { labelsAgree } from '../../versioning/labels';
 import { type Block, sentences, showPlace } from '../blocks';
 import { nameDependency, shortenDigests, withoutName } from '../wording';
 
@@ -23,7 +24,12 @@ export function layOutOutdated({ references, findings }: Report): Block[] {
     if (!reference) return [];
     const [pinned = '', wanted = ''] = shortenDigests(showPins(reference, finding).join('\n')).split('\n');
     const inside = finding.wanted === reference.pinned ? '-' : wanted;
-    return { finding, cells: [nameDependency(reference), reference.ecosystem, pinned, inside, finding.newest ?? '-'] };
+    // An action's tag `v1` is shown as the release that it stands for.
+    const newest =
+      (finding.wantedRef && labelsAgree(finding.wantedRef, finding.newest ?? '')
+        ? finding.wantedRef
+        : finding.newest) ?? '-';
+    return { finding, cells: [nameDependency(reference), reference.ecosystem, pinned, inside, newest] };
   });
   const rows = [...groupBy(outdated, ({ cells }) => cells.join('\0'))]
     .sort(([a], [b]) => compareText(a, b))

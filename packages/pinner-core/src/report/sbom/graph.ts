@@ -11,7 +11,6 @@ export interface Package {
   /** Absent if nothing fixes it. */
   readonly version?: string;
   readonly purl?: string;
-  readonly isImage: boolean;
   readonly hash?: { readonly algorithm: 'SHA-1' | 'SHA-256' | 'SHA-512'; readonly hex: string };
   /** The statuses of its references, or `recorded` for what a pin pulls in. */
   readonly statuses: Set<string>;
@@ -53,7 +52,6 @@ export function listPackages(references: readonly ReportedReference[]): Package[
       () => ({
         ...fields,
         id: `Package-${byKey.size + 1}`,
-        isImage: purl?.startsWith('pkg:oci/') ?? false,
         statuses: new Set<string>(),
         requests: new Set<string>(),
         places: new Set<string>(),

@@ -30,7 +30,8 @@ function toCycloneDx(name: string, timestamp: string, packages: readonly Package
     },
     components: packages.map((each) => ({
       'bom-ref': each.id,
-      type: each.isImage ? 'container' : 'library',
+      // syft drops a component of the type `container`. The package URL tells an image apart.
+      type: 'library',
       name: each.name,
       version: each.version,
       purl: each.purl,

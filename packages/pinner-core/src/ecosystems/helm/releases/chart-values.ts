@@ -3,6 +3,7 @@ import type { Reference } from '../../../model/reference';
 import type { ChartValue } from '../../../model/review';
 import { placeAt } from '../../../syntax/lines';
 import type { YamlNode } from '../../../syntax/yaml';
+import { findDocumentSpans } from '../../../syntax/yaml/documents';
 import { unique } from '../../../util/collections';
 import { folderOf, nameOf } from '../../../util/paths';
 import { LOCK_NAMES } from '../files';
@@ -28,19 +29,30 @@ function listKeys({ file, root, listedAt }: Values, prefix: readonly string[]): 
   return found;
 }
 
-/** The releases that get their chart from the reference's file. Of several in that file, the nearest one does. */
-function findDeclarations(all: readonly Declaration[], { name, path, span }: Reference): Declaration[] {
-  const own = all.filter(({ chartName, site }) => site.path === path && (chartName === name || !chartName));
-  const named = own.some(({ chartName }) => chartName) ? own.filter(({ chartName }) => chartName) : own;
-  const starts = named.map(({ site }) => site.span.start).sort((a, b) => a - b);
-  const start = starts.findLast((each) => each <= span.start) ?? starts[0];
-  const elsewhere = all.filter(
-    ({ chartName, site, witnesses }) =>
-      site.path !== path && witnesses?.includes(path) && (chartName === name || !chartName),
-  );
-  return [...named.filter(({ site }) => site.span.start === start), ...elsewhere].filter(
-    ({ folder }) => folder === undefined,
-  );
+/** Of several releases in the reference's file, the nearest one in its YAML document. */
+function findOwnDeclarations(candidates: readonly Declaration[], { span }: Reference, text: string): Declaration[] {
+  const document = findDocumentSpans(text).findLast(({ start }) => start <= span.start) ?? span;
+  const starts = candidates.map(({ site }) => site.span.start).sort((a, b) => a - b);
+  const inDocument = starts.filter((start) => start >= document.start && start < document.end);
+  const nearest = inDocument.findLast((start) => start <= span.start) ?? inDocument[0];
+  // A version that no release's document has is in another object, such as Flux's OCIRepository.
+  return candidates.filter(({ site, chartName }) => (nearest === undefined ? !chartName : site.span.start === nearest));
+}
+
+/** The releases that get their chart from the reference's file. */
+function findDeclarations(releases: Releases, reference: Reference): Declaration[] {
+  const { name, path } = reference;
+  const candidates = releases
+    .declarations()
+    .filter(({ chartName, folder }) => chartName === name || (!chartName && folder === undefined));
+  return [
+    ...findOwnDeclarations(
+      candidates.filter(({ site }) => site.path === path),
+      reference,
+      releases.view.read(path)?.text ?? '',
+    ),
+    ...candidates.filter(({ site, witnesses }) => site.path !== path && witnesses?.includes(path)),
+  ];
 }
 
 export function findChartValues(releases: Releases, reference: Reference): ChartValue[] {
@@ -51,8 +63,6 @@ export function findChartValues(releases: Releases, reference: Reference): Chart
     const overrides = releases.listDeclared().flatMap(({ chart, overrides }) => (chart === folder ? overrides : []));
     return unique([...releases.listValuesOf(folder), ...overrides]).flatMap((values) => listKeys(values, [key]));
   }
-  const installed = findDeclarations(releases.declarations(), reference).flatMap((each) =>
-    resolveDeclaration(releases.view, each),
-  );
+  const installed = findDeclarations(releases, reference).flatMap((each) => resolveDeclaration(releases.view, each));
   return unique(installed.flatMap(({ overrides }) => overrides)).flatMap((values) => listKeys(values, []));
 }
