@@ -18,19 +18,20 @@ export async function checkInstalled(session: Session): Promise<Omit<Report, 're
   // A root installs the pins of the local modules that it calls, which may be in other projects.
   const scan = await scanner.scan(widenSession(session).scope.paths(), 'workspace');
   const recorded = listDeepPins(workspace.files, scan.references).flatMap(({ located, contents }) =>
-    contents && located.reader.compareInstalled ? { located, reference: located.reference, contents } : [],
+    contents && located.reader.installed ? { located, reference: located.reference, contents } : [],
   );
+  const covered = new Set(recorded.filter(({ located, reference }) => located.reader.installed?.covers(reference)));
   const files = new InstalledDisk(workspace.location.root, env);
   const folders = unique(scope.paths().map(folderOf));
   const compared = await Promise.all(
-    [...groupBy(recorded, ({ located }) => located.reader)].map(async ([reader, pins]) =>
-      reader.compareInstalled?.({ files, folders, start: scope.folder, env, pins }),
+    [...groupBy(covered, ({ located }) => located.reader)].map(async ([reader, pins]) =>
+      reader.installed?.compare({ files, folders, start: scope.folder, env, pins }),
     ),
   );
   const packages = compared.flatMap((each) => each ?? []);
   const byReference = groupBy(packages, ({ reference }) => reference);
   const absent = recorded.filter(({ reference }) => scope.has(reference.path) && !byReference.has(reference));
-  if (packages.length === 0 && absent.length > 0) {
+  if (packages.length === 0 && absent.some((pin) => covered.has(pin))) {
     throw usageError(
       'none of the recorded modules and charts is installed here',
       'run `init` or `helm dependency build` first',
@@ -45,9 +46,11 @@ export async function checkInstalled(session: Session): Promise<Omit<Report, 're
         : referenceFinding(site, { kind: 'drift', message: `${path} ${difference}`, hint });
     }),
   );
-  const warnings = absent.map(({ located }) => ({
-    ...located.place,
-    message: 'not compared, since pinner finds no installed copy of it',
+  const warnings = absent.map((pin) => ({
+    ...pin.located.place,
+    message: covered.has(pin)
+      ? 'not compared, since it is not installed'
+      : 'not compared, since pinner does not know where its tool installs it',
   }));
   return { findings, warnings, installed: packages.length };
 }

@@ -154,7 +154,7 @@ export interface InstalledContext<Data = unknown> {
   /** The folder that the command acts on. */
   readonly start: string;
   readonly env: Readonly<Record<string, string | undefined>>;
-  /** Those of the whole workspace, since a root installs the pins of the local modules that it calls. */
+  /** The covered ones of the whole workspace, since a root installs the pins of the local modules that it calls. */
   readonly pins: readonly RecordedPin<Data>[];
 }
 
@@ -191,7 +191,11 @@ export interface Reader<Facts = unknown, Data = unknown, Repair = unknown> {
   /** Updates native locks and proves the edits, if the ecosystem has changes or repairs. Throwing stops the write. */
   afterRewrite?(context: EditContext<Data, Repair>): Promise<void>;
   /** For `check --installed`. */
-  compareInstalled?(context: InstalledContext<Data>): Promise<InstalledPackage[]>;
+  readonly installed?: {
+    /** Whether the ecosystem's tool downloads this pin to a place that `compare` knows. */
+    covers(reference: PinnableReference<Data>): boolean;
+    compare(context: InstalledContext<Data>): Promise<InstalledPackage[]>;
+  };
 }
 
 /** For an ecosystem whose references can have `checksums`. */

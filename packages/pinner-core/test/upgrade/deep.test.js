@@ -56,6 +56,7 @@ test('pin records what is behind a module, each thing once, and audit and explai
   expect(await repo.expectRun(0, 'audit')).toContain(
     `Floating behind a pin:\n  ${NET} 1.0.0 at main.tf:3:3 and 1 more\n    ${CHAIN}: recorded 1.0.0\n`,
   );
+  expect(await repo.expectRun(0, 'audit --format html')).toContain('floats behind the pin: inner.vpc');
   expect(await repo.expectRun(0, 'explain net')).toContain(
     `uses         label (registry.terraform.io/${LABEL}) >= 1.0: floats; recorded 1.0.0`,
   );
@@ -85,6 +86,36 @@ test('a lock without deep has no trace of it, before and after', async () => {
   repo.write({ 'pinner.toml': '' });
   await repo.expectRun(0, 'pin');
   expect(repo.read('pinner.lock.json')).toBe(plain);
+});
+
+test('check --installed names a pin that only another tool installs, and does not ask for an init', async () => {
+  const repo = workspace(await startNested(), {
+    'pinner.toml': DEEP,
+    'terragrunt.hcl': `terraform {\n  source = "tfr:///${NET}?version=1.0.0"\n}\n`,
+  });
+  await repo.expectRun(0, 'pin');
+  expect(await repo.expectRun(0, 'audit')).toContain(CHAIN);
+  expect(await repo.expectRun(0, 'check --installed')).toMatch(/Compared 0 .*terragrunt.hcl:2:3: not compared/s);
+});
+
+test('Terragrunt units that share a ref have the folders of all in one record', async () => {
+  const host = await startNested();
+  host
+    .repository('github.com/fernlab/mods')
+    .commit({ 'a/main.tf': '', 'b/main.tf': call('label', LABEL) }, { tag: 'v1' });
+  const unit = 'include {\n  path = find_in_parent_folders("root.hcl")\n}\n';
+  const repo = workspace(host, {
+    'pinner.toml': DEEP,
+    'root.hcl':
+      'terraform {\n  source = "git::https://github.com/fernlab/mods.git//${path_relative_to_include()}?ref=v1"\n}\n',
+    'a/terragrunt.hcl': unit,
+  });
+  await repo.expectRun(0, 'pin');
+  repo.write({ 'b/terragrunt.hcl': unit });
+  expect(await repo.expectRun(1, 'check')).toContain('drift');
+  await repo.expectRun(0, 'pin');
+  await repo.expectRun(0, 'check');
+  expect(repo.entries()).toMatchObject([{ metadata: { contents: { paths: ['a', 'b'], uses: [{ name: 'label' }] } } }]);
 });
 
 test('strict refuses what floats behind a pin, unless an exemption names it', async () => {
@@ -188,7 +219,7 @@ test('an action is followed through composite actions, workflows and Dockerfiles
       'build/action.yml': 'runs: {using: docker, image: Dockerfile}\n',
       'build/Dockerfile':
         'ARG V=3\nFROM reg.example.test/base:${V} AS first\nFROM first\nCOPY --from=first / /\nFROM $OTHER\n',
-      'plain/action.yml': `runs:\n  steps:\n    - uses: fernlab/leaf@${leaf}\n`,
+      'plain/action.yml': `# ${'A file so large that the first fetch leaves it out. '.repeat(6000)}\nruns:\n  steps:\n    - uses: fernlab/leaf@${leaf}\n`,
       '.github/workflows/a.yml': 'jobs:\n  a: {uses: ./.github/workflows/b.yml}\n',
       '.github/workflows/b.yml': 'jobs:\n  b:\n    container: reg.example.test/base:3\n',
     },

@@ -40,6 +40,13 @@ strict = false
 trust_exact = ${trustsExact}
 # true: Flux and Argo CD git sources are pinned to commits, so deploys stop following their branch.
 git_sources = false
+# true: the lock records the content of each module and chart, and what modules and actions pull in.
+deep = false
+
+# How \`pinner pin --update\` moves pins: not to a younger release, and with --next-wave one group of folders at a time.
+# [update]
+# min_age = "7d"
+# waves = [["envs/dev/**"], ["envs/prod/**"]]
 
 [helm]
 # A digest key wins over the tag, so with one filled, a pipeline's \`--set image.tag=...\` would deploy the old image.

@@ -3,18 +3,16 @@ import type { InstalledContext, InstalledPackage } from '../../model/ecosystem';
 import { ignoreFailure } from '../../model/error';
 import { readChartArchive } from '../../syntax/chart-archive';
 import { groupBy } from '../../util/collections';
-import { folderOf, joinPath, nameOf } from '../../util/paths';
+import { folderOf, joinPath } from '../../util/paths';
 import { CHART_DIALECT, toFullVersion } from '../../versioning/helm';
 import type { Data } from './data';
-import { LOCK_NAMES } from './files';
 
 export async function compareInstalledCharts({
   files,
   folders,
   pins,
 }: InstalledContext<Data>): Promise<InstalledPackage[]> {
-  const dependencies = pins.filter(({ reference }) => LOCK_NAMES.has(nameOf(reference.path)));
-  const byChart = groupBy(dependencies, ({ reference }) => folderOf(reference.path));
+  const byChart = groupBy(pins, ({ reference }) => folderOf(reference.path));
   const packages: InstalledPackage[] = [];
   for (const folder of folders.filter((each) => byChart.has(each))) {
     // Helm loads no subchart whose name starts with a dot or an underscore.

@@ -1,11 +1,13 @@
 import type { Reader } from '../../model/ecosystem';
 import { chartTarget, isOci } from '../../targets/chart';
 import { findRetaggedRequest, imageTarget } from '../../targets/image';
+import { nameOf } from '../../util/paths';
 import { toFullVersion } from '../../versioning/helm';
 import { splitImagePin } from '../shared/image-reference';
 import { writeVersion } from './chart-version';
 import type { Data, Repair } from './data';
 import { extract, type Facts } from './extract';
+import { LOCK_NAMES } from './files';
 import { gitFileTarget, writeGitFile } from './helmfile/remote';
 import { updateHelmfileLocks } from './helmfile/update-lock';
 import { link } from './link';
@@ -47,5 +49,8 @@ export const reader: Reader<Facts, Data, Repair> = {
     );
     return finishTerraformEdits(context);
   },
-  compareInstalled: async (context) => (await import('./installed')).compareInstalledCharts(context),
+  installed: {
+    covers: ({ path }) => LOCK_NAMES.has(nameOf(path)),
+    compare: async (context) => (await import('./installed')).compareInstalledCharts(context),
+  },
 };

@@ -3,6 +3,7 @@ import type { Target } from '../../model/target';
 import { joinPath } from '../../util/paths';
 import type { Data, PinnedModuleData, Repair } from './data';
 import { extract, type Facts } from './extract';
+import { isConfigurationFile } from './files';
 import { link } from './link';
 import { findRelabelledRequest, moduleTarget, readSubfolder } from './module-targets';
 import { providerTarget } from './provider-target';
@@ -31,5 +32,8 @@ export const reader: Reader<Facts, Data, Repair> = {
     return { edits: writePin(change, entries), warning };
   },
   afterRewrite: async (context) => (await import('./after-rewrite')).afterRewrite(context),
-  compareInstalled: async (context) => (await import('./contents')).compareInstalledModules(context),
+  installed: {
+    covers: ({ path, data }) => isConfigurationFile(path) && data.kind !== 'provider' && data.isEffective,
+    compare: async (context) => (await import('./contents')).compareInstalledModules(context),
+  },
 };

@@ -8,7 +8,7 @@ import { matchesName } from '../../model/reference-name';
 import type { ReleaseDate } from '../../model/release';
 import { type HeldRelease, toReportedDate } from '../../model/review';
 import type { AgeTest } from '../../model/target';
-import { comparePins, findVersion, isSamePin, showPinVersion } from '../../targets/pin-order';
+import { comparePins, findVersion, showPinVersion } from '../../targets/pin-order';
 import { remember } from '../../util/collections';
 import { DURATION_HINT, parseDuration } from '../../util/duration';
 import type { Decision } from './decision';
@@ -47,10 +47,11 @@ export class MinimumAge {
     if (this.exceptions.some((name) => matchesName(located.reference, name))) return undefined;
     const refused = remember(this.refused, located.id, () => new Map<string, Dated>());
     return async (pin) => {
-      if (current && isSamePin(pin, current)) return true;
+      const order = current && comparePins(located.target, pin, current);
+      if (order === 0) return true;
       if (refused.has(pin.value)) return false;
       // To avoid a young release, a pin must not fall back behind where it is.
-      if (current && refused.size > 0 && (comparePins(located.target, pin, current) ?? 0) < 0) return false;
+      if (order !== undefined && order < 0 && refused.size > 0) return false;
       const dated = await this.findDate(located, pin);
       if (dated.date && dated.date.at.getTime() + this.milliseconds <= this.now) return true;
       refused.set(pin.value, dated);

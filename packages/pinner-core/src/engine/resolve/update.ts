@@ -64,11 +64,11 @@ async function findLatest(
   try {
     const to = await network.askTarget((context) => target.newest(requested, { ...context, isOldEnough }));
     if (to === undefined || to === target.followedTag?.(requested)) return {};
-    // A tag's precision may differ from the pin's label, and a prerelease may be ahead of every release.
+    // The pin may be a release that the registry has since withdrawn, or spell its version in another way.
     const current = kept && findVersion(kept.pin);
     const order =
       current && (target.compare?.({ value: to }, { value: current }) ?? findFirstDifference(to, current)?.amount);
-    return order && order < 0 ? {} : { to };
+    return typeof order === 'number' && order <= 0 ? {} : { to };
   } catch (error) {
     return { problems: toProblems(error) };
   }

@@ -6,6 +6,8 @@ import { GitHistoryClient } from './history';
 import { FETCH_TIMEOUT_MS, gitError, GitRunner, NO_SINGLE_COMMITS } from './runner';
 
 const LIST_TIMEOUT_MS = 25_000;
+/** Most of an action's or a module's bytes are bundles and pictures. git fetches a large file when it is read. */
+const WITHOUT_LARGE_FILES = '--filter=blob:limit=256k';
 
 export function parseRefs(listing: string): GitRefs {
   const [branches, tags] = [new Map<string, string>(), new Map<string, string>()];
@@ -23,13 +25,17 @@ export function parseRefs(listing: string): GitRefs {
   return { branches, tags, tagObjects, head: commit === undefined ? undefined : { commit, branch } };
 }
 
-/** Splits the output of `git cat-file --batch` into the objects' contents. A link that leads to no file has none. */
+/**
+ * Splits the output of `git cat-file --batch` into the objects' contents. A link that leads to no file has none.
+ * The list ends before an object that is missing.
+ */
 export function splitBatch(output: Buffer): (Buffer | undefined)[] {
   const contents: (Buffer | undefined)[] = [];
   for (let at = 0; at < output.length;) {
     const start = output.indexOf('\n', at) + 1;
     const header = output.toString('latin1', at, start).split(' ');
     const size = Number(header.at(-1));
+    if (Number.isNaN(size)) break;
     contents.push(header[1] === 'blob' ? output.subarray(start, start + size) : undefined);
     at = start + size + 1;
   }
@@ -74,7 +80,7 @@ export class GitClient implements GitLookup {
   files(url: string, commit: string, wanted: RegExp): Promise<ReadonlyMap<string, string>> {
     return remember(this.trees, `${url} ${commit} ${wanted.source}`, () =>
       withTemporaryFolder(async (folder) => {
-        await this.git.obtainCommits(folder, url, [commit], ['--depth=1']);
+        await this.git.obtainCommits(folder, url, [commit], ['--depth=1', WITHOUT_LARGE_FILES]);
         const tree = await this.git.run(['ls-tree', '-r', '-z', commit], folder);
         const paths = [...tree.stdout.toString().matchAll(/ blob \w+\t([^\0\n]+)\0/g)]
           .map(([, path = '']) => path)
@@ -87,6 +93,8 @@ export class GitClient implements GitLookup {
         );
         if (!tree.ok || !batch.ok) throw gitError(url, tree.ok ? batch : tree);
         const contents = splitBatch(batch.stdout);
+        if (contents.length !== paths.length)
+          throw gitError(url, { ...batch, stderr: 'a file of the commit is missing' });
         return new Map(paths.map((path, index) => [path, contents[index]?.toString() ?? '']));
       }),
     );

@@ -1,5 +1,6 @@
 // The `html` format: one page that needs no other file.
 import { createHash } from 'node:crypto';
+import { listChains, showFloating } from '../../model/contents';
 import type { Finding, Report, ReportedReference } from '../../model/report';
 import { unique } from '../../util/collections';
 import { folderOf } from '../../util/paths';
@@ -38,7 +39,9 @@ function showPin(reference: ReportedReference): string {
 }
 
 function referenceRow(reference: ReportedReference, column: string): string {
-  const { status, ecosystem, name, requested, pinned = '', reason = '', baseline } = reference;
+  const { status, ecosystem, name, requested, pinned = '', contents = {}, baseline } = reference;
+  const floating = listChains(contents).filter(({ use }) => use.floats);
+  const { reason = floating.map((chain) => `floats behind the pin: ${showFloating(chain)}`).join('; ') } = reference;
   const dependency = nameDependency(reference);
   const data = {
     status,

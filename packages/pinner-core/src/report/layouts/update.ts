@@ -93,10 +93,12 @@ function describeReviews(rewrites: readonly Rewrite[], verbose: boolean): Block[
 
 function describeHeld(held: HeldRelease): string {
   const { name, version, minAge, released, until, reason } = held;
+  // An image without a tag follows `latest`.
+  const tag = version.startsWith('sha256:') ? 'latest' : version.split(' ')[0];
   const wait =
     released && until !== undefined
       ? `is younger than ${minAge} until ${showTime(until)} (${showDate(released)})`
-      : `has no release date${reason === undefined ? '' : ` (${reason})`}; \`--update ${name} --to ${version.split(' ')[0]}\` takes it`;
+      : `has no release date${reason === undefined ? '' : ` (${reason})`}; \`--update ${name} --to ${tag}\` takes it`;
   return shortenDigests(`${showSubject(held)} ${version} ${wait}`);
 }
 

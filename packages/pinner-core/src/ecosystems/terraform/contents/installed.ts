@@ -9,7 +9,6 @@ import { folderOf, isDotPath, joinPath, leavesWorkspace } from '../../../util/pa
 import { MODULE_DIALECT } from '../../../versioning/terraform';
 import { parseModuleAddress } from '../address';
 import type { Data } from '../data';
-import { isConfigurationFile } from '../files';
 
 const MAX_NAMED_FILES = 3;
 
@@ -159,12 +158,7 @@ export async function compareInstalledModules({
   env,
   pins,
 }: InstalledContext<Data>): Promise<InstalledPackage[]> {
-  const byCall = groupBy(
-    pins.filter(
-      ({ reference: { path, data } }) => isConfigurationFile(path) && data.kind !== 'provider' && data.isEffective,
-    ),
-    ({ reference: { path, name } }) => `${folderOf(path)} ${name}`,
-  );
+  const byCall = groupBy(pins, ({ reference: { path, name } }) => `${folderOf(path)} ${name}`);
   const data = (env.TF_DATA_DIR || '.terraform').replaceAll('\\', '/');
   const isAbsolute = /^(\/|\w:)/.test(data);
   const packages: InstalledPackage[] = [];
