@@ -64,7 +64,7 @@ class GitRepository {
       if (text === undefined) rmSync(join(this.folder, name));
       else writeFileSync(join(this.folder, name), text);
     }
-    this.git('add', '-A');
+    if (Object.keys(files).length > 0) this.git('add', '--', ...Object.keys(files));
     this.git('commit', '-q', '--allow-empty', '-m', subject, { date });
     if (tag) this.git('tag', '-f', tag);
     return this.git('rev-parse', 'HEAD');

@@ -31,6 +31,8 @@ describe.each([
   beforeAll(async () => {
     host = await startHost();
     dns = host.repository('git.example.test/fernlab/dns');
+    dns.commit({ 'run.bat': 'committed before its attribute\r\n' });
+    dns.commit({ '.gitattributes': '*.bat text eol=crlf\n' });
     dns.commit({ 'main.tf': '# one\n', 'zone/main.tf': '# zone\n', '.editorconfig': '\n' }, { tag: 'v1.0.0' });
     host.module(LABEL, '1.0.0', LABEL_FILES);
     host.module('fernlab/zone/aws', '1.0.0', `${DNS}//zone?ref=v1.0.0`);
@@ -117,6 +119,21 @@ describe.each([
   });
 });
 
+test('a call that a .tofu file replaces is compared with the pin that the tool has read', async () => {
+  const host = await startHost();
+  for (const version of ['1.0.0', '2.0.0']) host.module(NET, version, { 'main.tf': `# ${version}\n` });
+  const repo = workspace(host, {
+    '.gitignore': '.terraform\n',
+    '~/.tofurc': `host "registry.opentofu.org" {\n  services = { "modules.v1" = "${host.url}/m/" }\n}\n`,
+    'pinner.toml': '[pinning]\ndeep = true\n',
+    'main.tf': call('net', NET, '1.0.0'),
+    'main.tofu': call('net', NET, '2.0.0'),
+  });
+  await repo.expectRun(0, 'pin');
+  await repo.succeed(tool('tofu'), ['get']);
+  expect(await repo.json(0, 'check --installed')).toMatchObject({ installed: 1, warnings: [{ path: 'main.tf' }] });
+});
+
 test("git takes no setting from a download, so it runs nothing of the download's", async () => {
   const host = await startHost();
   const remote = host.repository('git.example.test/fernlab/dns');
@@ -162,6 +179,7 @@ test("helm's archives pass, from a repository and from an OCI registry, until on
 
   await Promise.all([push('1.0.0', '2'), host.chart('beacon', '1.0.0', { appVersion: '2' })]);
   await install();
+  repo.write({ 'charts/copy/Chart.yaml': 'name: relay\n' });
   repo.write({ 'charts/beacon-0.9.0.tgz': await host.chart('beacon', '0.9.0') });
   expect(
     (await repo.json(1, 'check --installed')).findings.map(({ message }) => message.replace(/: its.*/, '')),
@@ -169,6 +187,7 @@ test("helm's archives pass, from a repository and from an OCI registry, until on
     'charts/beacon-0.9.0.tgz is version 0.9.0, and the lock has 1.0.0',
     'charts/beacon-1.0.0.tgz has other content',
     'charts/relay-1.0.0.tgz has other content',
+    'charts/copy is an unpacked copy, which Helm may render in place of the archive',
   ]);
   expect((await repo.json(1, 'audit --verify')).findings).toHaveLength(2);
 

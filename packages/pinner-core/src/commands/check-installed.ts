@@ -39,7 +39,9 @@ export async function checkInstalled(session: Session): Promise<Omit<Report, 're
   }
   const findings = recorded.flatMap(({ located, reference }) =>
     (byReference.get(reference) ?? []).flatMap(({ path, difference }) => {
-      const hint = `remove it and install again; if it still differs, find out why, and \`pinner pin --update ${reference.name}\` records what is there now`;
+      // A plain update would also move the pin.
+      const stay = located.target.compare ? ` --to ${reference.pin?.value}` : '';
+      const hint = `remove it and install again; if it still differs, find out why, and \`pinner pin --update ${reference.name}${stay}\` records what is there now`;
       const site = { ...located, id: `${located.id}>${path}` };
       return difference === undefined
         ? []

@@ -1,4 +1,5 @@
 // Reads what a tool has downloaded. It runs nothing from there, and git never takes its settings from a download.
+import { createHash } from 'node:crypto';
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import pLimit from 'p-limit';
@@ -66,8 +67,8 @@ export class InstalledDisk implements InstalledFiles {
   /** An empty repository borrows the clone's objects. The user's own settings, such as core.autocrlf, apply as in `init`. */
   listChanges(folder: string, clone: string, commit: string): Promise<string[]> {
     return withTemporaryFolder(async (temporary) => {
-      const format = `--object-format=${commit.length === 40 ? 'sha1' : 'sha256'}`;
-      await this.git(['init', '--bare', '--quiet', '--template=', format, temporary], {});
+      const algorithm = commit.length === 40 ? 'sha1' : 'sha256';
+      await this.git(['init', '--bare', '--quiet', '--template=', `--object-format=${algorithm}`, temporary], {});
       const cwd = resolve(this.root, folder);
       const env = {
         GIT_DIR: temporary,
@@ -75,12 +76,21 @@ export class InstalledDisk implements InstalledFiles {
         GIT_OBJECT_DIRECTORY: join(resolve(this.root, clone), '.git', 'objects'),
       };
       const settings = ['-c', 'core.fileMode=false', '-c', 'core.fsmonitor=false'];
+      const list = async (...args: string[]): Promise<string[] | undefined> =>
+        (await this.git([...settings, 'ls-files', '-z', ...args], env, cwd))?.split('\0').filter(Boolean);
       const isRead =
         this.list(folder).length > 0 && (await this.git([...settings, 'read-tree', commit], env, cwd)) !== undefined;
-      const listed = isRead
-        ? await this.git([...settings, 'ls-files', '-z', '--modified', '--others'], env, cwd)
-        : undefined;
-      return listed?.split('\0').filter(Boolean) ?? ['git cannot read it'];
+      const changed = isRead ? await list('--modified', '--others') : undefined;
+      if (!changed?.length) return changed ?? ['git cannot read it'];
+      // git also lists a file that was committed with other line ends than its attributes now ask for.
+      const blobs = new Set((await list('--stage'))?.map((line) => line.replace(/^\d+ (\w+) \d\t/, '$1 ')));
+      return changed.filter((path) => {
+        const bytes = this.readBytes(`${folder}/${path}`);
+        return (
+          !bytes ||
+          !blobs.has(`${createHash(algorithm).update(`blob ${bytes.length}\0`).update(bytes).digest('hex')} ${path}`)
+        );
+      });
     });
   }
 

@@ -13,9 +13,10 @@ const held = (report) => report.held.map(({ version, released }) => `${version} 
 test('a pin takes the newest release that is old enough, and a first pin takes the newest', async () => {
   const host = await startHost();
   const publish = (version, days) => host.module(NET, version, { 'main.tf': '' }, { date: daysAgo(days) });
+  publish('0.9.0', 90);
   publish('1.0.0', 1);
   const repo = workspace(host, { 'pinner.toml': WEEK, 'main.tf': call('net', NET, '~> 1.0') });
-  await repo.expectRun(0, 'pin --update');
+  await repo.expectRun(0, 'pin --update --latest');
   expect(pins(repo)).toEqual(['1.0.0']);
 
   const [young, until] = [daysAgo(2), daysAgo(-5)];
@@ -41,6 +42,8 @@ test('a pin never moves backwards to avoid a young release, even if its own is y
   host.module(NET, '1.0.0', {}, { date: daysAgo(90) });
   const repo = workspace(host, { 'pinner.toml': WEEK, 'main.tf': call('net', NET, '~> 1.0') });
   await repo.expectRun(0, 'pin', { env: { PINNER_TERRAFORM_RESOLVE_MAP: '~> 1.0=1.1.0' } });
+  for (const line of ['pin --update', 'pin --update --latest --min-age 0'])
+    expect(await repo.json(0, line)).toMatchObject({ written: [] });
   host.module(NET, '1.2.0', {}, { date: daysAgo(1) });
   for (const line of ['pin --update', 'pin --update --latest'])
     expect(await repo.json(0, line)).toMatchObject({ written: [], held: [{ version: '1.2.0' }] });

@@ -1,11 +1,34 @@
 // Compares the archives that `helm dependency build` has put into charts/ with what the lock records.
 import type { InstalledContext, InstalledPackage } from '../../model/ecosystem';
-import { ignoreFailure } from '../../model/error';
+import { ignoreFailure, unlessBroken } from '../../model/error';
+import type { InstalledFiles } from '../../model/ports/installed';
 import { readChartArchive } from '../../syntax/chart-archive';
-import { groupBy } from '../../util/collections';
+import { groupBy, uniqueBy } from '../../util/collections';
 import { folderOf, joinPath } from '../../util/paths';
 import { CHART_DIALECT, toFullVersion } from '../../versioning/helm';
+import { parseChartFile } from './chart';
 import type { Data } from './data';
+import { CHART } from './files';
+
+/** Given an archive and a folder of one chart, Helm may render either. */
+function findUnpackedCopies(files: InstalledFiles, archives: readonly InstalledPackage[]): InstalledPackage[] {
+  return uniqueBy(archives, ({ reference }) => `${reference.path} ${reference.name}`).flatMap(
+    ({ reference, path: archive }) =>
+      files
+        .list(folderOf(archive))
+        .filter((name) => !/^[._]/.test(name))
+        .map((name) => joinPath(folderOf(archive), name))
+        .filter((path) => {
+          const file = { path: joinPath(path, CHART), text: files.readText(joinPath(path, CHART)) ?? '' };
+          return unlessBroken(() => parseChartFile(file))?.root?.text('name') === reference.name;
+        })
+        .map((path) => ({
+          reference,
+          path,
+          difference: 'is an unpacked copy, which Helm may render in place of the archive',
+        })),
+  );
+}
 
 export async function compareInstalledCharts({
   files,
@@ -39,5 +62,5 @@ export async function compareInstalledCharts({
       packages.push({ reference, path, difference });
     }
   }
-  return packages;
+  return [...packages, ...findUnpackedCopies(files, packages)];
 }

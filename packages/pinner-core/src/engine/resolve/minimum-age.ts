@@ -43,15 +43,14 @@ export class MinimumAge {
   }
 
   /** Undefined if an exception names the reference. */
-  createTest(located: LocatedPinnable, current: Pin | undefined): AgeTest | undefined {
+  createTest(located: LocatedPinnable, current: Pin): AgeTest | undefined {
     if (this.exceptions.some((name) => matchesName(located.reference, name))) return undefined;
     const refused = remember(this.refused, located.id, () => new Map<string, Dated>());
     return async (pin) => {
-      const order = current && comparePins(located.target, pin, current);
+      const order = comparePins(located.target, pin, current);
       if (order === 0) return true;
-      if (refused.has(pin.value)) return false;
       // To avoid a young release, a pin must not fall back behind where it is.
-      if (order !== undefined && order < 0 && refused.size > 0) return false;
+      if (refused.has(pin.value) || (order ?? 0) < 0) return false;
       const dated = await this.findDate(located, pin);
       if (dated.date && dated.date.at.getTime() + this.milliseconds <= this.now) return true;
       refused.set(pin.value, dated);

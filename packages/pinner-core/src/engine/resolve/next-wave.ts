@@ -2,14 +2,16 @@
 import { type Problem, throwIfAny, usageError } from '../../model/error';
 import { problemContext } from '../../model/located';
 import type { PinOptions } from '../../model/options';
-import type { Pin } from '../../model/reference';
+import { type Pin, type Reference, siteKey } from '../../model/reference';
 import type { Warning } from '../../model/report';
-import { findVersion, isSamePin, showPinVersion } from '../../targets/pin-order';
-import { unique } from '../../util/collections';
+import { comparePins, findVersion, isSamePin, showPinVersion } from '../../targets/pin-order';
+import { groupBy, unique } from '../../util/collections';
 import type { ScanWithLocks } from '../scan/scan-with-locks';
 import type { Session } from '../scan/session';
 import { readCommittedPins } from './committed-pins';
-import { findRollouts, type Follower, listMembers, type Member, type RolloutState, scanAllWaves } from './rollouts';
+import { type Follower, isAhead, type Member } from './followers';
+import type { Network } from './network';
+import { createWaveFinder, findRollouts, listMembers, type RolloutState, scanAllWaves } from './rollouts';
 import { type Goal, isUpdated } from './update';
 
 export interface NextWave {
@@ -62,7 +64,73 @@ function summarize(
     : `${name}: no wave is behind, so wave ${moving[0]?.wave} takes the next release${elsewhere}`;
 }
 
-export async function planNextWave(session: Session, scanned: ScanWithLocks, options: PinOptions): Promise<NextWave> {
+/** Through a symbolic link, one text may be the pin of two waves. */
+function findSharedPins({ workspace }: Session, { scan }: ScanWithLocks, moving: readonly Member[]): Problem[] {
+  const findWave = createWaveFinder(workspace.config);
+  const toKey = (reference: Reference): string =>
+    siteKey({ ...reference, path: workspace.files.realPath(reference.path) ?? reference.path });
+  const byText = groupBy(
+    scan.references.map(({ reference }) => reference),
+    toKey,
+  );
+  return moving.flatMap(({ located, wave }) => {
+    const other = byText.get(toKey(located.reference))?.find(({ path }) => ![0, wave].includes(findWave(path)));
+    if (!other) return [];
+    const message = `this is the same file as ${other.path}, so wave ${findWave(other.path)} would move with wave ${wave}`;
+    return { ...problemContext(located), code: 'usage', message, hint: 'give each wave a file of its own' } as const;
+  });
+}
+
+/** Asks the hosts about each pin that only seems to be behind, since its version does not tell. */
+async function findCheckedRollouts(members: readonly Member[], network: Network | undefined): Promise<RolloutState[]> {
+  const [asked, ahead] = [new Set<string>(), new Set<string>()];
+  for (;;) {
+    const rollouts = findRollouts(members, ahead);
+    const unordered = rollouts
+      .flatMap(({ followers }) => followers)
+      .filter(
+        ({ member: { located, pin }, leader }) =>
+          !asked.has(located.id) && comparePins(located.target, pin, leader.pin) === undefined,
+      );
+    if (!network || unordered.length === 0) return rollouts;
+    await Promise.all(
+      unordered.map(async (follower) => {
+        const { id, reference } = follower.member.located;
+        asked.add(id);
+        const isRefused = reference.source && network.findRefusal(reference.source) !== undefined;
+        if (!isRefused && (await network.askTarget((context) => isAhead(follower, context)))) ahead.add(id);
+      }),
+    );
+  }
+}
+
+/** A label names a module in one wave, and another wave may call the same source by another label. */
+function warnOfOtherLabels(
+  session: Session,
+  all: ScanWithLocks,
+  named: readonly Member[],
+  { update }: PinOptions,
+): Warning[] {
+  const ids = new Set(named.map(({ located }) => located.id));
+  const isNamed = ({ located }: Member): boolean => ids.has(located.id);
+  return findRollouts(listMembers(session.workspace.config, all, () => true).members)
+    .filter(({ waves }) => waves.flat().some(isNamed))
+    .flatMap(({ name, waves }) =>
+      waves
+        .flatMap((wave) => (wave.some(isNamed) ? [] : wave))
+        .map(({ located: { place, reference } }) => ({
+          ...place,
+          message: `${reference.name} is left out, since it is not named ${String(update)}: --update ${name} includes it`,
+        })),
+    );
+}
+
+export async function planNextWave(
+  session: Session,
+  scanned: ScanWithLocks,
+  network: Network,
+  options: PinOptions,
+): Promise<NextWave> {
   const { workspace, scope } = session;
   if (workspace.config.update.waves.length === 0)
     throw usageError(
@@ -82,14 +150,21 @@ export async function planNextWave(session: Session, scanned: ScanWithLocks, opt
     const pin = committed.get(member.located.id);
     return pin ? (isSamePin(pin, member.pin) ? member : { ...member, pin }) : [];
   });
-  const rollouts = findRollouts(asSeen).filter(({ waves }) => waves.flat().some(isInScope));
+  const rollouts = (await findCheckedRollouts(asSeen, options.offline ? undefined : network)).filter(({ waves }) =>
+    waves.flat().some(isInScope),
+  );
   const followers = rollouts.flatMap((each) => each.followers);
-  throwIfAny(followers.flatMap((each) => checkLeader(each, committed.get(each.leader.located.id), options)));
-  const level = rollouts.filter((each) => each.followers.length === 0);
+  const first = rollouts.flatMap((each) => (each.followers.length === 0 && each.waves[0]) || []);
+  throwIfAny([
+    ...followers.flatMap((each) => checkLeader(each, committed.get(each.leader.located.id), options)),
+    ...findSharedPins(session, all, [...first, ...followers.map(({ member }) => member)].filter(isInScope)),
+  ]);
   return {
-    first: new Set(level.flatMap(({ waves: [first = []] }) => first.map(({ located }) => located.id))),
+    first: new Set(first.map(({ located }) => located.id)),
     following: new Map(followers.map((each) => [each.member.located.id, toGoal(each, all)])),
     summaries: rollouts.map((each) => summarize(each, isInScope)),
-    warnings: leftOut.filter(({ path = '' }) => scope.has(path)),
+    warnings: [...leftOut, ...warnOfOtherLabels(session, all, members, options)].filter(({ path = '' }) =>
+      scope.has(path),
+    ),
   };
 }

@@ -6,6 +6,7 @@ import { isPinnable, type LocatedPinnable, problemContext } from '../../model/lo
 import type { PinOptions } from '../../model/options';
 import { type Reference, showPin, siteKey } from '../../model/reference';
 import type { AgeTest, Resolution, ResolveContext } from '../../model/target';
+import { comparePins } from '../../targets/pin-order';
 import { once, remember } from '../../util/collections';
 import type { ScanWithLocks } from '../scan/scan-with-locks';
 import type { Session } from '../scan/session';
@@ -159,7 +160,7 @@ export class Resolver {
     kept: Decision | undefined,
     goal: Goal,
   ): Decision | Lookup {
-    const { target } = located;
+    const [{ target }, { latest }] = [located, this.options];
     if (goal.problems) throw new PinnerError(goal.problems);
     const request = goal.to === undefined ? requested : target.retarget(requested, goal.to);
     const withRequest = (fresh: Decision): Decision =>
@@ -170,7 +171,8 @@ export class Resolver {
       request,
       isOldEnough,
       async decide(fresh) {
-        const stays = kept && (!changesPin(fresh) || (isOldEnough && !(await isOldEnough(fresh.pin))));
+        const isBackwards = latest && kept && (comparePins(target, fresh.pin, kept.pin) ?? 0) < 0;
+        const stays = kept && (!changesPin(fresh) || isBackwards || (isOldEnough && !(await isOldEnough(fresh.pin))));
         return stays ? kept : withRequest(fresh);
       },
     };

@@ -4,25 +4,15 @@ import { isPinnable, type LocatedPinnable } from '../../model/located';
 import type { Pin } from '../../model/reference';
 import type { Rollout, Warning } from '../../model/report';
 import { isCommit } from '../../targets/git';
-import { comparePins, findVersion, isSamePin, showPinVersion } from '../../targets/pin-order';
-import { compareText, groupBy, unique, uniqueBy } from '../../util/collections';
+import { findVersion, isSamePin, showPinVersion } from '../../targets/pin-order';
+import { compareText, groupBy, unique } from '../../util/collections';
 import { pathsMatcher } from '../../util/glob';
 import { folderOf } from '../../util/paths';
 import { extractFlavour } from '../../versioning/tag-family';
 import { type ScanWithLocks, scanWithLocks } from '../scan/scan-with-locks';
 import { type Session, widenSession } from '../scan/session';
-import { type Decision, keepPin } from './decision';
-
-/** A pin, with the number of its wave. */
-export interface Member extends Decision {
-  readonly wave: number;
-}
-
-/** A pin that is behind, and the pin of the wave before that it has to take. */
-export interface Follower {
-  readonly member: Member;
-  readonly leader: Member;
-}
+import { keepPin } from './decision';
+import { type Follower, listFollowers, type Member } from './followers';
 
 export interface RolloutState {
   readonly name: string;
@@ -38,18 +28,24 @@ export async function scanAllWaves(session: Session, scanned: ScanWithLocks): Pr
   return wide === session ? scanned : scanWithLocks(wide, { lenient: true, mergesConflicts: true });
 }
 
-/** The pins that take part, and a warning for each reference that does not. A path belongs to the first wave that has it. */
+/** Gives the number of the first wave that has a path, or 0. */
+export function createWaveFinder({ update }: Config): (path: string) => number {
+  const matchers = update.waves.map((globs) => pathsMatcher(globs, { below: true }));
+  return (path) => matchers.findIndex((matches) => matches(path)) + 1;
+}
+
+/** The pins that take part, and a warning for each reference that does not. */
 export function listMembers(
-  { update }: Config,
+  config: Config,
   { scan, matches }: ScanWithLocks,
   isWanted: (located: LocatedPinnable) => boolean,
 ): { members: Member[]; leftOut: Warning[] } {
-  const matchers = update.waves.map((globs) => pathsMatcher(globs, { below: true }));
+  const findWave = createWaveFinder(config);
   const unlocked = new Set(scan.notices.filter(({ code }) => code === 'no-native-lock').map(({ name }) => name));
   const [members, leftOut]: [Member[], Warning[]] = [[], []];
   for (const located of scan.references.filter(isPinnable).filter(isWanted)) {
     const { name, path, pin, source } = located.reference;
-    const wave = matchers.findIndex((matches) => matches(path)) + 1;
+    const wave = findWave(path);
     const leave = (reason: string): void =>
       void leftOut.push({ ...located.place, message: `${name} is left out, since ${reason}` });
     if (wave === 0) leave('no wave has its file');
@@ -70,28 +66,8 @@ function toFamily(pin: Pin): string {
   return `${pin.digest === undefined ? 'commit' : 'digest'} ${/\d/.test(tag) ? `#${extractFlavour(tag)}` : tag}`;
 }
 
-/**
- * Where the earlier wave has several pins, those that were asked for in the same way count, and of those the lowest:
- * all of that wave has got so far. Undefined if they cannot be ordered.
- */
-function findLeader({ located: { target }, requested }: Member, earlier: readonly Member[]): Member | undefined {
-  const candidates =
-    [
-      earlier.filter((each) => each.requested === requested),
-      earlier.filter(({ pin }) => target.satisfies(pin, requested)),
-    ].find((some) => some.length > 0) ?? earlier;
-  const distinct = uniqueBy(candidates, ({ pin }) => pin.digest ?? pin.value);
-  return distinct.find(({ pin }) => distinct.every((other) => (comparePins(target, pin, other.pin) ?? 1) <= 0));
-}
-
-/** A pin that is ahead, as after a fix that could not wait, is never moved back. */
-const listFollowers = (wave: readonly Member[], earlier: readonly Member[]): Follower[] =>
-  wave.flatMap((member) => {
-    const leader = findLeader(member, earlier);
-    return leader && (comparePins(member.located.target, member.pin, leader.pin) ?? -1) < 0 ? { member, leader } : [];
-  });
-
-export function findRollouts(members: readonly Member[]): RolloutState[] {
+/** `ahead` has the ids of the pins that a lookup has shown to be ahead, where their versions cannot. */
+export function findRollouts(members: readonly Member[], ahead: ReadonlySet<string> = new Set()): RolloutState[] {
   const byDependency = groupBy(members, (member) => {
     const { ecosystem, reference } = member.located;
     return `${nameDependency(member).toLowerCase()} ${reference.source?.kind ?? ecosystem} ${toFamily(member.pin)}`;
@@ -106,7 +82,9 @@ export function findRollouts(members: readonly Member[]): RolloutState[] {
         ).values(),
       ];
       const behind = waves
-        .map((wave, index) => listFollowers(wave, waves[index - 1] ?? []))
+        .map((wave, index) =>
+          listFollowers(wave, waves[index - 1] ?? []).filter(({ member }) => !ahead.has(member.located.id)),
+        )
         .find((some) => some.length > 0);
       return { name: all.map(nameDependency)[0] ?? '', waves, followers: behind ?? [] };
     });

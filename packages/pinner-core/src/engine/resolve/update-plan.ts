@@ -28,7 +28,7 @@ export async function planUpdate(
   const named = select(session, scanned, options);
   const minimumAge = options.update ? MinimumAge.create(session.workspace.config, options, network) : undefined;
   const wave = options.nextWave
-    ? await (await import('./next-wave')).planNextWave(session, scanned, options)
+    ? await (await import('./next-wave')).planNextWave(session, scanned, network, options)
     : undefined;
   const updated = scanned.scan.references
     .filter(isPinnable)

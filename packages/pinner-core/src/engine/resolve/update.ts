@@ -60,7 +60,7 @@ async function findLatest(
   const { id, target, reference } = located;
   const kept = reference.pin && keepPin(located, reference.pin, matches.get(id));
   const requested = kept?.requested ?? reference.written;
-  const isOldEnough = minimumAge?.createTest(located, kept?.pin);
+  const isOldEnough = kept && minimumAge?.createTest(located, kept.pin);
   try {
     const to = await network.askTarget((context) => target.newest(requested, { ...context, isOldEnough }));
     if (to === undefined || to === target.followedTag?.(requested)) return {};

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { type Contents, type RecordedUse, shortenCommit, showUse } from '../../../model/contents';
 import type { InstalledContext, InstalledPackage, RecordedPin } from '../../../model/ecosystem';
 import type { InstalledFiles } from '../../../model/ports/installed';
+import type { Pin } from '../../../model/reference';
 import { jsonValue, parseJson } from '../../../syntax/json';
 import { asArray, asString, dig, groupBy, once } from '../../../util/collections';
 import { folderOf, isDotPath, joinPath, leavesWorkspace } from '../../../util/paths';
@@ -86,13 +87,17 @@ class Installation {
   }
 
   /** Undefined for a call that is gone, floats or is exempt, and for all that is below it. */
-  private findExpected({ key }: Entry): Expected | undefined {
+  private findExpected({ key, source, version: installed }: Entry): Expected | undefined {
     const labels = key.split('.');
     const above = labels.map((_, depth) => this.entries.get(labels.slice(0, depth).join('.')));
     const remote = above.findLast((entry) => entry && !isLocal(entry));
     if (!remote) {
       const caller = above.at(-1) && joinPath(this.root, above.at(-1)?.folder ?? '.');
-      const [pin] = this.pins.get(`${caller} ${labels.at(-1)}`) ?? [];
+      // main.tf and main.tofu may both have the call, and each tool reads one of them.
+      const calls = this.pins.get(`${caller} ${labels.at(-1)}`) ?? [];
+      const isInstalled = ({ value = '', digest = value }: Partial<Pin> = {}): boolean =>
+        value === installed || source.includes(digest);
+      const pin = calls.find(({ reference }) => isInstalled(reference.pin)) ?? calls[0];
       const version = pin?.reference.data.kind === 'registry' ? pin.reference.pin?.value : undefined;
       return pin && { pin, contents: pin.contents, version, chain: [], key };
     }
