@@ -74,6 +74,9 @@ describe.each([
     expect((await repo.tasks(AFFECTED)).tasks).toEqual({ b: 'passed' });
   });
 
+  // The rest depends only on the version of Nx, and the setups with npm have both.
+  if (manager !== 'npm') return;
+
   test('`nx release` versions a module, and `nx release publish` publishes it', async () => {
     const start = repo.git('rev-parse', 'HEAD');
     const release = { projects: ['modules/*'], projectsRelationship: 'independent' };

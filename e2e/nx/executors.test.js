@@ -1,6 +1,8 @@
 import { upstream } from '../../testing/jest.mjs';
 import { projectJson } from '../../testing/nx.mjs';
-import { net, NET, workspace } from '../support/nx-workspace.js';
+import { net, NET, workspace as createWorkspace } from '../support/nx-workspace.js';
+
+const workspace = (files, env) => createWorkspace(files, { ...env, NX_ISOLATE_PLUGINS: undefined });
 
 async function twoProjects(a, b, ...offers) {
   const registry = await upstream(NET, ...offers);

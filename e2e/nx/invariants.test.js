@@ -49,8 +49,6 @@ async function expectSameVerdicts({ mode, count }) {
     'foreign.js': FOREIGN_PLUGIN,
     'nx.json': nxJson({ plugins: ['nx-pinner', './foreign.js'] }),
   });
-  // This spares each run a process for each plugin. The other tests of Nx keep its default.
-  repo.env.NX_ISOLATE_PLUGINS = 'false';
   expect(await commitIfFixable(repo, core, mode)).toBe(true);
   let [failures, hits] = [0, 0];
 

@@ -7,8 +7,9 @@ export const net = (version) => `module "net" {\n  source  = "fernlab/net/aws"\n
 
 export const call = (source) => `module "local" {\n  source = "${source}"\n}\n`;
 
+/** Nx's default is a process for each plugin, which costs a quarter of a run. The tests of executors and installs keep it. */
 export function workspace(files, env) {
-  const made = new NxScratch(files, env);
+  const made = new NxScratch(files, { NX_ISOLATE_PLUGINS: 'false', ...env });
   onCleanup(() => made.remove());
   return made;
 }
