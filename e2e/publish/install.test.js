@@ -95,15 +95,15 @@ describe('two releases', () => {
     const { consumer, webHost, ociHost } = publisher;
     const files = {
       'main.tf': SOURCES[way](publisher),
-      'pinner.toml': ledgerRule([GIT_SOURCE, `${webHost}/**`, `${ociHost}/**`].join('", "')),
+      'pinner.toml': `[pinning]\ndeep = true\n${ledgerRule([GIT_SOURCE, `${webHost}/**`, `${ociHost}/**`].join('", "'))}`,
     };
     const pinned = consumer(files);
     await expectSuccess(pinned, 'pin');
-    expect(await expectSuccess(pinned, 'check')).toContain('1 attested');
     expect(await Promise.all([consumer(files), pinned].map((repo) => apply(repo, name)))).toEqual([
       'label one',
       'label one',
     ]);
+    expect(await expectSuccess(pinned, 'check', '--installed')).toMatch(/1 attested.*Compared 1 installed/s);
   });
 
   test('without the header only tofu installs from the static registry, and it checks the checksum', async () => {

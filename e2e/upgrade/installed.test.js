@@ -119,13 +119,31 @@ describe.each([
   });
 });
 
-test('a call that a .tofu file replaces is compared with the pin that the tool has read', async () => {
-  const host = await startHost();
-  for (const version of ['1.0.0', '2.0.0']) host.module(NET, version, { 'main.tf': `# ${version}\n` });
-  const repo = workspace(host, {
+const tofuWorkspace = (host, files) =>
+  workspace(host, {
     '.gitignore': '.terraform\n',
     '~/.tofurc': `host "registry.opentofu.org" {\n  services = { "modules.v1" = "${host.url}/m/" }\n}\n`,
     'pinner.toml': '[pinning]\ndeep = true\n',
+    ...files,
+  });
+
+test('a folder of a git repository that an HTTP server sends init on to is compared by its files', async () => {
+  const host = await startHost();
+  host.repository('git.example.test/fernlab/dns').commit({ 'main.tf': '', 'zone/main.tf': '#\n' });
+  host.routes.set('/zone', [204, '', { 'x-terraform-get': `${DNS}//zone` }]);
+  host.module(NET, '1.0.0', `${host.url}/zone`);
+  const repo = tofuWorkspace(host, { 'main.tf': call('net', NET, '1.0.0') });
+  await repo.expectRun(0, 'pin');
+  await repo.succeed(tool('tofu'), ['get']);
+  await repo.expectRun(0, 'check --installed');
+  repo.write({ '.terraform/modules/net/main.tf': '' });
+  expect(await repo.expectRun(1, 'check --installed')).toContain('has other content');
+});
+
+test('a call that a .tofu file replaces is compared with the pin that the tool has read', async () => {
+  const host = await startHost();
+  for (const version of ['1.0.0', '2.0.0']) host.module(NET, version, { 'main.tf': `# ${version}\n` });
+  const repo = tofuWorkspace(host, {
     'main.tf': call('net', NET, '1.0.0'),
     'main.tofu': call('net', NET, '2.0.0'),
   });

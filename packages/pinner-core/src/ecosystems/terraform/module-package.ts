@@ -84,7 +84,7 @@ function expandFolder(paths: Iterable<string>, pattern: string): string {
   );
 }
 
-function digestFolder({ hashes }: Unpacked, folder: string): Checksum {
+function digestFolder({ hashes }: Pick<Unpacked, 'hashes'>, folder: string): Checksum {
   const inside = [...hashes]
     .filter(([path]) => isWithin(folder, path))
     .map(([path, hash]) => [relativePath(folder, path), hash] as const);
@@ -111,7 +111,11 @@ export async function fetchPackage(first: PackageLocation, context: ResolveConte
     const { texts } = answer;
     const folder = expandFolder(texts.keys(), pattern);
     if ('hashes' in answer) return { texts, folder, checksum: digestFolder(answer, expandFolder(texts.keys(), kept)) };
-    return { texts, folder, checksum: { commit: answer.origin.commit }, origin: answer.origin };
+    const { origin } = answer;
+    if (kept === '.') return { texts, folder, origin, checksum: { commit: origin.commit } };
+    // A part of a clone has no .git that could show its commit.
+    const hashes = await (await context.lookups.git()).hashes(origin.url, origin.commit, kept);
+    return { texts, folder, origin, checksum: digestFolder({ hashes }, kept) };
   }
   throw resolveError(`its address leads to another more than ${LIMITS.redirects} times`);
 }

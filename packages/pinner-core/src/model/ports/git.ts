@@ -42,4 +42,6 @@ export interface GitLookup {
   lacksCommit(url: string, commit: string): Promise<boolean>;
   /** The text of each file of a commit whose path matches `wanted`. Symbolic links to files are followed. */
   files(url: string, commit: string, wanted: RegExp): Promise<ReadonlyMap<string, string>>;
+  /** The SHA-256 of each file of a commit below `folder`, by its path from the top. */
+  hashes(url: string, commit: string, folder: string): Promise<ReadonlyMap<string, string>>;
 }

@@ -2,6 +2,8 @@ import type { Environment } from '../../host/environment';
 import { withTemporaryFolder } from '../../host/process';
 import type { GitHistory, GitLookup, GitRefs } from '../../model/ports/git';
 import { remember } from '../../util/collections';
+import { sha256 } from '../../util/digest';
+import { isWithin } from '../../util/paths';
 import { GitHistoryClient } from './history';
 import { FETCH_TIMEOUT_MS, gitError, GitRunner, NO_SINGLE_COMMITS } from './runner';
 
@@ -79,24 +81,37 @@ export class GitClient implements GitLookup {
 
   files(url: string, commit: string, wanted: RegExp): Promise<ReadonlyMap<string, string>> {
     return remember(this.trees, `${url} ${commit} ${wanted.source}`, () =>
-      withTemporaryFolder(async (folder) => {
-        await this.git.obtainCommits(folder, url, [commit], ['--depth=1', WITHOUT_LARGE_FILES]);
-        const tree = await this.git.run(['ls-tree', '-r', '-z', commit], folder);
-        const paths = [...tree.stdout.toString().matchAll(/ blob \w+\t([^\0\n]+)\0/g)]
-          .map(([, path = '']) => path)
-          .filter((path) => wanted.test(path));
-        const batch = await this.git.run(
-          ['cat-file', '--batch', '--follow-symlinks'],
-          folder,
-          FETCH_TIMEOUT_MS,
-          paths.map((path) => `${commit}:${path}\n`).join(''),
-        );
-        if (!tree.ok || !batch.ok) throw gitError(url, tree.ok ? batch : tree);
-        const contents = splitBatch(batch.stdout);
-        if (contents.length !== paths.length)
-          throw gitError(url, { ...batch, stderr: 'a file of the commit is missing' });
-        return new Map(paths.map((path, index) => [path, contents[index]?.toString() ?? '']));
-      }),
+      this.readFiles(url, commit, (path) => wanted.test(path), String),
     );
+  }
+
+  hashes(url: string, commit: string, folder: string): Promise<ReadonlyMap<string, string>> {
+    return this.readFiles(url, commit, (path) => isWithin(folder, path), sha256);
+  }
+
+  private readFiles(
+    url: string,
+    commit: string,
+    isWanted: (path: string) => boolean,
+    read: (bytes: Buffer) => string,
+  ): Promise<ReadonlyMap<string, string>> {
+    return withTemporaryFolder(async (folder) => {
+      await this.git.obtainCommits(folder, url, [commit], ['--depth=1', WITHOUT_LARGE_FILES]);
+      const tree = await this.git.run(['ls-tree', '-r', '-z', commit], folder);
+      const paths = [...tree.stdout.toString().matchAll(/ blob \w+\t([^\0\n]+)\0/g)]
+        .map(([, path = '']) => path)
+        .filter((path) => isWanted(path));
+      const batch = await this.git.run(
+        ['cat-file', '--batch', '--follow-symlinks'],
+        folder,
+        FETCH_TIMEOUT_MS,
+        paths.map((path) => `${commit}:${path}\n`).join(''),
+      );
+      if (!tree.ok || !batch.ok) throw gitError(url, tree.ok ? batch : tree);
+      const contents = splitBatch(batch.stdout);
+      if (contents.length !== paths.length)
+        throw gitError(url, { ...batch, stderr: 'a file of the commit is missing' });
+      return new Map(paths.map((path, index) => [path, read(contents[index] ?? Buffer.alloc(0))]));
+    });
   }
 }
