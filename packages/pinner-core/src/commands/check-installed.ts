@@ -17,8 +17,11 @@ export async function checkInstalled(session: Session): Promise<Omit<Report, 're
     );
   // A root installs the pins of the local modules that it calls, which may be in other projects.
   const scan = await scanner.scan(widenSession(session).scope.paths(), 'workspace');
-  const recorded = listDeepPins(workspace.files, scan.references).flatMap(({ located, contents }) =>
-    contents && located.reader.installed ? { located, reference: located.reference, contents } : [],
+  const downloaded = scan.references.filter(
+    ({ reference: { source } }) => source?.kind === 'modules' || source?.kind === 'charts',
+  );
+  const recorded = listDeepPins(workspace.files, downloaded).flatMap(({ located, contents }) =>
+    contents ? { located, reference: located.reference, contents } : [],
   );
   const covered = new Set(recorded.filter(({ located, reference }) => located.reader.installed?.covers(reference)));
   const files = new InstalledDisk(workspace.location.root, env);
@@ -54,5 +57,11 @@ export async function checkInstalled(session: Session): Promise<Omit<Report, 're
       ? 'not compared, since it is not installed'
       : 'not compared, since pinner does not know where its tool installs it',
   }));
-  return { findings, warnings, installed: packages.length };
+  // `check` itself reports a reference that floats, and a pin without a record.
+  const unrecorded = downloaded
+    .filter(
+      ({ reference, isInBaseline }) => scope.has(reference.path) && (reference.state !== 'pinnable' || isInBaseline),
+    )
+    .map(({ place }) => ({ ...place, message: 'not compared, since only a pin has a record in the lock' }));
+  return { findings, warnings: [...warnings, ...unrecorded], installed: packages.length };
 }

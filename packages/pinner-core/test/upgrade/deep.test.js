@@ -1,8 +1,9 @@
 // What `pinning.deep` records, and what `check`, `audit` and `explain` make of it.
 import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
+import { listPulledImages } from '../../src/ecosystems/actions/dockerfile';
 import { LIMITS } from '../../src/model/limits';
-import { call, tarball, zip } from '../../../../testing/release-host.mjs';
+import { call, CHARTS, tarball, zip } from '../../../../testing/release-host.mjs';
 import { chartWith, NET, startHost, workflow, workspace } from './support';
 
 const DEEP = '[pinning]\ndeep = true\n';
@@ -97,6 +98,31 @@ test('check --installed names a pin that only another tool installs, and does no
   expect(await repo.expectRun(0, 'audit')).toContain(CHAIN);
   expect(await repo.expectRun(0, 'check --installed')).toMatch(/Compared 0 .*terragrunt.hcl:2:3: not compared/s);
 });
+
+test('check --installed names a chart of kustomize, and a module that is exempt', async () => {
+  const host = await startHost();
+  await host.chart('beacon', '1.0.0');
+  const repo = workspace(host, {
+    'pinner.toml': `${DEEP}[ecosystems]\nk8s = true\n`,
+    'kustomization.yaml': `helmCharts:\n  - {name: beacon, repo: "${CHARTS}", version: 1.0.0}\n`,
+    'main.tf': `# pinner:ignore\n${call('net', NET, '~> 1.0')}${call('local', './local')}`,
+    'local/main.tf': '',
+  });
+  await repo.expectRun(0, 'pin');
+  expect((await repo.json(0, 'check --installed')).warnings.map(({ path, message }) => `${path}: ${message}`)).toEqual([
+    'kustomization.yaml: not compared, since pinner does not know where its tool installs it',
+    'main.tf: not compared, since only a pin has a record in the lock',
+  ]);
+});
+
+test.each([
+  ['ARG A=a B="2"\nARG C=$A-c\nFROM $C:${B}\n', ['a-c:2']],
+  ['ARG A\nFROM a:${A:-3}\nARG B=1\nFROM b:$B\n', ['a:3', 'b:$B']],
+  [
+    '# syntax=docker/dockerfile:1\nFROM scratch AS A\nRUN --mount=type=bind,from=b:1,target=/b true\nCOPY --from=a / /\n',
+    ['docker/dockerfile:1', 'b:1'],
+  ],
+])("a Docker action's build of %j pulls %j", (text, images) => expect(listPulledImages(text)).toEqual(images));
 
 test('Terragrunt units that share a ref have the folders of all in one record', async () => {
   const host = await startNested();

@@ -4,7 +4,6 @@ import { resolveError } from '../../model/error';
 import { isPinned, type Reference } from '../../model/reference';
 import type { ResolveContext } from '../../model/target';
 import { NO_SPAN, type SourceFile } from '../../model/text';
-import { parseDockerfile } from '../../syntax/dockerfile';
 import { parseYaml } from '../../syntax/yaml';
 import { imageTarget } from '../../targets/image';
 import { parseImage } from '../../targets/image-name';
@@ -12,6 +11,7 @@ import { uniqueBy } from '../../util/collections';
 import { joinPath, leavesWorkspace } from '../../util/paths';
 import { describeImage } from '../shared/image-reference';
 import { ACTION_FILES } from '.';
+import { listPulledImages } from './dockerfile';
 import { type Data, listActionReferences, listJobs, listSteps, listWorkflowReferences } from './references';
 import { actionTarget, DOCKER_PREFIX, repositoryUrl } from './uses';
 
@@ -60,24 +60,6 @@ function toUse(reference: Reference<Data>): Use {
   return { ...base, download: { key: written, inspect } };
 }
 
-/** The images that the runner pulls when it builds a Docker action, which gets no build arguments. */
-function listBaseImages(dockerfile: string): string[] {
-  const [images, stages, defaults] = [[] as string[], new Set(['scratch']), new Map<string, string>()];
-  for (const instruction of parseDockerfile(dockerfile).instructions.filter(({ isTrigger }) => !isTrigger)) {
-    const words = instruction.args().map(({ value }) => value);
-    const [, argument, fallback] =
-      (instruction.keyword === 'ARG' && /^(\w+)=["']?(.*?)["']?$/.exec(words[0] ?? '')) || [];
-    if (argument !== undefined && !defaults.has(argument)) defaults.set(argument, fallback ?? '');
-    const copied = instruction.flags.flatMap(({ value }) => /^--(?:mount=.*\b)?from=([^,]+)/.exec(value)?.[1] ?? []);
-    for (const word of instruction.keyword === 'FROM' ? words.slice(0, 1) : copied) {
-      const text = word.replace(/\$\{?(\w+)\}?/g, (whole, name: string) => defaults.get(name) ?? whole);
-      if (!stages.has(text.toLowerCase()) && !/^\d+$/.test(text)) images.push(text);
-    }
-    if (instruction.keyword === 'FROM' && words[2] !== undefined) stages.add(words[2].toLowerCase());
-  }
-  return images;
-}
-
 /** The files of one commit of a repository. */
 class Repository {
   constructor(private readonly texts: ReadonlyMap<string, string>) {}
@@ -113,7 +95,7 @@ class Repository {
 
   private readDockerfile(paths: readonly string[]): Use[] {
     const file = this.findFile(paths);
-    if (file) return listBaseImages(file.text).map(toImageUse);
+    if (file) return listPulledImages(file.text).map(toImageUse);
     const unread = 'the repository has no such action, workflow or Dockerfile';
     return [{ name: paths[0] ?? '', source: { kind: 'images', names: [] }, requested: '', floats: true, unread }];
   }

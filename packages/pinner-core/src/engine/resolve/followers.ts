@@ -1,5 +1,5 @@
 // Which pins of a wave are behind the wave before it, and which pin of that wave each has to take.
-import { ignoreFailure } from '../../model/error';
+import { resolveError } from '../../model/error';
 import type { ResolveContext } from '../../model/target';
 import { comparePins, isSamePin } from '../../targets/pin-order';
 import { groupBy, uniqueBy } from '../../util/collections';
@@ -58,21 +58,18 @@ export function listFollowers(wave: readonly Member[], earlier: readonly Member[
   );
 }
 
-/** For two commits of one branch, or two digests of one tag: whether the host shows that the follower has the later one. */
+/** For two commits of one branch, or two digests of one tag: whether the follower has the later one. Rejects if the host cannot tell. */
 export async function isAhead({ member, leader }: Follower, context: ResolveContext): Promise<boolean> {
   const { target } = member.located;
-  const ask = async (): Promise<boolean> => {
-    const now = await target.resolve(member.requested, context);
-    if (isSamePin(now, leader.pin) || isSamePin(now, member.pin)) return isSamePin(now, member.pin);
-    const origin = await target.findOrigin?.(leader.pin, context);
-    if (origin) {
-      const { subjects, removed } = await (
-        await context.lookups.git()
-      ).history.log(member.pin.value, { ...origin, folder: undefined });
-      return subjects.length === 0 && removed > 0;
-    }
-    const [own, other] = await Promise.all([member, leader].map(({ pin }) => target.findDate(pin, context)));
-    return own !== undefined && other !== undefined && own.at > other.at;
-  };
-  return (await ask().catch(ignoreFailure)) ?? false;
+  const now = await target.resolve(member.requested, context);
+  if (isSamePin(now, leader.pin) || isSamePin(now, member.pin)) return isSamePin(now, member.pin);
+  const origin = await target.findOrigin?.(leader.pin, context);
+  if (origin) {
+    const { history } = await context.lookups.git();
+    const { subjects, removed } = await history.log(member.pin.value, { ...origin, folder: undefined });
+    return subjects.length === 0 && removed > 0;
+  }
+  const [own, other] = await Promise.all([member, leader].map(({ pin }) => target.findDate(pin, context)));
+  if (!own || !other) throw resolveError('the registry gives no dates');
+  return own.at > other.at;
 }

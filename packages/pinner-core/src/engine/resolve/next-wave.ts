@@ -1,11 +1,11 @@
 // `--next-wave`: chooses the pins that move, and for a wave that is behind, the pin that each takes.
-import { type Problem, throwIfAny, usageError } from '../../model/error';
+import { describeFailure, type Problem, throwIfAny, usageError } from '../../model/error';
 import { problemContext } from '../../model/located';
 import type { PinOptions } from '../../model/options';
 import { type Pin, type Reference, siteKey } from '../../model/reference';
 import type { Warning } from '../../model/report';
 import { comparePins, findVersion, isSamePin, showPinVersion } from '../../targets/pin-order';
-import { groupBy, unique } from '../../util/collections';
+import { compareText, groupBy, unique } from '../../util/collections';
 import type { ScanWithLocks } from '../scan/scan-with-locks';
 import type { Session } from '../scan/session';
 import { readCommittedPins } from './committed-pins';
@@ -82,8 +82,25 @@ function findSharedPins({ workspace }: Session, { scan }: ScanWithLocks, moving:
 }
 
 /** Asks the hosts about each pin that only seems to be behind, since its version does not tell. */
-async function findCheckedRollouts(members: readonly Member[], network: Network | undefined): Promise<RolloutState[]> {
-  const [asked, ahead] = [new Set<string>(), new Set<string>()];
+async function findCheckedRollouts(
+  members: readonly Member[],
+  network: Network | undefined,
+): Promise<{ rollouts: RolloutState[]; doubts: Warning[] }> {
+  const [asked, ahead, doubts] = [new Set<string>(), new Set<string>(), [] as Warning[]];
+  const ask = async (follower: Follower): Promise<void> => {
+    const { id, reference, place } = follower.member.located;
+    asked.add(id);
+    // Policy stops the run for such a source.
+    if (reference.source && network?.findRefusal(reference.source) !== undefined) return;
+    const cause = !network
+      ? 'the run is offline'
+      : await network
+          .askTarget((context) => isAhead(follower, context))
+          .then((is) => void (is && ahead.add(id)), describeFailure);
+    const subject = `${reference.name} takes the pin of wave ${follower.leader.wave}`;
+    if (cause !== undefined)
+      doubts.push({ ...place, message: `${subject}, but pinner cannot tell whether that is the later one: ${cause}` });
+  };
   for (;;) {
     const rollouts = findRollouts(members, ahead);
     const unordered = rollouts
@@ -92,15 +109,9 @@ async function findCheckedRollouts(members: readonly Member[], network: Network 
         ({ member: { located, pin }, leader }) =>
           !asked.has(located.id) && comparePins(located.target, pin, leader.pin) === undefined,
       );
-    if (!network || unordered.length === 0) return rollouts;
-    await Promise.all(
-      unordered.map(async (follower) => {
-        const { id, reference } = follower.member.located;
-        asked.add(id);
-        const isRefused = reference.source && network.findRefusal(reference.source) !== undefined;
-        if (!isRefused && (await network.askTarget((context) => isAhead(follower, context)))) ahead.add(id);
-      }),
-    );
+    if (unordered.length === 0)
+      return { rollouts, doubts: doubts.sort((a, b) => compareText(a.path ?? '', b.path ?? '')) };
+    await Promise.all(unordered.map(ask));
   }
 }
 
@@ -150,9 +161,8 @@ export async function planNextWave(
     const pin = committed.get(member.located.id);
     return pin ? (isSamePin(pin, member.pin) ? member : { ...member, pin }) : [];
   });
-  const rollouts = (await findCheckedRollouts(asSeen, options.offline ? undefined : network)).filter(({ waves }) =>
-    waves.flat().some(isInScope),
-  );
+  const checked = await findCheckedRollouts(asSeen, options.offline ? undefined : network);
+  const rollouts = checked.rollouts.filter(({ waves }) => waves.flat().some(isInScope));
   const followers = rollouts.flatMap((each) => each.followers);
   const first = rollouts.flatMap((each) => (each.followers.length === 0 && each.waves[0]) || []);
   throwIfAny([
@@ -163,8 +173,8 @@ export async function planNextWave(
     first: new Set(first.map(({ located }) => located.id)),
     following: new Map(followers.map((each) => [each.member.located.id, toGoal(each, all)])),
     summaries: rollouts.map((each) => summarize(each, isInScope)),
-    warnings: [...leftOut, ...warnOfOtherLabels(session, all, members, options)].filter(({ path = '' }) =>
-      scope.has(path),
+    warnings: [...leftOut, ...checked.doubts, ...warnOfOtherLabels(session, all, members, options)].filter(
+      ({ path = '' }) => scope.has(path),
     ),
   };
 }

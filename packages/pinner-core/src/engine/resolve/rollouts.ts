@@ -41,16 +41,18 @@ export function listMembers(
   isWanted: (located: LocatedPinnable) => boolean,
 ): { members: Member[]; leftOut: Warning[] } {
   const findWave = createWaveFinder(config);
-  const unlocked = new Set(scan.notices.filter(({ code }) => code === 'no-native-lock').map(({ name }) => name));
+  const unlocked = new Map(
+    scan.notices.filter(({ code }) => code === 'no-native-lock').map(({ name, message }) => [name, message]),
+  );
   const [members, leftOut]: [Member[], Warning[]] = [[], []];
   for (const located of scan.references.filter(isPinnable).filter(isWanted)) {
     const { name, path, pin, source } = located.reference;
     const wave = findWave(path);
+    const missingLock = source?.kind === 'providers' ? unlocked.get(folderOf(path)) : undefined;
     const leave = (reason: string): void =>
       void leftOut.push({ ...located.place, message: `${name} is left out, since ${reason}` });
     if (wave === 0) leave('no wave has its file');
-    else if (source?.kind === 'providers' && unlocked.has(folderOf(path)))
-      leave(`the root ${folderOf(path)} has no .terraform.lock.hcl: run \`init\` there, and commit that file`);
+    else if (missingLock !== undefined) leave(missingLock);
     else if (!pin) leave('it floats: run `pinner pin` first');
     else members.push({ ...keepPin(located, pin, matches.get(located.id)), wave });
   }

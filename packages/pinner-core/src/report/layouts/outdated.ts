@@ -1,6 +1,7 @@
 // The table of `audit --outdated`: a row for each dependency and pin.
 import { shortenCommit } from '../../model/contents';
 import type { Finding, Report, ReportedReference } from '../../model/report';
+import { parseImage } from '../../targets/image-name';
 import { compareText, groupBy } from '../../util/collections';
 import { labelsAgree } from '../../versioning/labels';
 import { type Block, sentences, showPlace } from '../blocks';
@@ -10,7 +11,7 @@ import { nameDependency, shortenDigests, withoutName } from '../wording';
 function showPins(reference: ReportedReference, { wanted = '', wantedRef }: Finding): string[] {
   const { name, pinned = '', ref } = reference;
   const sides = [[pinned, ref] as const, [wanted, wantedRef] as const].map(([value, label]) => {
-    const [, tag = label, digest] = /^[^@]*?(?::([^:/@]+))?@(.+)$/.exec(value) ?? [];
+    const { tag = label, digest } = parseImage(value) ?? {};
     return { tag, id: digest ?? shortenCommit(withoutName(value, name)) };
   });
   const isAmbiguous = pinned !== wanted && sides[0]?.tag === sides[1]?.tag;

@@ -1,6 +1,7 @@
 // The inventory as a graph of packages, which each SBOM format prints in its own way.
 import type { Contents, RecordedUse } from '../../model/contents';
 import type { ReportedReference } from '../../model/report';
+import { parseImage } from '../../targets/image-name';
 import { compareText, remember } from '../../util/collections';
 import { showPlace } from '../blocks';
 
@@ -75,8 +76,7 @@ export function listPackages(references: readonly ReportedReference[]): Package[
   };
   for (const reference of references) {
     const { name, source = name, pinned, ref, purl, status, requested, contents } = reference;
-    // An image's pin is `name:tag@digest`.
-    const [, tag, digest] = /^[^@]*?(?::([^:/@]+))?@(.+)$/.exec(pinned ?? '') ?? [];
+    const { tag, digest } = parseImage(pinned ?? '') ?? {};
     const hash = toHash(digest ?? contents?.digest ?? contents?.commit ?? pinned);
     add(
       { name: source || '(unnamed)', version: ref ?? tag ?? digest ?? pinned, purl, hash },
