@@ -47,12 +47,13 @@ export class Commit {
     return this.git(args).toString().split('\0').filter(Boolean);
   }
 
-  /** The lines that contain `text`, in the files that match one of the git pathspecs. */
+  /** The files that match one of the git pathspecs and contain `text`. */
   grep(text: string, patterns: readonly string[]): string[] {
-    const plain = ['-h', '--no-color', '--no-line-number', '--no-column', '--text', '--fixed-strings'];
+    const plain = ['--files-with-matches', '-z', '--full-name', '--no-color', '--text', '--fixed-strings'];
     const paths = patterns.map((pattern) => `:(top)${pattern}`);
     const args = ['--no-literal-pathspecs', 'grep', ...plain, '-e', text, this.id, '--', ...paths];
-    return this.git(args, undefined, NO_MATCH).toString().split(/\r?\n/);
+    const found = this.git(args, undefined, NO_MATCH).toString().split('\0').filter(Boolean);
+    return found.map((name) => name.slice(`${this.id}:`.length));
   }
 
   private git(args: readonly string[], input?: string, allowedExitCode?: number): Buffer {

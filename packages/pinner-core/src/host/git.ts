@@ -1,6 +1,8 @@
 import { spawnSync, type SpawnSyncReturns } from 'node:child_process';
+import { devNull } from 'node:os';
 import { startTrace } from './debug';
 import type { Environment } from './environment';
+import { findProgram } from './path-lookup';
 
 interface GitOptions {
   readonly cwd: string;
@@ -15,7 +17,10 @@ export function runLocalGit(args: readonly string[], options: GitOptions): Spawn
   // In a linked worktree, git gives a hook GIT_DIR alone. It would then take any folder that it runs in for the top.
   const isWorktreeHook = env.GIT_INDEX_FILE !== undefined && env.GIT_WORK_TREE === undefined;
   const endTrace = startTrace(env, ['git', ...args]);
-  const result = spawnSync('git', args, {
+  // Windows would run a git.exe of the repository before the one on PATH.
+  const git = process.platform === 'win32' ? (findProgram('git', env) ?? devNull) : 'git';
+  const result = spawnSync(git, args, {
+    windowsHide: true,
     maxBuffer: Infinity,
     ...options,
     env: isWorktreeHook ? { ...env, GIT_DIR: undefined } : env,

@@ -20,6 +20,9 @@ export function readMirrors(env: Environment): Mirrors {
   }
   return (url) => {
     const base = bases.get(url.host);
-    return base === undefined ? url : new URL(base + url.pathname + url.search);
+    if (base === undefined) return url;
+    // Harbor, ECR and Artifactory put a mirror's name after the `/v2` with which each path of the OCI API starts.
+    const path = /\/\/.*\/v2(\/|$)/.test(base) ? url.pathname.replace(/^\/v2(?=\/)/, '') : url.pathname;
+    return new URL(base + path + url.search);
   };
 }

@@ -1,19 +1,18 @@
-import { accessSync, constants, statSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { delimiter, dirname, isAbsolute, resolve } from 'node:path';
+import which from 'which';
 import type { Environment } from './environment';
 
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
-/** Finds a program on `PATH` without running it: some programs check for updates or download themselves on start. */
+/**
+ * Finds a program on `PATH` without running it: some programs check for updates or download themselves on start.
+ * Windows would look in the current folder first. That may be a pull request's checkout, so only `PATH` counts.
+ */
 export function findProgram(name: string, env: Environment): string | undefined {
-  const endings = process.platform === 'win32' ? (env.PATHEXT ?? '.EXE').split(';') : [''];
-  const folders = (env.PATH ?? env.Path ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-  return folders.flatMap((folder) => endings.map((ending) => join(folder, name + ending))).find(isProgram);
+  const path = env.PATH ?? env.Path ?? process.env.PATH ?? '';
+  const folders = path
+    .split(delimiter)
+    .map((folder) => folder.replace(/^"(.*)"$/, '$1'))
+    .filter((folder) => isAbsolute(folder))
+    .map((folder) => resolve(folder));
+  const found = which.sync(name, { path: folders.join(delimiter), pathExt: env.PATHEXT, all: true, nothrow: true });
+  return found?.find((program) => isAbsolute(name) || folders.includes(dirname(program)));
 }

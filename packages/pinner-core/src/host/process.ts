@@ -1,13 +1,15 @@
-import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import type { ChildProcess, ChildProcessWithoutNullStreams } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { x as start } from 'tinyexec';
 import { codeOf } from '../model/error';
 import { LIMITS } from '../model/limits';
 import { startTrace } from './debug';
 import type { Environment } from './environment';
 import { withInterruptCleanup } from './interrupt';
+import { findProgram } from './path-lookup';
 
 export interface ProcessOptions {
   readonly env: Environment;
@@ -45,6 +47,8 @@ function collectResult(
     };
     const stop = (cause: string): void => {
       killGroup(child);
+      // On Windows the program that a .cmd file started lives on, and its pipes would keep pinner running.
+      for (const stream of [child.stdout, child.stderr]) stream.destroy();
       complete({ ok: false, stdout: Buffer.alloc(0), stderr: cause });
     };
     const timer = setTimeout(() => stop(`no answer within ${timeoutMs / 1000} seconds`), timeoutMs);
@@ -61,8 +65,8 @@ function collectResult(
 }
 
 /**
- * Runs a program without a shell. Returns undefined if it is not installed. The program gets its own session, so it has
- * no terminal to prompt on, and Ctrl-C stops it only through pinner.
+ * Runs a program, which on Windows may be a .cmd file. Returns undefined if it is not installed. The program gets its
+ * own session, so it has no terminal to prompt on, and Ctrl-C stops it only through pinner.
  */
 export async function runProcess(
   command: string,
@@ -71,7 +75,14 @@ export async function runProcess(
 ): Promise<ProcessResult | undefined> {
   const { env, cwd } = options;
   const endTrace = startTrace(env, [command, ...args]);
-  const child = spawn(command, args, { env, cwd, detached: process.platform !== 'win32', windowsHide: true });
+  const program = findProgram(command, env);
+  if (program === undefined) {
+    endTrace('not installed');
+    return undefined;
+  }
+  const nodeOptions = { env, cwd, detached: process.platform !== 'win32' };
+  const child = start(program, args, { nodeOptions, nodePath: false, inheritEnv: false })
+    .process as ChildProcessWithoutNullStreams;
   const result = await withInterruptCleanup(
     () => killGroup(child),
     () => collectResult(child, options),

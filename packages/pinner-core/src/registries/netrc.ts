@@ -3,9 +3,10 @@ import { readText } from '../host/disk';
 import { type Environment, homeFolder } from '../host/environment';
 import { basicAuth } from '../host/http';
 
-/** The `authorization` header for a host that has an entry in the user's .netrc. */
+/** The `authorization` header for a host that has an entry in the user's .netrc, which Windows calls _netrc. */
 export function fromNetrc(env: Environment, host: string): string | undefined {
-  const text = readText(env.NETRC || join(homeFolder(env), '.netrc')) ?? '';
+  const paths = env.NETRC ? [env.NETRC] : ['.netrc', '_netrc'].map((name) => join(homeFolder(env), name));
+  const text = paths.map((path) => readText(path)).find(Boolean) ?? '';
   const entries = text
     .replace(/^[ \t]*#.*/gm, '')
     .split(/(?<!\S)(?=machine\s|default\s)/)

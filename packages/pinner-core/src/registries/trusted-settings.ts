@@ -2,28 +2,30 @@
 // a setting is used only if that commit has it too, so that a pull request cannot redirect credentials.
 import type { Commit } from '../host/commit';
 import { PinnerError } from '../model/error';
-import { remember } from '../util/collections';
+import { once, remember } from '../util/collections';
 
 export interface Setting {
   /** The setting's name in an error. It never contains a variable's value. */
   readonly subject: string;
   /** Git pathspecs of the files that can contain the setting. In these, `*` also matches `/`. */
   readonly files: readonly string[];
-  /** A substring to search the base commit for. `matchesLine` then confirms each line that has it. */
+  /** A substring to search the base commit for. `matches` then confirms each file that has it. */
   readonly text: string;
-  matchesLine(line: string): boolean;
+  matches(fileText: string): boolean;
 }
 
 /** Throws unless the setting may use the environment's secrets. */
 export type AssertSettingInBase = (setting: Setting) => void;
 
 export function createBaseSettingCheck(base: Commit | undefined): AssertSettingInBase {
-  const linesBySearch = new Map<string, string[]>();
+  const textsBySearch = new Map<string, (() => string)[]>();
   return (setting) => {
     const { subject, files, text } = setting;
     if (!base) return;
-    const lines = remember(linesBySearch, [text, ...files].join('\0'), () => base.grep(text, files));
-    if (lines.some((line) => setting.matchesLine(line))) return;
+    const texts = remember(textsBySearch, [text, ...files].join('\0'), () =>
+      base.grep(text, files).map((path) => once(() => base.text(path).replace(/^\ufeff/, ''))),
+    );
+    if (texts.some((read) => setting.matches(read()))) return;
     throw new PinnerError({
       code: 'config',
       message: `${subject} could send a secret from the environment, and the base "${base.ref}" does not have it`,

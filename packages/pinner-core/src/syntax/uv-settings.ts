@@ -13,7 +13,11 @@ export function readUvIndexes(settings: unknown): Indexes & { readonly named: re
   const tables = (wanted: (table: unknown) => unknown): PackageIndex[] =>
     asArray(dig(settings, 'index'))
       .filter(wanted)
-      .map((table) => ({ name: asString(dig(table, 'name')), url: asString(dig(table, 'url')) ?? '' }));
+      .map((table) => {
+        const codes = dig(table, 'ignore-error-codes');
+        const ignoredStatuses = codes === undefined ? undefined : asArray(codes);
+        return { name: asString(dig(table, 'name')), url: asString(dig(table, 'url')) ?? '', ignoredStatuses };
+      });
   return {
     main: [...tables((table) => dig(table, 'default')), ...urls('index-url')][0],
     extra: [...tables((table) => !dig(table, 'default') && !dig(table, 'explicit')), ...urls('extra-index-url')],

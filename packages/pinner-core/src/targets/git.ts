@@ -70,7 +70,15 @@ export const findCommitDate = async (
 /** A target whose pin is the commit of a tag or a branch. */
 export function gitTarget(source: GitSource): Target {
   const name = toGitSourceName(source.url);
-  const listRefs = async ({ lookups }: ResolveContext): Promise<GitRefs> => (await lookups.git()).refs(source.url);
+  /** The default branch matters for a ref that names it, and for one that is both a tag and a branch. */
+  const listRefs = async ({ lookups }: ResolveContext, ref: string | undefined): Promise<GitRefs> => {
+    const [git, names] = [await lookups.git(), [ref ?? 'HEAD', source.label ?? '']];
+    if (!names.some((each) => /(^|\/)(HEAD|origin)$/.test(each))) {
+      const refs = await git.refs(source.url);
+      if (!names.some((each) => refs.tags.has(each) && refs.branches.has(each))) return refs;
+    }
+    return git.refsWithHead(source.url);
+  };
   const toRemoteRef = (ref: string | undefined, refs: GitRefs, requested: string): string | undefined =>
     ref && (source.toRemoteRef?.(ref, refs, requested) ?? ref);
   /** The ref to resolve. For a request that is already a commit, that is its label, if the label still exists. */
@@ -82,7 +90,7 @@ export function gitTarget(source: GitSource): Target {
   const toPin = (value: string, label: string | undefined): Pin =>
     label !== undefined && /^\w[\w./+@-]*$/.test(label) && !isCommit(label) ? { value, label } : { value };
   const findOrigin = async ({ value: commit, label }: Pin, context: ResolveContext): Promise<GitOrigin> => {
-    const isTag = label !== undefined && (await listRefs(context)).tags.get(label) === commit;
+    const isTag = label !== undefined && (await listRefs(context, label)).tags.get(label) === commit;
     return { url: source.url, commit, tag: isTag ? label : undefined, folder: source.folder };
   };
 
@@ -106,7 +114,7 @@ export function gitTarget(source: GitSource): Target {
       );
     },
     async resolve(requested, context) {
-      const refs = await listRefs(context);
+      const refs = await listRefs(context, source.parseRef(requested));
       const ref = findFollowedRef(requested, refs);
       if (ref !== undefined && isCommit(ref)) return { value: ref };
       const value = findCommit(refs, toRemoteRef(ref, refs, requested));
@@ -130,7 +138,7 @@ export function gitTarget(source: GitSource): Target {
       return isCommit(ref) ? source.label : ref;
     },
     async findLabel({ value, label = '' }, context) {
-      const refs = await listRefs(context);
+      const refs = await listRefs(context, label);
       const tags = [...refs.tags]
         .filter(([tag, commit]) => commit === value || refs.tagObjects?.get(tag) === value)
         .map(([tag]) => tag);
@@ -150,13 +158,13 @@ export function gitTarget(source: GitSource): Target {
       throw resolveError(`${ref} is not the name of a tag or a branch`, 'check --to');
     },
     async newest(requested, context) {
-      const refs = await listRefs(context);
+      const refs = await listRefs(context, source.parseRef(requested));
       const ref = toRemoteRef(findFollowedRef(requested, refs), refs, requested);
       if (ref === undefined || !refs.tags.has(ref)) return undefined;
       return findNewestTag(ref, refs.tags.keys(), (tag) => toPin(refs.tags.get(tag) ?? '', tag), context);
     },
     async verify({ value, label }, requested, context) {
-      const refs = await listRefs(context);
+      const refs = await listRefs(context, source.parseRef(requested));
       const followedRef = toRemoteRef(findFollowedRef(requested, refs), refs, requested);
       const comment = isReleaseLabel(source.label ?? '') ? source.label : undefined;
       const tag = [comment, toRemoteRef(label, refs, requested), followedRef].find(

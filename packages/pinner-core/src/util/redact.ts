@@ -19,7 +19,7 @@ export function redact(text: string): string {
     .replace(/(?<=:\/\/)[^\s/?#"':]*:[^\s/?#"]*@(?!sha\d+:)/g, '***@')
     .replace(/(?<=https?:\/\/)[^\s/?#"']+@/gi, '***@')
     .replace(
-      /([?&][\w.-]*(?:token|secret|password|signature|credential|sshkey|sig|key(?:_id)?)=)[^\s&#"']+/gi,
+      /([?&](?:[\w.-]*(?:token|secret|password|passwd|signature|credentials?|sig|key(?:[_-]?id)?|jwt)|(?:[\w.-]*[_.-])?(?:pass|pwd|auth|authorization))=)[^\s&#"']+/gi,
       '$1***',
     );
 }

@@ -95,9 +95,10 @@ export function repositoryTarget(data: RepositoryData): Target {
   return {
     ...target,
     async resolve(requested, context) {
-      const { head, branches } = await (await context.lookups.git()).refs(data.url);
+      if (parseRef(requested) !== undefined) return target.resolve(requested, context);
+      const { head, branches } = await (await context.lookups.git()).refsWithHead(data.url);
       // Without a ref, Azure's documentation gives `main` for templates and the default branch for a checkout.
-      if (parseRef(requested) === undefined && branches.has('main') && branches.get('main') !== head?.commit) {
+      if (branches.has('main') && branches.get('main') !== head?.commit) {
         throw resolveError(
           `${data.site.name} has a branch main, which is not its default branch`,
           'write the ref that you mean',

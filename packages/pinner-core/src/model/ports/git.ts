@@ -1,5 +1,6 @@
 /** A remote's refs, each with the commit that it points at. An annotated tag is peeled to its commit. */
 export interface GitRefs {
+  /** Only `refsWithHead` is sure to give it. */
   readonly head?: { readonly branch?: string; readonly commit: string };
   readonly branches: ReadonlyMap<string, string>;
   readonly tags: ReadonlyMap<string, string>;
@@ -38,6 +39,8 @@ export interface GitHistory {
 export interface GitLookup {
   readonly history: GitHistory;
   refs(url: string): Promise<GitRefs>;
+  /** Also finds the default branch. For that, git downloads every ref, including those of pull requests. */
+  refsWithHead(url: string): Promise<GitRefs>;
   /** True only if the server says so. Not every server can be asked for a commit that no ref points at. */
   lacksCommit(url: string, commit: string): Promise<boolean>;
   /** The text of each file of a commit whose path matches `wanted`. Symbolic links to files are followed. */

@@ -2,6 +2,8 @@
 export interface PackageIndex {
   readonly url: string;
   readonly name?: string;
+  /** uv's `ignore-error-codes`: the answers after which it asks the next index. */
+  readonly ignoredStatuses?: readonly unknown[];
 }
 
 export const PYPI: PackageIndex = { url: 'https://pypi.org/simple' };

@@ -1,5 +1,6 @@
 import type { Environment } from '../../host/environment';
 import { withTemporaryFolder } from '../../host/process';
+import { readTimeout } from '../../host/timeout';
 import type { GitHistory, GitLookup, GitRefs } from '../../model/ports/git';
 import { remember } from '../../util/collections';
 import { sha256 } from '../../util/digest';
@@ -7,9 +8,12 @@ import { isWithin } from '../../util/paths';
 import { GitHistoryClient } from './history';
 import { FETCH_TIMEOUT_MS, gitError, GitRunner, NO_SINGLE_COMMITS } from './runner';
 
+/** git does not say when it has connected, so this must also report a dead host within 30 seconds. */
 const LIST_TIMEOUT_MS = 25_000;
 /** Most of an action's or a module's bytes are bundles and pictures. git fetches a large file when it is read. */
 const WITHOUT_LARGE_FILES = '--filter=blob:limit=256k';
+
+const toListingKey = (url: string): string => url.replace(/(\.git)?\/*$/, '');
 
 export function parseRefs(listing: string): GitRefs {
   const [branches, tags] = [new Map<string, string>(), new Map<string, string>()];
@@ -48,6 +52,8 @@ export class GitClient implements GitLookup {
   readonly history: GitHistory;
   private readonly git: GitRunner;
   private readonly listings = new Map<string, Promise<GitRefs>>();
+  private readonly listingsWithHead = new Map<string, Promise<GitRefs>>();
+  private readonly listTimeoutMs: number;
   private readonly trees = new Map<string, Promise<ReadonlyMap<string, string>>>();
 
   constructor(
@@ -55,17 +61,28 @@ export class GitClient implements GitLookup {
     private readonly root: string,
   ) {
     this.git = new GitRunner(env);
+    this.listTimeoutMs = readTimeout(env) ?? LIST_TIMEOUT_MS;
     this.history = new GitHistoryClient(this.git, (url) => this.refs(url));
   }
 
+  /** Only these two flags keep a server from sending every pull request's ref. A pattern is applied after the download. */
   refs(url: string): Promise<GitRefs> {
-    return remember(this.listings, url.replace(/(\.git)?\/*$/, ''), async () => {
-      const result = await this.git.runRemote(url, this.root, LIST_TIMEOUT_MS, (remote) => {
-        return ['ls-remote', '--symref', '--', remote, 'HEAD', 'refs/heads/*', 'refs/tags/*'];
-      });
-      if (!result.ok) throw gitError(url, result);
-      return parseRefs(result.stdout.toString());
+    return (
+      this.listingsWithHead.get(toListingKey(url)) ??
+      remember(this.listings, toListingKey(url), () => this.listRefs(url, ['--heads', '--tags']))
+    );
+  }
+
+  refsWithHead(url: string): Promise<GitRefs> {
+    return remember(this.listingsWithHead, toListingKey(url), () => this.listRefs(url, ['--symref']));
+  }
+
+  private async listRefs(url: string, flags: readonly string[]): Promise<GitRefs> {
+    const result = await this.git.runRemote(url, this.root, this.listTimeoutMs, (remote) => {
+      return ['ls-remote', ...flags, '--', remote, 'HEAD', 'refs/heads/*', 'refs/tags/*'];
     });
+    if (!result.ok) throw gitError(url, result);
+    return parseRefs(result.stdout.toString());
   }
 
   async lacksCommit(url: string, commit: string): Promise<boolean> {

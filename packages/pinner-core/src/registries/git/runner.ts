@@ -4,6 +4,7 @@ import type { Environment } from '../../host/environment';
 import { toGitEnvironment } from '../../host/git';
 import { type Mirrors, readMirrors } from '../../host/mirrors';
 import { type ProcessResult, runProcess } from '../../host/process';
+import { readTimeout, TIMEOUT_HINT } from '../../host/timeout';
 import { type PinnerError, resolveError } from '../../model/error';
 import { remember } from '../../util/collections';
 
@@ -30,6 +31,8 @@ function withoutMirror(stderr: string, url: string, mirror: string): string {
   );
 }
 
+const isTimeout = (stderr: string): boolean => stderr.startsWith('no answer');
+
 export function gitError(url: string, { stderr }: ProcessResult): PinnerError {
   const cause = stderr
     .split('\n')
@@ -38,7 +41,7 @@ export function gitError(url: string, { stderr }: ProcessResult): PinnerError {
     .join('; ');
   return resolveError(
     `git cannot read ${url}: ${cause}`,
-    'check the address, and that `git ls-remote` can read it without a prompt',
+    isTimeout(stderr) ? TIMEOUT_HINT : 'check the address, and that `git ls-remote` can read it without a prompt',
   );
 }
 
@@ -90,7 +93,7 @@ export class GitRunner {
     wanted: readonly string[],
   ): Promise<ProcessResult> {
     await this.run(['init', '--bare', '--quiet', '--template='], folder);
-    return this.runRemote(url, folder, FETCH_TIMEOUT_MS, (remote) => [
+    return this.runRemote(url, folder, FETCH_TIMEOUT_MS + (readTimeout(this.env) ?? 0), (remote) => [
       'fetch',
       '--quiet',
       ...options,
@@ -109,7 +112,7 @@ export class GitRunner {
     return remember(this.limits, host, () => pLimit(PROCESSES_PER_HOST))(async () => {
       for (let attempt = 1; ; attempt++) {
         const result = this.timedOutHosts.get(host) ?? (await this.run(args(remote), cwd, timeoutMs));
-        if (result.stderr.startsWith('no answer')) this.timedOutHosts.set(host, result);
+        if (isTimeout(result.stderr)) this.timedOutHosts.set(host, result);
         if (result.ok || attempt === ATTEMPTS || !TRANSIENT.test(result.stderr))
           return { ...result, stderr: withoutMirror(result.stderr, url, remote) };
         debug(this.env, `${host} gave git a temporary error; attempt ${attempt + 1} follows in ${500 * attempt} ms`);

@@ -37,8 +37,8 @@ const parseNpmrc = (text = ''): Record<string, unknown> => parse(text.replace(/^
 function fromFile(path: string, env: Environment, assertSettingInBase?: AssertSettingInBase): Layer {
   const evaluate = (key: string, value: string): string => {
     if (value.includes('${') || FILE_SETTINGS.includes(key)) {
-      const matchesLine = (line: string): boolean => parseNpmrc(line)[key] === value;
-      assertSettingInBase?.({ subject: `${key} in .npmrc`, files: ['.npmrc', '*/.npmrc'], text: key, matchesLine });
+      const matches = (text: string): boolean => parseNpmrc(text)[key] === value;
+      assertSettingInBase?.({ subject: `${key} in .npmrc`, files: ['.npmrc', '*/.npmrc'], text: key, matches });
     }
     return expand(value, env);
   };
@@ -60,12 +60,14 @@ export class NpmSettings {
     assertSettingInBase: AssertSettingInBase,
   ) {
     this.layers = [fromEnvironment(env), fromFile(join(project, '.npmrc'), env, assertSettingInBase)];
-    const read = (path: string): Layer => fromFile(resolve(project, path.replace(/^~(?=[/\\])/, homeFolder(env))), env);
+    const read = (path: string): Layer =>
+      fromFile(resolve(project, path.replace(/^~(?=[/\\])/, env.HOME ?? homeFolder(env))), env);
     this.layers.push(read(this.get('userconfig') ?? '~/.npmrc'));
     const nodePrefix = process.platform === 'win32' ? dirname(process.execPath) : dirname(dirname(process.execPath));
-    this.layers.push(
-      read(this.get('globalconfig') ?? join(this.get('prefix') ?? env.PREFIX ?? nodePrefix, 'etc/npmrc')),
-    );
+    // Node's installer for Windows gives npm a built-in npmrc, which moves the prefix to %APPDATA%.
+    const builtInPrefix = read(join(nodePrefix, 'node_modules/npm/npmrc')).get('prefix')?.();
+    const prefix = this.get('prefix') ?? builtInPrefix ?? env.PREFIX ?? nodePrefix;
+    this.layers.push(read(this.get('globalconfig') ?? join(prefix, 'etc/npmrc')));
   }
 
   get defaultTag(): string {

@@ -10,21 +10,15 @@ import {
 } from '../../host/http';
 import { resolveError } from '../../model/error';
 import { asString, dig, once, remember } from '../../util/collections';
-import { type Credentials, findCredentials, IDENTITY_TOKEN } from './credentials';
+import { withHelperFailure } from '../credential-helper';
+import { chooseChallenge } from './challenge';
+import { type Credentials, CredentialStore, IDENTITY_TOKEN } from './credentials';
 
 const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])(:\d+)?$/;
 
-function parseChallenge(header: string): { scheme: string; parameters: Map<string, string> } {
-  const pairs = [...header.matchAll(/(\w+)=(?:"([^"]*)"|([^\s,]+))/g)];
-  return {
-    scheme: header.split(' ')[0]?.toLowerCase() ?? '',
-    parameters: new Map(pairs.map(([, key = '', quoted, bare]) => [key.toLowerCase(), quoted ?? bare ?? ''])),
-  };
-}
-
 /** A connection to one registry. It finds the registry's origin and handles its authentication challenges. */
 export class Connection {
-  private readonly credentials: () => Promise<Credentials | undefined>;
+  private readonly credentials: CredentialStore;
   private readonly authorizations = new Map<string, Promise<string | undefined>>();
   /** The latest `www-authenticate` header. With it, later repositories authenticate without getting a 401 first. */
   private challenge?: string;
@@ -37,12 +31,13 @@ export class Connection {
     /** What a token must allow. */
     private readonly actions: 'pull' | 'pull,push' = 'pull',
   ) {
-    this.credentials = once(() => findCredentials(host, env));
+    this.credentials = new CredentialStore(host, env);
     this.origin = once(() => this.findOrigin());
   }
 
   describeRequest(subject: string): RequestDescription {
-    return { subject, loginHint: `log in with \`docker login ${this.host}\` or \`helm registry login ${this.host}\`` };
+    const hint = `log in with \`docker login ${this.host}\` or \`helm registry login ${this.host}\``;
+    return { subject, loginHint: withHelperFailure(hint, this.credentials.helperFailure) };
   }
 
   /** Requests `/v2/<name>/<path>`, or a URL that the registry returned. */
@@ -77,7 +72,7 @@ export class Connection {
     challenge: string,
     options: HttpRequest,
   ): Promise<HttpResponse> {
-    const { scheme, parameters } = parseChallenge(challenge);
+    const { scheme, parameters } = chooseChallenge(challenge);
     const name = /^repository:([^:\s]+):/.exec(parameters.get('scope') ?? '')?.[1];
     if (scheme !== 'bearer' || name === undefined) return refusal;
     const token = await this.fetchToken(name, parameters, undefined);
@@ -97,11 +92,18 @@ export class Connection {
       : secure.origin;
   }
 
+  /** A mirror whose prefix follows `/v2/` knows each repository under that prefix, and so does its token service. */
+  private async findNameAtMirror(name: string): Promise<string> {
+    const { pathname } = this.http.mirror(new URL(`/v2/${name}`, await this.origin()));
+    return pathname.slice(pathname.indexOf('/v2/') + '/v2/'.length);
+  }
+
   private authorization(name: string, challenge: string): Promise<string | undefined> {
     return remember(this.authorizations, name, async () => {
-      const { scheme, parameters } = parseChallenge(challenge);
-      const credentials = await this.credentials();
-      if (scheme === 'bearer') return `Bearer ${await this.fetchToken(name, parameters, credentials)}`;
+      const { scheme, parameters } = chooseChallenge(challenge);
+      const credentials = await this.credentials.find(name);
+      if (scheme === 'bearer')
+        return `Bearer ${await this.fetchToken(await this.findNameAtMirror(name), parameters, credentials)}`;
       return credentials && basicAuth(credentials.user, credentials.secret);
     });
   }

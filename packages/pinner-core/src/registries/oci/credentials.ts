@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import { readCredentialsJson } from '../../host/credentials-file';
 import { type Environment, homeFolder } from '../../host/environment';
 import { helmConfigHome } from '../../host/helm-home';
-import { runProcess } from '../../host/process';
-import { asString, dig, isRecord } from '../../util/collections';
+import { asString, dig, isRecord, remember } from '../../util/collections';
+import { isWithin } from '../../util/paths';
+import { type HelperResult, runCredentialHelper } from '../credential-helper';
 
 export interface Credentials {
   readonly user: string;
@@ -13,28 +14,31 @@ export interface Credentials {
 /** The user name that marks a secret as an OAuth refresh token. */
 export const IDENTITY_TOKEN = '<token>';
 
-const HELPER_TIMEOUT_MS = 20_000;
-
 function listConfigFiles(env: Environment): string[] {
-  const containers =
-    env.REGISTRY_AUTH_FILE ?? (env.XDG_RUNTIME_DIR && join(env.XDG_RUNTIME_DIR, 'containers/auth.json'));
+  const home = homeFolder(env);
+  const podmanFolders = [env.XDG_RUNTIME_DIR, env.XDG_CONFIG_HOME, join(home, '.config')];
   return [
-    join(env.DOCKER_CONFIG || join(homeFolder(env), '.docker'), 'config.json'),
+    join(env.DOCKER_CONFIG || join(home, '.docker'), 'config.json'),
     env.HELM_REGISTRY_CONFIG || join(helmConfigHome(env), 'registry/config.json'),
-    ...(containers ? [containers] : []),
-  ];
+    env.REGISTRY_AUTH_FILE,
+    ...podmanFolders.map((folder) => folder && join(folder, 'containers/auth.json')),
+  ].flatMap((path) => (path ? [path] : []));
 }
 
-/** Finds a host in `auths` or `credHelpers`. Their keys may be hosts or URLs, and Docker Hub has three host names. */
-function findHostEntry(table: unknown, host: string): unknown {
-  const normalizeHost = (key: string): string =>
+/**
+ * Finds a repository in `auths` or `credHelpers`. A key is a host or a URL, and Docker Hub has three host names. Podman
+ * also writes `host/namespace`, and the longest such key wins.
+ */
+function findEntry(table: unknown, host: string, name: string): unknown {
+  if (!isRecord(table)) return undefined;
+  const toHost = (key: string): string =>
     key
       .toLowerCase()
       .replace(/^\w+:\/\/|\/.*$/g, '')
       .replace(/^(index|registry-1)\.(?=docker\.io$)/, '');
-  return isRecord(table)
-    ? (dig(table, host) ?? Object.entries(table).find(([key]) => normalizeHost(key) === host)?.[1])
-    : undefined;
+  const keys = Object.keys(table);
+  const [closest] = keys.filter((key) => isWithin(key, `${host}/${name}`)).sort((a, b) => b.length - a.length);
+  return dig(table, closest ?? keys.find((key) => toHost(key) === host) ?? host);
 }
 
 function fromEntry(entry: unknown): Credentials | undefined {
@@ -45,28 +49,36 @@ function fromEntry(entry: unknown): Credentials | undefined {
   return user && secret ? { user, secret } : undefined;
 }
 
-/** A missing helper or an empty result is not an error: public images need no login, and a 401 has its own hint. */
-async function fromHelper(helper: string, host: string, env: Environment): Promise<Credentials | undefined> {
-  if (!/^[\w.-]+$/.test(helper)) return undefined;
-  const input = host === 'docker.io' ? 'https://index.docker.io/v1/' : host;
-  const result = await runProcess(`docker-credential-${helper}`, ['get'], { env, input, timeoutMs: HELPER_TIMEOUT_MS });
-  try {
-    const answer: unknown = result?.ok ? JSON.parse(result.stdout.toString()) : undefined;
-    return fromEntry({ username: dig(answer, 'Username'), password: dig(answer, 'Secret') });
-  } catch {
+/** The credentials that Docker, Helm or Podman has stored for one registry. */
+export class CredentialStore {
+  /** Why the registry's credential helper gave nothing, once it has been run. */
+  helperFailure?: string;
+  private readonly configs = new Map<string, unknown>();
+  private readonly helperResults = new Map<string, Promise<HelperResult>>();
+
+  constructor(
+    private readonly host: string,
+    private readonly env: Environment,
+  ) {}
+
+  /** `name` is a repository of the registry. */
+  async find(name: string): Promise<Credentials | undefined> {
+    for (const path of listConfigFiles(this.env)) {
+      const config = remember(this.configs, path, () => readCredentialsJson(path));
+      const helper = asString(findEntry(dig(config, 'credHelpers'), this.host, name) ?? dig(config, 'credsStore'));
+      const found = (await this.askHelper(helper)) ?? fromEntry(findEntry(dig(config, 'auths'), this.host, name));
+      if (found) return found;
+    }
     return undefined;
   }
-}
 
-/** The credentials that Docker, Helm or Podman has stored for a registry. */
-export async function findCredentials(host: string, env: Environment): Promise<Credentials | undefined> {
-  for (const path of listConfigFiles(env)) {
-    const config = readCredentialsJson(path);
-    const helper = asString(findHostEntry(dig(config, 'credHelpers'), host) ?? dig(config, 'credsStore'));
-    const found =
-      (helper ? await fromHelper(helper, host, env) : undefined) ??
-      fromEntry(findHostEntry(dig(config, 'auths'), host));
-    if (found) return found;
+  private async askHelper(helper = ''): Promise<Credentials | undefined> {
+    if (!/^[\w.-]+$/.test(helper)) return undefined;
+    const server = this.host === 'docker.io' ? 'https://index.docker.io/v1/' : this.host;
+    const { answer, failure } = await remember(this.helperResults, helper, () =>
+      runCredentialHelper(`docker-credential-${helper}`, ['get'], this.env, server),
+    );
+    this.helperFailure ??= failure;
+    return fromEntry({ username: dig(answer, 'Username'), password: dig(answer, 'Secret') });
   }
-  return undefined;
 }

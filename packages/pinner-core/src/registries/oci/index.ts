@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { Environment } from '../../host/environment';
-import { expectJson, expectOk, type Http, type HttpResponse, parseUrl } from '../../host/http';
+import { expectJson, expectOk, type Http, type HttpResponse } from '../../host/http';
 import { resolveError } from '../../model/error';
-import { LIMITS } from '../../model/limits';
 import type { OciLookup, OciManifest } from '../../model/ports/oci';
 import type { ReleaseDate } from '../../model/release';
 import { asArray, asString, dig, isRecord, remember, unique } from '../../util/collections';
 import { Connection } from './connection';
 import { findCreationDate, findPushDate } from './dates';
+import { listTags, readPages } from './pages';
 
 /** Unless all four types are accepted, a registry may return one platform's manifest instead of the index. */
 const MANIFEST_TYPES = [
@@ -48,9 +48,9 @@ export class OciClient implements OciLookup {
   async digest(repository: string, tag: string): Promise<string> {
     const digest = await this.findDigest(repository, tag);
     if (digest !== undefined) return digest;
-    const [{ host }, name] = this.connect(repository);
-    const hint = `check the name and the tag; if it is private, log in with \`docker login ${host}\``;
-    throw resolveError(`${host} has no ${name}:${tag} (404)`, hint);
+    const [connection, name] = this.connect(repository);
+    const hint = `check the name and the tag; if it is private, ${connection.describeRequest(name).loginHint}`;
+    throw resolveError(`${connection.host} has no ${name}:${tag} (404)`, hint);
   }
 
   async has(repository: string, reference: string): Promise<boolean> {
@@ -97,24 +97,14 @@ export class OciClient implements OciLookup {
   }
 
   tags(repository: string): Promise<readonly string[]> {
-    return remember(this.tagLists, repository, async () => {
-      const [connection] = this.connect(repository);
-      const pages: unknown[][] = [];
-      for await (const response of this.pages(repository, 'tags/list?n=1000')) {
-        const tags = dig(expectJson(response, connection.describeRequest(`repository ${repository}`)), 'tags');
-        if (tags === undefined)
-          throw resolveError(`${connection.host} did not answer with a list of tags`, 'check the address');
-        pages.push(asArray(tags));
-      }
-      return pages.flat().filter((tag) => typeof tag === 'string');
-    });
+    return remember(this.tagLists, repository, () => listTags(...this.connect(repository)));
   }
 
   async referrers(repository: string, digest: string): Promise<readonly string[]> {
-    const [connection] = this.connect(repository);
+    const [connection, name] = this.connect(repository);
     if (!DIGEST.test(digest)) throw resolveError(`${digest} is not a digest`, 'check the reference');
     const indexes: unknown[] = [];
-    for await (const response of this.pages(repository, `referrers/${digest}`)) {
+    for await (const response of readPages(connection, name, `referrers/${digest}`)) {
       if (indexes.length === 0 && NO_REFERRERS_API.has(response.status)) break;
       indexes.push(expectJson(response, connection.describeRequest(`the referrers of ${repository}@${digest}`)));
     }
@@ -123,25 +113,6 @@ export class OciClient implements OciLookup {
     indexes.push((await this.manifest(repository, digest.replace(':', '-').slice(0, 71)))?.data);
     const entries = indexes.flatMap((index) => asArray(dig(index, 'manifests')));
     return unique(entries.map((entry) => asString(dig(entry, 'digest')) ?? '')).filter((each) => DIGEST.test(each));
-  }
-
-  /** Follows `Link` headers to the last page. Throws on a loop or on too many pages. */
-  private async *pages(repository: string, path: string): AsyncGenerator<HttpResponse> {
-    const [connection, name] = this.connect(repository);
-    const seen = new Set<string>();
-    for (let next: string | URL = path; ;) {
-      const response = await connection.request(name, next);
-      yield response;
-      const link = /<([^>]*)>[^,<]*;\s*rel="?next\b/.exec(response.header('link') ?? '')?.[1];
-      if (link === undefined) return;
-      if (seen.has(link) || seen.add(link).size >= LIMITS.pages) {
-        throw resolveError(
-          `${connection.host} pages ${name} in a loop, or past ${LIMITS.pages} pages`,
-          'ask for an exact version',
-        );
-      }
-      next = parseUrl(link, response.url);
-    }
   }
 
   /**

@@ -1,21 +1,32 @@
 import type { Environment } from '../../host/environment';
-import { expectJson, expectOk, type Http } from '../../host/http';
+import { expectJson, expectOk, type Http, type HttpResponse, type RequestDescription } from '../../host/http';
 import { resolveError } from '../../model/error';
 import type { Distribution, IndexChoice, PackageIndex, PypiLookup } from '../../model/ports/pypi';
 import { once, remember } from '../../util/collections';
 import type { AssertSettingInBase } from '../trusted-settings';
-import { findAuthorization, findNamedCredentials } from './credentials';
+import { findAuthorization } from './credentials';
 import { parseFileVersion, parseHtmlLinks, parseJsonLinks } from './page';
 import { readUserSettings, selectIndexes } from './settings';
+import { toSecretSetting } from './trust';
 
 const ACCEPT = 'application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1';
 const LOGIN_HINT = 'give its credentials in ~/.netrc, in the index URL, or in UV_INDEX_<NAME>_USERNAME and _PASSWORD';
-const INDEX_SETTING_FILES = ['*.txt', '*.in', '*pyproject.toml', '*uv.toml'];
+
+const describeRequest = (name: string): RequestDescription => ({ subject: `package ${name}`, loginHint: LOGIN_HINT });
+
+/**
+ * An index on S3 answers 403 for a package that it lacks, and pip goes on to the other indexes. uv does so only for
+ * PyTorch's index, and for the `ignore-error-codes` of an index.
+ */
+function goesOnAfter(status: number, { url, ignoredStatuses }: PackageIndex, { installer }: IndexChoice): boolean {
+  if (installer === 'pip') return status === 403;
+  return ignoredStatuses?.includes(status) ?? (status === 403 && url.startsWith('https://download.pytorch.org/'));
+}
 
 /** A client of the simple repository API, which PyPI and private indexes serve. */
 export class PypiClient implements PypiLookup {
   private readonly settings = once(() => readUserSettings(this.env));
-  private readonly pages = new Map<string, Promise<Distribution[]>>();
+  private readonly pages = new Map<string, Promise<Distribution[] | HttpResponse>>();
 
   constructor(
     private readonly http: Http,
@@ -27,33 +38,29 @@ export class PypiClient implements PypiLookup {
     const indexes = selectIndexes(choice, this.settings());
     const rounds = choice.installer === 'pip' ? [indexes] : indexes.map((index) => [index]);
     const fromRepository = [choice.main, ...choice.extra, ...(choice.fallback ?? [])];
+    let refusal: HttpResponse | undefined;
     for (const round of [...rounds, choice.fallback ?? []]) {
-      for (const index of round) if (fromRepository.includes(index)) this.assertIndexTrusted(index);
-      const pages = round.map((index) =>
-        remember(this.pages, `${name} ${index.url}`, () => this.fetchPage(name, index)),
+      for (const index of round.filter((each) => fromRepository.includes(each))) {
+        const setting = toSecretSetting(this.env, index);
+        if (setting) this.assertSettingInBase(setting);
+      }
+      const pages = await Promise.all(
+        round.map(async (index) => {
+          const page = await remember(this.pages, `${name} ${index.url}`, () => this.fetchPage(name, index));
+          if (Array.isArray(page)) return page;
+          if (!goesOnAfter(page.status, index, choice)) expectOk(page, describeRequest(name));
+          refusal ??= page;
+          return [];
+        }),
       );
-      const found = (await Promise.all(pages)).flat();
-      if (found.length > 0) return found;
+      if (pages.some((page) => page.length > 0)) return pages.flat();
     }
+    if (refusal) expectOk(refusal, describeRequest(name));
     const hosts = indexes.map((index) => this.resolveBaseUrl(index).host).join(', ');
     throw resolveError(
       `${hosts} has no package ${name}`,
       `check the name and the index; if it is private, ${LOGIN_HINT}`,
     );
-  }
-
-  /**
-   * An index from the repository may use secrets from the environment only if the base commit has that index too.
-   * .netrc needs no such check, since it ties each password to a host.
-   */
-  private assertIndexTrusted({ url, name }: PackageIndex): void {
-    if (!url.includes('${') && !findNamedCredentials(this.env, name)) return;
-    const matchesLine = (line: string): boolean =>
-      line
-        .replace(/(?<!\S)#.*/, '')
-        .split(/[\s"']|index-url=/)
-        .includes(url);
-    this.assertSettingInBase({ subject: `the index ${url}`, files: INDEX_SETTING_FILES, text: url, matchesLine });
   }
 
   /** Expands `${NAME}`. An error shows the address as it was written, since a variable may hold a secret. */
@@ -67,13 +74,15 @@ export class PypiClient implements PypiLookup {
     throw resolveError(`the index ${url} is not an HTTP address`, 'pin it by hand, or use PINNER_PYTHON_RESOLVE_MAP');
   }
 
-  private async fetchPage(name: string, index: PackageIndex): Promise<Distribution[]> {
+  /** The package's files, or the answer with which the index refuses to list them. */
+  private async fetchPage(name: string, index: PackageIndex): Promise<Distribution[] | HttpResponse> {
     const base = this.resolveBaseUrl(index);
     const authorization = findAuthorization(this.env, base, index.name);
     const address = Object.assign(new URL(`${name}/`, base), { username: '', password: '' });
     const response = await this.http.fetch(address, { headers: { accept: ACCEPT, authorization } });
     if (response.status === 404) return [];
-    const description = { subject: `package ${name}`, loginHint: LOGIN_HINT };
+    if (response.status >= 400) return response;
+    const description = describeRequest(name);
     const links = response.header('content-type')?.includes('json')
       ? parseJsonLinks(expectJson(response, description))
       : parseHtmlLinks(expectOk(response, description).body.toString('utf8'));

@@ -47,20 +47,21 @@ function parseIni(text: string): [string, string][] {
 const configHome = (env: Environment): string => env.APPDATA || env.XDG_CONFIG_HOME || join(homeFolder(env), '.config');
 
 const systemFolders = (env: Environment): string[] =>
-  (env.PROGRAMDATA || env.XDG_CONFIG_DIRS || '/etc/xdg').split(delimiter);
+  (env.ProgramData || env.PROGRAMDATA || env.XDG_CONFIG_DIRS || '/etc/xdg').split(delimiter);
 
 /** In pip's order: a later file overrides an earlier one. */
 function listPipFiles(env: Environment): string[] {
   const { PIP_CONFIG_FILE: chosen, VIRTUAL_ENV: venv } = env;
-  if (chosen === '/dev/null') return [];
+  const isWindows = process.platform === 'win32';
+  if (chosen === (isWindows ? 'nul' : '/dev/null')) return [];
   const system = [...systemFolders(env).map((folder) => join(folder, 'pip')), '/etc'];
   const user = [
-    join(homeFolder(env), '.pip'),
+    join(homeFolder(env), isWindows ? 'pip' : '.pip'),
     join(configHome(env), 'pip'),
     join(homeFolder(env), 'Library/Application Support/pip'),
   ];
   const folders = [...system, ...(chosen && readText(chosen) !== undefined ? [] : user), ...(venv ? [venv] : [])];
-  const name = process.platform === 'win32' ? 'pip.ini' : 'pip.conf';
+  const name = isWindows ? 'pip.ini' : 'pip.conf';
   return [...folders.map((folder) => join(folder, name)), ...(chosen ? [chosen] : [])];
 }
 

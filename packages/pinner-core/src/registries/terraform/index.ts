@@ -7,18 +7,19 @@ import type { OciLookup } from '../../model/ports/oci';
 import type {
   HostOrigin,
   ModuleRelease,
-  ModuleRequirements,
   ProviderMirror,
   ProviderRelease,
   TerraformLookup,
 } from '../../model/ports/terraform';
 import type { ReleaseDate } from '../../model/release';
-import { asArray, asString, dig, remember } from '../../util/collections';
+import { asArray, dig, remember } from '../../util/collections';
+import { TerraformCredentials } from './credentials';
 import { fetchReleaseDates, type ReleaseDates } from './dates';
 import { downloadModule, resolveLocation } from './download';
+import { parseModuleRelease, readString } from './module-releases';
 import { chooseMethods, type InstallationMethod, type ProviderQuery } from './installation';
 import { parseRegistryRelease, readFolderMirror, readNetworkMirror, readOciMirror } from './provider-sources';
-import { CliSettings, tokenVariable } from './settings';
+import { CliSettings } from './settings';
 
 type Kind = 'module' | 'provider';
 
@@ -31,47 +32,9 @@ interface MirroredProvider {
   readonly isDirect: boolean;
 }
 
-const readString = (data: unknown, key: string): string => asString(dig(data, key)) ?? '';
-
-/** GitLab does not read its modules. It lists one provider for each, with a name and nothing else. */
-const isPlaceholder = (provider: unknown): boolean =>
-  ['source', 'namespace'].every((key) => dig(provider, key) === undefined) && readString(provider, 'version') === '';
-
-function parseNeeds(data: unknown): ModuleRequirements | undefined {
-  const providers = dig(data, 'providers');
-  if (!Array.isArray(providers) || providers.some(isPlaceholder)) return undefined;
-  return {
-    providers: providers.map((each) => ({
-      source:
-        readString(each, 'source') || `${readString(each, 'namespace') || 'hashicorp'}/${readString(each, 'name')}`,
-      constraint: readString(each, 'version'),
-    })),
-    dependencies: asArray(dig(data, 'dependencies')).map((each) => ({
-      source: readString(each, 'source'),
-      constraint: readString(each, 'version'),
-    })),
-  };
-}
-
-function parseRelease(data: unknown): ModuleRelease {
-  const folders = [
-    ['.', dig(data, 'root')] as const,
-    ...asArray(dig(data, 'submodules')).map((each) => [readString(each, 'path'), each] as const),
-  ];
-  const needs = folders.flatMap(([folder, each]) => {
-    const found = parseNeeds(each);
-    return found ? [[folder, found] as const] : [];
-  });
-  return { version: readString(data, 'version'), needs: new Map(needs) };
-}
-
-const describeRequest = (host: string, subject: string): RequestDescription => ({
-  subject,
-  loginHint: `set ${tokenVariable(host)}, or store a token for ${host} with your tool's \`login\` command`,
-});
-
 export class TerraformClient implements TerraformLookup {
   private readonly settings: CliSettings;
+  private readonly credentials: TerraformCredentials;
   private readonly discoveries = new Map<string, Promise<{ services: unknown; base: URL }>>();
   private readonly modules = new Map<string, Promise<ModuleRelease[]>>();
   private readonly providers = new Map<string, Promise<ProviderRelease[]>>();
@@ -86,12 +49,13 @@ export class TerraformClient implements TerraformLookup {
     private readonly oci: () => Promise<OciLookup>,
   ) {
     this.settings = new CliSettings(env);
+    this.credentials = new TerraformCredentials(this.settings, env);
   }
 
   moduleReleases(address: string): Promise<readonly ModuleRelease[]> {
     return remember(this.modules, address.toLowerCase(), async () => {
       const modules = dig(expectJson(...(await this.request('module', address, 'versions'))), 'modules');
-      return asArray(dig(asArray(modules)[0], 'versions')).map(parseRelease);
+      return asArray(dig(asArray(modules)[0], 'versions')).map(parseModuleRelease);
     });
   }
 
@@ -165,7 +129,8 @@ export class TerraformClient implements TerraformLookup {
     const host = module?.split('/')[0];
     const isOwnHost =
       host !== undefined && [`https://${host}`, (await this.findService('module', host)).origin].includes(url.origin);
-    return downloadModule(this.http, this.env, url, host, isOwnHost ? this.authorization(host) : undefined);
+    const authorization = isOwnHost ? await this.credentials.findAuthorization(host) : undefined;
+    return downloadModule(this.http, this.env, url, host, authorization);
   }
 
   /** If the user's settings give a host other services, its releases are not the public registry's. */
@@ -196,7 +161,7 @@ export class TerraformClient implements TerraformLookup {
       if (type === 'oci_mirror') return readOciMirror(await this.oci(), location, provider);
       return readNetworkMirror(location, provider, async (url) => [
         await this.get(url.host, url),
-        describeRequest(url.host, `provider ${provider}`),
+        this.describeRequest(url.host, `provider ${provider}`),
       ]);
     });
   }
@@ -204,7 +169,7 @@ export class TerraformClient implements TerraformLookup {
   private async request(kind: Kind, address: string, path: string): Promise<[HttpResponse, RequestDescription]> {
     const [host = '', ...name] = address.split('/');
     const url = parseUrl(`${name.join('/')}/${path}`, await this.findService(kind, host));
-    return [await this.get(host, url), describeRequest(host, `${kind} ${name.join('/')}`)];
+    return [await this.get(host, url), this.describeRequest(host, `${kind} ${name.join('/')}`)];
   }
 
   private async findService(kind: Kind, host: string): Promise<URL> {
@@ -220,18 +185,17 @@ export class TerraformClient implements TerraformLookup {
       const configured = this.findConfiguredServices(host);
       if (configured) return { services: configured, base: url };
       const response = await this.get(host, url);
-      return { services: expectJson(response, describeRequest(host, 'Terraform registry')), base: response.url };
+      return { services: expectJson(response, this.describeRequest(host, 'Terraform registry')), base: response.url };
     });
   }
 
   /** As in Terraform, a host's token is sent to every service URL that the host advertises. */
-  private get(host: string, url: URL): Promise<HttpResponse> {
-    const headers = { accept: 'application/json', authorization: this.authorization(host) };
+  private async get(host: string, url: URL): Promise<HttpResponse> {
+    const headers = { accept: 'application/json', authorization: await this.credentials.findAuthorization(host) };
     return this.http.fetch(url, { headers, registry: host });
   }
 
-  private authorization(host: string): string | undefined {
-    const token = this.settings.token(host)?.trim();
-    return token ? `Bearer ${token}` : undefined;
+  private describeRequest(host: string, subject: string): RequestDescription {
+    return { subject, loginHint: this.credentials.describeLogin(host) };
   }
 }

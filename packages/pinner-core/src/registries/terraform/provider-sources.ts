@@ -10,7 +10,7 @@ import { asArray, asString, dig, isRecord, once } from '../../util/collections';
 const GO_NAMES: Readonly<Record<string, string>> = { win32: 'windows', sunos: 'solaris', x64: 'amd64', ia32: '386' };
 
 /** This machine's platform as Terraform writes it, such as `linux_amd64`. */
-const PLATFORM = [process.platform, process.arch].map((name) => GO_NAMES[name] ?? name).join('_');
+export const PLATFORM = [process.platform, process.arch].map((name) => GO_NAMES[name] ?? name).join('_');
 
 /** Terraform since 0.12 and OpenTofu speak these major versions of the plugin protocol. */
 const SUPPORTED_PROTOCOL = /^[56](\.|$)/;

@@ -7,13 +7,16 @@ import { parseHcl } from '../../syntax/hcl/parser';
 import { findAttribute, findBlocks, type HclBlock, type HclBody } from '../../syntax/hcl/tree';
 import { asString, dig, isRecord, once } from '../../util/collections';
 
-export const tokenVariable = (host: string): string => `TF_TOKEN_${host.replaceAll('.', '_').replaceAll('-', '__')}`;
+/** The folder of the user's settings and plugins, which both tools read. */
+export const findUserFolder = (env: Environment): string =>
+  env.APPDATA ? join(env.APPDATA, 'terraform.d') : join(homeFolder(env), '.terraform.d');
 
 export const METHOD_TYPES = ['direct', 'filesystem_mirror', 'network_mirror', 'oci_mirror'] as const;
 
 const SCHEMA: BlockSchema = {
   credentials: { labels: 1 },
-  host: { labels: 1 },
+  credentials_helper: { labels: 1 },
+  host: { labels: 1, blocks: { services: { labels: 0 } } },
   provider_installation: { labels: 0, blocks: Object.fromEntries(METHOD_TYPES.map((type) => [type, { labels: 0 }])) },
 };
 
@@ -50,9 +53,7 @@ export class CliSettings {
     const terraformrc = [join(home, '.terraformrc'), APPDATA && join(APPDATA, 'terraform.rc')];
     const tofurc = [join(home, '.tofurc'), APPDATA && join(APPDATA, 'tofu.rc')];
     const xdgFolder = XDG_CONFIG_HOME && join(XDG_CONFIG_HOME, 'opentofu');
-    const shared = listSettings(APPDATA ? join(APPDATA, 'terraform.d') : join(home, '.terraform.d')).flatMap(
-      readSettings,
-    );
+    const shared = listSettings(findUserFolder(this.env)).flatMap(readSettings);
     return {
       terraform: [...readFirst(...terraformrc), ...shared],
       tofu: [
@@ -86,14 +87,28 @@ export class CliSettings {
   }
 
   services(host: string): Record<string, unknown> | undefined {
-    const members = findAttribute(this.block('host', host)?.attributes, 'services')?.value.members();
+    const block = this.block('host', host);
+    const members = block && findBlocks(block, 'services')[0]?.attributes;
     return members && Object.fromEntries(members.map(({ name, value }) => [name, value.literal()]));
   }
 
+  credentialsHelper(): { readonly name: string; readonly args: readonly string[] } | undefined {
+    const [block] = this.listBlocks('credentials_helper');
+    const args = findAttribute(block?.attributes, 'args')?.value.literals() ?? [];
+    return block && { name: block.labels[0] ?? '', args };
+  }
+
   private block(type: string, host: string): HclBlock | undefined {
+    return this.listBlocks(type).find(({ labels }) => labels[0]?.toLowerCase() === host);
+  }
+
+  /** In HCL 1, `credentials { "host" { … } }` means the same as `credentials "host" { … }`. */
+  private listBlocks(type: string): HclBlock[] {
     const { tofu, terraform } = this.files();
     return [...tofu, ...terraform]
       .flatMap(({ body }) => findBlocks(body, type))
-      .find(({ labels }) => labels[0]?.toLowerCase() === host);
+      .flatMap((block) =>
+        block.labels.length > 0 ? [block] : block.blocks.map((inner) => ({ ...inner, labels: [inner.type] })),
+      );
   }
 }

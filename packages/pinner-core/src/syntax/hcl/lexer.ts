@@ -32,7 +32,8 @@ export class Lexer {
   constructor(
     readonly file: SourceFile,
     offset = 0,
-    private readonly checksHcl2 = false,
+    /** The version of HCL. Leave it out for a part of a file that has been checked already. */
+    private readonly version?: 1 | 2,
   ) {
     this.text = file.text;
     this.start = this.end = offset;
@@ -48,7 +49,11 @@ export class Lexer {
 
   /** Like `fail`, for a rule that HCL 1 does not have. */
   failInHcl2(message: string, offset = this.start): void {
-    if (this.checksHcl2) this.fail(message, offset);
+    if (this.version === 2) this.fail(message, offset);
+  }
+
+  get isHcl1(): boolean {
+    return this.version === 1;
   }
 
   next(): Token {

@@ -85,6 +85,8 @@ function readExpression(lexer: Lexer): HclExpression {
   let [end, parts, complete] = [start, 0, false];
   for (; token !== 'newline' && token !== 'comment' && token !== 'close' && token !== 'end'; token = lexer.next()) {
     if (token === 'operator' && lexer.value === ',') break;
+    // In HCL 1 the next argument may follow on the same line.
+    if (complete && lexer.isHcl1 && (token === 'word' || token === 'string')) break;
     if (token === 'equals' || (complete && token !== 'operator' && token !== 'open')) {
       lexer.fail(`unexpected ${lexer.value.split('\n')[0]}`);
     }
@@ -132,8 +134,10 @@ function readBody(lexer: Lexer, inBlock: boolean): HclBody {
       continue;
     }
     const name = nameAt(lexer) ?? written;
-    if (lexer.next() === 'equals') {
-      if (attributes.has(name)) lexer.fail(`${name} is set twice`, start);
+    // In HCL 1, `name = { … }` is another way to write a block.
+    if (lexer.next() === 'equals' && lexer.isHcl1 && /^\s*\{/.test(lexer.file.text.slice(lexer.end))) lexer.next();
+    if (lexer.token === 'equals') {
+      if (attributes.has(name)) lexer.failInHcl2(`${name} is set twice`, start);
       attributes.set(name, { name, start, value: readExpression(lexer) });
       token = lexer.token;
     } else {
@@ -151,7 +155,7 @@ function readBody(lexer: Lexer, inBlock: boolean): HclBody {
 
 /** `hcl1` is for the CLI configuration, such as .terraformrc, whose grammar is looser. */
 export function parseHcl(file: SourceFile, { hcl1 = false } = {}): HclBody {
-  const lexer = new Lexer(file, 0, !hcl1);
+  const lexer = new Lexer(file, 0, hcl1 ? 1 : 2);
   const body = readBody(lexer, false);
   return lexer.token === 'end' ? body : lexer.fail(`unexpected ${lexer.value}`);
 }

@@ -1,23 +1,26 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import pLimit, { type Limit } from 'p-limit';
-import { type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
-import { codeOf, messageOf, PinnerError, resolveError } from '../model/error';
-import { LIMITS } from '../model/limits';
-import { once, remember } from '../util/collections';
-import { debug, startTrace } from './debug';
-import type { Environment } from './environment';
-import { MIRROR_HINT, type Mirrors, readMirrors } from './mirrors';
+import { type Dispatcher, request } from 'undici';
+import { codeOf, messageOf, type PinnerError, resolveError } from '../../model/error';
+import { LIMITS } from '../../model/limits';
+import { remember } from '../../util/collections';
+import { debug, startTrace } from '../debug';
+import type { Environment } from '../environment';
+import { MIRROR_HINT, type Mirrors, readMirrors } from '../mirrors';
+import { readTimeout, TIMEOUT_HINT } from '../timeout';
+import { createAgent } from './agent';
+import { type Failure, HostQueue } from './host-queue';
+import type { HttpResponse } from './response';
 
-const REQUESTS_PER_HOST = 16;
-const ATTEMPTS = 4;
-const IDLE_TIMEOUT_MS = 10_000;
-/** No retry starts later than this, so that with `IDLE_TIMEOUT_MS` a dead host is reported within 30 seconds. */
-const RETRY_WINDOW_MS = 16_000;
-const BODY_DEADLINE_MS = 300_000;
+export { expectJson, expectOk, type HttpResponse, type RequestDescription } from './response';
+
+/** As long as Helm waits. A server that builds or proxies its answer may be silent for most of it. */
+const DEFAULT_TIMEOUT_MS = 120_000;
+/** Added to the timeout, this bounds a response that arrives a few bytes at a time. */
+const DOWNLOAD_TIME_MS = 300_000;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const UNREACHABLE_HINT = 'try again later, check the proxy variables, or name a mirror in PINNER_MIRRORS';
+const CERTIFICATE_HINT = "if a private authority signed the host's certificate, name its PEM file in SSL_CERT_FILE";
 
 export interface HttpRequest {
   readonly method?: 'GET' | 'HEAD' | 'POST' | 'PUT';
@@ -29,38 +32,16 @@ export interface HttpRequest {
   readonly registry?: string;
 }
 
-export interface HttpResponse {
-  /** The URL that answered, with its original host rather than a mirror's. Relative links resolve against it. */
-  readonly url: URL;
-  /** What errors call the host that answered. For a mirror, that is the registry which it serves. */
-  readonly host: string;
-  readonly status: number;
-  readonly body: Buffer;
-  header(name: string): string | undefined;
-}
-
 /** A URL to request, and what errors call its host. */
 type Destination = Pick<HttpResponse, 'url' | 'host'>;
 
-/** Why a host gave no answer. `message` follows the host's name. */
-interface Failure {
-  readonly message: string;
-  readonly cause: unknown;
-}
-
-interface HostState {
-  readonly limit: Limit;
-  /** Set when the host has used up its retries, so that its queued and later requests fail at once. */
-  failure?: Failure;
-}
-
-/** As in curl and Go tools, a proxy address may omit its scheme. */
-const proxyUrl = (value = ''): string => (value === '' || value.includes('://') ? value : `http://${value}`);
-
-function retryDelay(response: HttpResponse | undefined, attempt: number): number {
-  const header = response?.header('retry-after') ?? '';
-  const asked = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return Number.isNaN(asked) ? 125 * 2 ** attempt * (1 + Math.random() / 2) : Math.max(0, asked);
+/** The message of a system error has the address that was dialled, so a mirror's failure shows only the code. */
+function explainFailure({ status, error }: Failure, isMirrored: boolean): [message: string, hint: string] {
+  const [code = '', usualHint] = [codeOf(error), isMirrored ? MIRROR_HINT : UNREACHABLE_HINT];
+  if (status !== undefined) return [`answered ${status}`, usualHint];
+  const message = `cannot be reached: ${isMirrored ? code || messageOf(error) : messageOf(error) || code}`;
+  if (/^UND_ERR_(HEADERS|BODY)_TIMEOUT$/.test(code)) return [message, TIMEOUT_HINT];
+  return [message, /SELF_SIGNED|^UNABLE_TO_(GET_ISSUER|VERIFY)/.test(code) ? CERTIFICATE_HINT : usualHint];
 }
 
 async function readBody(
@@ -89,23 +70,14 @@ async function readBody(
 export class Http {
   /** Maps a URL to the one that is actually requested. */
   readonly mirror: Mirrors;
-  private readonly hosts = new Map<string, HostState>();
-  private readonly dispatcher: () => Dispatcher;
+  private readonly hosts = new Map<string, HostQueue>();
+  private readonly timeoutMs: number;
+  private readonly dispatcher: Dispatcher;
 
   constructor(private readonly env: Environment) {
     this.mirror = readMirrors(env);
-    this.dispatcher = once(
-      () =>
-        new EnvHttpProxyAgent({
-          httpProxy: proxyUrl(env.http_proxy ?? env.HTTP_PROXY),
-          httpsProxy: proxyUrl(env.https_proxy ?? env.HTTPS_PROXY),
-          noProxy: env.no_proxy ?? env.NO_PROXY ?? '',
-          proxyTunnel: false,
-          connect: { timeout: IDLE_TIMEOUT_MS },
-          headersTimeout: IDLE_TIMEOUT_MS,
-          bodyTimeout: IDLE_TIMEOUT_MS,
-        }),
-    );
+    this.timeoutMs = readTimeout(env) ?? DEFAULT_TIMEOUT_MS;
+    this.dispatcher = createAgent(env, this.timeoutMs);
   }
 
   /** Resolves with any response except 429 and 5xx other than 501. Those are retried, and reject if they persist. */
@@ -150,7 +122,7 @@ export class Http {
   }
 
   async close(): Promise<void> {
-    if (this.hosts.size > 0) await this.dispatcher().destroy();
+    await this.dispatcher.destroy();
   }
 
   /** A mirror may answer with links to itself, such as a token service or the next page. */
@@ -162,37 +134,13 @@ export class Http {
   private withRetries(destination: Destination, options: HttpRequest): Promise<HttpResponse> {
     const { url } = destination;
     const isMirrored = this.mirror(url) !== url || destination.host !== url.host;
-    const toError = ({ message, cause }: Failure): PinnerError =>
-      resolveError(`${destination.host} ${message}`, isMirrored ? MIRROR_HINT : UNREACHABLE_HINT, cause);
-    const host = remember(this.hosts, url.host, () => ({ limit: pLimit(REQUESTS_PER_HOST) }));
-    return host.limit(async () => {
-      const retryDeadline = Date.now() + RETRY_WINDOW_MS;
-      for (let attempt = 1; !host.failure; attempt++) {
-        let response: HttpResponse | undefined;
-        let cause: unknown;
-        let message: string;
-        try {
-          response = await this.send(destination, options);
-          if (response.status !== 429 && (response.status < 500 || response.status === 501)) return response;
-          message = `answered ${response.status}`;
-        } catch (error) {
-          if (error instanceof PinnerError) throw error;
-          cause = error;
-          // The message of a system error has the address that was dialled.
-          const detail = isMirrored ? (codeOf(error) ?? messageOf(error)) : messageOf(error) || codeOf(error);
-          message = `cannot be reached: ${detail}`;
-        }
-        const delay = retryDelay(response, attempt);
-        if (attempt < ATTEMPTS && Date.now() + delay <= retryDeadline) {
-          debug(this.env, `${destination.host} ${message}; attempt ${attempt + 1} follows in ${Math.round(delay)} ms`);
-          await sleep(delay);
-          continue;
-        }
-        // A 500 may be about this one path; anything else is about the host.
-        if (response?.status === 500) throw toError({ message, cause });
-        host.failure = { message, cause };
-      }
-      throw toError(host.failure);
+    return remember(this.hosts, url.host, () => new HostQueue()).run({
+      send: () => this.send(destination, options),
+      onRetry: (failure) => debug(this.env, `${destination.host} ${explainFailure(failure, isMirrored)[0]}; retrying`),
+      toError(failure) {
+        const [message, hint] = explainFailure(failure, isMirrored);
+        return resolveError(`${destination.host} ${message}`, hint, failure.error);
+      },
     });
   }
 
@@ -205,11 +153,11 @@ export class Http {
     const endTrace = startTrace(this.env, [method, url.href, ...(asked === url ? [] : ['via', asked.href])]);
     try {
       const answer = await request(asked, {
-        dispatcher: this.dispatcher(),
+        dispatcher: this.dispatcher,
         method,
         body,
         headers: { 'user-agent': 'pinner', 'accept-encoding': 'gzip', ...headers },
-        signal: AbortSignal.timeout(BODY_DEADLINE_MS),
+        signal: AbortSignal.timeout(this.timeoutMs + DOWNLOAD_TIME_MS),
       });
       const status = answer.statusCode;
       const bytes = await readBody(answer, destination, { maxBytes, headers });
@@ -236,32 +184,3 @@ export function parseUrl(address: string | URL, base?: URL): URL {
 
 export const basicAuth = (user: string, password: string): string =>
   `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
-
-/** Describes a request, for the message of its error. */
-export interface RequestDescription {
-  /** What was asked for, such as `module fernlab/net/aws`. */
-  readonly subject: string;
-  /** A hint on how to supply credentials for this host. */
-  readonly loginHint: string;
-}
-
-/** Returns a 2xx response. For any other status, throws an error with a hint. */
-export function expectOk(response: HttpResponse, { subject, loginHint }: RequestDescription): HttpResponse {
-  const { status, host } = response;
-  if (status >= 200 && status < 300) return response;
-  if (status === 401 || status === 403)
-    throw resolveError(`${host} refused access to ${subject} (${status})`, loginHint);
-  if (status === 404)
-    throw resolveError(`${host} has no ${subject} (404)`, `check the name; if it is private, ${loginHint}`);
-  throw resolveError(`${host} answered ${status} for ${subject}`, 'check the address');
-}
-
-export function expectJson(response: HttpResponse, description: RequestDescription): unknown {
-  const text = expectOk(response, description).body.toString('utf8');
-  try {
-    return JSON.parse(text);
-  } catch {
-    const message = `${response.host} did not answer with JSON for ${description.subject}`;
-    throw resolveError(message, `a proxy or a sign-in page may be in the way; ${description.loginHint}`);
-  }
-}
