@@ -2,7 +2,9 @@ const shared = {
   testEnvironment: 'node',
   transform: { '\\.m?[jt]s$': ['@swc/jest', { jsc: { target: 'es2023' }, module: { type: 'commonjs' } }] },
   // These are published only as ES modules.
-  transformIgnorePatterns: ['^(?!.*/node_modules/(modern-tar|get-east-asian-width|@noble)/).*/(node_modules|dist)/'],
+  transformIgnorePatterns: [
+    '^(?!.*/node_modules/(modern-tar|get-east-asian-width|tinyexec|@noble|@exodus)/).*/(node_modules|dist)/',
+  ],
   modulePathIgnorePatterns: ['<rootDir>/fixtures/', '<rootDir>/.tools/', '<rootDir>/.nx/'],
   roots: ['<rootDir>/packages', '<rootDir>/e2e'],
 };

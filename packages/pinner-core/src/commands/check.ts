@@ -16,7 +16,6 @@ import type { Lock } from '../model/lock';
 import type { CheckOptions, Options } from '../model/options';
 import type { Report } from '../model/report';
 import { groupBy } from '../util/collections';
-import { isWithin } from '../util/paths';
 
 /** The result of one project's check. It passes if it has neither findings nor problems. */
 export interface ProjectReport extends Report {
@@ -50,7 +49,7 @@ export async function checkProject(session: Session, { project, lock, scan }: Pr
   // If an entry's file now belongs to a nested project, that project reports the drift.
   const entries = lock.entries.filter(
     ({ ecosystem, path }) =>
-      scanner.selects(ecosystem) && isWithin(scope.folder, path) && workspace.projects.forFile(path) === project,
+      scanner.selects(ecosystem) && scope.isInFolder(path) && workspace.projects.forFile(path) === project,
   );
   const { matches, orphans } = matchEntries(scan.references, entries, workspace.config);
   const leftOver = workspace.config.pinning.trust_exact ? [] : orphans;

@@ -1,7 +1,8 @@
 import { PinnerError } from '../model/error';
 import { LIMITS } from '../model/limits';
+import { decode } from './disk';
 import type { Environment } from './environment';
-import { runLocalGit } from './git';
+import { runLocalGit, withoutLazyFetch } from './git';
 
 const FETCH_HINT = 'fetch that commit first: a shallow or partial clone may lack it';
 /** The exit code of a `git grep` that finds nothing. */
@@ -38,7 +39,7 @@ export class Commit {
     const output = this.git(['cat-file', '--batch', '--follow-symlinks'], `${this.id}:${path}\n`);
     const [header, size] = /^[0-9a-f]+ blob (\d+)\n/.exec(output.toString('latin1', 0, 100)) ?? [];
     if (header === undefined) throw this.unreadableError(`git cannot give its ${path}`, FETCH_HINT);
-    return output.toString('utf8', header.length, header.length + Number(size));
+    return decode(path, output.subarray(header.length, header.length + Number(size)));
   }
 
   /** The tracked files whose content in the working tree is not the commit's. */
@@ -57,8 +58,7 @@ export class Commit {
   }
 
   private git(args: readonly string[], input?: string, allowedExitCode?: number): Buffer {
-    // A partial clone would otherwise fetch missing objects, and `check` must not use the network.
-    const env = { ...this.env, GIT_NO_LAZY_FETCH: '1', GIT_LITERAL_PATHSPECS: '1' };
+    const env = { ...withoutLazyFetch(this.env), GIT_LITERAL_PATHSPECS: '1' };
     const maxBuffer = LIMITS.responseBytes;
     const { error, status, stdout, stderr } = runLocalGit(args, { cwd: this.folder, env, input, maxBuffer });
     if (error) throw this.unreadableError(`git did not run: ${error.message}`, 'install git');

@@ -3,7 +3,7 @@ import { readText } from './disk';
 
 /** Reads a JSON credentials file; undefined if there is none. An error never quotes the file's content. */
 export function readCredentialsJson(path: string): unknown {
-  const text = readText(path)?.replace(/^\ufeff/, '');
+  const text = readText(path);
   try {
     return text?.trim() ? JSON.parse(text) : undefined;
   } catch {

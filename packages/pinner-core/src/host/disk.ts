@@ -1,8 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { relative, sep } from 'node:path';
-import { codeOf, messageOf, PinnerError } from '../model/error';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { codeOf, messageOf, NotTextError, PinnerError } from '../model/error';
 import { LIMITS } from '../model/limits';
+import { withoutBom } from '../model/text';
 import { remember } from '../util/collections';
 import { folderOf, joinPath, leavesWorkspace, nameOf } from '../util/paths';
 
@@ -18,7 +20,19 @@ export interface Tree {
   names(folder: string): string[];
   /** The names of a folder's subfolders. `folder` is from `realPath`. */
   folders(folder: string): string[];
+  /** Why pinner cannot write a file that `text` has returned, if it cannot. `path` is from `realPath`. */
+  findWriteBlocker(path: string): WriteBlocker | undefined;
 }
+
+export interface WriteBlocker {
+  readonly message: string;
+  readonly hint: string;
+}
+
+const NOT_UTF8: WriteBlocker = {
+  message: 'the file is not UTF-8, and pinner writes only UTF-8',
+  hint: 'save it as UTF-8',
+};
 
 export const toPosix = (path: string): string => (sep === '/' ? path : path.replaceAll(sep, '/')) || '.';
 
@@ -36,33 +50,40 @@ function unreadableError(path: string, message: string, hint: string, cause?: un
   return new PinnerError({ code: 'parse', path, message, hint }, { cause });
 }
 
-/** Rejects text that is not UTF-8, since writing it back would corrupt it. The error says what was found instead. */
-export function decode(path: string, content: Uint8Array): string {
-  const bytes = Buffer.from(content.buffer, content.byteOffset, content.byteLength);
-  if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString('utf8');
-  const isUtf16 = ['fffe', 'feff'].includes(bytes.toString('hex', 0, 2)) || (bytes[0] === 0) !== (bytes[1] === 0);
-  const cause = isUtf16 ? 'is UTF-16' : isUtf8(bytes) ? 'holds a NUL byte' : 'holds bytes that are not UTF-8';
-  throw unreadableError(path, `the file ${cause}, and pinner reads only UTF-8 text`, 'save it as UTF-8');
+/** UTF-8, unless a byte order mark says UTF-16. The mark is kept, and a byte that is not valid becomes U+FFFD. */
+export function decode(path: string, bytes: Uint8Array): string {
+  const text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { ignoreBOM: true }).decode(bytes);
+  if (!text.includes('\0')) return text;
+  throw new NotTextError({ code: 'parse', path, message: 'the file holds a NUL byte', hint: 'save it as UTF-8' });
+}
+
+export function assertReadableSize(path: string, size: number): void {
+  if (size > LIMITS.fileBytes)
+    throw unreadableError(path, `the file is larger than ${LIMITS.fileBytes >> 20} MB`, 'split it');
 }
 
 const sizeOfFile = (status: Stats | undefined): number | undefined => (status?.isFile() ? status.size : undefined);
 
-/** The text of a file anywhere on this machine, such as a credentials file; undefined if there is none. */
-export function readText(absolute: string, shownAs = absolute, knownSize?: number): string | undefined {
+function readBytes(absolute: string, shownAs: string, knownSize?: number): Buffer | undefined {
   return ignoreNotFound(shownAs, () => {
     const size = knownSize ?? sizeOfFile(statSync(absolute, { throwIfNoEntry: false }));
     if (size === undefined) return undefined;
-    if (size > LIMITS.fileBytes) {
-      throw unreadableError(shownAs, `the file is larger than ${LIMITS.fileBytes >> 20} MB`, 'split it');
-    }
-    return decode(shownAs, readFileSync(absolute));
+    assertReadableSize(shownAs, size);
+    return readFileSync(absolute);
   });
+}
+
+/** The text of any file on this machine, without its byte order mark; undefined if there is no such file. */
+export function readText(absolute: string, shownAs = absolute): string | undefined {
+  const bytes = readBytes(absolute, shownAs);
+  return bytes && withoutBom(decode(shownAs, bytes));
 }
 
 export class Disk implements Tree {
   private readonly located = new Map<string, string | undefined>([['.', '.']]);
   /** The file sizes that `realPath` saw, so that reading a file needs no second `stat`. */
   private readonly sizes = new Map<string, number | undefined>();
+  private readonly notUtf8 = new Set<string>();
 
   /** `root` is absolute, and has no symbolic link in it. */
   constructor(readonly root: string) {}
@@ -88,7 +109,13 @@ export class Disk implements Tree {
   }
 
   text(path: string): string | undefined {
-    return readText(this.absolute(path), path, this.sizes.get(path));
+    const bytes = readBytes(this.absolute(path), path, this.sizes.get(path));
+    if (bytes && !isUtf8(bytes)) this.notUtf8.add(path);
+    return bytes && decode(path, bytes);
+  }
+
+  findWriteBlocker(path: string): WriteBlocker | undefined {
+    return this.notUtf8.has(path) ? NOT_UTF8 : undefined;
   }
 
   names(folder: string): string[] {

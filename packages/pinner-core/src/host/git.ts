@@ -1,5 +1,5 @@
 import { spawnSync, type SpawnSyncReturns } from 'node:child_process';
-import { devNull } from 'node:os';
+import { join } from 'node:path';
 import { startTrace } from './debug';
 import type { Environment } from './environment';
 import { findProgram } from './path-lookup';
@@ -17,8 +17,8 @@ export function runLocalGit(args: readonly string[], options: GitOptions): Spawn
   // In a linked worktree, git gives a hook GIT_DIR alone. It would then take any folder that it runs in for the top.
   const isWorktreeHook = env.GIT_INDEX_FILE !== undefined && env.GIT_WORK_TREE === undefined;
   const endTrace = startTrace(env, ['git', ...args]);
-  // Windows would run a git.exe of the repository before the one on PATH.
-  const git = process.platform === 'win32' ? (findProgram('git', env) ?? devNull) : 'git';
+  // Windows would run a git.exe of the repository before the one on PATH. Without one there, use a path that cannot exist.
+  const git = process.platform === 'win32' ? (findProgram('git', env) ?? join(process.execPath, 'git')) : 'git';
   const result = spawnSync(git, args, {
     windowsHide: true,
     maxBuffer: Infinity,
@@ -29,9 +29,18 @@ export function runLocalGit(args: readonly string[], options: GitOptions): Spawn
   return result;
 }
 
+export const describeGitFailure = ({ error, stderr }: SpawnSyncReturns<Buffer>): string =>
+  error?.message ?? stderr.toString().trim().split('\n')[0] ?? '';
+
+/** The environment in which git writes its messages in English. */
+export const toEnglish = (env: Environment): Environment => ({ ...env, LC_ALL: 'C' });
+
+/** The environment in which a partial clone fetches no missing object, since `check` must not use the network. */
+export const withoutLazyFetch = (env: Environment): Environment => ({ ...env, GIT_NO_LAZY_FETCH: '1' });
+
 /** The text that a file had before the two sides of an unresolved merge changed it. */
 export function readMergeAncestor(root: string, path: string, env: Environment): string | undefined {
-  const options = { cwd: root, env: { ...env, GIT_NO_LAZY_FETCH: '1' } };
+  const options = { cwd: root, env: withoutLazyFetch(env) };
   const { status, stdout } = runLocalGit(['cat-file', 'blob', `:1:./${path}`], options);
   return status === 0 ? stdout.toString() : undefined;
 }
@@ -43,5 +52,5 @@ const LOCAL_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE', 'GIT_COMM
 export function toGitEnvironment(env: Environment): Environment {
   const unset = Object.fromEntries(LOCAL_VARIABLES.map((name) => [name, undefined]));
   const noPrompts = { GIT_TERMINAL_PROMPT: '0', GCM_INTERACTIVE: 'never', SSH_ASKPASS_REQUIRE: 'never' };
-  return { ...env, ...unset, ...noPrompts, LC_ALL: 'C' };
+  return toEnglish({ ...env, ...unset, ...noPrompts });
 }

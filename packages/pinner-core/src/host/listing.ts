@@ -1,13 +1,14 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, PinnerError } from '../model/error';
+import { codeOf, messageOf, PinnerError } from '../model/error';
+import type { Warning } from '../model/report';
 import { SKIPPED_FOLDERS as FOLDERS_OF_TOOLS } from '../model/skipped-folders';
 import { unique } from '../util/collections';
 import { readText } from './disk';
 import type { Environment } from './environment';
-import { runLocalGit } from './git';
+import { describeGitFailure, runLocalGit, toEnglish } from './git';
 import { loadIgnoreRules } from './ignore-rules';
-import { RUN_FOLDER } from './journal';
+import { isWriterCopy, RUN_FOLDER } from './journal';
 import type { GitIndex } from './tracked';
 
 /** Folders that discovery never enters. */
@@ -15,37 +16,55 @@ export const SKIPPED_FOLDERS = [...FOLDERS_OF_TOOLS, RUN_FOLDER];
 
 const IN_SKIPPED_FOLDER = new RegExp(`(^|/)(${SKIPPED_FOLDERS.join('|').replaceAll('.', '\\.')})/`);
 
-function listWithGit(root: string, env: Environment): string[] | undefined {
-  const excludes = SKIPPED_FOLDERS.map((name) => `--exclude=${name}/`);
-  const args = [
-    '-c',
-    'core.fsmonitor=false',
-    'ls-files',
-    '-z',
-    '--cached',
-    '--others',
-    '--exclude-standard',
-    ...excludes,
-  ];
-  const { status, stdout } = runLocalGit(args, { cwd: root, env });
-  if (status !== 0) return undefined;
-  // A file in a merge conflict is listed once for each side, and a nested repository as its folder.
-  return unique(stdout.toString().split('\0')).filter((path) => /[^/]$/.test(path) && !IN_SKIPPED_FOLDER.test(path));
+const isSkipped = (path: string): boolean => IN_SKIPPED_FOLDER.test(path) || isWriterCopy(path);
+
+export interface Listing {
+  /** Sorted. A tracked file that was deleted may be among them. */
+  readonly paths: string[];
+  /** Whether git may have left some of them out of the working tree, as in a sparse checkout. */
+  readonly isSparse?: boolean;
+  readonly warnings?: readonly Warning[];
 }
 
-async function listByWalking(root: string): Promise<string[]> {
+/** Walking is no substitute for a git that refuses: it would miss committed files that .gitignore matches. */
+function listWithGit(root: string, env: Environment): Listing {
+  const excludes = SKIPPED_FOLDERS.map((name) => `--exclude=${name}/`);
+  const args = ['-c', 'core.fsmonitor=false', 'ls-files', '-z', '-t', '--cached', '--others', '--exclude-standard'];
+  const result = runLocalGit([...args, ...excludes], { cwd: root, env: toEnglish(env) });
+  if (result.status !== 0) {
+    const cause = describeGitFailure(result);
+    if (codeOf(result.error) === 'ENOENT' || cause.includes('not a git repository')) {
+      const message = `git cannot list the files, so committed files that .gitignore matches are not read: ${cause}`;
+      return { paths: [], warnings: [{ message }] };
+    }
+    const hint = result.stderr.includes('safe.directory')
+      ? 'if you trust its owner, add the repository with `git config --global --add safe.directory`'
+      : 'check that `git status` works here';
+    throw new PinnerError({ code: 'usage', message: `git cannot list the files: ${cause}`, hint });
+  }
+  // Each entry starts with a letter for its status.
+  const entries = result.stdout.toString().split('\0');
+  // A file in a merge conflict is listed once for each side, and a nested repository as its folder.
+  const paths = unique(entries.map((entry) => entry.slice(2))).filter((path) => /[^/]$/.test(path) && !isSkipped(path));
+  return { paths: paths.sort(), isSparse: entries.some((entry) => entry.startsWith('S')) };
+}
+
+/** Inside a repository, submodules and nested repositories are left out, as git leaves them out. */
+async function listByWalking(root: string, inGit: boolean): Promise<string[]> {
   const isIgnored = await loadIgnoreRules(['.gitignore'], (path) => readText(join(root, path), path));
   const files: string[] = [];
-  const walk = (prefix: string): void => {
-    for (const entry of readdirSync(join(root, prefix), { withFileTypes: true })) {
-      const path = prefix + entry.name + (entry.isDirectory() ? '/' : '');
-      if (IN_SKIPPED_FOLDER.test(path) || isIgnored(path)) continue;
-      if (entry.isDirectory()) walk(path);
-      else files.push(path);
+  // A folder whose name is not UTF-8 can be opened only by its bytes.
+  const walk = (prefix: string, absolute: Buffer): void => {
+    for (const entry of readdirSync(absolute, { withFileTypes: true, encoding: 'buffer' })) {
+      const path = prefix + entry.name.toString() + (entry.isDirectory() ? '/' : '');
+      if (isSkipped(path) || isIgnored(path)) continue;
+      if (!entry.isDirectory()) files.push(path);
+      else if (!inGit || !existsSync(join(root, path, '.git')))
+        walk(path, Buffer.concat([absolute, Buffer.from('/'), entry.name]));
     }
   };
   try {
-    walk('');
+    walk('', Buffer.from(root));
   } catch (error) {
     if (error instanceof PinnerError) throw error;
     throw new PinnerError(
@@ -53,19 +72,21 @@ async function listByWalking(root: string): Promise<string[]> {
       { cause: error },
     );
   }
-  return files;
+  return files.sort();
 }
 
-/** Every file that git tracks or would add, sorted. A tracked file that was deleted may be among them. */
-export async function listFiles(root: string, inGit: boolean, env: Environment): Promise<string[]> {
-  const listed = inGit ? listWithGit(root, env) : undefined;
+/** Every file that git tracks or would add. */
+export async function listFiles(root: string, inGit: boolean, env: Environment): Promise<Listing> {
+  const listing = inGit ? listWithGit(root, env) : undefined;
   // git lists nothing if the enclosing repository ignores the workspace, so walk the folders in that case too.
-  return (listed?.length ? listed : await listByWalking(root)).sort();
+  return listing?.paths.length ? listing : { ...listing, paths: await listByWalking(root, inGit) };
 }
 
-/** Every file in git's index, sorted. */
-export const listTrackedFiles = (root: string, index: GitIndex): string[] =>
-  index
+/** Every file in git's index. */
+export const listTrackedFiles = (root: string, index: GitIndex): Listing => ({
+  paths: index
     .listBelow(root)
-    .filter((path) => !IN_SKIPPED_FOLDER.test(path))
-    .sort();
+    .filter((path) => !isSkipped(path))
+    .sort(),
+  isSparse: index.isSparse,
+});

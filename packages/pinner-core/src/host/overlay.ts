@@ -1,6 +1,6 @@
 import { unique } from '../util/collections';
 import { folderOf, nameOf } from '../util/paths';
-import type { Tree } from './disk';
+import type { Tree, WriteBlocker } from './disk';
 
 /** A tree with some files replaced, added, or (as undefined) removed. */
 export class Overlay implements Tree {
@@ -24,5 +24,9 @@ export class Overlay implements Tree {
 
   folders(folder: string): string[] {
     return this.base.folders(folder);
+  }
+
+  findWriteBlocker(path: string): WriteBlocker | undefined {
+    return this.base.findWriteBlocker(path);
   }
 }

@@ -1,7 +1,7 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { PinnerError } from '../model/error';
-import { relativePath } from '../util/paths';
+import { joinPath, relativePath } from '../util/paths';
 import { toPosix } from './disk';
 import type { Environment } from './environment';
 import { GitIndex } from './tracked';
@@ -22,6 +22,18 @@ export interface Location {
 
 export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
+const foldCase = (name: string): string => name.normalize().toLowerCase();
+
+/** A folder's path in the case that the disk has. Where the file system ignores case, `Infra` opens `infra` too. */
+function spellAsStored(root: string, folder: string): string {
+  if (folder === '.') return folder;
+  return folder.split('/').reduce((parent, name) => {
+    const names = readdirSync(join(root, parent));
+    const stored = names.includes(name) ? name : names.find((each) => foldCase(each) === foldCase(name))?.normalize();
+    return joinPath(parent, stored ?? name);
+  }, '.');
+}
+
 /**
  * The root is the outermost folder with a pinner.toml in the git repository, else the git top level, else `cwd`. With
  * an `index`, only a pinner.toml that is in it counts.
@@ -40,7 +52,7 @@ export function findRoot(cwd: string, index?: GitIndex): Location {
     const root = configured ?? (inGit ? folder : start);
     return {
       root,
-      start: toPosix(relative(root, start)),
+      start: spellAsStored(root, toPosix(relative(root, start))),
       inGit,
       prefix: toPosix(relative(inGit ? folder : root, root)),
       index,

@@ -3,26 +3,42 @@ import { join, relative } from 'node:path';
 import { PinnerError } from '../model/error';
 import { unique } from '../util/collections';
 import { ancestry, folderOf, joinPath, nameOf } from '../util/paths';
-import { toPosix, type Tree } from './disk';
+import { toPosix, type Tree, type WriteBlocker } from './disk';
 import type { Environment } from './environment';
-import { runLocalGit } from './git';
+import { describeGitFailure, runLocalGit } from './git';
 
 const SUBMODULE_MODE = '160000';
 /** The ids of the empty blob, with SHA-1 and with SHA-256. */
 const EMPTY_BLOB = /^(e69de29bb2d1d6434b8b29ae775ad8c2e48c5391$|473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7)/;
 
-function listEntries(top: string, env: Environment, args: readonly string[]): string[] {
-  const { error, status, stdout, stderr } = runLocalGit(['-c', 'core.fsmonitor=false', ...args], { cwd: top, env });
-  if (status === 0) return stdout.toString().split('\0').filter(Boolean);
+function listEntries(cwd: string, env: Environment, args: readonly string[]): string[] {
+  const result = runLocalGit(['-c', 'core.fsmonitor=false', ...args], { cwd, env });
+  if (result.status === 0) return result.stdout.toString().split('\0').filter(Boolean);
   throw new PinnerError({
     code: 'usage',
-    message: `git cannot list the tracked files: ${error?.message ?? stderr.toString().trim().split('\n')[0]}`,
+    message: `git cannot list the tracked files: ${describeGitFailure(result)}`,
     hint: 'check that `git status` works here, or leave out --tracked-only',
   });
 }
 
+export interface IndexEntry {
+  readonly path: string;
+  readonly mode: string;
+  readonly id: string;
+  /** git's skip-worktree bit, which a sparse checkout sets on the files that it leaves out. */
+  readonly skipsWorktree: boolean;
+}
+
+/** The entries of git's index in and below a folder, with paths from that folder. */
+export const readIndexEntries = (folder: string, env: Environment): IndexEntry[] =>
+  listEntries(folder, env, ['ls-files', '-z', '-t', '--stage']).map((entry) => {
+    const [status, mode = '', id = ''] = entry.split(' ', 3);
+    return { path: entry.slice(entry.indexOf('\t') + 1), mode, id, skipsWorktree: status === 'S' };
+  });
+
 /** A repository's index. Under `git commit -a` or `git commit PATH`, a hook's GIT_INDEX_FILE names a temporary one. */
 export class GitIndex {
+  readonly isSparse: boolean;
   private readonly files = new Set<string>();
   private readonly submodules = new Set<string>();
   private readonly folders = new Set(['.']);
@@ -32,10 +48,8 @@ export class GitIndex {
     private readonly top: string,
     env: Environment,
   ) {
-    const entries = listEntries(top, env, ['ls-files', '-z', '--stage']).map((entry) => {
-      const [mode, id = ''] = entry.split(' ', 2);
-      return { mode, id, path: entry.slice(entry.indexOf('\t') + 1) };
-    });
+    const entries = readIndexEntries(top, env);
+    this.isSparse = entries.some(({ skipsWorktree }) => skipsWorktree);
     // `git add --intent-to-add` enters a file as an empty one, and a commit leaves it out.
     const hasEmptyFile = entries.some(({ id }) => EMPTY_BLOB.test(id));
     const onlyIntended = new Set(
@@ -93,6 +107,10 @@ export class TrackedTree implements Tree {
 
   folders(folder: string): string[] {
     return this.base.folders(folder).filter((name) => this.isTracked(joinPath(folder, name)));
+  }
+
+  findWriteBlocker(path: string): WriteBlocker | undefined {
+    return this.base.findWriteBlocker(path);
   }
 
   private isTracked(path: string): boolean {

@@ -2,7 +2,7 @@
 // written beside it, and only then are the new ones renamed into place. Rolling back writes no data, so it works on a
 // full disk.
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { messageOf, PinnerError, throwIfAny } from '../model/error';
 import { LIMITS } from '../model/limits';
 import type { FileChange } from '../model/report';
@@ -15,7 +15,14 @@ import { JOURNAL, RUN_FOLDER } from './journal';
 
 /** The journal is renamed to this once every file is in place, and only the copies remain to be removed. */
 const DONE_JOURNAL = `${RUN_FOLDER}/done.json`;
-const [OLD_SUFFIX, NEW_SUFFIX] = ['.pinner-old', '.pinner-new'];
+const LONGEST_NAME_BYTES = 255;
+
+/** Where a copy of a file's old or new text goes. A name with no room for the suffix is replaced by its hash. */
+function getCopyPath(absolute: string, text: 'old' | 'new'): string {
+  const [name, suffix] = [basename(absolute), `.pinner-${text}`];
+  const fits = Buffer.byteLength(name + suffix) <= LONGEST_NAME_BYTES;
+  return join(dirname(absolute), (fits ? name : sha256(name)) + suffix);
+}
 
 interface JournalEntry {
   readonly path: string;
@@ -90,7 +97,7 @@ function undo(root: string, { path, created, hash }: JournalEntry): void {
   // A file with any other content has not been replaced yet, or has been edited since.
   if ((fs.existsSync(absolute) ? sha256(fs.readFileSync(absolute)) : '') !== hash) return;
   if (created) fs.rmSync(absolute);
-  else if (fs.existsSync(absolute + OLD_SUFFIX)) fs.renameSync(absolute + OLD_SUFFIX, absolute);
+  else if (fs.existsSync(getCopyPath(absolute, 'old'))) fs.renameSync(getCopyPath(absolute, 'old'), absolute);
 }
 
 /** Rolls back an unfinished write, and removes the leftovers of a finished one. Returns true if it rolled back. */
@@ -99,7 +106,7 @@ export function recover(root: string): boolean {
   for (const name of [JOURNAL, DONE_JOURNAL]) {
     for (const entry of readJournal(root, name)) {
       if (name === JOURNAL) undo(root, entry);
-      for (const suffix of [OLD_SUFFIX, NEW_SUFFIX]) fs.rmSync(join(root, entry.path + suffix), { force: true });
+      for (const text of ['old', 'new'] as const) fs.rmSync(getCopyPath(join(root, entry.path), text), { force: true });
       removeEmptyFolders(root, entry.path);
     }
     fs.rmSync(join(root, name), { force: true });
@@ -107,7 +114,7 @@ export function recover(root: string): boolean {
   return unfinished;
 }
 
-function findWriteBlocker(disk: Disk, { path, before }: FileChange): [message: string, hint: string] | undefined {
+function findRefusal(disk: Disk, { path, before }: FileChange): [message: string, hint: string] | undefined {
   if (!isPlainPath(disk, path)) return ['is behind a symbolic link', 'replace the link with a plain file or folder'];
   if (disk.text(path) !== before) return ['was changed while pinner was running', 'run the command again'];
   const readOnly = before !== undefined && (fs.statSync(join(disk.root, path)).mode & 0o222) === 0;
@@ -118,7 +125,7 @@ function assertWritable(root: string, changes: readonly FileChange[]): void {
   const disk = new Disk(root);
   throwIfAny(
     changes.flatMap((change) => {
-      const [message, hint] = findWriteBlocker(disk, change) ?? [];
+      const [message, hint] = findRefusal(disk, change) ?? [];
       return message ? [{ code: 'write' as const, path: change.path, message: `the file ${message}`, hint }] : [];
     }),
   );
@@ -135,14 +142,14 @@ function commit(root: string, changes: readonly FileChange[]): void {
       const absolute = join(root, (current = path));
       fs.mkdirSync(dirname(absolute), { recursive: true });
       const status = fs.statSync(absolute, { throwIfNoEntry: false });
-      if (before !== undefined) writeDurably(absolute + OLD_SUFFIX, before, status);
-      if (after !== undefined) writeDurably(absolute + NEW_SUFFIX, after, status);
+      if (before !== undefined) writeDurably(getCopyPath(absolute, 'old'), before, status);
+      if (after !== undefined) writeDurably(getCopyPath(absolute, 'new'), after, status);
     }
     assertWritable(root, changes);
     for (const { path, after } of changes) {
       const absolute = join(root, (current = path));
       if (after === undefined) fs.rmSync(absolute);
-      else fs.renameSync(absolute + NEW_SUFFIX, absolute);
+      else fs.renameSync(getCopyPath(absolute, 'new'), absolute);
     }
     fs.renameSync(join(root, (current = JOURNAL)), join(root, DONE_JOURNAL));
   } catch (error) {

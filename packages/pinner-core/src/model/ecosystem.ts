@@ -217,6 +217,8 @@ export interface Ecosystem {
   readonly lockTools?: Readonly<Record<string, readonly string[]>>;
   /** Whether a file that `patterns` matches belongs to another ecosystem, which reports it if it cannot be read. */
   isForeign?(path: string): boolean;
+  /** Whether any program could have a file of this name. If pinner cannot read one, that is only a warning. */
+  mayBeUnrelated?(path: string): boolean;
   /** A cheap test that saves loading the reader. It may say yes wrongly, but never no. */
   mayHaveReferences?(file: SourceFile, files: Files): boolean;
   /**

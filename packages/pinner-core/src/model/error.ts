@@ -43,6 +43,9 @@ export class PinnerError extends Error {
   }
 }
 
+/** A file is binary, or in an encoding that it does not declare. */
+export class NotTextError extends PinnerError {}
+
 /** A lookup that failed. The engine adds which reference asked. */
 export function resolveError(message: string, hint?: string, cause?: unknown): PinnerError {
   return new PinnerError({ code: 'resolve', message, hint }, { cause });

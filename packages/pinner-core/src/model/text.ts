@@ -20,6 +20,10 @@ export interface SourceFile {
   readonly trustsExact?: boolean;
 }
 
+export const BOM = '\ufeff';
+
+export const withoutBom = (text: string): string => (text.startsWith(BOM) ? text.slice(1) : text);
+
 /** Replaces a span of a file. Equal edits merge, so several references may ask for the same one. */
 export interface Edit extends Span {
   readonly path: string;

@@ -5,11 +5,39 @@ export type Matcher = (text: string) => boolean;
 
 const matchers = new Map<string, Matcher>();
 
+/** In picomatch's expressions: a `*`, and the text of fixed length between it and the next `*`. */
+const STAR_AND_TEXT = /\[\^\/\]\*\?(?:\\.|[^\\()[|*+?{]|\[(?:\\.|[^\\\]])+\])+?(?=\[\^\/\]\*\?)/g;
+
+/**
+ * An expression would try every way to share a name among several `*`, which takes hours for a dozen of them. The first
+ * place that fits is as good as any, so each one is kept from trying again.
+ */
+function toExpression(glob: string): RegExp {
+  const { source } = picomatch.makeRe(glob, { dot: true });
+  let count = 0;
+  return new RegExp(source.replace(STAR_AND_TEXT, (part) => `(?=(?<s${++count}>${part}))\\k<s${count}>`));
+}
+
+/** For the same reason, each part between several `**` is matched to the fewest folders that fit it. */
+function toMatcher(glob: string): Matcher {
+  const [first = '', ...rest] = glob.split('/**/');
+  if (rest.length < 3 || first === '' || /^!|[{(]/.test(glob)) {
+    const expression = toExpression(glob);
+    return (text) => expression.test(text);
+  }
+  const [head, matchesRest] = [toExpression(first), toMatcher(`**/${rest.join('/**/')}`)];
+  return (text) => {
+    const segments = text.split('/');
+    const last = segments.findIndex((_, index) => head.test(segments.slice(0, index + 1).join('/')));
+    return last >= 0 && matchesRest(segments.slice(last + 1).join('/'));
+  };
+}
+
 /** Matches any of the globs: `*` within a path segment, `**` across them, names that start with a dot included. */
 export function globMatcher(patterns: readonly string[]): Matcher {
   return remember(matchers, patterns.join('\0'), () => {
-    const expressions = patterns.filter(Boolean).map((pattern) => picomatch.makeRe(pattern, { dot: true }));
-    return (text) => expressions.some((expression) => expression.test(text));
+    const each = patterns.filter(Boolean).map(toMatcher);
+    return (text) => each.some((matches) => matches(text));
   });
 }
 

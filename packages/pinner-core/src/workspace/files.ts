@@ -1,16 +1,11 @@
-import type { Tree } from '../host/disk';
+import type { Tree, WriteBlocker } from '../host/disk';
 import type { Files } from '../model/files';
-import type { SourceFile } from '../model/text';
+import { type SourceFile, withoutBom } from '../model/text';
 import { remember } from '../util/collections';
 import { escapeGlob, filterByGlobs, globMatcher } from '../util/glob';
 import { ancestry, joinPath, leavesWorkspace } from '../util/paths';
 
-export const BOM = '\ufeff';
-
-export const toSourceFile = (path: string, text: string): SourceFile => ({
-  path,
-  text: text.startsWith(BOM) ? text.slice(1) : text,
-});
+export const toSourceFile = (path: string, text: string): SourceFile => ({ path, text: withoutBom(text) });
 
 /** Reads and parses each file of a tree once. */
 export class FileStore implements Files {
@@ -31,6 +26,11 @@ export class FileStore implements Files {
   raw(path: string): string | undefined {
     const real = this.tree.realPath(path);
     return real === undefined ? undefined : remember(this.texts, real, () => this.tree.text(real));
+  }
+
+  /** Why pinner cannot write a file, if it cannot. */
+  findWriteBlocker(path: string): WriteBlocker | undefined {
+    return this.raw(path) === undefined ? undefined : this.tree.findWriteBlocker(this.tree.realPath(path) ?? path);
   }
 
   read(path: string): SourceFile | undefined {

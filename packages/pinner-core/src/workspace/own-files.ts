@@ -30,7 +30,7 @@ export async function checkOwnFilesAreTracked(
       hint: 'run `git add` on it',
     });
   }
-  return (await listFiles(root, true, env))
+  return (await listFiles(root, true, env)).paths
     .filter((path) => isOwnFile(path) && !index.has(join(root, path)))
     .map((path) => ({ path, message: 'not read, because git does not track it: run `git add` on it' }));
 }

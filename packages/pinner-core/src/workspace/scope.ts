@@ -13,7 +13,10 @@ export class Scope {
     readonly folder: string,
     projects: Iterable<string>,
   ) {
-    this.projects = new Set(projects);
+    const { absent } = workspace.checkout;
+    const isCheckedOut = (project: string): boolean =>
+      absent.size === 0 || project === '.' || workspace.listProjectFiles(project).some((path) => !absent.has(path));
+    this.projects = new Set([...projects].filter(isCheckedOut));
   }
 
   /** The scope of a folder. `projectOnly` leaves out the projects nested in it. */
@@ -23,17 +26,30 @@ export class Scope {
   }
 
   has(path: string): boolean {
-    return isWithin(this.folder, path) && this.projects.has(this.workspace.projects.forFile(path));
+    return this.isInFolder(path) && this.projects.has(this.workspace.projects.forFile(path));
   }
 
-  /** Whether a whole project is inside the scope's folder. */
+  /** Whether a file is in the scope's folder, and not outside a sparse checkout. It may be of any project. */
+  isInFolder(path: string): boolean {
+    return isWithin(this.folder, path) && !this.workspace.checkout.absent.has(path);
+  }
+
+  /** Whether a project's folder is inside the scope's. */
   covers(project: string): boolean {
     return isWithin(this.folder, project);
   }
 
+  /** Whether the scope's folder has every file of a project, and each is checked out. */
+  hasAllFiles(project: string): boolean {
+    const { absent } = this.workspace.checkout;
+    const isCheckedOut =
+      absent.size === 0 || !this.workspace.listProjectFiles(project).some((path) => absent.has(path));
+    return this.covers(project) && isCheckedOut;
+  }
+
   listProjectFiles(project: string): readonly string[] {
     const paths = this.workspace.listProjectFiles(project);
-    return this.covers(project) ? paths : paths.filter((path) => isWithin(this.folder, path));
+    return this.hasAllFiles(project) ? paths : paths.filter((path) => this.isInFolder(path));
   }
 
   paths(): string[] {

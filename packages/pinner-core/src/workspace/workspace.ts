@@ -7,6 +7,7 @@ import { CONFIG_FILE, type Location } from '../host/root';
 import { TrackedTree } from '../host/tracked';
 import type { Config } from '../model/config';
 import { PinnerError } from '../model/error';
+import type { Warning } from '../model/report';
 import { groupBy, once, unique } from '../util/collections';
 import { pathsMatcher } from '../util/glob';
 import { parseSettings, type Settings } from './config';
@@ -27,11 +28,28 @@ export async function readSettings(
   return parseSettings(toSourceFile(path, text));
 }
 
-async function openTree(location: Location, env: Environment): Promise<{ tree: Tree; listed: string[] }> {
-  const { root, inGit, index } = location;
+/** What git and the disk have, before any settings apply. */
+interface Checkout {
+  readonly tree: Tree;
+  /** Every file that git tracks or would add, before `ignore`. Sorted. */
+  readonly listed: readonly string[];
+  /** Those of the listed files that a sparse checkout leaves out. They can be read, but are in no scope. */
+  readonly absent: ReadonlySet<string>;
+  readonly warnings: readonly Warning[];
+}
+
+async function openCheckout({ root, inGit, index }: Location, env: Environment): Promise<Checkout> {
+  const { paths, isSparse, warnings = [] } = index ? listTrackedFiles(root, index) : await listFiles(root, inGit, env);
   const disk = new Disk(root);
-  if (!index) return { tree: disk, listed: await listFiles(root, inGit, env) };
-  return { tree: new TrackedTree(disk, root, index), listed: listTrackedFiles(root, index) };
+  const sparse = isSparse ? new (await import('../host/sparse')).SparseTree(disk, root, env) : undefined;
+  const absent = sparse?.absent ?? new Set<string>();
+  const message = 'this is a sparse checkout, and the files outside it are not checked';
+  return {
+    tree: index ? new TrackedTree(sparse ?? disk, root, index) : (sparse ?? disk),
+    listed: paths,
+    absent,
+    warnings: absent.size > 0 ? [...warnings, { message }] : warnings,
+  };
 }
 
 /** A snapshot of a repository: its settings, its files and its projects. */
@@ -42,40 +60,38 @@ export class Workspace {
   private constructor(
     readonly location: Location,
     readonly settings: Settings,
-    /** Every file that git tracks or would add, before `ignore`. */
-    readonly listed: readonly string[],
-    /** The discovered files: `listed` without those that `ignore` matches. Sorted. */
+    readonly checkout: Checkout,
+    /** The discovered files: the listed ones without those that `ignore` matches. Sorted. */
     readonly paths: readonly string[],
     readonly files: FileStore,
     readonly projects: Projects,
   ) {}
 
   static async open(location: Location, env: Environment, configFile?: string): Promise<Workspace> {
-    const { tree, listed } = await openTree(location, env);
-    const settings = await readSettings(location.root, configFile, new FileStore(tree));
-    return Workspace.assemble(location, settings, listed, { tree });
+    const checkout = await openCheckout(location, env);
+    const settings = await readSettings(location.root, configFile, new FileStore(checkout.tree));
+    return Workspace.assemble(location, settings, checkout);
   }
 
   /** Opens a workspace with the given settings instead of reading its pinner.toml. */
   static async openWithSettings(location: Location, env: Environment, settings: Settings): Promise<Workspace> {
-    const { tree, listed } = await openTree(location, env);
-    return Workspace.assemble(location, settings, listed, { tree });
+    return Workspace.assemble(location, settings, await openCheckout(location, env));
   }
 
-  private static async assemble(
-    location: Location,
-    settings: Settings,
-    listed: readonly string[],
-    { tree }: Pick<FileStore, 'tree'>,
-  ): Promise<Workspace> {
+  private static async assemble(location: Location, settings: Settings, checkout: Checkout): Promise<Workspace> {
+    const { tree, listed } = checkout;
     const ignored = pathsMatcher(settings.config.ignore, { below: true });
     const paths = listed.filter((path) => !ignored(path));
     const files = new FileStore(tree, paths, listed, settings.config.pinning.trust_exact);
-    return new Workspace(location, settings, listed, paths, files, await findProjects(paths, files));
+    return new Workspace(location, settings, checkout, paths, files, await findProjects(paths, files));
   }
 
   get config(): Config {
     return this.settings.config;
+  }
+
+  get listed(): readonly string[] {
+    return this.checkout.listed;
   }
 
   has(path: string): boolean {
@@ -88,12 +104,16 @@ export class Workspace {
 
   /** The same files with different settings. */
   withSettings(settings: Settings): Promise<Workspace> {
-    return Workspace.assemble(this.location, settings, this.listed, this.files);
+    return Workspace.assemble(this.location, settings, this.checkout);
   }
 
   /** The workspace as it would be after writing these files. An undefined text removes its file. */
   withTexts(texts: ReadonlyMap<string, string | undefined>): Promise<Workspace> {
     const listed = unique([...this.listed, ...texts.keys()]).sort();
-    return Workspace.assemble(this.location, this.settings, listed, { tree: new Overlay(this.files.tree, texts) });
+    return Workspace.assemble(this.location, this.settings, {
+      ...this.checkout,
+      listed,
+      tree: new Overlay(this.files.tree, texts),
+    });
   }
 }

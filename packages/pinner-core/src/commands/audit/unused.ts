@@ -11,7 +11,7 @@ import { groupBy } from '../../util/collections';
 /** Only a run that has read all that an exemption could match can tell that it matches nothing. */
 export function warnOfUnusedExemptions(session: Session, scan: Scan): Warning[] {
   const [{ config, settings }, { scanner }] = [session.workspace, session];
-  if (widenSession(session) !== session) return [];
+  if (widenSession(session) !== session || session.workspace.checkout.absent.size > 0) return [];
   const unread = ECOSYSTEMS.filter((each) => isEnabled(config, each) && !scanner.selects(each.name));
   return config.allow_floating.flatMap((exemption, index) => {
     const { ecosystem, name, path } = exemption;

@@ -16,6 +16,7 @@ export const docker: Ecosystem = {
   // A compose file can have any name.
   patterns: [...DOCKERFILES, '*.yaml', '*.yml', ...BAKE_FILES, ...DEVCONTAINER_FILES],
   isForeign: (path) => !hasOwnName(path),
+  mayBeUnrelated: (path) => /file[._-][^/]*$/i.test(path),
   mayHaveReferences: (file) => isCompose(file) || isDockerfile(file) || isBakeFile(file) || isDevcontainer(file.path),
   load: async () => (await import('./reader')).reader,
 };

@@ -29,6 +29,7 @@ export const helm: Ecosystem = {
   enabledByDefault: false,
   patterns: ['*.yaml', '*.yml', 'Kustomization', ...TEMPLATE_FILES, ...CONFIGURATION_FILES],
   isForeign: (path) => isTerraform(path) || (isTemplateFile(path) && !isGoTemplate(path)),
+  mayBeUnrelated: (path) => !LOCK_NAMES.has(nameOf(path)) && !hasValuesName(path),
   mayHaveReferences(file, files) {
     const { path, text } = file;
     if (isTerraform(path)) return isConfigurationFile(path) && mayDeclareReleases(file);

@@ -17,6 +17,7 @@ export const k8s: Ecosystem = {
   enabledByDefault: false,
   patterns: ['*.yaml', '*.yml', '*.json', 'Kustomization'],
   isForeign: isJson,
+  mayBeUnrelated: (path) => !isKustomization(path),
   mayHaveReferences(file, files) {
     const { path } = file;
     if (isJson(path) && !mayBeJsonManifest(file)) return false;

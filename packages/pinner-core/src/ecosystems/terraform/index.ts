@@ -19,6 +19,7 @@ export const terraform: Ecosystem = {
   patterns: [...CONFIGURATION_FILES, ...TEST_FILES, ...STACK_FILES, '*.hcl', 'terragrunt.hcl.json'],
   tools: ['git'],
   lockTools: { [NATIVE_LOCK]: ['tofu', 'terraform'] },
+  mayBeUnrelated: (path) => path.endsWith('.hcl') && !nameOf(path).startsWith('terragrunt.'),
   mayHaveReferences({ path, text }) {
     const name = nameOf(path);
     if (isStackFile(path)) return true;

@@ -7,7 +7,7 @@ import { type LocatedReference, type LocatedSource, type SiteLocation, withPath 
 import type { BaseRules } from '../../policy/base';
 import { discoveryKey, readWorkingTreeRules, type Rules } from '../../policy/rules';
 import { groupBy, remember } from '../../util/collections';
-import { isWithin, leavesWorkspace } from '../../util/paths';
+import { leavesWorkspace } from '../../util/paths';
 import { Workspace } from '../../workspace/workspace';
 import type { Scan } from '../scan/result';
 import { createSession, type Session } from '../scan/session';
@@ -47,7 +47,7 @@ async function openRescan({ workspace, scope, env, options }: Session, base: Bas
   const relocate = <T extends SiteLocation>(site: T): T => withPath(site, toWorkingPath(site.place.path));
   // Group files by the working tree's projects, so that a file that only the base discovers has a project too.
   const inScope = underBase.paths.filter(
-    (path) => !leavesWorkspace(toWorkingPath(path)) && isWithin(scope.folder, toWorkingPath(path)),
+    (path) => !leavesWorkspace(toWorkingPath(path)) && scope.isInFolder(toWorkingPath(path)),
   );
   const byProject = groupBy(inScope, (path) => projects.forFile(toWorkingPath(path)));
   return async (wanted) => {

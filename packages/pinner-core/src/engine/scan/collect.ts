@@ -1,8 +1,16 @@
 // Adds what one ecosystem has linked to a scan. It applies `own`, built images and exemptions for them all.
 import type { FindBuildFiles } from '../../image-builds/builders';
 import type { Linked, Notice, Reader } from '../../model/ecosystem';
+import { unlessBroken } from '../../model/error';
 import type { SiteLocation } from '../../model/located';
-import { isPinned, type Reference, siteKey, skip, type SourceSite } from '../../model/reference';
+import {
+  isPinned,
+  type PinnableReference,
+  type Reference,
+  siteKey,
+  skip,
+  type SourceSite,
+} from '../../model/reference';
 import { findExemption, listCoveringRules } from '../../policy/exemptions';
 import { allowIfOwn } from '../../policy/own';
 import { uniqueBy } from '../../util/collections';
@@ -124,9 +132,17 @@ export class Collector {
     const rules = listCoveringRules(ecosystem, linked, workspace.config);
     for (const rule of rules) this.scan.matchedExemptions.add(rule);
     if (reference.state === 'allowed' || isPinned(reference)) return reference;
-    const file = workspace.files.read(reference.path) ?? { path: reference.path, text: '' };
+    const file = unlessBroken(() => workspace.files.read(reference.path)) ?? { path: reference.path, text: '' };
     const reason = findExemption(reference, file, rules, today);
-    return reason === undefined ? this.applyPinnedOnlyWith(reference) : skip(reference, 'allowed', reason);
+    if (reason !== undefined) return skip(reference, 'allowed', reason);
+    const blocker = reference.state === 'pinnable' ? this.findWriteBlocker(reference) : undefined;
+    if (!blocker) return this.applyPinnedOnlyWith(reference);
+    return skip(reference, 'unpinnable', blocker, reference.witnesses);
+  }
+
+  private findWriteBlocker({ path, destination = path }: PinnableReference): string | undefined {
+    const blocker = unlessBroken(() => this.options.workspace.files.findWriteBlocker(destination));
+    return blocker && `${destination === path ? '' : `${destination}: `}${blocker.message}: ${blocker.hint}`;
   }
 
   private applyPinnedOnlyWith(reference: Reference): Reference {

@@ -5,9 +5,10 @@ import { hasBuildFileName } from '../../image-builds/files';
 import { entryKey } from '../../lock/match';
 import { lockPath, readLock } from '../../lock/store';
 import type { Linked, Reader, View } from '../../model/ecosystem';
-import { type Problem, toProblems, unlessBroken } from '../../model/error';
+import { NotTextError, type Problem, toProblems, unlessBroken } from '../../model/error';
 import type { Lock, LockEntry } from '../../model/lock';
-import type { Site, SkippedReference } from '../../model/reference';
+import { type Site, skip, type SkippedReference } from '../../model/reference';
+import { NO_SPAN } from '../../model/text';
 import { once, unique } from '../../util/collections';
 import { nameOf } from '../../util/paths';
 import { RecordingFiles } from '../../workspace/files';
@@ -33,10 +34,14 @@ export interface ScanRequest {
   readonly willLock?: WillLock;
 }
 
+const NAME_IS_NOT_UTF8 = 'not read: the name of this file, or of a folder above it, is not UTF-8';
+
 export class EcosystemScan {
   readonly ecosystem: string;
   private readonly locator: SiteLocator;
   private readonly files: RecordingFiles;
+  /** One for each manifest that is not text. */
+  private readonly unreadable: SkippedReference[] = [];
 
   constructor(
     private readonly extraction: Extraction,
@@ -51,15 +56,8 @@ export class EcosystemScan {
   async run(): Promise<void> {
     const { extraction, files } = this;
     const { paths } = this.request;
-    const candidates = paths.filter(
-      (path) =>
-        extraction.matches(path) &&
-        this.attempt(
-          () =>
-            this.exists(files.record(path), extraction.ecosystem.isForeign?.(path)) &&
-            extraction.mayHaveReferences(path, files),
-        ),
-    );
+    const candidates = paths.filter((path) => extraction.matches(path) && this.attempt(() => this.isCandidate(path)));
+    await this.addSkipped(this.unreadable);
     if (candidates.length === 0) return;
 
     const reader = await extraction.reader();
@@ -75,6 +73,28 @@ export class EcosystemScan {
   /** Adds references that the ecosystem's reader did not find, and that nothing pins. */
   async addSkipped(references: readonly SkippedReference[]): Promise<void> {
     if (references.length > 0) await this.collect({ references });
+  }
+
+  private isCandidate(path: string): boolean {
+    const { extraction, files } = this;
+    const isForeign = extraction.ecosystem.isForeign?.(path);
+    if (!this.exists(files.record(path), isForeign)) return false;
+    return (isForeign || this.isReadable(path)) && extraction.mayHaveReferences(path, files);
+  }
+
+  /** Reports a file that is binary or too large. It is an error only if its name says that it is a manifest. */
+  private isReadable(path: string): boolean {
+    try {
+      return this.request.workspace.files.read(path) !== undefined;
+    } catch (error) {
+      const [{ message = '', hint = '' } = {}] = toProblems(error);
+      if (!this.extraction.ecosystem.mayBeUnrelated?.(path)) {
+        if (!(error instanceof NotTextError)) throw error;
+        const name = nameOf(path);
+        this.unreadable.push(skip({ name, path, span: NO_SPAN, written: name }, 'unpinnable', `${message}: ${hint}`));
+      } else this.scan.warnings.push({ path, message: `not read: ${message}` });
+      return false;
+    }
   }
 
   private async collect(linked: Linked, reader?: Reader): Promise<void> {
@@ -106,11 +126,12 @@ export class EcosystemScan {
     return { ...problem, hint: `${hint}, or list it under \`ignore\` in pinner.toml` };
   }
 
-  /** Warns about a symbolic link that cannot be followed, unless its name is not one of this ecosystem's. */
+  /** Warns about a path that is not UTF-8, and about a symbolic link of this ecosystem's that cannot be followed. */
   private exists(path: string, isForeign = false): boolean {
     const { files, location } = this.request.workspace;
     if (files.tree.realPath(path) !== undefined) return true;
-    if (!isForeign && new Disk(location.root).isLink(path)) {
+    if (path.includes('\ufffd')) this.scan.warnings.push({ path, message: NAME_IS_NOT_UTF8 });
+    else if (!isForeign && new Disk(location.root).isLink(path)) {
       this.scan.warnings.push({ path, message: 'not read: this symbolic link leads out of the workspace, or nowhere' });
     }
     return false;

@@ -1,4 +1,5 @@
 // Gives each site of one ecosystem its id, line and column.
+import { unlessBroken } from '../../model/error';
 import type { Files } from '../../model/files';
 import { siteId, type SiteLocation } from '../../model/located';
 import type { Site } from '../../model/reference';
@@ -27,7 +28,7 @@ export class SiteLocator {
     const { ecosystem, files, counts } = this;
     const ordinal = (counts.get(`${path}\0${name}`) ?? 0) + 1;
     counts.set(`${path}\0${name}`, ordinal);
-    const file = files.read(path) ?? { path, text: '' };
+    const file = unlessBroken(() => files.read(path)) ?? { path, text: '' };
     const id = siteId(ecosystem, path, name, ordinal);
     return { id, ecosystem, place: placeAt(file, span.start), readExcerpt: () => excerptAt(file, span, written) };
   }

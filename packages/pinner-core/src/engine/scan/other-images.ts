@@ -21,7 +21,7 @@ function tryRead(files: RecordingFiles, path: string, scan: Scan): SourceFile[] 
     return file ? [file] : [];
   } catch (error) {
     if (!(error instanceof PinnerError)) throw error;
-    scan.warnings.push({ path, message: `not searched for images: ${error.problems[0]?.message}` });
+    scan.warnings.push({ path, message: `not read: ${error.problems[0]?.message}` });
     return [];
   }
 }

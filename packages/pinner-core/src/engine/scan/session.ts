@@ -76,6 +76,7 @@ export function createSession(workspace: Workspace, options: Options, bases: Ses
     options,
     bases,
     warnings: [
+      ...workspace.checkout.warnings,
       ...off.map(({ name }) => ({
         message: `${name} is off: set \`${name} = true\` under [ecosystems] in pinner.toml`,
       })),

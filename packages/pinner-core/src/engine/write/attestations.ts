@@ -9,7 +9,7 @@ import type { Draft } from './draft';
 import type { Plan } from './plan';
 
 function removeUnusedBundles({ workspace, scope, scanner }: Session, used: ReadonlySet<string>, draft: Draft): void {
-  for (const project of [...scope.projects].filter((each) => scope.covers(each))) {
+  for (const project of [...scope.projects].filter((each) => scope.hasAllFiles(each))) {
     const stored = scanner.ecosystems.flatMap(({ name }) =>
       workspace.files.list(storeFolder(project, name), BUNDLE_FILE_NAMES),
     );

@@ -1,10 +1,11 @@
 import { Overlay } from '../../host/overlay';
+import { PinnerError } from '../../model/error';
 import type { Files } from '../../model/files';
 import type { FileChange } from '../../model/report';
-import type { Edit } from '../../model/text';
+import { BOM, type Edit } from '../../model/text';
 import { applyEdits } from '../../syntax/edits';
 import { compareText, groupBy } from '../../util/collections';
-import { BOM, FileStore, toSourceFile } from '../../workspace/files';
+import { FileStore, toSourceFile } from '../../workspace/files';
 import type { Workspace } from '../../workspace/workspace';
 
 /** The changes that a run plans, held in memory. An edit through a symbolic link goes to the file behind it. */
@@ -49,6 +50,9 @@ export class Draft {
   }
 
   private set(path: string, text: string | undefined): void {
+    const { files } = this.workspace;
+    const blocker = files.findWriteBlocker(path);
+    if (blocker && text !== files.raw(path)) throw new PinnerError({ code: 'write', path, ...blocker });
     this.texts.set(this.real(path), text);
     this.store = undefined;
   }

@@ -4,7 +4,6 @@ import { lockPath } from '../../lock/store';
 import type { LocatedPinnable } from '../../model/located';
 import type { Lock, LockEntry } from '../../model/lock';
 import { groupBy, unique } from '../../util/collections';
-import { isWithin } from '../../util/paths';
 import { redact } from '../../util/redact';
 import type { Decision } from '../resolve/decision';
 import type { Witness } from '../scan/result';
@@ -50,15 +49,17 @@ export function nextLock(
   newEntries: readonly LockEntry[],
 ): Lock {
   const isReplaced = ({ ecosystem, path }: LockEntry): boolean => {
-    if (!scanner.selects(ecosystem) || !isWithin(scope.folder, path)) return false;
+    if (!scanner.selects(ecosystem) || !scope.isInFolder(path)) return false;
     // An entry of a nested project stays until that project has taken it over.
     const owner = workspace.projects.forFile(path);
     return scope.projects.has(owner) || workspace.has(lockPath(owner));
   };
+  const isWhole = scope.hasAllFiles(project);
   const witnesses = { ...old.witnesses };
   for (const { name } of scanner.ecosystems) {
     const seen = foundWitnesses.filter(({ ecosystem }) => ecosystem === name).map(({ path }) => path);
-    const unseen = scope.covers(project) ? [] : (old.witnesses[name] ?? []);
+    // A partial clone may lack a witness that is not checked out.
+    const unseen = (old.witnesses[name] ?? []).filter((path) => !isWhole || workspace.checkout.absent.has(path));
     witnesses[name] = unique([...seen, ...unseen]).sort();
   }
   const entries = [...old.entries.filter((entry) => !isReplaced(entry)), ...newEntries];

@@ -22,7 +22,7 @@ const parseIndexList = (text = ''): PackageIndex[] =>
       return { name, url };
     });
 
-const readTextOrEmpty = (path: string): string => readText(path)?.replace(/^\ufeff/, '') ?? '';
+const readTextOrEmpty = (path: string): string => readText(path) ?? '';
 
 /** The values of an INI file, by `section.key`. An indented line continues a value. */
 function parseIni(text: string): [string, string][] {

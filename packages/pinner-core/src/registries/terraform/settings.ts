@@ -26,7 +26,7 @@ export interface SettingsFile {
 }
 
 function readSettings(path: string): SettingsFile[] {
-  const text = readText(path)?.replace(/^\ufeff/, '');
+  const text = readText(path);
   if (text === undefined) return [];
   const file = { path, text };
   return [{ text, body: /^\s*\{/.test(text) ? parseHclJson(file, SCHEMA) : parseHcl(file, { hcl1: true }) }];
