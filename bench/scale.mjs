@@ -1,10 +1,10 @@
 // Usage: npm run bench:scale
-// The cost of starting, of ten times the files, and of many lookups on slow hosts.
+// The cost of starting, of ten times the input, and of many lookups on slow hosts.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { PINNER, Scratch } from '../testing/workspace.mjs';
-import { measure } from './support/measure.mjs';
-import { EVERY_ECOSYSTEM, monorepo } from './support/monorepo.mjs';
+import { AXES } from './support/axes.mjs';
+import { measure, printTable } from './support/measure.mjs';
 
 const [HOSTS, REFERENCES, DELAY_MS] = [4, 500, 50];
 
@@ -23,19 +23,22 @@ async function start() {
 }
 
 async function growth() {
-  const repos = [100, 1000].map((projects) => new Scratch({ ...monorepo(projects), ...EVERY_ECOSYSTEM }));
-  for (const repo of repos) repo.commit();
-  for (const command of ['audit', 'check']) {
-    const [small, large] = [
-      await node(repos[0], [PINNER, command], { codes: [1] }),
-      await node(repos[1], [PINNER, command], { codes: [1] }),
-    ];
-    const figures = `${small.cpu.toFixed(2)} s and ${large.cpu.toFixed(2)} s of CPU, ${Math.round(large.megabytes)} MB`;
-    console.log(
-      `${command} of 100 and 1,000 projects: ${figures}: ${(large.cpu / small.cpu).toFixed(1)} times the CPU, ${(large.wall / small.wall).toFixed(1)} times the wall time`,
-    );
+  const rows = [];
+  for (const { name, size, files, args, env, codes } of AXES) {
+    const results = [];
+    for (const count of [size, size * 10]) {
+      const repo = new Scratch(files(count), env);
+      repo.commit();
+      results.push(await node(repo, [PINNER, ...args], { codes, runs: 3 }));
+      repo.remove();
+    }
+    const [small, large] = results;
+    const cpu = `${small.cpu.toFixed(2)} and ${large.cpu.toFixed(2)}`;
+    const command = `\`${args.filter((arg) => arg !== '--offline').join(' ')}\``;
+    const input = `${size.toLocaleString('en')} and ${(size * 10).toLocaleString('en')} ${name}`;
+    rows.push([command, input, cpu, (large.cpu / small.cpu).toFixed(1), Math.round(large.megabytes)]);
   }
-  for (const repo of repos) repo.remove();
+  printTable(['Command', 'Input', 'CPU (s)', 'Ratio', 'Peak memory (MB)'], rows);
 }
 
 /** A module registry that answers for any name, late. */

@@ -5,7 +5,7 @@ import { diffText } from '../src/report/diff';
 
 const changes = fc.array(fc.tuple(fc.nat(500), fc.constantFrom([], ['x'], ['x'], ['x'], ['x', 'y'])), {
   minLength: 1,
-  maxLength: 40,
+  maxLength: 400,
   size: 'max',
 });
 
@@ -19,6 +19,6 @@ test('the diff of a long file turns the old text into the new', () => {
       const diff = diffText([{ path: 'a', before, after }], (_, text) => text);
       expect(applyPatch(before, diff.trimEnd())).toBe(after);
     }),
-    seeded(200),
+    seeded(80),
   );
 });

@@ -2,7 +2,7 @@
 import { isPinned, type Reference, skip } from '../../model/reference';
 import { isOfficialImage } from '../../targets/image-name';
 import { type BuildSettings, mergeBuilds } from './builds';
-import type { Data, Facts } from './facts';
+import { type Data, type Facts, listServicesAt } from './facts';
 
 /** The files that compose reads without being told to. */
 const DEFAULT_FILE = /(^|\/)(docker-)?compose(\.override)?\.ya?ml$/;
@@ -19,8 +19,8 @@ export class BuiltServices {
   }
 
   /** Allows an image if every service that has it, directly or through an anchor, builds it. */
-  allowIfBuilt(reference: Reference<Data>, { serviceImages = [] }: Facts): Reference<Data> {
-    const keys = serviceImages.filter(({ start }) => start === reference.span.start).map(({ key }) => key);
+  allowIfBuilt(reference: Reference<Data>, facts: Facts): Reference<Data> {
+    const keys = listServicesAt(facts, reference.span.start).map(({ key }) => key);
     const builders = keys.map((key) => this.settings.get(key)?.find(({ hasBuild }) => hasBuild)?.path);
     const [file] = builders;
     if (file === undefined || isPinned(reference) || builders.includes(undefined)) return reference;

@@ -1,5 +1,6 @@
 // What a Dockerfile, a compose file, a bake file and a devcontainer.json have in common.
 import type { Reference } from '../../model/reference';
+import { groupBy, remember } from '../../util/collections';
 import type { ImageFields, ImageSite } from '../shared/image-reference';
 import type { YamlImageData } from '../shared/yaml-image';
 import type { BuildSettings } from './builds';
@@ -38,3 +39,9 @@ export interface Facts {
   readonly pulledServices?: readonly string[];
   readonly features?: readonly Feature[];
 }
+
+const servicesByOffset = new WeakMap<Facts, Map<number, ServiceImage[]>>();
+
+/** The services whose image is written at an offset. Through a YAML anchor there may be several. */
+export const listServicesAt = (facts: Facts, offset: number): ServiceImage[] =>
+  remember(servicesByOffset, facts, () => groupBy(facts.serviceImages ?? [], ({ start }) => start)).get(offset) ?? [];

@@ -1,7 +1,7 @@
 // A dev container merges compose files of several folders. One may build a service whose image another names.
 import { toServiceKey } from '../../image-builds/parse';
 import { isFloating, type Reference, skip } from '../../model/reference';
-import type { Data, Facts } from './facts';
+import { type Data, type Facts, listServicesAt } from './facts';
 import { isDevcontainer } from './files';
 
 /** One of a dev container's compose files, and the services that it builds. */
@@ -32,10 +32,10 @@ export function listMergedBuilds(files: ReadonlyMap<string, Facts>): MergedBuild
 /** The image then is the tag of what is built, and Docker refuses a tag with a digest. */
 export function skipIfMergedWithBuild(
   reference: Reference<Data>,
-  { serviceImages = [] }: Facts,
+  facts: Facts,
   listMerged: () => readonly MergedBuild[],
 ): Reference<Data> {
-  const services = serviceImages.filter(({ start }) => start === reference.span.start);
+  const services = listServicesAt(facts, reference.span.start);
   if (services.length === 0 || !isFloating(reference)) return reference;
   const merged = listMerged().find(
     ({ builder, paths, keys }) =>

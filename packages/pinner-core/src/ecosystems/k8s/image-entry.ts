@@ -29,11 +29,13 @@ function matchesName(pattern: string, name: string): boolean {
   return at >= 0 && name.slice(at).endsWith(tail);
 }
 
+const REGEXP_SYNTAX = /[\\^$*+?()[\]|]/;
+
 /** Whether an entry's `name`, which is a regular expression, matches an image. Undefined if pinner cannot tell. */
 export function matchesImage(pattern: string, text: string): boolean | undefined {
   const { name, tag } = splitImage(text);
   const spellings = [name, formatImage({ name, tag }), text];
-  if (!/[\\^$*+?()[\]|]/.test(pattern.replace(/\.\*|\\\./g, '')))
+  if (!REGEXP_SYNTAX.test(pattern.replace(/\.\*|\\\./g, '')))
     return spellings.some((spelling) => matchesName(pattern, spelling));
   return matchesPattern(`^${pattern}(:[\\w.{}-]*)?(@sha256:\\w*)?$`, text);
 }
@@ -87,6 +89,12 @@ export class ImageEntry {
   /** True if the entry only renames, so that a matched image's digest ends up after the new name. */
   get keepsDigest(): boolean {
     return !this.setsTagOrDigest && this.tagSuffix === undefined;
+  }
+
+  /** The name, without tag and digest, of every image that the entry matches. Undefined for a pattern. */
+  get matchedName(): string | undefined {
+    const literal = this.name.replaceAll('\\.', '.');
+    return REGEXP_SYNTAX.test(literal) ? undefined : splitImage(literal).name;
   }
 
   matches(text: string): boolean {

@@ -1,11 +1,11 @@
 // Follows each image through the kustomizations, as `kustomize build` would.
 import type { View } from '../../model/ecosystem';
 import { LIMITS } from '../../model/limits';
-import { remember } from '../../util/collections';
+import { once, remember } from '../../util/collections';
 import { findTemplatedValues } from '../shared/yaml-image';
 import type { BuildInputs } from './build/inputs';
 import { type Facts, readListedFacts } from './facts';
-import { ImageEntry } from './image-entry';
+import { ImageEntry, splitImage } from './image-entry';
 import type { FieldSpec, ImageReference } from './image-fields';
 import type { Kustomization, ListedPath } from './kustomization';
 import { WrittenImages } from './written-images';
@@ -22,6 +22,7 @@ export class Output {
   /** The further fields that `configurations` let `images` change. */
   readonly imageFields = new Set<FieldSpec>();
   hasUnknownObjects = false;
+  private readonly originsByName = new Map<string, Set<Origin>>();
 
   /** Whether an entry of `images` can change the field that the origin stands in. */
   canOverride(origin: Origin): boolean {
@@ -30,8 +31,14 @@ export class Output {
     return !field || [...this.imageFields].some(isNamedBy);
   }
 
-  add(origin: Origin, images: Iterable<string>): void {
+  add(origin: Origin, images: ReadonlySet<string> | readonly string[]): void {
     this.images.set(origin, new Set([...(this.images.get(origin) ?? []), ...images]));
+    for (const image of images) remember(this.originsByName, splitImage(image).name, () => new Set()).add(origin);
+  }
+
+  /** The origins of the images that an entry may match. */
+  listCandidates({ matchedName }: ImageEntry): Iterable<Origin> {
+    return matchedName === undefined ? this.images.keys() : (this.originsByName.get(matchedName) ?? []);
   }
 
   include(base: Output): void {
@@ -103,18 +110,20 @@ export class Outputs {
       }
     }
     for (const reference of kustomization.inlinePatchImages) output.add(reference, [reference.written]);
-    for (const entry of kustomization.images) this.applyImageEntry(entry, output);
+    const inOtherKinds = once(() => this.findImagesInOtherKinds(output));
+    for (const entry of kustomization.images) this.applyImageEntry(entry, output, inOtherKinds);
   }
 
-  private applyImageEntry(entry: ImageEntry, output: Output): void {
+  private applyImageEntry(entry: ImageEntry, output: Output, inOtherKinds: () => string[]): void {
     const matched: string[] = [];
-    for (const [origin, images] of output.images) {
+    for (const origin of output.listCandidates(entry)) {
+      const images = output.images.get(origin) ?? [];
       const hits = [...images].filter((image) => entry.matches(image));
       if (hits.length === 0 || !output.canOverride(origin)) continue;
       matched.push(...hits);
       output.images.set(origin, new Set([...images].filter((image) => !hits.includes(image))));
     }
-    if (entry.keepsDigest) matched.push(...this.findImagesInOtherKinds(output).filter((image) => entry.matches(image)));
+    if (entry.keepsDigest) matched.push(...inOtherKinds().filter((image) => entry.matches(image)));
     if (matched.length === 0 || output.hasUnknownObjects) matched.push(entry.assumedMatch);
     for (const image of matched) remember(this.matched, entry, () => new Set()).add(image);
     output.add(

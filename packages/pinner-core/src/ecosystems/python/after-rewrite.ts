@@ -33,9 +33,7 @@ function assertNoContradiction({ linkState: { installations }, requirement }: Da
   };
   const other =
     installations.listConstraintsOn(requirement).find(contradicts) ??
-    installations
-      .listSameName(requirement)
-      .find((each) => contradicts(each) && installations.areInstalledTogether(requirement, each));
+    installations.listInstalledWith(requirement).find(contradicts);
   if (!other) return;
   const range = pins.has(other) ? `==${pins.get(other)}` : rangeOf(other);
   const hint = `they are installed together; change one of them, or run \`pinner pin --update ${name}\``;

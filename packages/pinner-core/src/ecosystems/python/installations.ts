@@ -78,9 +78,10 @@ export class Installations {
   }
 
   areInstalledTogether(a: Requirement, b: Requirement): boolean {
-    const shared = this.containing(a).some(
+    const [fewer, other] = this.containing(a).length <= this.containing(b).length ? [a, b] : [b, a];
+    const shared = this.containing(fewer).some(
       (installation) =>
-        this.containing(b).includes(installation) &&
+        this.listSameNameIn(installation, other).includes(other) &&
         !installation.conflictingGroups.has(groupPairKey(installation.dynamicGroups, a, b)),
     );
     return shared && mayBothApply(a, b) && ![a, b].some((each) => this.layout.isNeverInstalled(each));
@@ -97,22 +98,30 @@ export class Installations {
    * requirement of a component gets the same array.
    */
   findComponent(requirement: Requirement): readonly Requirement[] {
-    const reached = new Set(this.containing(requirement));
-    const [first] = reached;
+    const [first] = this.containing(requirement);
     if (!first) return [requirement];
     if (!this.components.has(first)) {
-      for (const { requirements } of reached)
-        for (const other of requirements.flatMap((each) => this.containing(each))) reached.add(other);
-      const component = unique([...reached].flatMap(({ requirements }) => requirements));
+      const [reached, seen] = [new Set(this.containing(requirement)), new Set<Requirement>()];
+      for (const { requirements } of reached) {
+        for (const each of requirements.filter((other) => !seen.has(other))) {
+          seen.add(each);
+          for (const installation of this.containing(each)) reached.add(installation);
+        }
+      }
+      const component = [...seen];
       for (const installation of reached) this.components.set(installation, component);
     }
     return this.components.get(first) ?? [];
   }
 
-  /** The requirements of the same component that name the same package, including this one. */
-  listSameName(requirement: Requirement): readonly Requirement[] {
-    const component = this.findComponent(requirement);
-    return remember(this.byName, component, () => groupBy(component, ({ name }) => name)).get(requirement.name) ?? [];
+  /** The requirements for the same package that are installed together with this one, which may be among them. */
+  listInstalledWith(requirement: Requirement): Requirement[] {
+    const sameName = this.containing(requirement).flatMap((each) => this.listSameNameIn(each, requirement));
+    return unique(sameName).filter((other) => this.areInstalledTogether(requirement, other));
+  }
+
+  private listSameNameIn({ requirements }: Installation, { name }: Requirement): Requirement[] {
+    return remember(this.byName, requirements, () => groupBy(requirements, (each) => each.name)).get(name) ?? [];
   }
 
   private buildInstallation(root: Manifest, members: readonly Manifest[]): Installation {

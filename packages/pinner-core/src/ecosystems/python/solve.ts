@@ -2,7 +2,7 @@
 // releases requires, and no deeper: that is the work of a lock file.
 import { normalizePypiName } from '../../model/coordinates';
 import { type PinnerError, resolveError } from '../../model/error';
-import { groupBy, remember } from '../../util/collections';
+import { groupBy, remember, uniqueBy } from '../../util/collections';
 import { constraintsOverlap, contains, isSpecifier, listBounds, PEP440 } from '../../versioning/pep440';
 import type { PypiRelease } from './candidates';
 import type { LinkState } from './link-state';
@@ -71,6 +71,9 @@ function areCompatible(a: VersionClaim, b: VersionClaim): boolean {
     : a.range === '' || b.range === '' || constraintsOverlap(a.range, b.range);
 }
 
+/** Claims on one package that have the same key are compatible with the same other claims. */
+const claimKey = ({ by, name, range, version }: VersionClaim): string => (name === by.name ? `is ${version}` : range);
+
 const describeClaim = ({ by, version, name, range }: VersionClaim): string =>
   name === by.name ? `${by.path} gets ${name} ${version}` : `${by.name} ${version} requires ${name}${range}`;
 
@@ -79,7 +82,8 @@ class Search {
   readonly releases = new Map<Requirement, PypiRelease>();
   /** The first conflict of the first requirement that ran out of candidates. */
   deadEnd?: Conflict;
-  private readonly claims = new Map<string, VersionClaim[]>();
+  /** By package, and then by `claimKey`. */
+  private readonly claims = new Map<string, Map<string, VersionClaim[]>>();
   private retries = 0;
 
   constructor(
@@ -88,7 +92,12 @@ class Search {
   ) {}
 
   add(claims: readonly VersionClaim[]): void {
-    for (const claim of claims) remember(this.claims, claim.name, () => []).push(claim);
+    for (const claim of claims) this.listAlike(claim).push(claim);
+  }
+
+  private listAlike(claim: VersionClaim): VersionClaim[] {
+    const byKey = remember(this.claims, claim.name, () => new Map<string, VersionClaim[]>());
+    return remember(byKey, claimKey(claim), () => []);
   }
 
   /**
@@ -117,7 +126,7 @@ class Search {
       this.releases.set(requirement, release);
       const later = await this.assign(index + 1);
       if (!later) return undefined;
-      for (const { name } of claims) this.claims.get(name)?.pop();
+      for (const claim of claims) this.listAlike(claim).pop();
       if (!later.delete(requirement)) return later;
       for (const other of later) culprits.add(other);
     }
@@ -127,11 +136,11 @@ class Search {
 
   private findConflict(claims: readonly VersionClaim[]): Conflict | undefined {
     for (const claim of claims) {
-      const other = this.claims
-        .get(claim.name)
-        ?.find(
+      const other = [...(this.claims.get(claim.name)?.values() ?? [])]
+        .filter(([first]) => first && !areCompatible(claim, first))
+        .flat()
+        .find(
           (each) =>
-            !areCompatible(claim, each) &&
             this.linkState.installations.areInstalledTogether(claim.by, each.by) &&
             isPossible(intersect(claim.condition, each.condition)),
         );
@@ -157,7 +166,8 @@ function isUpperBoundBelow(claim: VersionClaim, other: VersionClaim): boolean {
  * to declare its upper bounds. Packages that others require go last.
  */
 function sortChoices(open: readonly Choice[], preferred: readonly VersionClaim[]): Choice[] {
-  const byName = groupBy(preferred, ({ name }) => name);
+  const distinct = uniqueBy(preferred, (claim) => `${claim.name} ${claimKey(claim)}`);
+  const byName = groupBy(distinct, ({ name }) => name);
   const capping = new Set(
     preferred
       .filter((claim) => byName.get(claim.name)?.some((other) => isUpperBoundBelow(claim, other)))

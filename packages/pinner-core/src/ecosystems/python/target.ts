@@ -71,9 +71,7 @@ async function solveComponent(
   const outcomes = new Map<Requirement, PypiRelease | PinnerError>();
 
   const buildChoice = async (requirement: Requirement, requested: string): Promise<Choice[]> => {
-    const sameName = installations
-      .listSameName(requirement)
-      .filter((other) => requests.get(other) === undefined && installations.areInstalledTogether(requirement, other));
+    const sameName = installations.listInstalledWith(requirement).filter((other) => requests.get(other) === undefined);
     const bounds = [
       ...installations.listConstraintsOn(requirement).filter((each) => requests.get(each) === undefined),
       ...sameName,
@@ -152,7 +150,7 @@ function toPinnedVersion(
   const lines = [
     requirement,
     ...installations.listConstraintsOn(requirement),
-    ...installations.listSameName(requirement).filter((each) => installations.areInstalledTogether(requirement, each)),
+    ...installations.listInstalledWith(requirement),
   ];
   return [requested, ...lines.map(rangeOf)].some((range) => range.includes('+')) ? version : withoutLocal(version);
 }

@@ -7,7 +7,7 @@ import { type Difference, findDifferences, isChartVersion } from '../../syntax/h
 import { isJson } from '../../syntax/hcl/edit';
 import { parseWithHashiCorp } from '../../syntax/hcl/hashicorp-parser';
 import { parseJson } from '../../syntax/json';
-import { asArray, dig, isRecord, remember } from '../../util/collections';
+import { asArray, dig, groupBy, isRecord, remember } from '../../util/collections';
 import type { Data } from './data';
 import { isTestFile } from './files';
 
@@ -65,10 +65,14 @@ export function assertOnlyPinsDiffer(
   after: unknown,
   changes: readonly PinChange<Data>[],
 ): void {
+  const byName = groupBy(changes, ({ reference }) => reference.name);
+  // Trying the changes that the difference names first keeps a file with thousands of them from taking minutes.
+  const isExpected = (difference: Difference): boolean =>
+    [...difference.keys.map((key) => byName.get(key) ?? []), changes].some((group) =>
+      group.some((change) => isCausedBy(change, difference)),
+    );
   // The `helm` ecosystem pins charts in the same run, and proves those edits itself.
-  const unexpected = findDifferences(before, after).find(
-    (difference) => !isChartVersion(difference) && !changes.some((change) => isCausedBy(change, difference)),
-  );
+  const unexpected = findDifferences(before, after).find((each) => !isChartVersion(each) && !isExpected(each));
   if (unexpected) throw unexpectedChange(path, unexpected.keys);
 }
 
