@@ -33,7 +33,7 @@ export const hashInputs = () => hashFiles(INPUTS.flatMap((path) => listFiles(pat
 function hashOutputs() {
   const packages = readdirSync(join(ROOT, 'packages'), { withFileTypes: true }).filter((entry) => entry.isDirectory());
   const folders = packages.flatMap(({ name }) => [`packages/${name}/dist`, `packages/${name}/src/generated`]);
-  return hashFiles(folders.sort().flatMap((folder) => listFiles(folder)));
+  return hashFiles(folders.sort().flatMap((folder) => listFiles(folder, (path) => path.endsWith('/.code-cache'))));
 }
 
 /** `inputs` is the result of `hashInputs`. `types` says whether the build must include the type declarations. */

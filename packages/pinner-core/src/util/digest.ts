@@ -1,6 +1,8 @@
-import { createHash } from 'node:crypto';
+/** `node:crypto` is loaded on first use, since most runs of `check` hash nothing. */
+const hash = (content: string | Uint8Array, encoding: 'hex' | 'base64'): string =>
+  process.getBuiltinModule('node:crypto').createHash('sha256').update(content).digest(encoding);
 
-export const sha256 = (content: string | Uint8Array): string => createHash('sha256').update(content).digest('hex');
+export const sha256 = (content: string | Uint8Array): string => hash(content, 'hex');
 
 /** A digest as OCI and Terraform write it. */
 export const toDigest = (content: string | Uint8Array): string => `sha256:${sha256(content)}`;
@@ -9,5 +11,5 @@ export const toDigest = (content: string | Uint8Array): string => `sha256:${sha2
 export function toTreeDigest(hashes: Iterable<readonly [path: string, sha256: string]>): string {
   const sorted = [...hashes].map(([path, hash]) => ({ path: Buffer.from(path), line: `${hash}  ${path}\n` }));
   const listing = sorted.sort((a, b) => Buffer.compare(a.path, b.path)).map(({ line }) => line);
-  return `h1:${createHash('sha256').update(listing.join('')).digest('base64')}`;
+  return `h1:${hash(listing.join(''), 'base64')}`;
 }

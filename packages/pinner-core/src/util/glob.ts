@@ -18,8 +18,19 @@ function toExpression(glob: string): RegExp {
   return new RegExp(source.replace(STAR_AND_TEXT, (part) => `(?=(?<s${++count}>${part}))\\k<s${count}>`));
 }
 
-/** For the same reason, each part between several `**` is matched to the fewest folders that fit it. */
+/** Most globs are a name, with a `*` at one end or both. Comparing text saves compiling a hundred expressions. */
+function toNameMatcher(glob: string): Matcher | undefined {
+  const [, before, name, after] = /^(\*?)(\.?\w[\w.-]*)(\*?)$/.exec(glob) ?? [];
+  if (name === undefined) return undefined;
+  if (!before && !after) return (text) => text === name;
+  const method = before && after ? 'includes' : before ? 'endsWith' : 'startsWith';
+  return (text) => text[method](name) && !text.includes('/');
+}
+
+/** Several `**` could take as long, so each part between them is matched to the fewest folders that fit it. */
 function toMatcher(glob: string): Matcher {
+  const byName = toNameMatcher(glob);
+  if (byName) return byName;
   const [first = '', ...rest] = glob.split('/**/');
   if (rest.length < 3 || first === '' || /^!|[{(]/.test(glob)) {
     const expression = toExpression(glob);

@@ -75,6 +75,8 @@ export class FileStore implements Files {
 
 /** Records each path that is requested, as a glob. Missing files count, since creating one can change the result. */
 export class RecordingFiles implements Files {
+  private readonly recorded = new Set<string>();
+
   constructor(
     private readonly store: FileStore,
     private readonly reads: Set<string>,
@@ -117,7 +119,8 @@ export class RecordingFiles implements Files {
 
   /** Records a path without reading it, and returns the path. */
   record(path: string): string {
-    for (const place of this.listPathGlobs(path)) this.reads.add(place);
+    if (!this.recorded.has(path)) for (const place of this.listPathGlobs(path)) this.reads.add(place);
+    this.recorded.add(path);
     return path;
   }
 

@@ -11,12 +11,12 @@ import { loadBuilds } from './built-images';
 /** Matches `Ecosystem.patterns`. The result is cached by file name, since most patterns look at nothing else. */
 export function fileMatcher(patterns: readonly string[]): Matcher {
   const byName = globMatcher(patterns.map(nameOf));
-  const byPath = globMatcher(patterns.map((pattern) => `**/${pattern}`));
+  const byPath = once(() => globMatcher(patterns.filter((each) => each.includes('/')).map((each) => `**/${each}`)));
   const anywhere = globMatcher(patterns.filter((pattern) => !pattern.includes('/')));
   const byFileName = new Map<string, boolean | undefined>();
   return (path) => {
     const name = nameOf(path);
-    return remember(byFileName, name, () => (byName(name) ? anywhere(name) || undefined : false)) ?? byPath(path);
+    return remember(byFileName, name, () => (byName(name) ? anywhere(name) || undefined : false)) ?? byPath()(path);
   };
 }
 

@@ -1,9 +1,11 @@
+// Connects the command line to this process.
 import { fstatSync, writeFileSync } from 'node:fs';
 import { codeOf, messageOf } from '../model/error';
+import { runCli } from './run';
 import type { OutputStream } from './terminal';
 
 /** The process's stdout or stderr. `onFailure` is told of a write that fails, as on a full disk. */
-export function openOutput(descriptor: 1 | 2, onFailure: (message: string) => void): OutputStream {
+function openOutput(descriptor: 1 | 2, onFailure: (message: string) => void): OutputStream {
   const fail = (error: unknown): void => {
     // A reader such as `head` may close the pipe early. That must not change the exit code.
     if (codeOf(error) !== 'EPIPE') onFailure(messageOf(error));
@@ -19,4 +21,17 @@ export function openOutput(descriptor: 1 | 2, onFailure: (message: string) => vo
       }
     },
   };
+}
+
+/** Runs the command line with this process's arguments, streams and exit code. */
+export async function runInProcess(): Promise<void> {
+  const { argv, env } = process;
+  let hasFailed = false;
+  const stderr = openOutput(2, () => undefined);
+  const stdout = openOutput(1, (message) => {
+    if (!hasFailed) stderr.write(`error: the output cannot be written: ${message}\n`);
+    [hasFailed, process.exitCode] = [true, 2];
+  });
+  const exitCode = await runCli(argv.slice(2), { cwd: '.', env, stdout, stderr });
+  process.exitCode ??= exitCode;
 }
