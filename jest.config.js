@@ -20,6 +20,10 @@ module.exports = {
     { ...shared, displayName: 'unit', testMatch: ['<rootDir>/packages/*/test/**/*.test.js'] },
     // Starts Nx, Turborepo and the real tools: see e2e/support/tools.js.
     { ...shared, displayName: 'real', testMatch: ['<rootDir>/e2e/**/*.test.js'] },
+    // Needs Wine.
+    ...(process.env.PINNER_WINE === '1'
+      ? [{ ...shared, displayName: 'wine', testMatch: ['<rootDir>/e2e/*.wine.js'] }]
+      : []),
     // Asks the public registries.
     ...(process.env.PINNER_NETWORK === '1'
       ? [{ ...shared, displayName: 'network', testMatch: ['<rootDir>/e2e/*.network.js'] }]

@@ -72,6 +72,21 @@ test.each([
   expect(request).toMatchObject({ code: 1, output: expect.stringContaining('sources.modules') });
 });
 
+test.each([
+  [0, stack('5.1.0'), 'report=true\n'],
+  [1, stack('~> 5.1'), 'report=true\n'],
+  [2, 'module "net" {', ''],
+])('the SARIF workflow exits %i, and uploads only a report of a check that ran', async (code, text, outputs) => {
+  const { steps } = parse(BLOCKS.find((each) => each.includes('upload-sarif'))).jobs.check;
+  expect(steps.at(-1).if).toContain('steps.check.outputs.report');
+  const repo = plain();
+  await repo.pinner('init');
+  repo.write({ 'packages/a/main.tf': text, '~/outputs': '' });
+  const env = { RUNNER_TEMP: repo.home, GITHUB_OUTPUT: repo.path('~/outputs'), npm_config_update_notifier: 'false' };
+  expect(await repo.run('bash', ['-e', '-c', steps.at(-2).run], { env })).toMatchObject({ code });
+  expect(repo.read('~/outputs')).toBe(outputs);
+});
+
 test('the git hook refuses a commit that floats', async () => {
   const repo = plain();
   await repo.pinner('init');

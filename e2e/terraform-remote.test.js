@@ -298,3 +298,18 @@ test('a git ref gives the commit that tofu checks out', async () => {
   expect(repo.read('main.tf').match(/ref=[\da-f]{40}"/g)).toHaveLength(refs.length);
   expect(await install()).toEqual(before);
 });
+
+test('SSL_CERT_FILE alone makes a host trusted', async () => {
+  const { secureUrl, env } = await routeServer({
+    '/.well-known/terraform.json': [200, { 'modules.v1': '/m/' }],
+    '/m/fern/net/aws/versions': [200, { modules: [{ versions: [{ version: '1.2.0' }] }] }],
+  });
+  const source = `${new URL(secureUrl).host}/fern/net/aws`;
+  const files = { 'main.tf': `module "net" {\n  source  = "${source}"\n  version = "~> 1.0"\n}\n` };
+  const pin = (without) => scratch(files, { ...env, NODE_EXTRA_CA_CERTS: undefined, ...without }).pinner('pin');
+  expect(await pin({})).toMatchObject({ code: 0 });
+  expect(await pin({ SSL_CERT_FILE: undefined })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('SSL_CERT_FILE'),
+  });
+});

@@ -38,6 +38,9 @@ const STEPS = {
   renovate: [fromNpm, 'renovate@44.121.2'],
 };
 
+/** Installed only when the command line names them. */
+const OPTIONAL_STEPS = { 'node-windows': [fromCondaForge, '--platform=win-64', '--no-deps', 'nodejs=22'] };
+
 function run(command, args, cwd) {
   try {
     execFileSync(command, args, { cwd, stdio: ['ignore', 'inherit', 'inherit'] });
@@ -96,7 +99,8 @@ function fromDebianWithLibraries(folder, packages) {
   });
 }
 
-for (const [name, [install, ...packages]] of Object.entries(STEPS)) {
+const named = process.argv.slice(2).map((name) => [name, { ...STEPS, ...OPTIONAL_STEPS }[name]]);
+for (const [name, [install, ...packages]] of named.length > 0 ? named : Object.entries(STEPS)) {
   const [folder, stamp] = [join(TOOLS, name), join(TOOLS, `${name}.installed`)];
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === packages.join(' ')) continue;
   console.log(`Installing ${packages.join(', ')}`);

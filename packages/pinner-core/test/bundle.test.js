@@ -87,6 +87,13 @@ const SCENARIOS = {
     await expectSuccess(repo, 'audit --verify', '1 attested');
   },
 
+  async 'a sparse checkout'() {
+    const repo = scratch({ 'a/main.tf': '', 'b/Dockerfile': 'FROM redis\n' });
+    repo.commit();
+    repo.git('sparse-checkout', 'set', 'a');
+    await expectSuccess(repo, 'check', 'No findings');
+  },
+
   'a stored keyless signature': () => expectSuccess(scratch(fixture('released/keyless-1')), 'check', '2 attested'),
 
   async 'a provider that a module in a zip archive constrains'() {

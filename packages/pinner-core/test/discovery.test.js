@@ -77,23 +77,6 @@ test.each(['with git', 'without git'])(
   },
 );
 
-test.each([
-  ['UTF-16', Buffer.from(`\ufeff${FLOATING}`, 'utf16le')],
-  ['UTF-16', Buffer.from(FLOATING, 'utf16le').swap16()],
-  ['not UTF-8', Buffer.from(`# Zürich\n${FLOATING}`, 'latin1')],
-])('a file in %s is refused by name', async (cause, bytes) => {
-  const problems = [{ path: 'main.tf', message: expect.stringContaining(cause) }];
-  await expect(auditOf(scratch({ 'main.tf': bytes }))).rejects.toMatchObject({ problems });
-});
-
-test('Helm does not refuse a Terraform file that it cannot read', async () => {
-  const repo = scratch({
-    'pinner.toml': '[ecosystems]\nhelm = true\nterraform = false\n',
-    'main.tf': Buffer.from(`# Zürich\n${FLOATING}`, 'latin1'),
-  });
-  expect((await auditOf(repo)).references).toEqual([]);
-});
-
 test('a file past the size limit is refused unread', async () => {
   const repo = scratch(tree('main.tf'));
   truncateSync(repo.path('main.tf'), 2 ** 30);

@@ -203,3 +203,57 @@ describe('tags', () => {
     expect(other.seen).toEqual([{ method: 'GET', url: '/more' }]);
   });
 });
+
+describe('real registries', () => {
+  const listing = (response, tags, link) =>
+    response.writeHead(200, link && { link: `<${link}>; rel="next"` }).end(JSON.stringify({ tags }));
+
+  test.each([
+    'Basic realm="a, b", Bearer realm="https://auth.example.test/token",service="x"',
+    'Bearer realm="https://auth.example.test/token", Basic realm="other"',
+  ])('a header offers several challenges: %s', async (challenge) => {
+    const { servers } = await withTokens();
+    const registry = await serve(({ headers }, response) =>
+      headers.authorization === 'Bearer t1' ? manifest(response) : refuse(response, challenge),
+    );
+    expect(await oci({ ...servers, 'reg.example.test': registry }).digest(APP, '1')).toBe(DIGEST);
+  });
+
+  test('a full page of tags has no Link', async () => {
+    const tags = Array.from({ length: 1500 }, (_, index) => `t${index}`);
+    const registry = await serve(({ url }, response) => {
+      const query = new URL(url, 'http://host').searchParams;
+      listing(response, tags.slice(tags.indexOf(query.get('last')) + 1).slice(0, Number(query.get('n'))));
+    });
+    expect(await oci({ 'reg.example.test': registry }).tags(APP)).toEqual(tags);
+  });
+
+  test("a Link leaves out a part of the repository's name", async () => {
+    const registry = await serve(({ url }, response) => {
+      if (!url.startsWith('/v2/fern/app/')) response.writeHead(404).end();
+      else if (url.includes('last=1')) listing(response, ['2']);
+      else listing(response, ['1'], '/v2/app/tags/list?last=1');
+    });
+    expect(await oci({ 'reg.example.test': registry }).tags(APP)).toEqual(['1', '2']);
+  });
+
+  test("a mirror's prefix follows /v2/, and is in the token's scope", async () => {
+    const { auth, registry, servers } = await withTokens();
+    await oci({ ...servers, 'reg.example.test': { url: `${registry.url}/v2/cache` } }).digest(APP, '1');
+    expect(registry.seen.at(-1).url).toBe('/v2/cache/fern/app/manifests/1');
+    expect(decodeURIComponent(auth.seen[0].url)).toContain('repository:cache/fern/app:pull');
+  });
+
+  test("Podman's file has a login for a namespace", async () => {
+    const auths = { 'reg.example.test': { auth: base64('a:b') }, 'reg.example.test/fern': { auth: LOGIN.slice(6) } };
+    const files = { '~/.config/containers/auth.json': JSON.stringify({ auths }) };
+    expect(await oci({ 'reg.example.test': await withPassword() }, undefined, files).digest(APP, '1')).toBe(DIGEST);
+  });
+
+  test("a failing helper's own message is shown", async () => {
+    const programs = { 'docker-credential-vault': '#!/bin/sh\necho "the vault is sealed"; exit 1\n' };
+    const registries = oci({ 'reg.example.test': await withPassword() }, { credsStore: 'vault' }, programs);
+    const problems = [{ hint: expect.stringContaining('the vault is sealed') }];
+    await expect(registries.digest(APP, '1')).rejects.toMatchObject({ problems });
+  });
+});

@@ -1,21 +1,25 @@
 // Connects the command line to this process.
-import { fstatSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
+import { Socket } from 'node:net';
 import { codeOf, messageOf } from '../model/error';
 import { runCli } from './run';
 import type { OutputStream } from './terminal';
 
 /** The process's stdout or stderr. `onFailure` is told of a write that fails, as on a full disk. */
-function openOutput(descriptor: 1 | 2, onFailure: (message: string) => void): OutputStream {
+function openOutput(
+  stream: NodeJS.WritableStream & { readonly fd: number },
+  onFailure: (message: string) => void,
+): OutputStream {
   const fail = (error: unknown): void => {
     // A reader such as `head` may close the pipe early. That must not change the exit code.
     if (codeOf(error) !== 'EPIPE') onFailure(messageOf(error));
   };
-  if (!fstatSync(descriptor).isFile()) return (descriptor === 1 ? process.stdout : process.stderr).on('error', fail);
+  if (stream instanceof Socket) return stream.on('error', fail);
   // Node's own stream for a file does not notice when the disk takes only part of a write.
   return {
     write(text) {
       try {
-        writeFileSync(descriptor, text);
+        writeFileSync(stream.fd, text);
       } catch (error) {
         fail(error);
       }
@@ -27,8 +31,8 @@ function openOutput(descriptor: 1 | 2, onFailure: (message: string) => void): Ou
 export async function runInProcess(): Promise<void> {
   const { argv, env } = process;
   let hasFailed = false;
-  const stderr = openOutput(2, () => undefined);
-  const stdout = openOutput(1, (message) => {
+  const stderr = openOutput(process.stderr, () => undefined);
+  const stdout = openOutput(process.stdout, (message) => {
     if (!hasFailed) stderr.write(`error: the output cannot be written: ${message}\n`);
     [hasFailed, process.exitCode] = [true, 2];
   });

@@ -173,7 +173,7 @@ test('an update may change a pin that another folder reads through a symbolic li
 });
 
 test('a skaffold file that cannot be read is an error, and its image is not looked up', async () => {
-  const skaffold = Buffer.from('\ufeffbuild:\n  artifacts:\n    - image: shop\n', 'utf16le');
+  const skaffold = Buffer.from('build:\n  artifacts:\n    - image: shop\n', 'utf16le');
   const repo = scratch({ 'skaffold.yaml': skaffold, 'e2e/Dockerfile': 'FROM shop\n' });
   await expect(check(optionsFor(repo))).rejects.toMatchObject({ problems: [{ code: 'parse', path: 'skaffold.yaml' }] });
 });

@@ -71,7 +71,7 @@ test.each([
   ],
   ['Git LFS pointer', { 'modules/net/a.zip': 'version https://git-lfs.github.com/spec/v1\noid sha256:0\n' }],
   ['modules/net/a.tf:1', { 'modules/net/a.tf': 'variable "a" {' }],
-  ['is UTF-16', { 'modules/net/a.tf': Buffer.from('\ufeff# a', 'utf16le') }],
+  ['is not UTF-8', { 'modules/net/a.tf': Buffer.from('\ufeff# a', 'utf16le') }],
   ['does not lead to a committed file', link('/etc/hostname')],
   ['does not lead to a committed file', link('../../keys')],
   ['does not lead to a committed file', link('link')],

@@ -1,4 +1,5 @@
 // What a module consists of at a commit: its folder, and the folders of the local modules that it calls.
+import { isUtf8 } from 'node:buffer';
 import { MODULE_FORMAT } from '../../ecosystems';
 import { decode } from '../../host/disk';
 import type { Config } from '../../model/config';
@@ -24,6 +25,12 @@ export interface ModuleContent {
 const listConfiguration = (files: Iterable<CommittedFile>): CommittedFile[] =>
   [...files].filter(({ path }) => MODULE_FORMAT.isConfigurationFile(path));
 
+function readConfigurationFile(path: string, content: Uint8Array): SourceFile {
+  if (isUtf8(content)) return toSourceFile(path, decode(path, content));
+  const message = 'the file is not UTF-8, which Terraform requires';
+  throw new PinnerError({ code: 'parse', path, message, hint: 'save it as UTF-8' });
+}
+
 export async function readModuleContent(
   repository: Repository,
   commit: string,
@@ -40,7 +47,7 @@ export async function readModuleContent(
     }
     return listConfiguration(files.values())
       .filter(({ path }) => folderOf(path) === wanted)
-      .map(({ path, content }) => toSourceFile(path, decode(path, content)));
+      .map(({ path, content }) => readConfigurationFile(path, content));
   };
 
   const configurations = new Map([[folder, await readConfiguration(folder)]]);

@@ -26,6 +26,8 @@ export function createAgent(env: Environment, timeoutMs: number): Dispatcher {
   const connect = {
     timeout: CONNECT_TIMEOUT_MS,
     autoSelectFamilyAttemptTimeout: TIME_PER_ADDRESS_MS,
+    // TCP probes add nothing to the timeouts, and Wine refuses to connect with them. Connections are still reused.
+    keepAlive: false,
     secureContext: trustCertificateFile(env),
   };
   return new EnvHttpProxyAgent({

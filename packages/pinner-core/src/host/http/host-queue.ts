@@ -97,7 +97,7 @@ export class HostQueue {
   private slowDown(sentAt: number): void {
     if (sentAt < this.slowedAt) return;
     this.slowedAt = Date.now();
-    this.intervalMs = Math.min(Math.max(this.intervalMs * 1.5, MIN_INTERVAL_MS), MAX_INTERVAL_MS);
+    this.intervalMs = Math.min(Math.max(Math.ceil(this.intervalMs * 1.5), MIN_INTERVAL_MS), MAX_INTERVAL_MS);
     this.nextTurnAt = Date.now() + this.intervalMs;
   }
 }
