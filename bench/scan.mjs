@@ -3,8 +3,8 @@
 import { basename, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { Upstream } from '../testing/upstream.mjs';
-import { PINNER, Scratch } from '../testing/workspace.mjs';
-import { measure, printTable } from './support/measure.mjs';
+import { CHECKOUT, PINNER, Scratch } from '../testing/workspace.mjs';
+import { measure, measureInTurns, printTable } from './support/measure.mjs';
 import { EVERY_ECOSYSTEM, monorepo } from './support/monorepo.mjs';
 import { copyOf, renovate, tflint } from './support/rivals.mjs';
 
@@ -24,15 +24,32 @@ function generated() {
   return repo;
 }
 
+const NODES = { 20: 'node20/bin/node', 24: 'node24/bin/node' };
+
+/** The floor and the two commands take turns, so that a change in the machine's load affects them alike. */
+async function measureWith(node, repo) {
+  const commands = {
+    floor: [join(import.meta.dirname, 'support/floor.cjs')],
+    audit: [PINNER, 'audit'],
+    check: [PINNER, 'check'],
+  };
+  const options = { cwd: repo.root, env: repo.env, codes: [0, 1] };
+  const uncached = { ...options, env: { ...repo.env, NODE_DISABLE_COMPILE_CACHE: '1' } };
+  // This run fills the cache of compiled code.
+  await measure(node, commands.audit, { ...options, runs: 1 });
+  const programs = Object.entries(commands).map(([name, args]) => [name, [node, args, options]]);
+  return measureInTurns({ ...Object.fromEntries(programs), 'check, no cache': [node, commands.check, uncached] }, runs);
+}
+
 async function compare(repo) {
-  const node = (args, codes) => measure(process.execPath, args, { cwd: repo.root, env: repo.env, runs, codes });
-  return {
-    floor: await node([join(import.meta.dirname, 'support/floor.cjs')]),
-    audit: await node([PINNER, 'audit'], [0, 1]),
-    check: await node([PINNER, 'check'], [0, 1]),
+  const result = {};
+  for (const [version, path] of Object.entries(NODES))
+    result[version] = await measureWith(join(CHECKOUT, '.tools', path), repo);
+  const rivals = {
     Renovate: await renovate(repo, Math.min(runs, 3)),
     tflint: repo.git('ls-files', '*.tf') === '' ? undefined : await tflint(repo, runs),
   };
+  return { ...result, rivals };
 }
 
 const results = [];
@@ -43,20 +60,21 @@ for (const folder of folders.length > 0 ? folders : [undefined]) {
 }
 upstream.close();
 
-const cell = (result) =>
-  result ? `${result.cpu.toFixed(2)} / ${result.wall.toFixed(2)} / ${Math.round(result.megabytes)}` : '-';
-const ratio = (rival, ours) => (rival ? `${(rival.cpu / ours.cpu).toFixed(1)}x` : '-');
-const total = (tool) => ({ cpu: results.reduce((sum, [, tools]) => sum + tools[tool].cpu, 0) });
+const cell = (result) => (result ? `${result.cpu.toFixed(2)} / ${Math.round(result.megabytes)}` : '-');
+const total = (group, tool) => results.reduce((sum, [, groups]) => sum + groups[group][tool].cpu, 0);
 
-console.log('CPU seconds / wall seconds / peak MB, and how many times less CPU `audit` takes\n');
+for (const group of [...Object.keys(NODES), 'rivals']) {
+  console.log(`${group in NODES ? `Node ${group}` : 'Other tools'}: CPU seconds / peak MB\n`);
+  const rows = results.map(([name, groups]) => [name, ...Object.values(groups[group]).map(cell)]);
+  printTable(['Folder', ...Object.keys(results[0][1][group])], rows);
+}
 printTable(
-  ['Folder', ...Object.keys(results[0][1]), 'against Renovate', 'against tflint'],
-  results.map(([name, tools]) => [
-    name,
-    ...Object.values(tools).map(cell),
-    ratio(tools.Renovate, tools.audit),
-    ratio(tools.tflint, tools.audit),
-  ]),
+  ['In all', 'Times less CPU than Renovate', 'Times the floor'],
+  Object.keys(NODES).flatMap((version) =>
+    ['audit', 'check', 'check, no cache'].map((command) => [
+      `${command}, Node ${version}`,
+      (total('rivals', 'Renovate') / total(version, command)).toFixed(1),
+      (total(version, command) / total(version, 'floor')).toFixed(1),
+    ]),
+  ),
 );
-for (const command of ['audit', 'check'])
-  console.log(`In all, ${command} takes ${ratio(total('Renovate'), total(command))} less CPU than Renovate.`);

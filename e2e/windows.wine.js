@@ -32,7 +32,9 @@ async function expectSuccess(running, text) {
 /** Wine sets USERPROFILE and APPDATA itself, so a script gives them new values before pinner starts. */
 function withProfile(repo) {
   const variables = { USERPROFILE: toWindows(repo.home), APPDATA: toWindows(repo.path('~/Roaming')) };
-  repo.write({ '~/profile.js': `Object.assign(process.env, ${JSON.stringify(variables)});` });
+  // Wine 8 also refuses the TCP keep-alive that npm asks for.
+  const forNpm = "if (/npm-cli/.test(process.argv[1])) require('net').Socket.prototype.setKeepAlive = () => {};";
+  repo.write({ '~/profile.js': `Object.assign(process.env, ${JSON.stringify(variables)}); ${forNpm}` });
   return { NODE_OPTIONS: `--require Z:${repo.path('~/profile.js')}` };
 }
 
@@ -64,7 +66,7 @@ test('check fails, pin writes, and check passes', async () => {
 test("an npm lookup takes its token from the profile's .npmrc, and npm.cmd renews the lock", async () => {
   const registry = await startNpmRegistry({ token: 'sesame' });
   registry.publish('fern-log', '2.1.0');
-  const { npm_config_registry: _, ...refusing } = (await upstream()).env;
+  const refusing = { ...(await upstream()).env, npm_config_registry: undefined };
   const files = {
     'package.json': '{ "dependencies": { "fern-log": "^2.0.0" } }\n',
     '~/.npmrc': `registry=${registry.url}\n${registry.url.slice('http:'.length)}:_authToken=sesame\nupdate-notifier=false\n`,

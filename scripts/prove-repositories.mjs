@@ -4,6 +4,7 @@
 import { appendFileSync, cpSync, existsSync } from 'node:fs';
 import { basename, delimiter, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { EVERY_ECOSYSTEM } from '../bench/support/monorepo.mjs';
 import { printTable } from '../bench/support/measure.mjs';
 import { AnyRegistry } from '../testing/any-registry.mjs';
 import { CHECKOUT, Scratch } from '../testing/workspace.mjs';
@@ -16,7 +17,7 @@ const { values: options, positionals: folders } = parseArgs({
   },
 });
 
-const OPT_IN = '[ecosystems]\nhelm = true\nk8s = true\ngitlab = true\nazure = true\nprecommit = true\n';
+const OPT_IN = EVERY_ECOSYSTEM['pinner.toml'];
 
 const PATH = [process.env.PATH, join(CHECKOUT, '.tools/conda/bin')].join(delimiter);
 

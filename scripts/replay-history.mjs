@@ -2,6 +2,7 @@
 // Pins a repository as it was N commits ago, with `trust_exact`, against a loopback registry that answers for any name.
 // It then applies each later commit and runs `check`. Exits 1 if a reference fails that the real commit holds exact.
 import { parseArgs } from 'node:util';
+import { EVERY_ECOSYSTEM } from '../bench/support/monorepo.mjs';
 import { AnyRegistry } from '../testing/any-registry.mjs';
 import { Scratch } from '../testing/workspace.mjs';
 
@@ -11,8 +12,7 @@ const { values, positionals } = parseArgs({
 });
 if (positionals.length !== 1) throw new Error('Usage: npm run replay -- [--commits N] CLONE');
 
-const OPT_INS = ['helm', 'k8s', 'gitlab', 'azure', 'precommit'].map((name) => `${name} = true\n`).join('');
-const SETTINGS = { 'pinner.toml': `[ecosystems]\n${OPT_INS}[pinning]\ntrust_exact = true\n` };
+const SETTINGS = { 'pinner.toml': `${EVERY_ECOSYSTEM['pinner.toml']}[pinning]\ntrust_exact = true\n` };
 
 async function runPinner(repo, ...args) {
   const { stdout, output, code } = await repo.pinner(...args, '--format', 'json');

@@ -8,8 +8,13 @@ const TIME = '/usr/bin/time';
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
+function toMedians(results) {
+  const medians = ['cpu', 'wall', 'megabytes'].map((key) => [key, median(results.map((result) => result[key]))]);
+  return { ...results.at(-1), ...Object.fromEntries(medians) };
+}
+
 /** One run: seconds of CPU and of wall time, the peak MB of its largest process, its exit code and its output. */
-export async function measureOnce(command, args, { env = process.env, ...options } = {}) {
+async function measureOnce(command, args, { env = process.env, ...options } = {}) {
   if (!existsSync(TIME)) throw new Error("the benchmarks need GNU time: install Debian's package `time`");
   const folder = mkdtempSync(join(tmpdir(), 'pinner-time-'));
   // bash reports milliseconds, where GNU time rounds to hundredths.
@@ -46,8 +51,17 @@ export async function measure(command, args, { runs = 5, codes = [0], before, ..
       throw new Error(`${command} ${args.join(' ')} exited ${result.code}\n${result.output.slice(0, 2000)}`);
     results.push(result);
   }
-  const medians = ['cpu', 'wall', 'megabytes'].map((key) => [key, median(results.map((result) => result[key]))]);
-  return { ...results.at(-1), ...Object.fromEntries(medians) };
+  return toMedians(results);
+}
+
+/** Like `measure`, for several programs that take turns. `programs` has the arguments of `measure` by name. */
+export async function measureInTurns(programs, runs) {
+  const results = Object.keys(programs).map(() => []);
+  for (let run = 0; run < runs; run++) {
+    for (const [index, [command, args, options]] of Object.values(programs).entries())
+      results[index].push(await measure(command, args, { ...options, runs: 1 }));
+  }
+  return Object.fromEntries(Object.keys(programs).map((name, index) => [name, toMedians(results[index])]));
 }
 
 /** Prints rows as a Markdown table. */

@@ -1,6 +1,6 @@
 // Folders are POSIX paths from the workspace root, which is `.`.
 
-export const parentOf = (path: string): string => path.slice(0, Math.max(path.lastIndexOf('/'), 0)) || '.';
+const parentOf = (path: string): string => path.slice(0, Math.max(path.lastIndexOf('/'), 0)) || '.';
 
 /** The value for `path`, or else for its nearest ancestor folder that has one. */
 export function findNearest<T>(byFolder: ReadonlyMap<string, T>, path: string): T | undefined {

@@ -24,7 +24,7 @@ test('the root manifest, which an install from a git URL reads, describes the pl
     types,
     executors,
     generators,
-    ...files,
+    ...files.map((glob) => glob.replace(/^!/, '')),
   ];
   expect(paths(root).map(posix.normalize)).toEqual(paths(plugin).map((path) => posix.join(PLUGIN, path)));
 });

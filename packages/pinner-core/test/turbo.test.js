@@ -72,7 +72,7 @@ describe('init', () => {
 
   test("leaves a script of the user's, and says so", async () => {
     const repo = repository({ 'packages/web/package.json': '{ "scripts": { "pin": "ipfs pin" } }' });
-    expect((await init(repo)).stderr).toContain('packages/web/package.json: the script pin is taken');
+    expect((await init(repo)).stderr).toContain('packages/web/package.json: a script named pin already exists');
     expect(JSON.parse(repo.read('packages/web/package.json')).scripts.pin).toBe('ipfs pin');
   });
 

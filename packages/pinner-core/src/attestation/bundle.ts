@@ -2,7 +2,8 @@
 // untrusted: nothing in it counts unless it verifies.
 import { asArray, asString, dig } from '../util/collections';
 import { sha256 } from '../util/digest';
-import { type Envelope, parseJsonBytes, toEnvelope } from './envelope';
+import { tryParseJson } from '../util/json';
+import { type Envelope, toEnvelope } from './envelope';
 import { type ModuleRelease, toRelease } from './ledger';
 import { showSubject, type Subject, toShortName } from './subject';
 
@@ -33,7 +34,7 @@ function toRecordedRelease(data: unknown): RecordedRelease[] {
 
 /** Undefined if the text is not a bundle. */
 export function parseBundle(text: string): AttestationBundle | undefined {
-  const data = parseJsonBytes(Buffer.from(text));
+  const data = tryParseJson(text);
   const [digest, releases] = [asString(dig(data, 'digest')), asArray(dig(data, 'releases')).flatMap(toRecordedRelease)];
   if (dig(data, 'version') !== 1 || (digest === undefined && releases.length === 0)) return undefined;
   const [manifest, config] = ['manifest', 'config'].map((key) => asString(dig(data, 'chart', key)));

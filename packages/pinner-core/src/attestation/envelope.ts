@@ -1,5 +1,6 @@
 // Signed statements, in the two formats that cosign produces.
 import { asArray, asString, dig, isRecord } from '../util/collections';
+import { tryParseJson } from '../util/json';
 
 /** A DSSE envelope. Cosign's older signature format is stored in the same shape, with `SIMPLE_SIGNING` as its type. */
 export interface Envelope {
@@ -18,14 +19,6 @@ const BASE64 = /^[\w+/=-]+$/;
 
 export const toBase64 = (content: Uint8Array | string): string => Buffer.from(content).toString('base64');
 
-export function parseJsonBytes(bytes: Uint8Array): unknown {
-  try {
-    return JSON.parse(new TextDecoder().decode(bytes));
-  } catch {
-    return undefined;
-  }
-}
-
 /** Copies an envelope from untrusted data. Undefined if it is not one. `material` is kept only with a certificate. */
 export function toEnvelope(data: unknown, material = dig(data, 'verificationMaterial')): Envelope | undefined {
   const [payloadType, payload = ''] = [dig(data, 'payloadType'), asString(dig(data, 'payload'))];
@@ -39,7 +32,7 @@ export function toEnvelope(data: unknown, material = dig(data, 'verificationMate
 
 /** The envelope in a Sigstore bundle's JSON. */
 export function readSigstoreBundle(content: Uint8Array | string): Envelope | undefined {
-  const data = parseJsonBytes(Buffer.from(content));
+  const data = tryParseJson(content);
   return toEnvelope(dig(data, 'dsseEnvelope'), dig(data, 'verificationMaterial'));
 }
 

@@ -1,6 +1,6 @@
 // Fetches a subject's lines of a ledger, with their bundles.
 import type { GitLookup } from '../model/ports/git';
-import { toGitAddress } from '../targets/git';
+import { toGitAddress } from '../targets/git-address';
 import { groupBy, remember } from '../util/collections';
 import { folderOf } from '../util/paths';
 import type { AttestationBundle, RecordedRelease } from './bundle';

@@ -3,8 +3,9 @@ import { resolveError } from '../model/error';
 import type { OciLookup } from '../model/ports/oci';
 import { versionToTag } from '../targets/chart';
 import { asArray, asString, dig } from '../util/collections';
+import { tryParseJson } from '../util/json';
 import type { AttestationBundle } from './bundle';
-import { type Envelope, parseJsonBytes, readSigstoreBundle, SIMPLE_SIGNING, toBase64, toEnvelope } from './envelope';
+import { type Envelope, readSigstoreBundle, SIMPLE_SIGNING, toBase64, toEnvelope } from './envelope';
 import { predicateToClaim } from './statement';
 
 const BUNDLE = /^application\/vnd\.dev\.sigstore\.bundle[.+]/;
@@ -23,7 +24,7 @@ function isIrrelevant(labelled: unknown): boolean {
   return type !== undefined && predicateToClaim(type) === undefined;
 }
 
-const parseJsonText = (text = '', encoding?: 'base64'): unknown => parseJsonBytes(Buffer.from(text, encoding));
+const parseJsonText = (text = '', encoding?: 'base64'): unknown => tryParseJson(Buffer.from(text, encoding));
 
 /** Rekor's answer, as cosign's older tags keep it, in the form of a Sigstore bundle's log entry. */
 function toLogEntry(answer: unknown): object {
@@ -59,7 +60,7 @@ async function fetchEnvelope(oci: OciLookup, repository: string, layer: unknown)
   const bytes = await oci.blob(repository, digest);
   if (BUNDLE.test(type)) return readSigstoreBundle(bytes);
   const signatures = [{ sig: readAnnotation(layer, 'dev.cosignproject.cosign/signature') }];
-  const envelope = type === DSSE ? parseJsonBytes(bytes) : { payloadType: type, payload: toBase64(bytes), signatures };
+  const envelope = type === DSSE ? tryParseJson(bytes) : { payloadType: type, payload: toBase64(bytes), signatures };
   return toEnvelope(envelope, readVerificationMaterial(layer));
 }
 

@@ -1,8 +1,8 @@
 // The ledger: a git branch that has a line for each release of a module, and the Sigstore bundles of those releases.
 import { PinnerError } from '../model/error';
 import { asString, dig } from '../util/collections';
+import { tryParseJson } from '../util/json';
 import { joinPath, leavesWorkspace } from '../util/paths';
-import { parseJsonBytes } from './envelope';
 
 export const LEDGER_BRANCH = 'pinner/releases';
 export const LEDGER_FILE = 'releases.jsonl';
@@ -57,7 +57,7 @@ export function parseLedger(text: string, repository: string): ModuleRelease[] {
   const releases = new Map<string, ModuleRelease>();
   for (const [index, line] of text.split('\n').entries()) {
     if (line.trim() === '') continue;
-    const data = parseJsonBytes(Buffer.from(line));
+    const data = tryParseJson(line);
     const release = toRelease(data);
     if (release && !releases.has(toReleaseTag(release))) {
       releases.set(toReleaseTag(release), release);

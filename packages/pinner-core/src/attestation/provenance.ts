@@ -1,5 +1,5 @@
 // Reads who built an artifact, and from what, in SLSA v0.1, v0.2 and v1.
-import { toGitAddress } from '../targets/git';
+import { toGitAddress } from '../targets/git-address';
 import { asArray, asString, dig } from '../util/collections';
 
 export interface Provenance {

@@ -1,7 +1,8 @@
 // What an envelope says. A valid signature proves only who signed the payload. So the claim and its subject are read
 // from the payload, never from the unsigned data around it.
 import { asArray, asString, dig } from '../util/collections';
-import { type Envelope, parseJsonBytes, SIMPLE_SIGNING } from './envelope';
+import { tryParseJson } from '../util/json';
+import { type Envelope, SIMPLE_SIGNING } from './envelope';
 
 export type Claim = 'signature' | 'SLSA provenance';
 
@@ -29,7 +30,7 @@ export function predicateToClaim(type: unknown): Claim | undefined {
 
 /** It does not check the signature. */
 export function readStatement({ payloadType, payload }: Envelope): Statement {
-  const data = parseJsonBytes(Buffer.from(payload, 'base64'));
+  const data = tryParseJson(Buffer.from(payload, 'base64'));
   if (payloadType === SIMPLE_SIGNING) {
     const claim = dig(data, 'critical', 'type') === 'cosign container image signature' ? 'signature' : undefined;
     return { claim, digests: [dig(data, 'critical', 'image', 'docker-manifest-digest')] };

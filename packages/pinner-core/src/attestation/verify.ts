@@ -1,12 +1,13 @@
 // Decides whether a bundle attests its subject. Nothing here contacts a host.
-import { toGitAddress } from '../targets/git';
+import { toGitAddress } from '../targets/git-address';
 import { asString, dig, unique } from '../util/collections';
 import { toDigest } from '../util/digest';
 import { matchesAddress } from '../util/hosts';
+import { tryParseJson } from '../util/json';
 import { nameOf } from '../util/paths';
 import { matchesWildcards } from '../util/wildcards';
 import type { AttestationBundle, RecordedRelease } from './bundle';
-import { type Envelope, parseJsonBytes } from './envelope';
+import type { Envelope } from './envelope';
 import { formatRelease, showRelease } from './ledger';
 import { type Provenance, readProvenance, toRepositoryName } from './provenance';
 import type { Signer } from './signer';
@@ -35,7 +36,7 @@ type FindMismatch = (statement: Statement) => string | undefined;
 
 const fail = (failure: string): Verdict => ({ failures: [failure], envelopes: [], releases: [] });
 
-export const mergeVerdicts = (verdicts: readonly Verdict[]): Verdict => ({
+const mergeVerdicts = (verdicts: readonly Verdict[]): Verdict => ({
   failures: unique(verdicts.flatMap(({ failures }) => failures)),
   envelopes: unique(verdicts.flatMap(({ envelopes }) => envelopes)),
   releases: unique(verdicts.flatMap(({ releases }) => releases)),
@@ -86,10 +87,10 @@ function isChartAtVersion(repository: string, version: string, { digest, chart }
   const manifest = Buffer.from(chart?.manifest ?? '', 'base64');
   const config = Buffer.from(chart?.config ?? '', 'base64');
   const normalizeVersion = (text = ''): string => text.replace(/^v/, '').replaceAll('_', '+');
-  const chartMetadata = parseJsonBytes(config);
+  const chartMetadata = tryParseJson(config);
   return (
     digest === toDigest(manifest) &&
-    dig(parseJsonBytes(manifest), 'config', 'digest') === toDigest(config) &&
+    dig(tryParseJson(manifest), 'config', 'digest') === toDigest(config) &&
     dig(chartMetadata, 'name') === nameOf(repository) &&
     normalizeVersion(asString(dig(chartMetadata, 'version'))) === normalizeVersion(version)
   );

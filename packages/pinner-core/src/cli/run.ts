@@ -91,7 +91,10 @@ function program(terminal: Terminal, finish: (result: Rendered) => void): Comman
   command('pin', 'resolve floating references, rewrite them, and lock them', runPin)
     .argument('[name-or-path...]', 'pin only the references with these names, or in these files or folders')
     .option('--keep-going', 'write what can be pinned, list the rest, and exit 1')
-    .option('--update [name]', 'resolve pins again inside their first request: all, or those of one name')
+    .option(
+      '--update [name]',
+      'resolve pins again within the range or tag that was originally requested: all, or those of one name',
+    )
     .option('--to <version>', 'with --update NAME: go to this version, tag or ref')
     .option('--latest', 'with --update: go to the newest release of all, in the same tag family')
     .option('--min-age <age>', 'with --update: take no release that is younger, such as 7d (default: update.min_age)')

@@ -10,7 +10,7 @@ export interface OutputStream {
   write(text: string): unknown;
 }
 
-/** What the command line uses of a process. `main` passes the real one's, and a test passes its own. */
+/** What the command line uses of a process. `runInProcess` passes the real one's, and a test passes its own. */
 export interface Terminal {
   readonly cwd: string;
   readonly env: Environment;

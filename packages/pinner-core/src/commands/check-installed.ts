@@ -37,7 +37,7 @@ export async function checkInstalled(session: Session): Promise<Omit<Report, 're
   if (packages.length === 0 && absent.some((pin) => covered.has(pin))) {
     throw usageError(
       'none of the recorded modules and charts is installed here',
-      'run `init` or `helm dependency build` first',
+      'run `tofu init`, `terraform init` or `helm dependency build` first',
     );
   }
   const findings = recorded.flatMap(({ located, reference }) =>

@@ -81,7 +81,7 @@ async function recheckWithWholeWorkspace(session: Session, failing: readonly Pro
     if (hasFailed(report)) return report;
     const isNew = ({ ecosystem, path }: Witness): boolean => !lock.witnesses[ecosystem]?.includes(path);
     const witness = witnessesByProject.get(project)?.find(isNew)?.path ?? 'another project';
-    const message = `the lock does not record that ${witness} bears on this project's references`;
+    const message = `the lock does not record that ${witness} affects this project's references`;
     const site = { id: lockPath(project), place: { path: lockPath(project), line: 1, column: 1 } };
     return { ...report, findings: [createFinding(site, { kind: 'drift', message, ...FIXED_BY_PIN })] };
   });

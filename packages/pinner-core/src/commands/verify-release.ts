@@ -8,7 +8,7 @@ import { checkTag, type Verdict, verifyBundle } from '../attestation/verify';
 import { MODULE_FORMAT } from '../ecosystems';
 import { loadRequirements } from '../engine/enforce/requirements';
 import { Network } from '../engine/resolve/network';
-import { openSession, type Session } from '../engine/scan/session';
+import { listAllRules, openSession, type Session } from '../engine/scan/session';
 import type { AttestRule } from '../model/config';
 import { usageError } from '../model/error';
 import type { NamedRelease } from '../model/module-format';
@@ -16,9 +16,9 @@ import type { NetworkOptions } from '../model/options';
 import type { Source } from '../model/reference';
 import type { Finding, VerifiedRelease, VerifyReport } from '../model/report';
 import type { Resolution } from '../model/target';
-import { readWorkingTreeRules, type Rules } from '../policy/rules';
+import type { Rules } from '../policy/rules';
 import { checkAllowList, checkSignable, findAttestRules } from '../policy/sources';
-import { toGitAddress } from '../targets/git';
+import { toGitAddress } from '../targets/git-address';
 import { toImageSource } from '../targets/image';
 import { parseImage } from '../targets/image-name';
 import { unique } from '../util/collections';
@@ -69,10 +69,10 @@ export async function verifyRelease(
 ): Promise<VerifyReport> {
   if (options.offline) throw usageError('verify-release asks the registry and the ledger', 'leave out --offline');
   const session = await openSession(options);
-  const { settings, files, config } = session.workspace;
+  const { settings, config } = session.workspace;
   const named = await parseRelease(session, text, version);
   const { source } = named;
-  const allRules = [readWorkingTreeRules(settings, files), ...session.bases];
+  const allRules = listAllRules(session);
   const [rule] = allRules.flatMap((rules) => findAttestRules(rules, source));
   if (!rule) throw usageError(`no [[attest]] rule covers ${source.names[0]}`, "add one that names its publisher's key");
 

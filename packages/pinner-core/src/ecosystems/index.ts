@@ -11,7 +11,7 @@ import { precommit } from './precommit';
 import { python } from './python';
 import { terraform } from './terraform';
 
-/** Every ecosystem. Nothing else names one. */
+/** Every ecosystem. The folders above import them only through this list. */
 export const ECOSYSTEMS: readonly Ecosystem[] = [
   terraform,
   docker,

@@ -2,7 +2,7 @@ import { PinnerError } from '../model/error';
 import { LIMITS } from '../model/limits';
 import { decode } from './disk';
 import type { Environment } from './environment';
-import { runLocalGit, withoutLazyFetch } from './git';
+import { runLocalGit, splitBatch, withoutLazyFetch } from './git';
 
 const FETCH_HINT = 'fetch that commit first: a shallow or partial clone may lack it';
 /** The exit code of a `git grep` that finds nothing. */
@@ -36,10 +36,9 @@ export class Commit {
 
   /** Throws if git cannot produce the file, so that an unavailable file is never mistaken for an empty one. */
   text(path: string): string {
-    const output = this.git(['cat-file', '--batch', '--follow-symlinks'], `${this.id}:${path}\n`);
-    const [header, size] = /^[0-9a-f]+ blob (\d+)\n/.exec(output.toString('latin1', 0, 100)) ?? [];
-    if (header === undefined) throw this.unreadableError(`git cannot give its ${path}`, FETCH_HINT);
-    return decode(path, output.subarray(header.length, header.length + Number(size)));
+    const [blob] = splitBatch(this.git(['cat-file', '--batch', '--follow-symlinks'], `${this.id}:${path}\n`));
+    if (!blob) throw this.unreadableError(`git cannot give its ${path}`, FETCH_HINT);
+    return decode(path, blob);
   }
 
   /** The tracked files whose content in the working tree is not the commit's. */

@@ -54,3 +54,20 @@ export function toGitEnvironment(env: Environment): Environment {
   const noPrompts = { GIT_TERMINAL_PROMPT: '0', GCM_INTERACTIVE: 'never', SSH_ASKPASS_REQUIRE: 'never' };
   return toEnglish({ ...env, ...unset, ...noPrompts });
 }
+
+/**
+ * Splits the output of `git cat-file --batch` into the objects' contents. A link that leads to no file has none.
+ * The list ends before an object that is missing.
+ */
+export function splitBatch(output: Buffer): (Buffer | undefined)[] {
+  const contents: (Buffer | undefined)[] = [];
+  for (let at = 0; at < output.length;) {
+    const start = output.indexOf('\n', at) + 1;
+    const header = output.toString('latin1', at, start).split(' ');
+    const size = Number(header.at(-1));
+    if (Number.isNaN(size)) break;
+    contents.push(header[1] === 'blob' ? output.subarray(start, start + size) : undefined);
+    at = start + size + 1;
+  }
+  return contents;
+}

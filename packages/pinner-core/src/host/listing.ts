@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, messageOf, PinnerError } from '../model/error';
 import type { Warning } from '../model/report';
-import { SKIPPED_FOLDERS as FOLDERS_OF_TOOLS } from '../model/skipped-folders';
+import { FOLDERS_OF_TOOLS } from '../model/skipped-folders';
 import { unique } from '../util/collections';
 import { readText } from './disk';
 import type { Environment } from './environment';

@@ -22,6 +22,8 @@ export interface Location {
 
 export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
+export const toRepositoryTop = (root: string, prefix: string): string => resolve(root, relativePath(prefix, '.'));
+
 const foldCase = (name: string): string => name.normalize().toLowerCase();
 
 /** A folder's path in the case that the disk has. Where the file system ignores case, `Infra` opens `infra` too. */
@@ -63,7 +65,7 @@ export function findRoot(cwd: string, index?: GitIndex): Location {
 /** Like `findRoot`, for a workspace of only the files that git tracks. */
 export function findTrackedRoot(cwd: string, env: Environment): Location {
   const { root, prefix, inGit } = findRoot(cwd);
-  if (inGit) return findRoot(cwd, new GitIndex(resolve(root, relativePath(prefix, '.')), env));
+  if (inGit) return findRoot(cwd, new GitIndex(toRepositoryTop(root, prefix), env));
   const message = `--tracked-only needs a git repository, and ${cwd} is in none`;
   throw new PinnerError({ code: 'usage', message, hint: 'leave out --tracked-only' });
 }

@@ -6,7 +6,7 @@ import { groupBy, remember, unique } from '../util/collections';
 import { ancestry, folderOf, nameOf } from '../util/paths';
 import { assertReadableSize, decode, type Tree, type WriteBlocker } from './disk';
 import type { Environment } from './environment';
-import { runLocalGit, withoutLazyFetch } from './git';
+import { runLocalGit, splitBatch, withoutLazyFetch } from './git';
 import { type IndexEntry, readIndexEntries } from './tracked';
 
 const REGULAR_FILE = /^100/;
@@ -23,7 +23,7 @@ export class SparseTree implements Tree {
   private readonly files: ReadonlyMap<string, IndexEntry>;
   private readonly filesByFolder: ReadonlyMap<string, string[]>;
   private readonly foldersByParent: ReadonlyMap<string, string[]>;
-  private readonly blobsByExtension = new Map<string, ReadonlyMap<string, Buffer>>();
+  private readonly blobsByExtension = new Map<string, ReadonlyMap<string, Buffer | undefined>>();
 
   constructor(
     private readonly base: Tree,
@@ -70,18 +70,10 @@ export class SparseTree implements Tree {
   }
 
   /** One run of git reads all the files of a type. In a partial clone it stops at the first that was not fetched. */
-  private readBlobs(extension: string): Map<string, Buffer> {
-    const ids = [...this.files.values()].filter(({ path }) => extname(path) === extension).map(({ id }) => `${id}\n`);
-    const options = { cwd: this.root, env: withoutLazyFetch(this.env), input: unique(ids).join('') };
-    const { stdout } = runLocalGit(['cat-file', '--batch'], options);
-    const blobs = new Map<string, Buffer>();
-    for (let start = 0, end; (end = stdout.indexOf('\n', start)) >= 0;) {
-      const [id = '', type, size] = stdout.toString('latin1', start, end).split(' ');
-      start = end + 1;
-      if (type !== 'blob') continue;
-      blobs.set(id, stdout.subarray(start, start + Number(size)));
-      start += Number(size) + 1;
-    }
-    return blobs;
+  private readBlobs(extension: string): Map<string, Buffer | undefined> {
+    const ids = unique([...this.files.values()].filter(({ path }) => extname(path) === extension).map(({ id }) => id));
+    const options = { cwd: this.root, env: withoutLazyFetch(this.env), input: `${ids.join('\n')}\n` };
+    const blobs = splitBatch(runLocalGit(['cat-file', '--batch'], options).stdout);
+    return new Map(ids.map((id, index) => [id, blobs[index]]));
   }
 }

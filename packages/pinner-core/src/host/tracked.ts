@@ -17,7 +17,7 @@ function listEntries(cwd: string, env: Environment, args: readonly string[]): st
   throw new PinnerError({
     code: 'usage',
     message: `git cannot list the tracked files: ${describeGitFailure(result)}`,
-    hint: 'check that `git status` works here, or leave out --tracked-only',
+    hint: 'check that `git status` works here',
   });
 }
 

@@ -2,6 +2,7 @@
 import type { Files } from '../model/files';
 import type { SourceFile } from '../model/text';
 import { groupBy, unique } from '../util/collections';
+import { findReachable } from '../util/graph';
 import { type Build, parseBuilds } from './parse';
 
 /** One way in which the repository provides an image name. */
@@ -18,9 +19,7 @@ function listBuilders(builds: readonly Build[]): Builder[] {
   const findService = (service: string | undefined): Build[] => (service ? (services.get(service) ?? []) : []);
   return builds.flatMap((build) => {
     // The service itself, then those that it extends.
-    const extendsChain = new Set([build]);
-    for (const { parentService } of extendsChain)
-      for (const parent of findService(parentService)) extendsChain.add(parent);
+    const extendsChain = findReachable([build], ({ parentService }) => findService(parentService));
     const withDockerfile = [...extendsChain].find(({ dockerfile }) => dockerfile !== undefined);
     if (!withDockerfile) return [];
     const withName = [...extendsChain].find(({ repository }) => repository !== undefined);

@@ -1,5 +1,5 @@
 // What a compose or skaffold file says about the images that it builds.
-import { PinnerError } from '../model/error';
+import { unlessBroken } from '../model/error';
 import type { SourceFile } from '../model/text';
 import { parseYaml } from '../syntax/yaml';
 import type { YamlNode } from '../syntax/yaml/node';
@@ -70,10 +70,5 @@ function readSkaffoldBuilds(path: string, root: YamlNode): Build[] {
 /** A file that does not parse yields no builds, so the images that it names are looked up in a registry. */
 export function parseBuilds(file: SourceFile): Build[] {
   const read = isCompose(file) ? readComposeBuilds : readSkaffoldBuilds;
-  try {
-    return parseYaml(file).flatMap((root) => read(file.path, root));
-  } catch (error) {
-    if (error instanceof PinnerError) return [];
-    throw error;
-  }
+  return unlessBroken(() => parseYaml(file).flatMap((root) => read(file.path, root))) ?? [];
 }

@@ -4,6 +4,7 @@ import validate from '../generated/validate-lock';
 import type { Lock, LockEntry } from '../model/lock';
 import type { SourceFile } from '../model/text';
 import { compareText, dig, isRecord, uniqueBy } from '../util/collections';
+import { currentTimestamp } from '../util/duration';
 import { folderOf, relativePath } from '../util/paths';
 import { describeSchemaError } from '../workspace/schema-errors';
 import { mergeLocks, orderLikeBefore } from './merge';
@@ -113,7 +114,7 @@ export function serializeLock(project: string, lock: Lock, { saved, entries: old
   const entries = orderLikeBefore(uniqueBy(lock.entries, entryText), oldEntries);
   const document = {
     version: FORMAT.version,
-    generated_at: saved?.generated_at ?? new Date().toISOString().replace(/\.\d+/, ''),
+    generated_at: saved?.generated_at ?? currentTimestamp(),
     pinner_version: saved?.pinner_version ?? pinnerVersion,
     entries: entries.map((entry) => toStoredEntry(project, entry, saved?.hasPathAfterPin)),
     ...toStoredMetadata(lock),

@@ -7,6 +7,7 @@ import type { Pin } from '../model/reference';
 import type { Target } from '../model/target';
 import { asArray, asString, dig, groupBy, once } from '../util/collections';
 import { redact } from '../util/redact';
+import { isSafeLabel } from '../versioning/labels';
 import { createRivalFinder, type RivalTag } from './rival-tags';
 
 export interface Match {
@@ -15,9 +16,9 @@ export interface Match {
   /** Without `entry`: an unmatched entry with this name and file. The user has probably edited the reference since. */
   readonly previous?: LockEntry;
   /** Without either: an unmatched entry with the same pin. The user has probably moved or renamed the reference. */
-  readonly former?: LockEntry;
+  readonly entryWithSamePin?: LockEntry;
   /** Without any of those: an unmatched entry with the same address. The reference was moved or renamed, and edited. */
-  readonly replaced?: LockEntry;
+  readonly entryWithSameAddress?: LockEntry;
   /** True if the reference is exact and has no `entry`, and `pinning.trust_exact` says that it needs none. */
   readonly isTrusted?: boolean;
   /** For a trusted reference: a tag that the project gives its digest or commit, and that contradicts its own. */
@@ -45,7 +46,7 @@ export function addressDifference({ address }: Target, { metadata }: LockEntry):
 export function parseEntryPin(target: Target, entry: LockEntry): Pin | undefined {
   const pin = target.parsePin(entry.pinned, entry.requested);
   const label = asString(entry.metadata.ref);
-  return pin && label !== undefined && /^\w[\w./+@-]*$/.test(label) ? { ...pin, label } : pin;
+  return pin && label !== undefined && isSafeLabel(label) ? { ...pin, label } : pin;
 }
 
 /** Actions in two folders of one repository have one name and one address, and each its own record. */
@@ -158,13 +159,13 @@ export function matchEntries(
       reference: { name, path, pin },
     } = located;
     const inFile = unmatchedByFile.get(`${ecosystem} ${path}`) ?? [];
-    const former = pin && findClosestEntry(located, unmatchedByPin.get(`${ecosystem} ${pin.value}`));
-    const replaced =
-      pin && !former
+    const entryWithSamePin = pin && findClosestEntry(located, unmatchedByPin.get(`${ecosystem} ${pin.value}`));
+    const entryWithSameAddress =
+      pin && !entryWithSamePin
         ? findClosestEntry(located, [...inFile, ...(unmatchedByName.get(`${ecosystem} ${name}`) ?? [])])
         : undefined;
-    const entriesWithSameName = [...sameName, ...inFile, ...(former ? [former] : [])];
-    matches.set(located.id, { former, replaced, entriesWithSameName });
+    const entriesWithSameName = [...sameName, ...inFile, ...(entryWithSamePin ? [entryWithSamePin] : [])];
+    matches.set(located.id, { entryWithSamePin, entryWithSameAddress, entriesWithSameName });
   }
   if (pinning.trust_exact) trustExact(references.filter(isPinnable), [...unmatched], matches);
   return { matches, orphans: [...unmatched] };

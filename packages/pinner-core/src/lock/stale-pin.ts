@@ -4,7 +4,7 @@ import { addressDifference, type Match } from './match';
 import { readStatedTag } from './rival-tags';
 import type { LocatedPinnable } from '../model/located';
 import { asString } from '../util/collections';
-import { labelsAgree, namesRef } from '../versioning/labels';
+import { isSafeRef, labelsAgree, namesRef } from '../versioning/labels';
 
 export interface StalePin {
   /** What to resolve in place of the pin. */
@@ -38,12 +38,12 @@ export function findStalePin(located: LocatedPinnable, match: Match | undefined)
   if (!pin || !match) return undefined;
   const request = reader.staleRequest?.(reference, match.entriesWithSameName);
   if (request !== undefined)
-    return { request, message: `${pin.value} was left behind: the reference now stands for ${request}` };
+    return { request, message: `${pin.value} is out of date: the reference now asks for ${request}` };
 
   const [tag, ref, { rival }] = [readStatedTag(located), findContradictedRef(located, match), match];
   const known = ref ?? rival?.tag;
   // No target can ask for a label that has an `@`.
-  if (tag === undefined || known === undefined || !/^\w[\w./+-]*$/.test(tag)) return undefined;
+  if (tag === undefined || known === undefined || !isSafeRef(tag)) return undefined;
   const isComment = pin.label !== undefined;
   const witness = ref === undefined && rival ? `is ${known} in ${rival.path}` : `is locked as ${known}`;
   return {

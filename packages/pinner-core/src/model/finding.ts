@@ -7,7 +7,7 @@ export type FindingText = Pick<Finding, 'kind' | 'message' | 'hint' | 'setting' 
 /** For a finding that a plain `pinner pin` fixes. */
 export const FIXED_BY_PIN = { hint: 'run `pinner pin`', fixable: true } as const;
 
-type FindingSite = Omit<SiteLocation, 'ecosystem'> & Pick<Finding, 'ecosystem' | 'name'>;
+export type FindingSite = Omit<SiteLocation, 'ecosystem'> & Pick<Finding, 'ecosystem' | 'name'>;
 
 /** A site has at most one finding for each kind or setting, so those and the site's id make the finding's id. */
 export function createFinding({ id, ecosystem, name, place, readExcerpt }: FindingSite, text: FindingText): Finding {

@@ -3,6 +3,7 @@
 import type { SourceKind } from './config';
 import type { Coordinates } from './coordinates';
 import type { Problem } from './error';
+import type { Files } from './files';
 import type { Span } from './text';
 
 export interface Pin {
@@ -161,3 +162,7 @@ export const siteKey = ({ path, span, name }: Site): string => `${path}\0${span.
 /** The sources of some references, for `Linked.sources`. */
 export const toSourceSites = (references: readonly Reference[]): SourceSite[] =>
   references.flatMap(({ name, path, span, source }) => (source ? [{ name, path, span, source }] : []));
+
+/** Like `siteKey`, and equal for the symbolic links to one file too. */
+export const realSiteKey = (files: Files, site: Site): string =>
+  siteKey({ ...site, path: files.realPath(site.path) ?? site.path });

@@ -70,7 +70,7 @@ export interface ChartValue {
 /** Lists the values that the workspace gives to the chart of a reference, which may be of another ecosystem. */
 export type ChartValueFinder = (reference: Reference) => ChartValue[];
 
-export interface Move {
+export interface PinUpdate {
   readonly from: Pin;
   readonly to: Pin;
   /** Undefined if no ecosystem that reads values is on. */

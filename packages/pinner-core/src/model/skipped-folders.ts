@@ -1,8 +1,8 @@
 /** The folders of other tools that discovery never enters. */
-export const SKIPPED_FOLDERS = ['node_modules', 'vendor', '.git', '.terraform', '.terragrunt-cache'];
+export const FOLDERS_OF_TOOLS = ['node_modules', 'vendor', '.git', '.terraform', '.terragrunt-cache'];
 
 export const isInSkippedFolder = (path: string): boolean =>
   path
     .split('/')
     .slice(0, -1)
-    .some((name) => SKIPPED_FOLDERS.includes(name));
+    .some((name) => FOLDERS_OF_TOOLS.includes(name));

@@ -3,7 +3,7 @@ import type { Lookups } from './ports';
 import type { GitOrigin } from './ports/git';
 import type { Pin, Reference, Source } from './reference';
 import type { ReleaseDate } from './release';
-import type { ContentReview, Move } from './review';
+import type { ContentReview, PinUpdate } from './review';
 
 /** Whether `min_age` lets a pin move to another. Ask from the newest candidate down: the run reports each refusal. */
 export type AgeTest = (candidate: Pin) => Promise<boolean>;
@@ -61,7 +61,7 @@ export interface Target {
   /** The commit that a pin's files come from, if they come from git. */
   findOrigin?(pin: Pin, context: ResolveContext): Promise<GitOrigin | undefined>;
   /** For a module or a chart: compares the files of two releases. */
-  review?(move: Move, context: ResolveContext): Promise<ContentReview>;
+  review?(move: PinUpdate, context: ResolveContext): Promise<ContentReview>;
   /** For a module, a chart or an action: what `pinning.deep` records. */
   inspect?(pin: Pin, context: ResolveContext): Promise<Inspection>;
   /** The folders of the package that `inspect` starts from, where `address` does not say. */

@@ -1,9 +1,9 @@
 // Reads the policy at the base commit. Nothing that the change under review can edit decides which files are read.
-import { relative, resolve } from 'node:path';
+import { relative } from 'node:path';
 import { Commit } from '../host/commit';
 import { Disk, toPosix } from '../host/disk';
 import type { Environment } from '../host/environment';
-import { CONFIG_FILE, type Location } from '../host/root';
+import { CONFIG_FILE, type Location, toRepositoryTop } from '../host/root';
 import { unique } from '../util/collections';
 import { ancestry, folderOf, joinPath, leavesWorkspace, nameOf, relativePath } from '../util/paths';
 import { parseSettings } from '../workspace/config';
@@ -30,7 +30,7 @@ function findBaseConfigs(
   { root, start }: Location,
   configFile: string | undefined,
 ): BaseConfigLocation[] {
-  const top = resolve(root, relativePath(commit.prefix, '.'));
+  const top = toRepositoryTop(root, commit.prefix);
   const candidates = ancestry(joinPath(commit.prefix, start)).map((folder) => joinPath(folder, CONFIG_FILE));
   const named = configFile === undefined ? [] : [toPosix(relative(top, configFile))];
   const present = commit.list(...candidates, ...named.filter((path) => !leavesWorkspace(path)));

@@ -1,11 +1,10 @@
 // The checksums that a native lock must have, and that a change may not alter.
-import { referenceFinding } from '../model/finding';
 import type { LocatedReference } from '../model/located';
 import { type Checksums, isFloating } from '../model/reference';
-import { type Rules, showSetting, type Violation } from './rules';
+import { referenceViolation, type Rules, showSetting, type Violation } from './rules';
 
 const toViolation = (located: LocatedReference, setting: string, message: string, hint: string): Violation[] => [
-  { siteId: located.id, finding: referenceFinding(located, { kind: 'policy', setting, message, hint }) },
+  referenceViolation(located, { setting, message, hint }),
 ];
 
 /** A reference that has a finding for floating is judged once it is pinned. */

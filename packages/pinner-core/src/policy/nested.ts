@@ -1,12 +1,11 @@
 // Applies `[sources]` and `[[allow_floating]]` to what a pin pulls in.
 import type { Config, Exemption } from '../model/config';
 import { type Chain, type Contents, listChains, showChain } from '../model/contents';
-import { referenceFinding } from '../model/finding';
 import type { LocatedReference } from '../model/located';
 import { skip } from '../model/reference';
 import { groupBy } from '../util/collections';
 import { listCoveringRules } from './exemptions';
-import type { Rules, Violation } from './rules';
+import { referenceViolation, type Rules, type Violation } from './rules';
 import { checkAllowList } from './sources';
 
 /** One violation for each list that refuses something behind the pin. */
@@ -20,10 +19,7 @@ export function checkNestedSources(rules: Rules, located: LocatedReference, cont
     const more = others.length > 0 ? ` (and ${others.length} more: \`pinner explain\` lists the recorded ones)` : '';
     const message = `it pulls in ${showChain(first.chain)}: ${first.message}${more}`;
     const hint = `take a release that does not, or add that source to ${first.setting}`;
-    return {
-      siteId: located.id,
-      finding: referenceFinding(located, { kind: 'policy', setting: first.setting, message, hint }),
-    };
+    return referenceViolation(located, { setting: first.setting, message, hint });
   });
 }
 

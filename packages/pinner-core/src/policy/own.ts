@@ -1,7 +1,7 @@
 // The `own` setting: images and git repositories that this repository itself produces, and so does not pin.
 import type { Config } from '../model/config';
 import { isPinned, type Reference, skip } from '../model/reference';
-import { toGitSourceName } from '../targets/git';
+import { toGitSourceName } from '../targets/git-address';
 import { isOfficialImage } from '../targets/image-name';
 import { findAllowingPattern, isCoveredByAttest } from './sources';
 

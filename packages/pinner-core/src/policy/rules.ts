@@ -1,6 +1,8 @@
 import { ECOSYSTEMS } from '../ecosystems';
 import type { Config } from '../model/config';
 import type { Files } from '../model/files';
+import { createFinding, type FindingSite, type FindingText, referenceFinding } from '../model/finding';
+import type { LocatedReference } from '../model/located';
 import type { Finding } from '../model/report';
 import { compareText, isRecord } from '../util/collections';
 import { joinPath } from '../util/paths';
@@ -20,6 +22,16 @@ export interface Violation {
   readonly siteId: string;
   readonly finding: Finding;
 }
+
+export const createViolation = (site: FindingSite, text: Omit<FindingText, 'kind'>): Violation => ({
+  siteId: site.id,
+  finding: createFinding(site, { kind: 'policy', ...text }),
+});
+
+export const referenceViolation = (located: LocatedReference, text: Omit<FindingText, 'kind'>): Violation => ({
+  siteId: located.id,
+  finding: referenceFinding(located, { kind: 'policy', ...text }),
+});
 
 /** The names of the ecosystems whose native locks must have checksums. */
 export const listEcosystemsWithChecksums = (config: Config): string[] =>

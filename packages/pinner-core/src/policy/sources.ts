@@ -1,10 +1,9 @@
 import type { AttestRule, Config } from '../model/config';
-import { createFinding } from '../model/finding';
 import type { LocatedSource } from '../model/located';
 import type { Source } from '../model/reference';
 import type { Finding } from '../model/report';
 import { matchesAddress } from '../util/hosts';
-import { type Rules, showSetting, type Violation } from './rules';
+import { createViolation, type Rules, showSetting, type Violation } from './rules';
 
 const LOCAL = /^\.\.?(\/|$)/;
 
@@ -72,7 +71,7 @@ export function checkSources(rules: Rules, sources: readonly LocatedSource[]): V
   return sources.flatMap((site) =>
     [checkAllowList, checkUnreadImages, checkSignable].flatMap((check) => {
       const refusal = check(rules, site.source);
-      return refusal ? [{ siteId: site.id, finding: createFinding(site, { kind: 'policy', ...refusal }) }] : [];
+      return refusal ? [createViolation(site, refusal)] : [];
     }),
   );
 }

@@ -2,7 +2,7 @@
 import type { Inspection } from '../model/contents';
 import { resolveError } from '../model/error';
 import type { Lookups } from '../model/ports';
-import type { ChartValue, ContentReview, Mismatch, Move } from '../model/review';
+import type { ChartValue, ContentReview, Mismatch, PinUpdate } from '../model/review';
 import { type PackagedChart, readChartArchive } from '../syntax/chart-archive';
 import { asArray, asString, dig } from '../util/collections';
 import { type Chart, findListedVersion, toChartSource, versionToTag } from './chart';
@@ -68,7 +68,7 @@ function findRemovedValues(values: readonly ChartValue[], old: Defaults, now: De
     }));
 }
 
-export async function reviewChart(address: Chart, move: Move, lookups: Lookups): Promise<ContentReview> {
+export async function reviewChart(address: Chart, move: PinUpdate, lookups: Lookups): Promise<ContentReview> {
   const [old, now] = await Promise.all([
     fetchChart(address, move.from.value, lookups),
     fetchChart(address, move.to.value, lookups),

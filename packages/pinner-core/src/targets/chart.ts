@@ -19,7 +19,8 @@ export interface Chart {
 
 export const UNKNOWN_SOURCE: Source = { kind: 'charts', names: [] };
 
-export const hasVariables = (text: string): boolean => /\$[{(\w]|\{[{%]|<[%a-z]/.test(text);
+/** `<REPO>` is a placeholder, and `<2.0` is a range. */
+export const hasVariables = (text: string): boolean => /\$[{(\w]|\{[{%]|<(?!v?\d)[%\w]/.test(text);
 
 export const isOci = (repository: string): boolean => repository.startsWith('oci://');
 

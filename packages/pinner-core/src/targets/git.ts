@@ -1,13 +1,11 @@
-import type { Coordinates } from '../model/coordinates';
 import { resolveError } from '../model/error';
 import type { GitOrigin, GitRefs } from '../model/ports/git';
 import type { Pin } from '../model/reference';
 import { type ReleaseDate, toReleaseDate } from '../model/release';
 import type { ResolveContext, Target } from '../model/target';
-import { nameOf } from '../util/paths';
-import { redact } from '../util/redact';
-import { isReleaseLabel, labelsAgree } from '../versioning/labels';
+import { isReleaseLabel, isSafeLabel, isSafeRef, labelsAgree } from '../versioning/labels';
 import { mostExactTag, newestInFamily } from '../versioning/tag-family';
+import { isCommit, toGitSourceName } from './git-address';
 import { findNewestTag } from './old-enough';
 
 export interface GitSource {
@@ -26,30 +24,6 @@ export interface GitSource {
   readonly label?: string;
   /** Labels a moving tag, such as `v3`, with the most exact version tag on its commit. */
   readonly exactLabel?: boolean;
-}
-
-export const isCommit = (text: string | undefined): boolean => /^([0-9a-f]{40}|[0-9a-f]{64})$/i.test(text ?? '');
-
-/** A git address as `[sources]` sees it: `host/path`, without scheme, user or `.git`. */
-export function toGitSourceName(url: string): string {
-  const bare = url.includes('://') ? url.replace(/^[\w+]+:\/\//, '') : url.replace(/:\/?/, '/');
-  // Drop the fragment first: the host of `other.example#@trusted.example/x` is `other.example`.
-  return bare
-    .replace(/#.*/s, '')
-    .replace(/^[^/]*@/, '')
-    .replace(/(\.git)?\/*$/, '');
-}
-
-/** Like `toGitSourceName`, and without a query, which may hold a secret. */
-export const toGitAddress = (url: string): string => toGitSourceName(redact(url).replace(/\?.*/s, ''));
-
-/** `subpath` is a folder or file inside the repository. */
-export function toGitCoordinates(url: string, subpath?: string): Coordinates {
-  const address = toGitAddress(url);
-  const [, namespace, name] = /^github\.com\/([^/]+)\/([^/]+)$/.exec(address.toLowerCase()) ?? [];
-  return name === undefined
-    ? { type: 'generic', name: nameOf(address), qualifiers: { vcs_url: address }, subpath }
-    : { type: 'github', namespace, name, subpath };
 }
 
 /** As in git, a tag takes precedence over a branch of the same name. */
@@ -88,7 +62,7 @@ export function gitTarget(source: GitSource): Target {
     return isCommit(ref) && label !== undefined && findCommit(refs, toRemoteRef(label, refs, requested)) ? label : ref;
   };
   const toPin = (value: string, label: string | undefined): Pin =>
-    label !== undefined && /^\w[\w./+@-]*$/.test(label) && !isCommit(label) ? { value, label } : { value };
+    label !== undefined && isSafeLabel(label) && !isCommit(label) ? { value, label } : { value };
   const findOrigin = async ({ value: commit, label }: Pin, context: ResolveContext): Promise<GitOrigin> => {
     const isTag = label !== undefined && (await listRefs(context, label)).tags.get(label) === commit;
     return { url: source.url, commit, tag: isTag ? label : undefined, folder: source.folder };
@@ -154,7 +128,7 @@ export function gitTarget(source: GitSource): Target {
       return closest.find(isReleaseLabel) ?? closest[0];
     },
     retarget(requested, ref) {
-      if (/^\w[\w./+-]*$/.test(ref) && !isCommit(ref)) return source.withRef(requested, ref);
+      if (isSafeRef(ref) && !isCommit(ref)) return source.withRef(requested, ref);
       throw resolveError(`${ref} is not the name of a tag or a branch`, 'check --to');
     },
     async newest(requested, context) {

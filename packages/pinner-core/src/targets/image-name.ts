@@ -1,4 +1,4 @@
-import { withPlainHost } from '../util/hosts';
+import { normalizeRegistryHost, withPlainHost } from '../util/hosts';
 
 export interface Image {
   /** The name as the author wrote it, without tag or digest. */
@@ -26,7 +26,7 @@ export function parseImage(text: string): Image | undefined {
   const hasHost = rest.length > 0 && /[.:A-Z]|^localhost$/.test(first);
   const segments = hasHost ? rest : [first, ...rest];
   if ((hasHost && !HOST.test(first)) || !segments.every((segment) => SEGMENT.test(segment))) return undefined;
-  const host = hasHost ? first.toLowerCase().replace(/^(index|registry-1)\.(?=docker\.io$)/, '') : DOCKER_HUB;
+  const host = hasHost ? normalizeRegistryHost(first) : DOCKER_HUB;
   const library = host === DOCKER_HUB && segments.length === 1 ? ['library'] : [];
   return { name, tag, digest, repository: [host, ...library, ...segments].join('/') };
 }
@@ -63,3 +63,5 @@ export function listRepositoryNames(address: string): string[] {
   const official = /^library\/([^/]+)$/.exec(path)?.[1];
   return official === undefined ? [repository, path] : [repository, path, `${DOCKER_HUB}/${official}`, official];
 }
+
+export const withoutDigest = (text: string): string => text.replace(/@.*/s, '');

@@ -4,7 +4,7 @@ import type { Pin } from '../model/reference';
 import type { Step } from '../model/review';
 import type { Target } from '../model/target';
 import { findFirstDifference } from '../versioning/labels';
-import { isCommit } from './git';
+import { isCommit } from './git-address';
 import { parseImage } from './image-name';
 
 /** The version, tag or branch of a pin. A bare commit or digest has none. */

@@ -1,5 +1,4 @@
 // Describes each project's inputs to a task runner, so that a cached or skipped check never passes if `check` fails.
-import { createHash } from 'node:crypto';
 import { ECOSYSTEMS, OTHER_IMAGES } from '../ecosystems';
 import { createSession, locateWorkspace, type Session } from '../engine/scan/session';
 import { loadIgnoreRules } from '../host/ignore-rules';
@@ -19,6 +18,7 @@ import { listPublishedModules } from '../workspace/published-modules';
 import { Workspace } from '../workspace/workspace';
 import { ExternalInputFinder, type ExternalInputs, type RunnerVisibility } from './external-inputs';
 import { globPrefix, ProjectGlobs } from './project-globs';
+import { sha256 } from '../util/digest';
 
 export interface DescribeOptions extends Pick<Options, 'path' | 'env'> {
   /** The names of the `.gitignore`-style files that hide other files from the task runner. */
@@ -71,7 +71,7 @@ const STRUCTURE_FILES = [
 /** Among a cache entry's paths, this stands for the list of all files, which a glob across folders depends on. */
 const FILE_LISTING = '**';
 
-const hashJson = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex');
+const hashJson = (value: unknown): string => sha256(JSON.stringify(value));
 
 /** The files or folders to `stat` in order to detect a change in what a glob matches. */
 function listWatchedPaths(glob: string): string[] {

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { applyPolicy, policyFindings } from '../engine/enforce';
 import { discoversDifferently, scanForPolicy } from '../engine/enforce/policy-scans';
 import { createSession, findStart, openSession, readBaseRef, type Session } from '../engine/scan/session';
@@ -8,6 +7,7 @@ import { findExpiredExemptions } from '../policy/exemptions';
 import { listEcosystemsWithChecksums, policyKey } from '../policy/rules';
 import { unique } from '../util/collections';
 import { readSettings } from '../workspace/workspace';
+import { sha256 } from '../util/digest';
 
 /** The base's native locks are inputs of no task. So the checksums that differ from theirs go into the fingerprint. */
 async function listChangedChecksums(session: Session): Promise<string[]> {
@@ -61,7 +61,5 @@ export async function fingerprint({
   const settings = await readSettings(location.root, configFile);
   const expired = findExpiredExemptions(settings, today()).map(({ line, column }) => [line, column]);
   const baseInputs = readBaseRef(options) === undefined ? [] : await listBaseInputs(options);
-  return createHash('sha256')
-    .update(JSON.stringify([expired, baseInputs]))
-    .digest('hex');
+  return sha256(JSON.stringify([expired, baseInputs]));
 }

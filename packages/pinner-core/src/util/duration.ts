@@ -9,3 +9,6 @@ export function parseDuration(text: string): number | undefined {
   const hours = HOURS_PER_UNIT[unit];
   return hours === undefined ? (text === '0' ? 0 : undefined) : Number(amount) * hours * HOUR_MS;
 }
+
+/** The time in UTC, to the second. */
+export const currentTimestamp = (): string => new Date().toISOString().replace(/\.\d+/, '');

@@ -7,3 +7,7 @@ export const withPlainHost = (address: string): string =>
 /** Matches a `host/path` address in any case. */
 export const matchesAddress = (pattern: string, address: string): boolean =>
   matchesWildcards(withPlainHost(pattern).toLowerCase(), withPlainHost(address).toLowerCase());
+
+/** A registry's host in lower case. Docker Hub has three names, which all become `docker.io`. */
+export const normalizeRegistryHost = (host: string): string =>
+  host.toLowerCase().replace(/^(index|registry-1)\.(?=docker\.io$)/, '');

@@ -61,3 +61,9 @@ export function findFirstDifference(a: string, b: string): { index: number; amou
     .map((number, index) => ({ index, amount: Number(number) - Number(second.numbers[index] ?? number) }))
     .find(({ amount }) => amount !== 0);
 }
+
+/** Whether a tag or branch can be written into a comment as it is. */
+export const isSafeLabel = (label: string): boolean => /^\w[\w./+@-]*$/.test(label);
+
+/** Whether a tag or branch can be written into a request, where `@` may be syntax. */
+export const isSafeRef = (ref: string): boolean => isSafeLabel(ref) && !ref.includes('@');

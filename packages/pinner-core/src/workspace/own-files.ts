@@ -1,12 +1,12 @@
 // pinner's own files: its settings, its locks and its baselines.
-import { join, relative, resolve } from 'node:path';
+import { join, relative } from 'node:path';
 import { toPosix } from '../host/disk';
 import type { Environment } from '../host/environment';
 import { listFiles } from '../host/listing';
-import type { Location } from '../host/root';
+import { type Location, toRepositoryTop } from '../host/root';
 import { PinnerError } from '../model/error';
 import type { Warning } from '../model/report';
-import { leavesWorkspace, relativePath } from '../util/paths';
+import { leavesWorkspace } from '../util/paths';
 
 export const isOwnFile = (path: string): boolean => /(^|\/)pinner\.(toml|(lock|baseline)\.json)$/.test(path);
 
@@ -20,7 +20,7 @@ export async function checkOwnFilesAreTracked(
   configFile: string | undefined,
 ): Promise<Warning[]> {
   if (!index) return [];
-  const top = resolve(root, relativePath(prefix, '.'));
+  const top = toRepositoryTop(root, prefix);
   if (configFile !== undefined && !leavesWorkspace(toPosix(relative(top, configFile))) && !index.has(configFile)) {
     const path = toPosix(relative(root, configFile));
     throw new PinnerError({

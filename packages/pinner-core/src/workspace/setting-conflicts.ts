@@ -44,7 +44,7 @@ function checkMinAge({ update: { min_age } }: Config): SettingConflict[] {
   return [
     {
       keys: ['update', 'min_age'],
-      message: `update.min_age is "${min_age}", which is no duration`,
+      message: `update.min_age is "${min_age}", which is not a duration`,
       hint: DURATION_HINT,
     },
   ];

@@ -81,7 +81,7 @@ test('a lock without deep has no trace of it, before and after', async () => {
   expect(await repo.expectRun(1, 'check')).toMatch(/does not record its contents.*Run `pinner pin`/s);
   expect(await repo.expectRun(2, 'pin --offline')).toContain('pinning.deep needs its contents');
   expect(await repo.expectRun(0, 'pin')).toContain('the record of its contents added');
-  expect(await repo.expectRun(2, 'check --installed')).toContain('run `init`');
+  expect(await repo.expectRun(2, 'check --installed')).toContain('run `tofu init`');
   repo.write({ 'pinner.lock.json': repo.read('pinner.lock.json').replace('"kind": "modules"', '"kind": 1') });
   await repo.expectRun(1, 'check');
   repo.write({ 'pinner.toml': '' });

@@ -188,7 +188,7 @@ test('a tool goes by the dates that mise lists', async () => {
 });
 
 test.each([
-  ['pin --update --min-age 7', '', '--min-age is "7", which is no duration'],
+  ['pin --update --min-age 7', '', '--min-age is "7", which is not a duration'],
   ['pin --min-age 7d', '', '--min-age goes with --update'],
   ['pin --latest', '', '--latest goes with --update'],
   ['pin --update a --latest --to 1.0.0', '', '--latest and --to'],

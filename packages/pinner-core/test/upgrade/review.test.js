@@ -211,7 +211,7 @@ test('a review that cannot be had is said to be missing, and the update goes on'
   expect(repo.read('main.tf')).toContain('"1.1.0"');
   const env = { PINNER_TERRAFORM_RESOLVE_MAP: '~> 1.0=1.2.0' };
   expect(await repo.expectRun(0, 'pin --update --offline', { env })).toContain(
-    'missing: all but the step: the run is offline',
+    'missing: the release date, the commits and the comparison: the run is offline',
   );
 });
 

@@ -6,17 +6,17 @@ import type { Contents } from '../../model/contents';
 import { describeFailure } from '../../model/error';
 import type { GitOrigin } from '../../model/ports/git';
 import type { ResolveContext } from '../../model/target';
-import { isCommit, toGitAddress } from '../../targets/git';
+import { isCommit, toGitAddress } from '../../targets/git-address';
 import { showPinVersion } from '../../targets/pin-order';
 
 /** `faults` are findings, and `notes` are warnings. */
-export interface Verdict {
+export interface ContentsCheck {
   readonly faults: readonly string[];
   readonly notes: readonly string[];
 }
 
 /** Not every server gives its history, and that is no fault of the pin. */
-async function judgeCommit(origin: GitOrigin, chain: string, { lookups }: ResolveContext): Promise<Verdict> {
+async function judgeCommit(origin: GitOrigin, chain: string, { lookups }: ResolveContext): Promise<ContentsCheck> {
   const subject = `the commit ${origin.commit}${chain && ` of ${chain}`}`;
   try {
     const isReachable = await (await lookups.git()).history.isReachable(origin);
@@ -36,7 +36,7 @@ export async function verifyContents(
   recorded: Contents | undefined,
   reader: ContentsReader,
   context: ResolveContext,
-): Promise<Verdict> {
+): Promise<ContentsCheck> {
   const now = recorded && (await reader.read(located, pin));
   const origin = isCommit(pin.value) ? await located.target.findOrigin?.(pin, context) : undefined;
   const commits = [...(origin ? [{ origin, chain: '' }] : []), ...(now?.commits ?? [])];

@@ -16,7 +16,7 @@ import type { Finding, Report, Warning } from '../../model/report';
 import type { ResolveContext } from '../../model/target';
 import { versionToTag } from '../../targets/chart';
 import { compareText, groupBy } from '../../util/collections';
-import { type Verdict, verifyContents } from './contents';
+import { type ContentsCheck, verifyContents } from './contents';
 
 interface CurrentPin extends Decision {
   /** For a chart's version, the digest that was attested. */
@@ -52,7 +52,7 @@ async function detectRepublished(current: CurrentPin, { lookups }: ResolveContex
 
 /** A pin that is gone or has moved is not looked into. */
 function createMovedCheck(
-  verifyBehind: (current: CurrentPin, context: ResolveContext) => Promise<Verdict>,
+  verifyBehind: (current: CurrentPin, context: ResolveContext) => Promise<ContentsCheck>,
   warnings: Warning[],
 ): UpstreamCheck {
   return async (current, context) => {

@@ -24,7 +24,7 @@ function warnOfTakenScripts(repository: Turborepo, folder: string, scripts: read
     .filter((script) => !repository.hasPinnerScript(folder, script))
     .map((script) => ({
       path: manifestPath(folder),
-      message: `the script ${script} is taken, and turbo will run it in pinner's place: rename it, and run \`pinner init\` again`,
+      message: `a script named ${script} already exists, and turbo will run it in pinner's place: rename it, and run \`pinner init\` again`,
     }));
 }
 

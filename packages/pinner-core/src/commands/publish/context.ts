@@ -1,5 +1,5 @@
 // What a run of `publish` starts from, once its settings, arguments, tree and key have passed their checks.
-import { relative, resolve } from 'node:path';
+import { relative } from 'node:path';
 import { RELEASE_VERSION } from '../../attestation/ledger';
 import { findStart } from '../../engine/scan/session';
 import { toPosix } from '../../host/disk';
@@ -7,7 +7,6 @@ import type { Environment } from '../../host/environment';
 import type { Config, PublishSettings } from '../../model/config';
 import { usageError } from '../../model/error';
 import type { PublishOptions } from '../../model/options';
-import { toGitAddress } from '../../targets/git';
 import { unique } from '../../util/collections';
 import { isWithin, joinPath, nameOf, relativePath } from '../../util/paths';
 import { readPathArgument } from '../../workspace/path-argument';
@@ -15,6 +14,8 @@ import { listPublishedModules, publishedFolderMatcher } from '../../workspace/pu
 import { Workspace } from '../../workspace/workspace';
 import { Repository } from './repository';
 import { openSigning, type Signing, withoutSecrets } from './signing';
+import { toRepositoryTop } from '../../host/root';
+import { toGitAddress } from '../../targets/git-address';
 
 const MAX_LISTED = 5;
 /** What both an OCI repository and a module registry accept. */
@@ -102,7 +103,7 @@ export async function openContext(options: PublishOptions): Promise<PublishConte
   if (!settings) throw usageError('pinner.toml has no [publish] table', 'see the publishing page of the manual');
   if (!location.inGit) throw usageError(`${root} is not in a git repository`, 'publish from a clone');
 
-  const repository = new Repository(resolve(root, relativePath(prefix, '.')), env);
+  const repository = new Repository(toRepositoryTop(root, prefix), env);
   const url = (await repository.tryRun(['config', '--get', 'remote.origin.url'])).stdout.toString().trim();
   if (url === '') throw usageError('the repository has no remote named origin', 'add it: the ledger is pushed there');
   const address = toGitAddress(url);

@@ -1,8 +1,9 @@
 // Publishes modules in OpenTofu's OCI format, with their bundles attached as cosign attaches them.
-import { parseJsonBytes, SIGSTORE_BUNDLE } from '../../attestation/envelope';
+import { SIGSTORE_BUNDLE } from '../../attestation/envelope';
 import type { ModuleRelease } from '../../attestation/ledger';
-import { type Descriptor, describeContent, OCI_MANIFEST, type OciPusher } from '../../registries/oci/push';
+import { describeContent, type Descriptor, OCI_MANIFEST, type OciPusher } from '../../registries/oci/push';
 import { asString, dig } from '../../util/collections';
+import { tryParseJson } from '../../util/json';
 import type { Delivery, Destination } from './destination';
 
 const EMPTY_CONFIG = Buffer.from('{}');
@@ -28,11 +29,11 @@ export function createModuleManifest(
 }
 
 function toReferrer(subject: Descriptor, bundle: Buffer): { descriptor: Descriptor; manifest: Buffer } {
-  const payload = asString(dig(parseJsonBytes(bundle), 'dsseEnvelope', 'payload')) ?? '';
+  const payload = asString(dig(tryParseJson(bundle), 'dsseEnvelope', 'payload')) ?? '';
   const annotations = {
     'dev.sigstore.bundle.content': 'dsse-envelope',
     'dev.sigstore.bundle.predicateType':
-      asString(dig(parseJsonBytes(Buffer.from(payload, 'base64')), 'predicateType')) ?? '',
+      asString(dig(tryParseJson(Buffer.from(payload, 'base64')), 'predicateType')) ?? '',
   };
   const manifest = toManifest(SIGSTORE_BUNDLE, describeContent(SIGSTORE_BUNDLE, bundle), { subject, annotations });
   return {

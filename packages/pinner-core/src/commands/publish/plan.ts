@@ -5,6 +5,7 @@ import { PinnerError, throwIfAny } from '../../model/error';
 import type { Bump } from '../../model/module-format';
 import type { Warning } from '../../model/report';
 import { toDigest } from '../../util/digest';
+import { currentTimestamp } from '../../util/duration';
 import { isWithin } from '../../util/paths';
 import { buildArchive, listOutsideUses } from './archive';
 import { isAttested, isLineEdited } from './attest';
@@ -145,7 +146,7 @@ export async function planModule(
     digest,
     manifest,
     commit,
-    time: new Date().toISOString().replace(/\.\d+/, ''),
+    time: currentTimestamp(),
   };
   const warnings = [...outside, ...warnOfUnrecordedTags(origin, module, [...recorded, release])];
   return { ...built, ...choice, recorded, release, action: 'release', warnings };

@@ -1,9 +1,9 @@
 // Opens a private key in memory. No message here may quote the key, or a value that might be the key.
 import { createPrivateKey, type KeyObject, scryptSync } from 'node:crypto';
 import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
-import { parseJsonBytes } from '../../attestation/envelope';
 import { codeOf, PinnerError } from '../../model/error';
 import { asString, dig } from '../../util/collections';
+import { tryParseJson } from '../../util/json';
 
 const COSIGN_KEY = /-----BEGIN ENCRYPTED (?:SIGSTORE|COSIGN) PRIVATE KEY-----([^-]*)-----END/;
 /** cosign's strongest setting needs 128 MB. */
@@ -16,7 +16,7 @@ const WRONG_PASSWORD = Symbol('wrong password');
 
 /** cosign keeps a PKCS #8 key in a NaCl secretbox, under a key that scrypt derives from the password. */
 function decryptCosignKey(body: string, password: string): KeyObject | typeof WRONG_PASSWORD {
-  const box = parseJsonBytes(Buffer.from(body, 'base64'));
+  const box = tryParseJson(Buffer.from(body, 'base64'));
   const bytes = (...keys: string[]): Buffer => Buffer.from(asString(dig(box, ...keys)) ?? '', 'base64');
   const [N, r, p] = ['N', 'r', 'p'].map((key) => Number(dig(box, 'kdf', 'params', key)));
   const secret = scryptSync(password, bytes('kdf', 'salt'), SECRETBOX_KEY_BYTES, { N, r, p, maxmem: SCRYPT_MAX_BYTES });

@@ -1,9 +1,8 @@
 // The git repository that modules are published from. pinner adds objects to it, and changes none of its branches.
 import type { Environment } from '../../host/environment';
-import { toGitEnvironment } from '../../host/git';
+import { splitBatch, toGitEnvironment } from '../../host/git';
 import { type ProcessResult, runProcess } from '../../host/process';
 import { PinnerError, type Problem } from '../../model/error';
-import { splitBatch } from '../../registries/git';
 
 export interface TreeEntry {
   /** From the top of the repository, like every path here. */

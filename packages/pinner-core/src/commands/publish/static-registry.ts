@@ -1,7 +1,6 @@
 // Writes the module registry protocol as plain files, for any web server to serve.
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { parseJsonBytes } from '../../attestation/envelope';
 import type { ModuleRelease } from '../../attestation/ledger';
 import type { StaticRegistry } from '../../model/config';
 import { messageOf, PinnerError } from '../../model/error';
@@ -9,6 +8,7 @@ import { asArray, asString, dig, isRecord } from '../../util/collections';
 import { toDigest } from '../../util/digest';
 import { joinPath } from '../../util/paths';
 import type { Destination } from './destination';
+import { tryParseJson } from '../../util/json';
 
 export const DISCOVERY_FILE = '.well-known/terraform.json';
 const MODULES_PATH = '/v1/modules/';
@@ -41,7 +41,7 @@ export function staticRegistry(root: string, registry: StaticRegistry): Destinat
   };
   const read = (path: string): Buffer | undefined =>
     access(path, (absolute) => (existsSync(absolute) ? readFileSync(absolute) : undefined));
-  const readJson = (path: string): unknown => parseJsonBytes(read(path) ?? Buffer.alloc(0));
+  const readJson = (path: string): unknown => tryParseJson(read(path) ?? Buffer.alloc(0));
   const write = (path: string, content: string | Uint8Array): void =>
     access(path, (absolute) => {
       mkdirSync(dirname(absolute), { recursive: true });

@@ -44,7 +44,7 @@ function listNeeds({ workspace, scope, scanner }: Session): Need[] {
       ...locks.map(([lock, commands]) => ({ commands, required: false, reason: lock })),
     ];
   });
-  return [{ commands: ['git'], required: true, reason: 'discovery' }, ...needs];
+  return [{ commands: ['git'], required: true, reason: 'listing files' }, ...needs];
 }
 
 /** The programs that `pin` would run here, the required ones first. */

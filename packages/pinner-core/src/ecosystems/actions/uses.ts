@@ -4,7 +4,8 @@ import { type Reference, skip, type SkippedReference, type Source } from '../../
 import type { Target } from '../../model/target';
 import type { SourceFile, Span } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
-import { gitTarget, isCommit, toGitCoordinates } from '../../targets/git';
+import { gitTarget } from '../../targets/git';
+import { isCommit, toGitCoordinates } from '../../targets/git-address';
 import { joinPath } from '../../util/paths';
 import { findOwnerReason } from '../shared/owned-by-tool';
 import { readRefScalar, type RefScalar } from '../shared/ref-scalar';

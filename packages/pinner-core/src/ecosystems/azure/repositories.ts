@@ -5,7 +5,8 @@ import { type Reference, skip, type SkippedReference, type Source } from '../../
 import type { Target } from '../../model/target';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode, YamlScalar } from '../../syntax/yaml';
-import { gitTarget, isCommit, toGitCoordinates } from '../../targets/git';
+import { gitTarget } from '../../targets/git';
+import { isCommit, toGitCoordinates } from '../../targets/git-address';
 import {
   describeRepository,
   type RepositoryData,

@@ -1,6 +1,6 @@
 // What a build or a compose file fetches from an address: a git repository, an archive, or another compose file.
 import { type ReferenceBase, skip, type SkippedReference } from '../../model/reference';
-import { isCommit, toGitAddress, toGitCoordinates } from '../../targets/git';
+import { isCommit, toGitAddress, toGitCoordinates } from '../../targets/git-address';
 import { redact } from '../../util/redact';
 import { describeImage, type ImageSite } from '../shared/image-reference';
 

@@ -1,7 +1,8 @@
 // A component's version is a git ref, or a range over the project's releases: `1`, `1.2` or `~latest`.
 import type { GitRefs } from '../../model/ports/git';
 import type { Target } from '../../model/target';
-import { type GitSource, gitTarget, isCommit } from '../../targets/git';
+import { type GitSource, gitTarget } from '../../targets/git';
+import { isCommit } from '../../targets/git-address';
 import { mostExactTag } from '../../versioning/tag-family';
 
 const LATEST = '~latest';

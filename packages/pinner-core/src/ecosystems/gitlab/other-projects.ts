@@ -1,7 +1,7 @@
 // The projects whose pipeline a job starts, or whose artifacts it downloads. GitLab takes no commit for either.
 import type { SkippedReference } from '../../model/reference';
 import type { YamlNode, YamlScalar } from '../../syntax/yaml';
-import { toGitCoordinates } from '../../targets/git';
+import { toGitCoordinates } from '../../targets/git-address';
 import { toGitSource } from '../shared/yaml-repository';
 import { flatten, isOwnProject, type Pipeline, toProjectUrl } from './pipeline';
 

@@ -2,7 +2,7 @@
 import { type Reference, skip, type SkippedReference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode, YamlScalar } from '../../syntax/yaml';
-import { toGitCoordinates } from '../../targets/git';
+import { toGitCoordinates } from '../../targets/git-address';
 import { findDownloadSource, parseHostedFile } from '../shared/hosted-file';
 import { toUnreadInclude } from '../shared/pipeline-includes';
 import { dedupeByPosition } from '../shared/yaml-image';

@@ -3,7 +3,7 @@ import type { Reference, SkippedReference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
 import { type Chart, hasVariables } from '../../targets/chart';
-import { toGitAddress } from '../../targets/git';
+import { toGitAddress } from '../../targets/git-address';
 import { redact } from '../../util/redact';
 import { findDownloadSource, parseHostedFile } from '../shared/hosted-file';
 import { type ChartVersionData, splitOciUrl, textAt, toChartVersionReference } from './chart-version';

@@ -3,6 +3,7 @@ import type { LocalDependency } from '../../model/ecosystem';
 import type { Files } from '../../model/files';
 import { type Reference, type SourceSite, toSourceSites } from '../../model/reference';
 import { toChartCoordinates, toChartSource } from '../../targets/chart';
+import { findReachable } from '../../util/graph';
 import { folderOf } from '../../util/paths';
 import { type ChartFile, isAlias, isLocal, readChartFiles, resolveLocalFolder } from './chart';
 import { findAliasUrl, matchLockedDependencies, readChartLock } from './chart-lock';
@@ -37,10 +38,8 @@ export const listLocalDependencies = ({ file: { path }, dependencies }: ChartFil
 
 /** The sources in the local charts that `charts` depend on at any depth, even in ignored folders. */
 export function listTransitiveSources(files: Files, charts: readonly ChartFile[]): SourceSite[] {
-  const reachable = new Set(charts);
-  for (const chart of reachable) {
-    for (const { folder } of listLocalDependencies(chart))
-      for (const called of readChartFiles(files, folder)) reachable.add(called);
-  }
+  const reachable = findReachable(charts, (chart) =>
+    listLocalDependencies(chart).flatMap(({ folder }) => readChartFiles(files, folder)),
+  );
   return toSourceSites([...reachable].slice(charts.length).flatMap((chart) => listDependencyReferences(files, chart)));
 }

@@ -101,3 +101,6 @@ export const mayDeclareReleases = (file: SourceFile): boolean =>
   isTerraform(file.path)
     ? /helm_release|helm_template|\bchart(?:_version)?"?\s*[=:]/.test(file.text) || IMAGE_SOURCE_KEY.test(file.text)
     : mayBeKustomization(file) || isSkaffold(file) || isHelmfile(file) || KINDS.findCandidates(file).length > 0;
+
+/** A template action outside a string, which YAML would read as a map. */
+export const BARE_ACTION = /(?:^|[:-])[ \t]*\{\{/m;

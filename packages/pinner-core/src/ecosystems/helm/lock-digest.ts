@@ -1,11 +1,11 @@
 // The digest in Chart.lock. `helm dependency build` fails unless it matches the dependencies of both Chart.yaml and the
 // lock, so this module computes it exactly as Helm does.
-import { createHash } from 'node:crypto';
 import { LIMITS } from '../../model/limits';
 import { parseError } from '../../syntax/lines';
 import type { YamlNode } from '../../syntax/yaml';
 import { compareText } from '../../util/collections';
 import { type ChartFile, type Dependency, isAlias } from './chart';
+import { toDigest } from '../../util/digest';
 
 /** The JSON that Go writes for a node after reading it as YAML 1.1 into `any`. Go sorts the keys of a map. */
 function toGoJson(chart: ChartFile, root: YamlNode): string {
@@ -57,12 +57,12 @@ function toDependencyJson(
   return `{${kept.map(([key, json]) => `"${key}":${json}`).join(',')}}`;
 }
 
-function toDigest(json: string): string {
+function digestGoJson(json: string): string {
   const escaped = json.replace(
     /[<>&\u2028\u2029]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
-  return `sha256:${createHash('sha256').update(escaped).digest('hex')}`;
+  return toDigest(escaped);
 }
 
 export function computeLockDigest(chart: ChartFile, lock: ChartFile): string {
@@ -74,9 +74,9 @@ export function computeLockDigest(chart: ChartFile, lock: ChartFile): string {
     ),
   );
   const locked = lock.dependencies.map((dependency) => toDependencyJson(lock, dependency));
-  return toDigest(`[[${wanted.join(',')}],[${locked.join(',')}]]`);
+  return digestGoJson(`[[${wanted.join(',')}],[${locked.join(',')}]]`);
 }
 
 /** The digest that Helm 2 wrote, which later versions still accept for a chart with `apiVersion: v1`. */
 export const computeHelm2Digest = (chart: ChartFile): string =>
-  toDigest(`{"dependencies":[${chart.dependencies.map((each) => toDependencyJson(chart, each)).join(',')}]}`);
+  digestGoJson(`{"dependencies":[${chart.dependencies.map((each) => toDependencyJson(chart, each)).join(',')}]}`);

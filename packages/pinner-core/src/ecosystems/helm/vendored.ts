@@ -3,7 +3,7 @@
 import type { Linked, View } from '../../model/ecosystem';
 import { unlessBroken } from '../../model/error';
 import type { Reference, SourceSite } from '../../model/reference';
-import { isInSkippedFolder, SKIPPED_FOLDERS } from '../../model/skipped-folders';
+import { FOLDERS_OF_TOOLS, isInSkippedFolder } from '../../model/skipped-folders';
 import { NO_SPAN } from '../../model/text';
 import { parseImage } from '../../targets/image-name';
 import { folderOf, joinPath, nameOf, relativePath } from '../../util/paths';
@@ -20,7 +20,7 @@ import { listUnscannedResources } from './kustomize-resources';
 import { toUnpinnable } from './unrendered';
 import { NOT_AN_IMAGE } from './values/layout';
 
-type Found = Required<Pick<Linked<never>, 'references' | 'sources'>>;
+type VendoredReferences = Required<Pick<Linked<never>, 'references' | 'sources'>>;
 
 const isVendored = (folder: string): boolean => isInSkippedFolder(`${folder}/`);
 
@@ -34,7 +34,7 @@ function listIncluded(view: View<Facts>, path: string, { chart, releases, isHelm
     const isLoaded = (each: string): boolean => !/^charts\/[._]/.test(relativePath(folder, each));
     return [...inner, ...local.filter(isVendored)].flatMap((each) => view.listRecursively(each)).filter(isLoaded);
   }
-  if (!SKIPPED_FOLDERS.some((name) => file?.text.includes(name))) return [];
+  if (!FOLDERS_OF_TOOLS.some((name) => file?.text.includes(name))) return [];
   const charts = (releases?.declarations ?? []).flatMap(({ folder }) => (folder && isVendored(folder) ? [folder] : []));
   return [
     ...charts.filter((folder) => view.read(joinPath(folder, CHART))).flatMap((folder) => view.listRecursively(folder)),
@@ -108,8 +108,8 @@ function listUnknownArchives(view: View<Facts>, path: string): Reference<never>[
 }
 
 /** `link` gives the references of a view. */
-export function linkVendored(view: View<Facts>, link: (view: View<Facts>) => Linked): Found {
-  const found = [...view.own].map(([path, facts]): Found => {
+export function linkVendored(view: View<Facts>, link: (view: View<Facts>) => Linked): VendoredReferences {
+  const found = [...view.own].map(([path, facts]): VendoredReferences => {
     const archives = nameOf(path) === CHART ? listUnknownArchives(view, path) : [];
     const own = new Map([...readVendoredFiles(view, path, facts)].filter(([each]) => belongsTo(view, path, each)));
     if (own.size === 0) return { references: archives, sources: [] };

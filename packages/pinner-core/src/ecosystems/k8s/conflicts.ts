@@ -11,7 +11,7 @@ import { type ImageEntry, splitImage } from './image-entry';
 
 type Position = Omit<Site, 'name'>;
 
-export interface Objection {
+export interface PinObstacle {
   readonly reason: string;
   readonly witnesses: readonly string[];
 }
@@ -63,7 +63,7 @@ export class Conflicts {
   }
 
   /** Why the image at a site must not get a digest. */
-  findObjection(site: Position): Objection | undefined {
+  findObjection(site: Position): PinObstacle | undefined {
     this.simulate();
     const conflicts = this.bySite.get(this.toKey(site)) ?? [];
     const [first] = conflicts;

@@ -23,7 +23,7 @@ function readArgument(file: SourceFile, node: YamlNode, findNewName: FindNewName
   const { scalar } = node;
   if (!scalar) {
     const site = toStepSite(file, toStep('images', file, node));
-    return [toUnknownImage(site, 'it stands in a template; pin it where the template gets its values')];
+    return [toUnknownImage(site, 'it is in a template; pin it where the template gets its values')];
   }
   const [, prefix = '', text = ''] = /^([^=]*=)?(.*)$/s.exec(scalar.value.trim()) ?? [];
   const { name, tag, digest } = splitImage(text);

@@ -99,7 +99,7 @@ export function readListedFacts(view: View<Facts>, listed: Omit<ListedPath, 'sca
     if (!file) return undefined;
     const { references = [], deployers, gitops } = view.facts(path) ?? {};
     const inPatch = role === 'patch' ? (unlessBroken(() => readPatchFile(view, file, target)) ?? []) : [];
-    // What the file says by itself stands, unless only the patch's target makes an image pinnable.
+    // Prefer the file's own references, unless an image is pinnable only when read as a patch.
     const all = [...references, ...inPatch];
     const preferred = [...all.filter(({ state }) => state === 'pinnable'), ...all];
     return { references: uniqueBy(preferred, ({ span }) => String(span.start)), deployers, gitops };

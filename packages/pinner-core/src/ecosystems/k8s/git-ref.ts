@@ -4,12 +4,10 @@ import type { Pin, ReferenceBase, Source } from '../../model/reference';
 import type { Edit, SourceFile } from '../../model/text';
 import { findStaleLabel, readLabel, writeLabel } from '../../syntax/label-comment';
 import type { YamlScalar } from '../../syntax/yaml';
-import { toGitAddress, toGitCoordinates } from '../../targets/git';
+import { hasVariables } from '../../targets/chart';
+import { toGitAddress, toGitCoordinates } from '../../targets/git-address';
 
 export const UNKNOWN_GIT_SOURCE: Source = { kind: 'git', names: [] };
-
-/** `<REPO>` is a placeholder, and `<2.0` is a range. */
-export const hasVariables = (text: string): boolean => /\$[{(\w]|\{[{%]|<(?!v?\d)[%\w]/.test(text);
 
 /** Whether an address is surely a git repository's, and not that of a repository of charts. */
 export const isGitUrl = (url: string): boolean =>

@@ -9,7 +9,7 @@ const isContainerList = (key = ''): boolean => /containers$/i.test(key);
 
 export const isContainerImage = (path: FieldPath): boolean => path.at(-1) === 'image' && isContainerList(path.at(-3));
 
-export const isVolumeImage = (path: FieldPath): boolean =>
+const isVolumeImage = (path: FieldPath): boolean =>
   path.at(-1) === 'reference' && path.at(-2) === 'image' && path.at(-4) === 'volumes';
 
 /** The images that pinner lists in an object of any kind. */

@@ -58,7 +58,7 @@ function linkDeployer(
   const applyConflicts = (each: Reference<Data>): Reference<Data> =>
     each.state === 'pinnable' && !each.pin ? overrides.applyConflicts(each) : each;
   const images = readDeployerImages(inputs, deployer).map((each) => gitops.declineChangedImage(each, object));
-  const reason = 'pinner does not edit the components that a deployer adds; give it a commit as `?ref=`';
+  const reason = 'pinner does not edit the components that Flux or Argo CD adds; give it a commit as `?ref=`';
   return [
     ...[...images, ...steps.inlinePatchImages].map(applyConflicts),
     ...overrides.outputs.written.listDeployed(deployer),

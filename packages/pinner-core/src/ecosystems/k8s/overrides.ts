@@ -27,7 +27,7 @@ function toNotOverriddenNotice({ reference: about, ...site }: InheritedReference
 const floatsInSkippedFolder = ({ reference }: InheritedReference): boolean =>
   isInSkippedFolder(reference.path) && reference.state !== 'allowed' && !isPinned(reference);
 
-/** No scan enters a folder such as `vendor/`, so the kustomization that builds the image answers for it. */
+/** No scan enters a folder such as `vendor/`, so the kustomization that builds the image reports it. */
 const toVendoredImage = ({ reference, ...site }: InheritedReference): SkippedReference =>
   reportAtIncluder(reference, site, 'list it under `images` with a newTag');
 
@@ -109,7 +109,7 @@ export class Overrides {
     }
     // The image of an entry without a tag depends on the kustomizations that use the entry.
     const located = origin instanceof ImageEntry && !origin.setsTagOrDigest ? { ...reference, witnesses } : reference;
-    // Entries that rename each other's images then find this, and do not recurse.
+    // Cache it first, so that entries that rename each other's images do not recurse.
     this.references.set(origin, located);
     return located.state === 'pinnable' ? this.applyConflicts(located, witnesses) : located;
   }

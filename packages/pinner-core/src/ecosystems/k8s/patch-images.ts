@@ -3,10 +3,10 @@ import { type Site, skip, type SkippedReference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode, YamlScalar } from '../../syntax/yaml';
 import { describeImage } from '../shared/image-reference';
+import { splitPointer } from '../shared/json-pointer';
 import { findField } from '../shared/kustomization';
 import { unescapeText } from '../shared/manifest-filter';
 import { toUneditedImage } from '../shared/unedited-image';
-import { splitPointer } from './build/field-path';
 import { GITOPS, WORKLOADS } from './files';
 import {
   findFields,

@@ -4,9 +4,11 @@ import type { Files } from '../../model/files';
 import { inPlace, type ProofContext, type ProofSubject, type Prover } from '../../model/prover';
 import type { YamlNode } from '../../syntax/yaml';
 import { remember, unique } from '../../util/collections';
+import { findReachable } from '../../util/graph';
 import { folderOf, joinPath } from '../../util/paths';
 import { isKustomization, KUSTOMIZATIONS } from '../shared/kustomization';
 import { tryReadYaml } from '../shared/lenient-yaml';
+import { listDescendants } from '../shared/yaml-walk';
 
 /** The keys under which kustomize takes a folder or a URL as well as a file. */
 const FETCHED_KEYS = /^(resources|bases|components|crds|configurations|generators|transformers|validators)$/i;
@@ -23,9 +25,7 @@ interface Uses {
 }
 
 function listTexts(root: YamlNode | undefined): string[] {
-  const nodes = new Set(root ? [root] : []);
-  for (const node of nodes)
-    for (const child of [...node.items, ...node.entries.map(({ value }) => value)]) nodes.add(child);
+  const nodes = listDescendants(root ? [root] : []);
   return [...nodes].flatMap(({ scalar }) => scalar?.value || []).filter((text) => !text.includes('\n'));
 }
 
@@ -61,8 +61,7 @@ function listSubjects(context: ProofContext): ProofSubject[] {
   const getUses = (path: string): Uses => remember(cache, path, () => readUses(files, path));
   const globs = KUSTOMIZATIONS.map((name) => `**/${name}`);
   const candidates = files.glob(globs, { ignored: true }).flatMap((path) => {
-    const reached = new Set([path]);
-    for (const each of reached) if (isKustomization(each)) for (const used of getUses(each).paths) reached.add(used);
+    const reached = findReachable([path], (each) => (isKustomization(each) ? getUses(each).paths : []));
     const covers = [...reached].filter((each) => context.isChanged(each));
     const [remote] = [...reached].filter(isKustomization).flatMap((each) => getUses(each).remotes);
     return covers.length > 0 && !getUses(path).isComponent ? [{ path, reached, covers, remote }] : [];

@@ -7,7 +7,9 @@ import type { Edit, SourceFile, Spanned } from '../../model/text';
 import { replace } from '../../syntax/edits';
 import type { YamlNode } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml/edit';
-import { gitTarget, isCommit, toGitAddress } from '../../targets/git';
+import { hasVariables } from '../../targets/chart';
+import { gitTarget } from '../../targets/git';
+import { isCommit, toGitAddress } from '../../targets/git-address';
 import { unique } from '../../util/collections';
 import { findField, isRemote, listField } from '../shared/kustomization';
 import { findOwnerReason } from '../shared/owned-by-tool';
@@ -16,7 +18,6 @@ import {
   type CommitScalar,
   describeRepository,
   findRefObstacle,
-  hasVariables,
   readCommitLabel,
   UNKNOWN_GIT_SOURCE,
   writeCommitLabel,

@@ -3,6 +3,7 @@ import type { View } from '../../model/ecosystem';
 import type { Checksums, RequiredChecksums } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import { asString, dig, groupBy, isRecord } from '../../util/collections';
+import { describeCommand } from '../shared/stale-lock';
 import type { ToolRequest } from './config';
 import { findLockPath, listLockKeys, readLock, toToolKey } from './native-lock';
 import { toProjectFolder } from './stale-lock';
@@ -74,7 +75,7 @@ export function findRequiredChecksums(
   const [lock, key, folder] = [findLockPath(view, tool.path), toKey(tool.name, version), toProjectFolder(tool.path)];
   const { platforms } = view.config.mise;
   const reason = explainMissingSupport(view, tool, lock);
-  const hint = `run \`mise lock --platform ${platforms.join()}\`${folder === '.' ? '' : ` in ${folder}`}, and commit ${lock}`;
+  const hint = `${describeCommand(`mise lock --platform ${platforms.join()}`, folder)}, and commit ${lock}`;
   const checksums = {
     setting: 'mise.platforms',
     lock,

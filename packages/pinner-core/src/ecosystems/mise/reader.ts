@@ -2,7 +2,7 @@ import type { EditContext, Reader, View } from '../../model/ecosystem';
 import { type Problem, throwIfAny, toProblems } from '../../model/error';
 import type { Files } from '../../model/files';
 import type { Reference, SkippedReference } from '../../model/reference';
-import { isCommit } from '../../targets/git';
+import { isCommit } from '../../targets/git-address';
 import { changeProblemContext } from '../shared/change-problem';
 import { findRequiredChecksums } from './checksums';
 import { readMiseToml, readToolVersions, type ToolRequest, writeToolVersion } from './config';

@@ -1,9 +1,10 @@
 // One declared dependency, with the locks and overrides that apply to it. Those are read only on demand.
 import { PinnerError } from '../../model/error';
-import { isCommit } from '../../targets/git';
+import { isCommit } from '../../targets/git-address';
 import { once, uniqueBy } from '../../util/collections';
 import { folderOf, nameOf, relativePath } from '../../util/paths';
 import { acceptsInstalled, NPM_DIALECT } from '../../versioning/npm';
+import { describeCommand } from '../shared/stale-lock';
 import { PACKAGE_JSON } from './files';
 import type { Layout } from './layout';
 import { isBinaryLock, listLockFiles, type LockFile, readLock } from './locks';
@@ -33,11 +34,10 @@ export function staleLockError(lockFile: LockFile, { name, spec }: Pick<Request,
   const { path, manager } = lockFile;
   if (isBinaryLock(lockFile))
     return new PinnerError({ code: 'lock', message: `pinner cannot keep ${path} valid`, hint: BINARY_LOCK_HINT });
-  const place = folderOf(path) === '.' ? '' : ` in ${folderOf(path)}`;
   return new PinnerError({
     code: 'lock',
     message: `${path} is out of date: it installs nothing for ${name}@${spec}`,
-    hint: `run \`${manager} install\`${place} first, or delete that lock if it is not used`,
+    hint: `${describeCommand(`${manager} install`, folderOf(path))} first, or delete that lock if it is not used`,
   });
 }
 

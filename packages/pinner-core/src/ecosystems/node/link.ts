@@ -2,7 +2,7 @@
 import type { Linked, View } from '../../model/ecosystem';
 import { unlessBroken } from '../../model/error';
 import type { PinnableReference, Reference, ReferenceBase, SkippedReference } from '../../model/reference';
-import { toGitAddress } from '../../targets/git';
+import { toGitAddress } from '../../targets/git-address';
 import { groupBy, once, remember } from '../../util/collections';
 import { ancestry, folderOf, joinPath } from '../../util/paths';
 import { acceptsInstalled, isRange } from '../../versioning/npm';

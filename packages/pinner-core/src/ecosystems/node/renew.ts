@@ -67,7 +67,7 @@ function describeInstalled(dependency: Dependency, lock: NativeLock): string {
 }
 
 /** Whether a lock installs nothing that fits a dependency, as after its specifier was edited by hand. */
-function isUnanswered(dependency: Dependency, lock: NativeLock): boolean {
+function isUnsatisfiedByLock(dependency: Dependency, lock: NativeLock): boolean {
   const { name, spec, override } = dependency.toRequest(lock);
   const installed = dependency.findInstalled(lock);
   const specifier = parseSpecifier(name, override && override.spec !== `$${name}` ? override.spec : spec);
@@ -89,7 +89,7 @@ function findUnexpectedVersions(
   renewed: NativeLock,
 ): string[] {
   const wanted = new Map(updates.map(({ dependency, value }) => [toKey(dependency), value]));
-  const free = new Set(all.filter((dependency) => isUnanswered(dependency, old)).map(toKey));
+  const free = new Set(all.filter((dependency) => isUnsatisfiedByLock(dependency, old)).map(toKey));
   return all.flatMap((dependency) => {
     const { declaration } = dependency;
     const asked = wanted.get(toKey(dependency));
@@ -103,7 +103,7 @@ function findUnexpectedVersions(
   });
 }
 
-/** `layout` reads the planned tree. Besides `updates`, only the dependencies that its lock does not answer may move. */
+/** `layout` reads the planned tree. Besides `updates`, only the dependencies that its lock does not satisfy may move. */
 export async function renewLock(
   context: EditContext,
   layout: Layout,
@@ -118,7 +118,7 @@ export async function renewLock(
   const direct = manifests
     .filter((manifest) => isWithin(root, manifest.file.path))
     .flatMap((manifest) => listDependencies(layout, manifest));
-  const unanswered = direct.filter((dependency) => dependency.root === root && isUnanswered(dependency, old));
+  const unanswered = direct.filter((dependency) => dependency.root === root && isUnsatisfiedByLock(dependency, old));
   const fromGit = [...updates.map(({ dependency }) => dependency), ...unanswered].filter(
     ({ specifier }) => specifier.kind === 'git',
   );
@@ -137,7 +137,7 @@ export async function renewLock(
   }
   const unwanted = findUnexpectedVersions(direct, updates, old, renewed);
   if (unwanted.length > 0) {
-    const message = `${old.manager} did not move just what was asked: ${old.path} would install ${unwanted.join('; ')}`;
+    const message = `${old.manager} changed more than was requested: ${old.path} would install ${unwanted.join('; ')}`;
     throw new PinnerError({ code: 'lock', message, hint: `pin or update those too, or ${byHand}` });
   }
   context.write(old.path, text);

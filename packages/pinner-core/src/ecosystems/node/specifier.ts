@@ -1,5 +1,5 @@
 // Parses a dependency's specifier as npm, pnpm and yarn do.
-import { isCommit } from '../../targets/git';
+import { isCommit } from '../../targets/git-address';
 import { isRange, NPM_DIALECT } from '../../versioning/npm';
 
 export interface RegistrySpecifier {

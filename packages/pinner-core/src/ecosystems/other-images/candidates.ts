@@ -78,7 +78,7 @@ class DocumentSearch {
     return !isQuoted && this.file.isCode && entry?.node.separator === '=' ? `\${${value}}` : value;
   };
 
-  /** In code, a bare word is text only if no variable is written so, or if it stands in a block of YAML. */
+  /** In code, a bare word is text only if no variable is written so, or if it is in a block of YAML. */
   private isText({ node }: Entry, { value, isQuoted }: OutlineValue): boolean {
     const { isCode, isTerraform } = this.file;
     return !isCode || isQuoted || /[:/]/.test(value) || (isTerraform && node.separator === ':');

@@ -2,7 +2,7 @@
 import type { SkippedReference } from '../../model/reference';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode, YamlScalar } from '../../syntax/yaml';
-import { isCommit } from '../../targets/git';
+import { isCommit } from '../../targets/git-address';
 import { toUneditedImage } from '../shared/unedited-image';
 import { toGitSource } from '../shared/yaml-repository';
 

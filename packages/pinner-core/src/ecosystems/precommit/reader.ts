@@ -4,7 +4,7 @@ import type { Target } from '../../model/target';
 import type { SourceFile } from '../../model/text';
 import type { YamlNode } from '../../syntax/yaml';
 import { parseUnlessTemplate } from '../../syntax/yaml/template';
-import { gitTarget, toGitAddress } from '../../targets/git';
+import { gitTarget } from '../../targets/git';
 import { nameOf } from '../../util/paths';
 import { dedupeByPosition, findTemplatedValues, TEMPLATE_REASON } from '../shared/yaml-image';
 import {
@@ -17,6 +17,7 @@ import {
 } from '../shared/yaml-repository';
 import { HOOKS_FILE } from '.';
 import { listHookReferences } from './hooks';
+import { toGitAddress } from '../../targets/git-address';
 
 /** The values of `repo` that name no repository. */
 const BUILT_IN = ['local', 'meta', 'builtin'];

@@ -17,7 +17,7 @@ export function rewriteHashes({ layout, hashes }: LinkState, requirement: Requir
   const fresh = hashes.get(requirement) ?? [];
   if (fresh.length === 0) {
     const message = `the line has hashes, and no index gave those of ${version}`;
-    const hint = 'let the index answer, or compile the file again with the tool that wrote it';
+    const hint = 'resolve it from the package index, or compile the file again with the tool that wrote it';
     throw new PinnerError({ code: 'resolve', ecosystem: 'python', name, message, hint, ...placeAt(file, first.start) });
   }
   if (PEP440.exact(rangeOf(requirement)) === undefined) return [];

@@ -3,6 +3,7 @@ import type { View } from '../../model/ecosystem';
 import { unlessBroken } from '../../model/error';
 import { asArray, dig, remember } from '../../util/collections';
 import { globMatcher } from '../../util/glob';
+import { findReachable } from '../../util/graph';
 import { ancestry, folderOf, joinPath, relativePath } from '../../util/paths';
 import { type Include, type Manifest, PYPROJECT, type Requirement, resolveFrom } from './manifest';
 import { type Condition, intersect, isPossible, parseMarker, toPythonCondition } from './markers';
@@ -37,14 +38,9 @@ export class Layout {
 
   /** A file, and all that it brings in with `-r` or as dynamic dependencies. */
   withIncludes(manifest: Manifest): Set<Manifest> {
-    const reached = new Set([manifest]);
-    for (const { includes } of reached) {
-      for (const include of includes) {
-        const next = include.isConstraintsFile ? undefined : this.readInclude(include);
-        if (next) reached.add(next);
-      }
-    }
-    return reached;
+    return findReachable([manifest], ({ includes }) =>
+      includes.filter((each) => !each.isConstraintsFile).flatMap((each) => this.readInclude(each) ?? []),
+    );
   }
 
   /** The nearest project, if it reads this requirements file as dynamic dependencies. */

@@ -1,6 +1,6 @@
 // Turns one requirement into a reference, and decides its state.
 import type { PinnableReference, Reference, ReferenceBase, Source } from '../../model/reference';
-import { isCommit, toGitAddress } from '../../targets/git';
+import { isCommit, toGitAddress } from '../../targets/git-address';
 import { contains, PEP440 } from '../../versioning/pep440';
 import type { LinkState } from './link-state';
 import { findCommonVersion } from './locks/locks';
@@ -67,7 +67,7 @@ function findReasonToKeepRange({
     if (versions.length === 0) continue;
     if (!exactRanges) return `${path} holds ${versions.join(' and ')}, and pinning.exact_ranges is false`;
     if (findCommonVersion(versions) === undefined)
-      return `${path} holds ${versions.join(' and ')} for different environments, so no one version can stand here`;
+      return `${path} holds ${versions.join(' and ')} for different environments, so no single version can be pinned here`;
   }
   return undefined;
 }

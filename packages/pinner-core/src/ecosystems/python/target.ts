@@ -2,7 +2,8 @@
 import { PinnerError } from '../../model/error';
 import { toReleaseDate } from '../../model/release';
 import type { AgeTest, ResolveContext, Target } from '../../model/target';
-import { gitTarget, toGitSourceName } from '../../targets/git';
+import { gitTarget } from '../../targets/git';
+import { toGitSourceName } from '../../targets/git-address';
 import { chooseOldEnough } from '../../targets/old-enough';
 import { versionTarget } from '../../targets/version-list';
 import { remember } from '../../util/collections';

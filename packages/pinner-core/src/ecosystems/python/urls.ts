@@ -4,7 +4,7 @@ import { insert, replace } from '../../syntax/edits';
 import { readLabel, writeLabel } from '../../syntax/label-comment';
 import { indentAt, lineEnd, newlineAt } from '../../syntax/lines';
 import { type TomlItem, tomlString } from '../../syntax/toml';
-import { isCommit } from '../../targets/git';
+import { isCommit } from '../../targets/git-address';
 import { asString, dig } from '../../util/collections';
 import { hasPasswordWithSlash } from '../../util/redact';
 import type { Origin } from './manifest';

@@ -1,5 +1,6 @@
 // The URLs at which git hosts serve one file of a repository.
-import { isCommit, toGitAddress } from '../../targets/git';
+
+import { isCommit, toGitAddress } from '../../targets/git-address';
 
 export interface HostedFile {
   /** The repository that serves the file, as `host/path`. Undefined if the URL may lead out of it. */

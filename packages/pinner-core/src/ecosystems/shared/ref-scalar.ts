@@ -7,7 +7,7 @@ import { findStaleLabel, readLabel, writeLabel } from '../../syntax/label-commen
 import { lineEnd } from '../../syntax/lines';
 import type { YamlNode, YamlScalar } from '../../syntax/yaml';
 import { setScalar } from '../../syntax/yaml/edit';
-import { isCommit } from '../../targets/git';
+import { isCommit } from '../../targets/git-address';
 
 export interface RefFormat {
   /** What the scalar has before the ref, such as `owner/repo@`. */

@@ -9,7 +9,7 @@ export function staleLockDefect<Repair>(
   cause: string,
   repair: Repair,
 ): Defect<Repair> {
-  const hint = `run \`${lock.command}\`${lock.folder === '.' ? '' : ` in ${lock.folder}`}`;
+  const hint = describeCommand(lock.command, lock.folder);
   return { name, path, span, message: `${lock.path} is out of date: ${cause}`, hint, repair };
 }
 
@@ -19,3 +19,6 @@ export function staleLockDefect<Repair>(
  */
 export const ifAllAreStale = <T>(byLock: readonly (readonly T[] | undefined)[]): T[] =>
   byLock.every((defects) => defects?.length) ? byLock.flatMap((defects) => defects ?? []) : [];
+
+export const describeCommand = (command: string, folder: string): string =>
+  `run \`${command}\`${folder === '.' ? '' : ` in ${folder}`}`;

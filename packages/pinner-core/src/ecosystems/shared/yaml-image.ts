@@ -44,7 +44,7 @@ export function toYamlImage(
 }
 
 export const TEMPLATE_REASON =
-  'it stands in a template; pin it where the template gets its values, or in the rendered file';
+  'it is in a template; pin it where the template gets its values, or in the rendered file';
 
 /** Reads a value without a parser: the rest of the line from `start`, without comment and quotes. */
 function readRestOfLine({ text }: SourceFile, start: number): Spanned {

@@ -4,7 +4,8 @@ import { type Pin, type Reference, type ReferenceBase, skip, type Source } from 
 import type { Edit, SourceFile } from '../../model/text';
 import type { YamlEntry, YamlNode, YamlScalar } from '../../syntax/yaml';
 import { addEntry, addRawEntry, formatScalar } from '../../syntax/yaml/edit';
-import { type GitSource, isCommit, toGitAddress, toGitCoordinates } from '../../targets/git';
+import type { GitSource } from '../../targets/git';
+import { isAbbreviatedCommit, isCommit, toGitAddress, toGitCoordinates } from '../../targets/git-address';
 import { groupBy, unique } from '../../util/collections';
 import { findOwnerReason } from './owned-by-tool';
 import { readRefScalar, type RefFormat, type RefScalar, writeRefScalar } from './ref-scalar';
@@ -58,7 +59,7 @@ function findObstacle(site: RepositorySite, ref: string | undefined, isShared: b
   const node = map.get(refKey);
   if (/[${]/.test(ref ?? '') || (node && !node.scalar)) return 'its ref is built from variables; write the ref out';
   if (obstacle !== undefined) return obstacle;
-  if (/^(?=.*[a-f])[0-9a-f]{7,39}$/.test(ref ?? '')) return 'its commit is abbreviated; write the commit in full';
+  if (isAbbreviatedCommit(ref ?? '')) return 'its commit is abbreviated; write the commit in full';
   if (isShared || isSharedWithOtherKey(site))
     return 'an anchor shares its ref with another value, which a commit would change; write the ref on its own';
   return undefined;

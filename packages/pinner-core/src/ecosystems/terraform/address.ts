@@ -129,3 +129,13 @@ export function withParameters(
   if (added !== undefined) kept.splice(at < 0 ? kept.length : at, 0, added);
   return text.split('?')[0] + (kept.length > 0 ? `?${kept.join('&')}` : '');
 }
+
+/** Sets `ref` and removes `depth`, because a shallow clone can fetch a branch or a tag but not a commit. */
+export const withRef = (source: string, ref: string): string =>
+  withParameters(source, ['ref'], `ref=${ref.replaceAll('+', '%2B')}`, ['depth']);
+
+export const isShallow = (source: string): boolean => Number(readParameter(source, 'depth')) > 0;
+
+/** `selector` is `tag=…` or `digest=…`. */
+export const withOciSelector = (source: string, selector: string): string =>
+  withParameters(source, ['tag', 'digest'], selector);

@@ -4,9 +4,10 @@ import type { View } from '../../model/ecosystem';
 import type { SourceFile } from '../../model/text';
 import { groupBy, once } from '../../util/collections';
 import { folderOf, joinPath, nameOf } from '../../util/paths';
-import type { Facts, ModuleCall } from './extract';
+import type { Facts } from './extract';
 import { isConfigurationFile, isTerragruntUnit, isTestFile, NATIVE_LOCK, toModuleFolder } from './files';
 import type { ModuleGraph } from './graph';
+import type { ModuleCall } from './module-call';
 import { leadsTo } from './terragrunt/folders';
 
 /** A Terragrunt unit that has a native lock of its own. */

@@ -3,8 +3,8 @@ import type { Reference } from '../../model/reference';
 import type { Spanned } from '../../model/text';
 import type { HclExpression } from '../../syntax/hcl/tree';
 import type { Consumers } from './consumers';
-import type { SourcedCall } from './extract';
 import type { ProviderNeed } from './folder';
+import type { SourcedCall } from './module-call';
 import type { RemoteConstraints } from './remote-constraints';
 import type { RefSlot } from './terragrunt/ref-slot';
 

@@ -4,6 +4,7 @@ import { isJson } from '../../syntax/hcl/edit';
 import { isRemovable } from '../../syntax/hcl/remove';
 import type { HclAttribute } from '../../syntax/hcl/tree';
 import { groupBy, unique } from '../../util/collections';
+import { findReachable } from '../../util/graph';
 import { folderOf, nameOf } from '../../util/paths';
 import { PROVIDER_DIALECT } from '../../versioning/terraform';
 import type { Consumers } from './consumers';
@@ -51,11 +52,11 @@ export class DuplicateBlocks {
 
   /** The folder, and those that lose a block with it because the block is in a shared file. */
   private listLinkedFolders(first: Folder): Folder[] {
-    const folders = new Set([first]);
-    for (const { activeFiles } of folders) {
-      const links = listRequiredBlocks(activeFiles).flatMap(({ file }) => this.consumers.listLinks(file.path));
-      for (const link of links) folders.add(this.graph.folder(folderOf(link)));
-    }
+    const folders = findReachable([first], ({ activeFiles }) =>
+      listRequiredBlocks(activeFiles)
+        .flatMap(({ file }) => this.consumers.listLinks(file.path))
+        .map((link) => this.graph.folder(folderOf(link))),
+    );
     return [...folders];
   }
 

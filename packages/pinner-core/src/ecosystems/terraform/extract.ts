@@ -3,28 +3,16 @@ import { isJson } from '../../syntax/hcl/edit';
 import { type BlockSchema, parseHclJson } from '../../syntax/hcl/json';
 import { parseHcl } from '../../syntax/hcl/parser';
 import { findAttribute, findBlocks, type HclAttribute, type HclBlock, type HclBody } from '../../syntax/hcl/tree';
-import { folderOf, nameOf } from '../../util/paths';
 import { rawText } from './constraint';
+import { isConfigurationFile, isStackFile, isTerragruntFile, isTestFile } from './files';
+import { type ModuleCall, toModuleCall } from './module-call';
 import {
-  hasTerragruntSource,
-  isConfigurationFile,
-  isOverride,
-  isStackFile,
-  isTerragruntFile,
-  isTestFile,
-} from './files';
-import { parseTerragrunt } from './terragrunt/parse';
-
-/** A `module` block, or a Terragrunt `terraform`, `unit` or `stack` block with a `source`. */
-export interface ModuleCall {
-  readonly file: SourceFile;
-  readonly name: string;
-  readonly block: HclBlock;
-  readonly source?: HclAttribute;
-  readonly version?: HclAttribute;
-}
-
-export type SourcedCall = ModuleCall & { readonly source: HclAttribute };
+  findTerragruntCalls,
+  generatesRequirements,
+  listGeneratedFiles,
+  listIncludes,
+  parseIfTerragrunt,
+} from './terragrunt/extract';
 
 /** An entry of `required_providers`. */
 export interface Requirement {
@@ -110,16 +98,6 @@ export function readPlainEntry({ value }: HclAttribute): PlainEntry | undefined 
   return count === members.length ? { source, version } : undefined;
 }
 
-function toModuleCall(file: SourceFile, block: HclBlock, name: string): ModuleCall {
-  return {
-    file,
-    name,
-    block,
-    source: findAttribute(block.attributes, 'source'),
-    version: findAttribute(block.attributes, 'version'),
-  };
-}
-
 /** Of two members with one name, the last counts. */
 function toRequirement(file: SourceFile, entry: HclAttribute): Requirement {
   const all = entry.value.members();
@@ -151,41 +129,6 @@ function findProviderUses(file: SourceFile, block: HclBlock): ProviderUse[] {
     : labels[0]?.split('_')[0];
   return localName ? [{ file, localName, span }] : [];
 }
-
-export function findTerragruntCalls(file: SourceFile, body: HclBody): SourcedCall[] {
-  const unit = folderOf(file.path) === '.' ? 'terragrunt' : nameOf(folderOf(file.path));
-  const blocks = body.blocks.filter(({ type }) => ['terraform', 'unit', 'stack'].includes(type));
-  const calls = blocks.map((block) => toModuleCall(file, block, block.labels[0] ?? unit));
-  return calls.filter((call): call is SourcedCall => call.source !== undefined);
-}
-
-/** A generated override file does not count: it merges with the module's own block and so cannot conflict. */
-function generatesRequirements({ text }: SourceFile, body: HclBody): boolean {
-  const blocks = findBlocks(body, 'generate').filter(
-    ({ attributes }) => !isOverride(findAttribute(attributes, 'path')?.value.literal() ?? ''),
-  );
-  const attribute = findAttribute(body.attributes, 'generate')?.value ?? [];
-  return [blocks, attribute].flat().some(({ start, end }) => text.slice(start, end).includes('required_providers'));
-}
-
-/** Terragrunt has `generate` blocks, and a `generate` object in `remote_state`. */
-function listGeneratedFiles(body: HclBody): string[] {
-  const settings = body.blocks.map(({ type, attributes }) =>
-    type === 'generate' ? attributes : findAttribute(attributes, 'generate')?.value.members(),
-  );
-  return settings.flatMap((each) => findAttribute(each, 'path')?.value.literal() ?? []).map(nameOf);
-}
-
-/** The start of an include path is usually computed. A bare `terragrunt.hcl` would match every unit. */
-const listIncludes = (file: SourceFile, body: HclBody): string[] =>
-  findBlocks(body, 'include')
-    .flatMap(({ attributes }) => findAttribute(attributes, 'path')?.value ?? [])
-    .flatMap((path) => /(?<![\w.-])(?:[\w-][\w.-]*\/)*[\w.-]+\.hcl(?="[\s)]*$)/.exec(rawText(file, path))?.[0] ?? [])
-    .filter((path) => path !== 'terragrunt.hcl');
-
-/** A file without a source may be Packer's or Nomad's, so it is parsed only if a unit reads it. */
-const parseIfTerragrunt = (file: SourceFile): HclBody =>
-  hasTerragruntSource(file) ? parseTerragrunt(file) : { attributes: [], blocks: [] };
 
 const findTestCalls = (file: SourceFile, body: HclBody): ModuleCall[] =>
   findBlocks(body, 'run').flatMap((run) =>

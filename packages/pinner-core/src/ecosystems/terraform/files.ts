@@ -46,3 +46,10 @@ export function toModuleFolder(path: string): string {
   const folder = folderOf(path);
   return isTestFile(path) && nameOf(folder) === TEST_FOLDER ? folderOf(folder) : folder;
 }
+
+export const selectTerraformFiles = (files: readonly SourceFile[]): SourceFile[] =>
+  files.filter(({ path }) => !isTofu(path));
+
+/** OpenTofu reads a .tofu file in place of the .tf file of that name. */
+export const selectTofuFiles = (files: readonly SourceFile[]): SourceFile[] =>
+  files.filter(({ path }) => isTofu(path) || !files.some((other) => other.path === toTofuPath(path)));

@@ -6,8 +6,8 @@ import type { Files } from '../../model/files';
 import type { SourceFile } from '../../model/text';
 import { dig, isRecord } from '../../util/collections';
 import type { Data } from './data';
-import { CONFIGURATION_FILES, isConfigurationFile, isOverride, isTofu, toTofuPath } from './files';
-import { assertOnlyPinsDiffer, PROOF_HINT, parseForProof } from './proof';
+import { CONFIGURATION_FILES, isConfigurationFile, isOverride, selectTerraformFiles, selectTofuFiles } from './files';
+import { assertOnlyPinsDiffer, parseForProof, PROOF_HINT } from './proof';
 
 /** A block's bodies. JSON may give a single one without the array around it. */
 const toBodies = (value: unknown): Record<string, unknown>[] => [value].flat().filter(isRecord);
@@ -27,11 +27,6 @@ function listFiles(files: Files, folder: string): SourceFile[] {
     .filter((path) => isConfigurationFile(path) && !isOverride(path));
   return paths.flatMap((path) => files.read(path) ?? []);
 }
-
-const selectForTofu = (files: readonly SourceFile[]): SourceFile[] =>
-  files.filter(({ path }) => isTofu(path) || !files.some((other) => other.path === toTofuPath(path)));
-
-const selectForTerraform = (files: readonly SourceFile[]): SourceFile[] => files.filter(({ path }) => !isTofu(path));
 
 async function readAllBlocks(files: readonly SourceFile[]): Promise<Record<string, unknown>[]> {
   const blocks: Record<string, unknown>[] = [];
@@ -56,9 +51,9 @@ export async function proveFolder(
   const edited = after.find(({ path, text }) => context.before.read(path)?.text !== text);
   if (!edited) return;
   const { path } = edited;
-  const [old, next] = [await readAllBlocks(selectForTofu(before)), await readAllBlocks(selectForTofu(after))];
+  const [old, next] = [await readAllBlocks(selectTofuFiles(before)), await readAllBlocks(selectTofuFiles(after))];
   const countForTerraform = async (files: readonly SourceFile[]): Promise<number> =>
-    (await readAllBlocks(selectForTerraform(files))).length;
+    (await readAllBlocks(selectTerraformFiles(files))).length;
   // A module that had too many blocks already is reported as a defect, which says how to merge them.
   const gainsBlock =
     next.length > Math.max(1, old.length) ||

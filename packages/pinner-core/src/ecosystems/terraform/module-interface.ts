@@ -5,7 +5,7 @@ import { type Expression, parseExpression } from '../../syntax/hcl/expression';
 import { findAttribute, findBlocks, type HclAttribute } from '../../syntax/hcl/tree';
 import { rawText } from './constraint';
 import { parseConfiguration } from './extract';
-import { isOverride, isTofu, toTofuPath } from './files';
+import { isOverride } from './files';
 
 export interface Variable {
   readonly type: string;
@@ -66,10 +66,3 @@ export function readInterface(files: readonly SourceFile[]): ModuleInterface {
 }
 
 export const isRequired = (variable: Variable): boolean => variable.default === undefined;
-
-export const selectTerraformFiles = (files: readonly SourceFile[]): SourceFile[] =>
-  files.filter(({ path }) => !isTofu(path));
-
-/** OpenTofu reads a .tofu file in place of the .tf file of that name. */
-export const selectTofuFiles = (files: readonly SourceFile[]): SourceFile[] =>
-  files.filter(({ path }) => isTofu(path) || !files.some((other) => other.path === toTofuPath(path)));

@@ -2,7 +2,8 @@ import type { LockEntry } from '../../model/lock';
 import type { GitOrigin, GitRefs } from '../../model/ports/git';
 import type { Pin } from '../../model/reference';
 import type { ResolveContext, Target } from '../../model/target';
-import { findCommitDate, gitTarget, isCommit } from '../../targets/git';
+import { findCommitDate, gitTarget } from '../../targets/git';
+import { isCommit } from '../../targets/git-address';
 import { imageTarget } from '../../targets/image';
 import { formatImage, parseImage } from '../../targets/image-name';
 import { versionTarget } from '../../targets/version-list';
@@ -11,7 +12,7 @@ import { joinPath } from '../../util/paths';
 import { redact } from '../../util/redact';
 import { isVersionLabel, namesRef } from '../../versioning/labels';
 import { MODULE_DIALECT } from '../../versioning/terraform';
-import { parseModuleAddress, readParameter, withParameters } from './address';
+import { isShallow, parseModuleAddress, readParameter, withOciSelector, withParameters, withRef } from './address';
 import type { ModuleData, OciModuleData } from './data';
 
 /** A source's address in the lock: the source without the query parameters that select a version. */
@@ -65,12 +66,6 @@ export async function findGitOrigin(source: string, context: ResolveContext): Pr
   return target.findOrigin?.(isCommit(ref) ? { value: ref } : await target.resolve(source, context), context);
 }
 
-/** Sets `ref` and removes `depth`, because a shallow clone can fetch a branch or a tag but not a commit. */
-export const withRef = (source: string, ref: string): string =>
-  withParameters(source, ['ref'], `ref=${ref.replaceAll('+', '%2B')}`, ['depth']);
-
-export const isShallow = (source: string): boolean => Number(readParameter(source, 'depth')) > 0;
-
 /**
  * Terraform clones the repository and runs `git checkout REF`. In the clone, the default branch wins over a tag of the
  * same name, and `origin/x` is the branch `x`. With `depth` it runs `git clone --branch REF`, where any branch wins.
@@ -101,10 +96,6 @@ export function gitModuleTarget(source: string, url: string, label?: string): Ta
       requested === source ? { value, label } : target.resolve(requested, context),
   };
 }
-
-/** `selector` is `tag=…` or `digest=…`. */
-export const withOciSelector = (source: string, selector: string): string =>
-  withParameters(source, ['tag', 'digest'], selector);
 
 /** The file has only the digest, with the tag in a comment. So the pin is `repository@digest`, labelled by the tag. */
 export function ociModuleTarget(source: string, repository: string, label?: string): Target {

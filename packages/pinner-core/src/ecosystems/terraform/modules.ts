@@ -3,17 +3,24 @@ import type { PinnableReference, Reference, Site, Source } from '../../model/ref
 import type { Spanned } from '../../model/text';
 import { isJson } from '../../syntax/hcl/edit';
 import { readLabel } from '../../syntax/label-comment';
-import { isCommit, toGitCoordinates, toGitSourceName } from '../../targets/git';
+import { isCommit, toGitCoordinates, toGitSourceName } from '../../targets/git-address';
 import { toOciCoordinates } from '../../targets/image';
 import { isDigest, isTag, listRepositoryNames } from '../../targets/image-name';
 import { groupBy } from '../../util/collections';
 import { joinPath } from '../../util/paths';
 import { MODULE_DIALECT } from '../../versioning/terraform';
-import { type ModuleAddress, parseSource, readParameter, registryCoordinates, registryNames } from './address';
+import {
+  isShallow,
+  type ModuleAddress,
+  parseSource,
+  readParameter,
+  registryCoordinates,
+  registryNames,
+} from './address';
 import { rawText, toConstraintReference } from './constraint';
 import type { ModuleData } from './data';
-import { attributeSpan, type ModuleCall, type SourcedCall } from './extract';
-import { isShallow } from './module-targets';
+import { attributeSpan } from './extract';
+import type { ModuleCall, SourcedCall } from './module-call';
 
 /** A call, with override files applied. */
 export interface MergedCall {

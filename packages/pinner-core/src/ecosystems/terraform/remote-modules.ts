@@ -1,7 +1,7 @@
 // Reads the provider constraints of remote modules. A root's pin has to satisfy them too, or `init` fails.
 import { PinnerError, resolveError } from '../../model/error';
 import { LIMITS } from '../../model/limits';
-import type { ModuleRelease, ModuleRequirements, ProviderConstraint } from '../../model/ports/terraform';
+import type { ModuleRequirements, ProviderConstraint, RegistryModuleRelease } from '../../model/ports/terraform';
 import type { ResolveContext } from '../../model/target';
 import { unique } from '../../util/collections';
 import { joinPath } from '../../util/paths';
@@ -37,7 +37,7 @@ const isLocal = ({ source }: Dependency): boolean => parseModuleAddress(source).
  * What a version list says of one folder and the folders that it calls; undefined if the list lacks one of them. Some
  * lists leave out local calls. If a list names none, each of its other submodules is included with `doubt`.
  */
-function readListedNeeds({ needs }: ModuleRelease, start: string, doubt: string): FolderNeeds[] | undefined {
+function readListedNeeds({ needs }: RegistryModuleRelease, start: string, doubt: string): FolderNeeds[] | undefined {
   const paths = new Set([joinPath(start)]);
   const called: FolderNeeds[] = [];
   for (const path of paths) {

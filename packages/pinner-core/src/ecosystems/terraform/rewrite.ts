@@ -7,9 +7,8 @@ import { replace } from '../../syntax/edits';
 import { addAfter, isJson } from '../../syntax/hcl/edit';
 import { findAttribute, quote } from '../../syntax/hcl/tree';
 import { findStaleLabel, writeLabel } from '../../syntax/label-comment';
-import { withParameters } from './address';
+import { withOciSelector, withParameters, withRef } from './address';
 import type { Data, ModuleData, ProviderData } from './data';
-import { withOciSelector, withRef } from './module-targets';
 import { writeRefSlot } from './terragrunt/ref-slot';
 
 /** Sets `source`, and the comment after it that names the pin's tag or branch. */

@@ -18,7 +18,7 @@ import type { TerragruntGeneration } from './terragrunt/folders';
 type ProviderReference = Reference<ProviderData>;
 
 /** What the rest of the workspace means for a root. */
-export interface Surroundings {
+export interface RootContext {
   readonly consumers: Consumers;
   readonly findGeneration: () => TerragruntGeneration | undefined;
   /** Set if `pin` merges the root's `required_providers` blocks. */
@@ -41,7 +41,7 @@ export class RootProviders {
     private readonly view: View<Facts>,
     private readonly root: Folder,
     private readonly called: readonly Folder[],
-    private readonly surroundings: Surroundings,
+    private readonly surroundings: RootContext,
   ) {
     this.lock = readNativeLock(view, root.path);
     this.remote = new RemoteConstraints(root, called, this.lock);

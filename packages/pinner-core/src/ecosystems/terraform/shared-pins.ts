@@ -15,7 +15,7 @@ import { findTool, listConstraints, listInstalledNeeds } from './installation';
 import { qualifyAddress, readNativeLock } from './native-lock';
 
 /** What one configuration asks of the provider. */
-interface Demand {
+interface ConfigurationConstraints {
   readonly folder: string;
   readonly constraints: readonly string[];
   /** The version in its native lock, if that version meets its constraints. */
@@ -27,14 +27,14 @@ interface Demand {
 }
 
 /** The clauses that can keep `init` from the newest release, in a form that can be compared. */
-const listUpperLimits = ({ constraints }: Demand): string =>
+const listUpperLimits = ({ constraints }: ConfigurationConstraints): string =>
   unique(constraints.flatMap((each) => each.replaceAll(' ', '').split(',')))
     .filter((clause) => clause !== '' && !clause.startsWith('>'))
     .sort()
     .join();
 
 /** Why no single version serves all the configurations. */
-function findDisagreement(demands: readonly Demand[]): string | undefined {
+function findDisagreement(demands: readonly ConfigurationConstraints[]): string | undefined {
   const [locked, ...others] = unique(demands.flatMap((demand) => demand.locked ?? []));
   if (others.length > 0) return `their ${NATIVE_LOCK} files have ${[locked, ...others].join(' and ')}`;
   const suitsAll =
@@ -60,11 +60,11 @@ export class SharedPins {
     const [links, units] = [this.consumers.listLinks(destination), this.consumers.listUnits(folderOf(path))];
     if (links.length + units.length === 0) return reference;
 
-    const own = this.readDemand(folderOf(path), address);
+    const own = this.readConfigurationConstraints(folderOf(path), address);
     const demands = [
       own,
-      ...links.map((link) => this.readDemand(folderOf(link), address, data.addAs)),
-      ...units.map((unit) => this.readUnitDemand(unit.folder, address, own)),
+      ...links.map((link) => this.readConfigurationConstraints(folderOf(link), address, data.addAs)),
+      ...units.map((unit) => this.readUnitConstraints(unit.folder, address, own)),
     ];
     const cause = demands.find(({ objection }) => objection)?.objection ?? findDisagreement(demands);
     if (cause !== undefined) {
@@ -78,7 +78,11 @@ export class SharedPins {
     return { ...reference, data: { ...data, locked, constraints: { ...data.constraints, local } } };
   }
 
-  private readDemand(path: string, provider: RegistryAddress, addAs?: string): Demand {
+  private readConfigurationConstraints(
+    path: string,
+    provider: RegistryAddress,
+    addAs?: string,
+  ): ConfigurationConstraints {
     const { view, graph } = this;
     const [folder, lock] = [graph.folder(path), readNativeLock(view, path)];
     const qualify = (address?: RegistryAddress): string | undefined =>
@@ -105,7 +109,11 @@ export class SharedPins {
     };
   }
 
-  private readUnitDemand(path: string, provider: RegistryAddress, root: Demand): Demand {
+  private readUnitConstraints(
+    path: string,
+    provider: RegistryAddress,
+    root: ConfigurationConstraints,
+  ): ConfigurationConstraints {
     const lock = readNativeLock(this.view, path);
     const version = lock.get(qualifyAddress(provider, lock, this.graph.findDefaultHost(root.folder)))?.version;
     return { ...root, folder: path, locked: keepIfSatisfying(version, root.constraints) };

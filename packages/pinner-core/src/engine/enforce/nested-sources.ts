@@ -1,8 +1,7 @@
 // `[sources]` for what the lock records behind each pin.
 import { listDeepPins } from '../../lock/contents';
-import { referenceFinding } from '../../model/finding';
 import { checkNestedSources } from '../../policy/nested';
-import { judgesNestedSources, showSetting, type Violation } from '../../policy/rules';
+import { judgesNestedSources, referenceViolation, showSetting, type Violation } from '../../policy/rules';
 import type { Session } from '../scan/session';
 import type { PolicyScan } from './policy-scans';
 
@@ -15,7 +14,7 @@ function checkScan({ workspace }: Session, { rules, references }: PolicyScan): V
     const setting = 'pinning.deep';
     const message = `the lock does not record what it pulls in, and ${showSetting(rules, setting)} is set`;
     const hint = 'keep the records in the lock until the change to pinner.toml is merged';
-    return { siteId: located.id, finding: referenceFinding(located, { kind: 'policy', setting, message, hint }) };
+    return referenceViolation(located, { setting, message, hint });
   });
 }
 

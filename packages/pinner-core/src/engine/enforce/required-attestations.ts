@@ -3,10 +3,10 @@ import { bundleFileName } from '../../attestation/bundle';
 import { storeFolder } from '../../attestation/store';
 import { listSubjects, type Subject } from '../../attestation/subject';
 import type { Requirement } from '../../attestation/verify';
-import { createFinding, type FindingText } from '../../model/finding';
+import type { FindingText } from '../../model/finding';
 import type { LocatedReference, SiteLocation } from '../../model/located';
 import { isFloating, type Pin, type Reference, type Source } from '../../model/reference';
-import { showSetting, type Violation } from '../../policy/rules';
+import { createViolation, showSetting, type Violation } from '../../policy/rules';
 import { groupBy, unique } from '../../util/collections';
 import { joinPath } from '../../util/paths';
 import type { PolicyScan } from './policy-scans';
@@ -46,10 +46,8 @@ interface ScanWithRequirements extends PolicyScan {
 export const toBundlePath = (project: string, ecosystem: string, subject: Subject): string =>
   joinPath(storeFolder(project, ecosystem), bundleFileName(subject));
 
-export const attestViolation = (site: NamedSite, text: Omit<FindingText, 'kind'>): Violation => ({
-  siteId: site.id,
-  finding: createFinding(site, { kind: 'policy', setting: 'attest', ...text }),
-});
+export const attestViolation = (site: NamedSite, text: Omit<FindingText, 'kind'>): Violation =>
+  createViolation(site, { setting: 'attest', ...text });
 
 const toNamedSite = (located: LocatedReference): NamedSite => ({ ...located, name: located.reference.name });
 

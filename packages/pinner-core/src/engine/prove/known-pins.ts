@@ -1,5 +1,5 @@
 // The pins of a run, as a comparison of rendered manifests needs them.
-import { isCommit } from '../../targets/git';
+import { isCommit } from '../../targets/git-address';
 import { formatImage, type Image, parseImage } from '../../targets/image-name';
 import { groupBy } from '../../util/collections';
 import { changesPin, type Decision, readNativePin } from '../resolve/decision';

@@ -36,7 +36,8 @@ const findLabel = async ({ located, ask }: CommentContext, pin: Pin): Promise<st
 
 /** Gives a decision the request that the lock has, if its pin still satisfies that. */
 function withLockedRequest(decision: Decision, { located, match }: CommentContext): Decision {
-  const { requested } = match?.entry ?? match?.former ?? match?.previous ?? match?.replaced ?? decision;
+  const { requested } =
+    match?.entry ?? match?.entryWithSamePin ?? match?.previous ?? match?.entryWithSameAddress ?? decision;
   return located.target.satisfies(decision.pin, requested) ? { ...decision, requested } : decision;
 }
 

@@ -29,7 +29,7 @@ export function readNativePin({ reader, target, reference }: LocatedPinnable): P
 
 /** Whether the comment still names the numbered tag that the lock has for the pin which `held` replaced. */
 export function hasOutlivedComment({ value, label }: Pin, match: Partial<Match> = {}): boolean {
-  const { previous = match.replaced } = match;
+  const { previous = match.entryWithSameAddress } = match;
   return label !== undefined && /\d/.test(label) && previous?.metadata.ref === label && previous.pinned !== value;
 }
 
@@ -45,7 +45,7 @@ function keepsRequest({ target }: LocatedPinnable, pin: Pin, entry: LockEntry): 
 /** The decision to keep the pin that the file holds. If the lock disagrees, the file wins. */
 export function keepPin(located: LocatedPinnable, held: Pin, match: Partial<Match> = {}): Decision {
   const { target, reference } = located;
-  const { former, entry = former, replaced, previous = replaced } = match;
+  const { entryWithSamePin, entry = entryWithSamePin, entryWithSameAddress, previous = entryWithSameAddress } = match;
   if (entry) {
     // An entry that has no ref beside a comment such as `v4` was left so on purpose: see `followPin`.
     const label = parseEntryPin(target, entry)?.label ?? (isReleaseLabel(held.label ?? '') ? held.label : undefined);

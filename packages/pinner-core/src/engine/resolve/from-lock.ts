@@ -4,7 +4,7 @@ import { PinnerError } from '../../model/error';
 import type { Files } from '../../model/files';
 import { isPinnable, type LocatedPinnable } from '../../model/located';
 import type { LockEntry } from '../../model/lock';
-import { type Pin, siteKey } from '../../model/reference';
+import { type Pin, realSiteKey } from '../../model/reference';
 import { groupBy, once, remember } from '../../util/collections';
 import { redact } from '../../util/redact';
 import type { ScanWithLocks } from '../scan/scan-with-locks';
@@ -54,7 +54,7 @@ export class LockAnswers {
   }
 
   private realSiteKey({ reference }: LocatedPinnable): string {
-    return siteKey({ ...reference, path: this.files.realPath(reference.path) ?? reference.path });
+    return realSiteKey(this.files, reference);
   }
 
   /** The project's entry for the same source and request under another file or name, as after a move. */

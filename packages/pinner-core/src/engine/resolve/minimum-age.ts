@@ -36,7 +36,7 @@ export class MinimumAge {
   static create({ update }: Config, { minAge, offline }: PinOptions, network: Network): MinimumAge | undefined {
     const text = minAge ?? update.min_age ?? '0';
     const milliseconds = parseDuration(text);
-    if (milliseconds === undefined) throw usageError(`--min-age is "${text}", which is no duration`, DURATION_HINT);
+    if (milliseconds === undefined) throw usageError(`--min-age is "${text}", which is not a duration`, DURATION_HINT);
     return milliseconds === 0
       ? undefined
       : new MinimumAge(text, milliseconds, update.min_age_exceptions, offline ? undefined : network);

@@ -2,10 +2,9 @@ import type { NetworkOptions } from '../../model/options';
 import type { Lookups } from '../../model/ports';
 import type { Source } from '../../model/reference';
 import type { ResolveContext } from '../../model/target';
-import { readWorkingTreeRules } from '../../policy/rules';
 import { checkAllowList } from '../../policy/sources';
 import { once } from '../../util/collections';
-import { readBaseRef, type Session } from '../scan/session';
+import { listAllRules, readBaseRef, type Session } from '../scan/session';
 
 /** Gives a run the registry clients, and reports its progress. No client is loaded until the first lookup. */
 export class Network {
@@ -53,8 +52,7 @@ export class Network {
 
   /** Why the working tree's or the base commit's `[sources]` refuses a source, which must then not be contacted. */
   readonly findRefusal = (source: Source): string | undefined => {
-    const { workspace, bases } = this.session;
-    const rules = [readWorkingTreeRules(workspace.settings, workspace.files), ...bases];
+    const rules = listAllRules(this.session);
     return rules.map((each) => checkAllowList(each, source)?.message).find((message) => message !== undefined);
   };
 

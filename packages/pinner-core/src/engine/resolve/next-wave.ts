@@ -2,10 +2,11 @@
 import { describeFailure, type Problem, throwIfAny, usageError } from '../../model/error';
 import { problemContext } from '../../model/located';
 import type { PinOptions } from '../../model/options';
-import { type Pin, type Reference, siteKey } from '../../model/reference';
+import { type Pin, realSiteKey, type Reference } from '../../model/reference';
 import type { Warning } from '../../model/report';
 import { comparePins, findVersion, isSamePin, showPinVersion } from '../../targets/pin-order';
 import { compareText, groupBy, unique } from '../../util/collections';
+import { isSafeRef } from '../../versioning/labels';
 import type { ScanWithLocks } from '../scan/scan-with-locks';
 import type { Session } from '../scan/session';
 import { readCommittedPins } from './committed-pins';
@@ -30,7 +31,7 @@ function toGoal({ member, leader }: Follower, { matches }: ScanWithLocks): Goal 
   if (!target.followedTag) return { ...common, to: leader.pin.value };
   const { value, digest, label } = leader.pin;
   const followed = leader.located.target.followedTag?.(leader.requested);
-  const to = [followed, findVersion(leader.pin)].find((tag) => tag !== undefined && /^\w[\w./+-]*$/.test(tag));
+  const to = [followed, findVersion(leader.pin)].find((tag) => tag !== undefined && isSafeRef(tag));
   const pin = target.parsePin(
     digest ?? value,
     to === undefined ? member.requested : target.retarget(member.requested, to),
@@ -67,8 +68,7 @@ function summarize(
 /** Through a symbolic link, one text may be the pin of two waves. */
 function findSharedPins({ workspace }: Session, { scan }: ScanWithLocks, moving: readonly Member[]): Problem[] {
   const findWave = createWaveFinder(workspace.config);
-  const toKey = (reference: Reference): string =>
-    siteKey({ ...reference, path: workspace.files.realPath(reference.path) ?? reference.path });
+  const toKey = (reference: Reference): string => realSiteKey(workspace.files, reference);
   const byText = groupBy(
     scan.references.map(({ reference }) => reference),
     toKey,

@@ -6,9 +6,9 @@ import { resolveError, toProblems } from '../../model/error';
 import { problemContext } from '../../model/located';
 import type { LockChange, Warning } from '../../model/report';
 import { checkNestedSources } from '../../policy/nested';
-import { readWorkingTreeRules, type Violation } from '../../policy/rules';
+import type { Violation } from '../../policy/rules';
 import { showPinVersion } from '../../targets/pin-order';
-import type { Session } from '../scan/session';
+import { listAllRules, type Session } from '../scan/session';
 import { ContentsReader } from './contents-reader';
 import { changesPin, type Decision } from './decision';
 import type { Network } from './network';
@@ -54,7 +54,7 @@ export function recordContents(
   network: Network | undefined,
 ): Promise<RecordedOutcome[]> {
   const reader = network && new ContentsReader(network);
-  const rules = [readWorkingTreeRules(workspace.settings, workspace.files), ...bases];
+  const rules = listAllRules({ workspace, bases });
   const record = async (outcome: ResolveOutcome): Promise<RecordedOutcome> => {
     const { located, decision } = outcome;
     if (!decision || !located.target.inspect) return outcome;

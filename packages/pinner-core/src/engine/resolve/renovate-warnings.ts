@@ -2,7 +2,7 @@
 import type { Files } from '../../model/files';
 import type { Warning } from '../../model/report';
 import { findMarker, RENOVATE_MARKER } from '../../syntax/tool-comment';
-import { isCommit } from '../../targets/git';
+import { isCommit } from '../../targets/git-address';
 import type { Decision } from './decision';
 
 /** A warning for each value with such a comment that gains a digest or a commit, which that pattern may not expect. */

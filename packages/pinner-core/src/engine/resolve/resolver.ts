@@ -1,7 +1,7 @@
 // The order in which a pin is found, for every ecosystem: pinner's lock, the native lock, a resolve map, the registry.
 import { debug } from '../../host/debug';
 import { findStalePin } from '../../lock/stale-pin';
-import { messageOf, PinnerError, type Problem, resolveError, toProblems } from '../../model/error';
+import { messageOf, PinnerError, type Problem, resolveError, toProblems, unlessBroken } from '../../model/error';
 import { isPinnable, type LocatedPinnable, problemContext } from '../../model/located';
 import type { PinOptions } from '../../model/options';
 import { type Reference, showPin, siteKey } from '../../model/reference';
@@ -202,7 +202,7 @@ export class Resolver {
   /** A reference that is exempt or out of scope stays as its file has it. */
   private resolution(ecosystem: string, reference: Reference): Resolution {
     if (this.refusedSites().has(siteKey(reference))) {
-      const message = `it depends on ${reference.name} in ${reference.path}, whose source policy refuses`;
+      const message = `it depends on ${reference.name} in ${reference.path}, whose source is refused by policy`;
       return { pin: () => Promise.reject(resolveError(message, '`pinner check` says why')) };
     }
     const located = this.bySite().get(`${ecosystem} ${siteKey(reference)}`);
@@ -214,13 +214,10 @@ export class Resolver {
   }
 
   private findRegistryLookup(located: LocatedPinnable): Lookup | undefined {
-    try {
+    // If this fails, that reference's own outcome reports it.
+    return unlessBroken(() => {
       const step = this.firstStep(located);
       return 'request' in step && !this.maps.answer(located, step.request) ? step : undefined;
-    } catch (error) {
-      // That reference's own outcome reports the failure.
-      if (error instanceof PinnerError) return undefined;
-      throw error;
-    }
+    });
   }
 }

@@ -3,9 +3,9 @@ import type { Config } from '../../model/config';
 import { describeFailure } from '../../model/error';
 import type { GitOrigin } from '../../model/ports/git';
 import type { Pin } from '../../model/reference';
-import { type Move, type Review, toReportedDate } from '../../model/review';
+import { type PinUpdate, type Review, toReportedDate } from '../../model/review';
 import type { ResolveContext, Target } from '../../model/target';
-import { toGitAddress } from '../../targets/git';
+import { toGitAddress } from '../../targets/git-address';
 import { findVersion, nameStep, showPinVersion } from '../../targets/pin-order';
 import { isReleaseLabel } from '../../versioning/labels';
 import type { ScanWithLocks } from '../scan/scan-with-locks';
@@ -39,7 +39,7 @@ function toCompareLink(from: GitOrigin, to: GitOrigin, { gitlab }: Config): stri
 /** The parts of a review that need a host, each under its name in `missing`. */
 function listParts(
   target: Target,
-  move: Move,
+  move: PinUpdate,
   config: Config,
 ): [string, (context: ResolveContext) => Promise<Partial<Review>>][] {
   const date = async (context: ResolveContext): Promise<Partial<Review>> => {
@@ -81,9 +81,10 @@ export async function reviewMove(
     to: showPinVersion(to, exactly),
     step: nameStep(target, from, to),
   };
-  if (!network) return { ...summary, missing: ['all but the step: the run is offline'] };
+  if (!network)
+    return { ...summary, missing: ['the release date, the commits and the comparison: the run is offline'] };
   const finders = scan.chartValueFinders;
-  const move: Move = {
+  const move: PinUpdate = {
     from,
     to,
     listChartValues: () => (finders.length > 0 ? finders.flatMap((find) => find(reference)) : undefined),

@@ -3,7 +3,7 @@ import type { Config } from '../../model/config';
 import { isPinnable, type LocatedPinnable } from '../../model/located';
 import type { Pin } from '../../model/reference';
 import type { Rollout, Warning } from '../../model/report';
-import { isCommit } from '../../targets/git';
+import { isCommit } from '../../targets/git-address';
 import { findVersion, isSamePin, showPinVersion } from '../../targets/pin-order';
 import { compareText, groupBy, unique } from '../../util/collections';
 import { pathsMatcher } from '../../util/glob';

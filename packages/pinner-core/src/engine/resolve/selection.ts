@@ -111,7 +111,7 @@ export function select(session: Session, { scan, matches, orphans }: ScanWithLoc
   const has = (site: NamedPath): boolean => all.some((each) => each.has(site));
   addRequired(selected, scan.references);
   addPinsBesideDefects(selected, scan, has);
-  const moved = new Set([...selected].map(({ id }) => matches.get(id)?.former));
+  const moved = new Set([...selected].map(({ id }) => matches.get(id)?.entryWithSamePin));
   return {
     references: toIds(selected),
     orphans: orphans.filter((entry) => moved.has(entry) || all.some((each) => each.hasEntry(entry))),

@@ -82,7 +82,7 @@ export class EcosystemScan {
     return (isForeign || this.isReadable(path)) && extraction.mayHaveReferences(path, files);
   }
 
-  /** Reports a file that is binary or too large. It is an error only if its name says that it is a manifest. */
+  /** A manifest that is not text is unpinnable, and one that is too large is an error. Other files get a warning. */
   private isReadable(path: string): boolean {
     try {
       return this.request.workspace.files.read(path) !== undefined;

@@ -1,5 +1,5 @@
 import type { Ecosystem, Reader } from '../../model/ecosystem';
-import { PinnerError, unlessBroken } from '../../model/error';
+import { unlessBroken } from '../../model/error';
 import type { Files } from '../../model/files';
 import type { SourceFile } from '../../model/text';
 import { once, remember } from '../../util/collections';
@@ -51,12 +51,8 @@ export class Extraction {
   extractIgnoringErrors(reader: Reader, paths: readonly string[], files: Files): Map<string, unknown> {
     const extracted = new Map<string, unknown>();
     for (const path of paths.filter(this.matches)) {
-      try {
-        const facts = this.facts(reader, path, files);
-        if (facts !== undefined) extracted.set(path, facts);
-      } catch (error) {
-        if (!(error instanceof PinnerError)) throw error;
-      }
+      const facts = unlessBroken(() => this.facts(reader, path, files));
+      if (facts !== undefined) extracted.set(path, facts);
     }
     return extracted;
   }

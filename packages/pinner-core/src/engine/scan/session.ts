@@ -8,7 +8,7 @@ import { PinnerError } from '../../model/error';
 import type { Options } from '../../model/options';
 import type { Warning } from '../../model/report';
 import type { BaseRules } from '../../policy/base';
-import { discoveryKey, policyKey, readWorkingTreeRules } from '../../policy/rules';
+import { discoveryKey, policyKey, readWorkingTreeRules, type Rules } from '../../policy/rules';
 import { joinPath } from '../../util/paths';
 import { Scope } from '../../workspace/scope';
 import { checkOwnFilesAreTracked } from '../../workspace/own-files';
@@ -85,6 +85,12 @@ export function createSession(workspace: Workspace, options: Options, bases: Ses
     ],
   };
 }
+
+/** The working tree's rules and the base's. Each of them applies. */
+export const listAllRules = ({ workspace, bases }: Pick<Session, 'workspace' | 'bases'>): Rules[] => [
+  readWorkingTreeRules(workspace.settings, workspace.files),
+  ...bases,
+];
 
 export const readBaseRef = ({ base, env = process.env }: Options): string | undefined =>
   base ?? (env.PINNER_BASE || undefined);

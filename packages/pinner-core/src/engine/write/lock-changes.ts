@@ -9,15 +9,19 @@ import { changesPin, type Decision } from '../resolve/decision';
 const showEntry = ({ pinned, metadata }: LockEntry): string =>
   showPin({ value: pinned, label: asString(metadata.ref) });
 
-function compare({ located, pin }: Decision, { entry, previous, former }: Partial<Match> = {}): Partial<LockChange> {
+function compare(
+  { located, pin }: Decision,
+  { entry, previous, entryWithSamePin }: Partial<Match> = {},
+): Partial<LockChange> {
   const { reference, target } = located;
-  const old = entry ?? previous ?? former;
+  const old = entry ?? previous ?? entryWithSamePin;
   const to = showPin(pin);
   if (!old) return { to };
   const key = addressDifference(target, old);
   if (key !== undefined && old.pinned === pin.value)
     return { from: `${key} ${String(old.metadata[key])}`, to: `${key} ${target.address[key]}` };
-  if (old === former) return { from: `${old.name} in ${old.path}`, to: `${reference.name} in ${reference.path}` };
+  if (old === entryWithSamePin)
+    return { from: `${old.name} in ${old.path}`, to: `${reference.name} in ${reference.path}` };
   // An agreeing entry may spell the same pin in another way.
   return { from: showEntry(entry ? { ...entry, pinned: pin.value } : old), to };
 }
@@ -29,7 +33,7 @@ export function listLockChanges(
   removed: readonly LockEntry[],
 ): LockChange[] {
   const kept = decisions.filter((decision) => !changesPin(decision));
-  const moved = new Set(kept.map(({ located }) => matches.get(located.id)?.former));
+  const moved = new Set(kept.map(({ located }) => matches.get(located.id)?.entryWithSamePin));
   const changes: LockChange[] = [
     ...kept.map((decision) => {
       const { id, ecosystem, reference } = decision.located;

@@ -34,8 +34,8 @@ export function listLeftEntries(
 ): LockEntry[] {
   const removed = new Set(removedOrphans);
   const ofLeft = left.flatMap(({ id }) => {
-    const { entry, previous, former } = matches.get(id) ?? {};
-    return entry ?? previous ?? former ?? [];
+    const { entry, previous, entryWithSamePin } = matches.get(id) ?? {};
+    return entry ?? previous ?? entryWithSamePin ?? [];
   });
   return [...ofLeft, ...orphans.filter((entry) => !removed.has(entry))];
 }
@@ -58,7 +58,7 @@ export function nextLock(
   const witnesses = { ...old.witnesses };
   for (const { name } of scanner.ecosystems) {
     const seen = foundWitnesses.filter(({ ecosystem }) => ecosystem === name).map(({ path }) => path);
-    // A partial clone may lack a witness that is not checked out.
+    // Keep the witnesses that this run may not have seen: it covered part of the project, or they are not checked out.
     const unseen = (old.witnesses[name] ?? []).filter((path) => !isWhole || workspace.checkout.absent.has(path));
     witnesses[name] = unique([...seen, ...unseen]).sort();
   }

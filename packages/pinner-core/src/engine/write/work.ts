@@ -17,7 +17,7 @@ const isAboutRun = ({ code }: Problem): boolean => code === 'usage' || code === 
 
 const isDefect = (site: LocatedReference | LocatedDefect): site is LocatedDefect => !('reference' in site);
 
-const nameOf = (site: LocatedReference | LocatedDefect): string => (isDefect(site) ? site : site.reference).name;
+const siteName = (site: LocatedReference | LocatedDefect): string => (isDefect(site) ? site : site.reference).name;
 
 const listLimiting = (located: LocatedReference): readonly Reference[] =>
   (isPinnable(located) && located.target.listLimitingReferences?.()) || [];
@@ -28,8 +28,8 @@ const dependsOn = (name: string, path: string): Cause => ({
 
 /** A problem may have been passed on from another reference, or lie in another file. */
 function toCause(site: LocatedReference | LocatedDefect, problem: Problem): Cause {
-  const { name = nameOf(site), path = site.place.path, message, hint } = problem;
-  if (name !== nameOf(site)) return dependsOn(name, path);
+  const { name = siteName(site), path = site.place.path, message, hint } = problem;
+  if (name !== siteName(site)) return dependsOn(name, path);
   return { message: path === site.place.path ? message : `${path}: ${message}`, hint };
 }
 
@@ -94,7 +94,7 @@ export class Work {
           needed.map((each) => failedBySite.get(siteKey(each))).find(Boolean) ??
           // A pin that moves may need the failed one to move with it, as a module needs a newer provider.
           (pin && limitedBySite.get(siteKey(located.reference)));
-        if (other) this.leave(located, dependsOn(nameOf(other), other.place.path));
+        if (other) this.leave(located, dependsOn(siteName(other), other.place.path));
       }
     }
   }
@@ -106,7 +106,7 @@ export class Work {
     for (const { problem, sites } of suspects) {
       for (const site of sites.filter(({ id }) => !this.left.has(id))) {
         if (isDefect(site)) this.failDefect(site, problem);
-        else this.fail(site, [nameOf(site) === problem.name ? problem : { ...problem, name: undefined }]);
+        else this.fail(site, [siteName(site) === problem.name ? problem : { ...problem, name: undefined }]);
       }
     }
     return suspects.some(({ sites }) => sites.length > 0);

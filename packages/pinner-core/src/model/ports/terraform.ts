@@ -13,7 +13,7 @@ export interface ModuleRequirements {
   readonly dependencies: readonly { readonly source: string; readonly constraint: string }[];
 }
 
-export interface ModuleRelease extends Release {
+export interface RegistryModuleRelease extends Release {
   /** By folder, with `.` for the module's root. A folder is missing if the registry does not report its needs. */
   readonly needs: ReadonlyMap<string, ModuleRequirements>;
 }
@@ -36,7 +36,7 @@ export interface ProviderMirror {
 export interface TerraformLookup {
   /** The first of the user's mirrors that has this version, when `init` runs in the workspace folder `root`. */
   findProviderMirror(address: string, version: string, root: string): Promise<ProviderMirror | undefined>;
-  moduleReleases(address: string): Promise<readonly ModuleRelease[]>;
+  moduleReleases(address: string): Promise<readonly RegistryModuleRelease[]>;
   /** The source address from which a release is downloaded. */
   moduleLocation(address: string, version: string): Promise<string>;
   /** The releases that `init` finds when it runs in the workspace folder `root`, with the user's mirrors. */

@@ -1,4 +1,5 @@
 import type { Environment } from '../../host/environment';
+import { splitBatch } from '../../host/git';
 import { withTemporaryFolder } from '../../host/process';
 import { readTimeout } from '../../host/timeout';
 import type { GitHistory, GitLookup, GitRefs } from '../../model/ports/git';
@@ -29,23 +30,6 @@ export function parseRefs(listing: string): GitRefs {
   const commit = /^([0-9a-f]{40,64})\tHEAD$/m.exec(listing)?.[1];
   const branch = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
   return { branches, tags, tagObjects, head: commit === undefined ? undefined : { commit, branch } };
-}
-
-/**
- * Splits the output of `git cat-file --batch` into the objects' contents. A link that leads to no file has none.
- * The list ends before an object that is missing.
- */
-export function splitBatch(output: Buffer): (Buffer | undefined)[] {
-  const contents: (Buffer | undefined)[] = [];
-  for (let at = 0; at < output.length;) {
-    const start = output.indexOf('\n', at) + 1;
-    const header = output.toString('latin1', at, start).split(' ');
-    const size = Number(header.at(-1));
-    if (Number.isNaN(size)) break;
-    contents.push(header[1] === 'blob' ? output.subarray(start, start + size) : undefined);
-    at = start + size + 1;
-  }
-  return contents;
 }
 
 export class GitClient implements GitLookup {

@@ -105,8 +105,7 @@ export class GitRunner {
 
   runRemote(url: string, cwd: string, timeoutMs: number, args: (remote: string) => string[]): Promise<ProcessResult> {
     const match = REMOTE.exec(url);
-    if (!match)
-      throw resolveError(`${url} is not a git address that pinner will ask`, 'use https://, ssh:// or user@host:path');
+    if (!match) throw resolveError(`${url} is not a supported git address`, 'use https://, ssh:// or user@host:path');
     const host = match[1] ?? match[2] ?? '';
     const remote = /^https?:/.test(url) && URL.canParse(url) ? this.applyMirror(url) : url;
     return remember(this.limits, host, () => pLimit(PROCESSES_PER_HOST))(async () => {

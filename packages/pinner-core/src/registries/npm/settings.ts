@@ -1,5 +1,6 @@
 // npm's own configuration: the environment, then the project's, the user's and the global npmrc.
 import { dirname, join, resolve } from 'node:path';
+import { unescape } from 'node:querystring';
 import { parse } from 'ini';
 import { readText } from '../../host/disk';
 import { type Environment, homeFolder } from '../../host/environment';
@@ -105,7 +106,7 @@ export class NpmSettings {
       if (pair) return `Basic ${pair}`;
       if (user && secret) return basicAuth(user, Buffer.from(secret, 'base64').toString());
     }
-    return username ? basicAuth(decodeURIComponent(username), decodeURIComponent(password)) : undefined;
+    return username ? basicAuth(unescape(username), unescape(password)) : undefined;
   }
 
   private get(key: string): string | undefined {

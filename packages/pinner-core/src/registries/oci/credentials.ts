@@ -5,6 +5,7 @@ import { helmConfigHome } from '../../host/helm-home';
 import { asString, dig, isRecord, remember } from '../../util/collections';
 import { isWithin } from '../../util/paths';
 import { type HelperResult, runCredentialHelper } from '../credential-helper';
+import { normalizeRegistryHost } from '../../util/hosts';
 
 export interface Credentials {
   readonly user: string;
@@ -31,11 +32,7 @@ function listConfigFiles(env: Environment): string[] {
  */
 function findEntry(table: unknown, host: string, name: string): unknown {
   if (!isRecord(table)) return undefined;
-  const toHost = (key: string): string =>
-    key
-      .toLowerCase()
-      .replace(/^\w+:\/\/|\/.*$/g, '')
-      .replace(/^(index|registry-1)\.(?=docker\.io$)/, '');
+  const toHost = (key: string): string => normalizeRegistryHost(key.replace(/^\w+:\/\/|\/.*$/g, ''));
   const keys = Object.keys(table);
   const [closest] = keys.filter((key) => isWithin(key, `${host}/${name}`)).sort((a, b) => b.length - a.length);
   return dig(table, closest ?? keys.find((key) => toHost(key) === host) ?? host);

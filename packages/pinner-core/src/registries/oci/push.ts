@@ -28,7 +28,7 @@ export class OciPusher extends OciClient {
     super(http, env, 'pull,push');
   }
 
-  /** It uploads a blob that the registry has already, too. So a login that may not push fails here. */
+  /** Uploads the blob even if the registry has it, so that a login without push rights fails here. */
   async pushBlob(repository: string, body: Uint8Array): Promise<void> {
     const [connection, name] = this.connect(repository);
     const started = this.expectAccepted(
@@ -36,7 +36,7 @@ export class OciPusher extends OciClient {
       await connection.request(name, 'blobs/uploads/', { method: 'POST' }),
     );
     const location = started.header('location');
-    if (location === undefined) throw resolveError(`${connection.host} named no place for an upload`);
+    if (location === undefined) throw resolveError(`${connection.host} returned no upload URL`);
     const url = parseUrl(location, started.url);
     url.search += `${url.search ? '&' : ''}digest=${toDigest(body)}`;
     const headers = { 'content-type': 'application/octet-stream' };

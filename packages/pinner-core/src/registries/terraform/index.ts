@@ -6,9 +6,9 @@ import { ignoreFailure, resolveError } from '../../model/error';
 import type { OciLookup } from '../../model/ports/oci';
 import type {
   HostOrigin,
-  ModuleRelease,
   ProviderMirror,
   ProviderRelease,
+  RegistryModuleRelease,
   TerraformLookup,
 } from '../../model/ports/terraform';
 import type { ReleaseDate } from '../../model/release';
@@ -36,7 +36,7 @@ export class TerraformClient implements TerraformLookup {
   private readonly settings: CliSettings;
   private readonly credentials: TerraformCredentials;
   private readonly discoveries = new Map<string, Promise<{ services: unknown; base: URL }>>();
-  private readonly modules = new Map<string, Promise<ModuleRelease[]>>();
+  private readonly modules = new Map<string, Promise<RegistryModuleRelease[]>>();
   private readonly providers = new Map<string, Promise<ProviderRelease[]>>();
   private readonly locations = new Map<string, Promise<string>>();
   private readonly dates = new Map<string, Promise<ReleaseDates>>();
@@ -52,7 +52,7 @@ export class TerraformClient implements TerraformLookup {
     this.credentials = new TerraformCredentials(this.settings, env);
   }
 
-  moduleReleases(address: string): Promise<readonly ModuleRelease[]> {
+  moduleReleases(address: string): Promise<readonly RegistryModuleRelease[]> {
     return remember(this.modules, address.toLowerCase(), async () => {
       const modules = dig(expectJson(...(await this.request('module', address, 'versions'))), 'modules');
       return asArray(dig(asArray(modules)[0], 'versions')).map(parseModuleRelease);

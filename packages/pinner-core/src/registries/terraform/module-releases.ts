@@ -1,5 +1,5 @@
 // Reads a module's releases, and what each requires, from a registry's answer.
-import type { ModuleRelease, ModuleRequirements } from '../../model/ports/terraform';
+import type { ModuleRequirements, RegistryModuleRelease } from '../../model/ports/terraform';
 import { asArray, asString, dig } from '../../util/collections';
 
 export const readString = (data: unknown, key: string): string => asString(dig(data, key)) ?? '';
@@ -24,7 +24,7 @@ function parseNeeds(data: unknown): ModuleRequirements | undefined {
   };
 }
 
-export function parseModuleRelease(data: unknown): ModuleRelease {
+export function parseModuleRelease(data: unknown): RegistryModuleRelease {
   const folders = [
     ['.', dig(data, 'root')] as const,
     ...asArray(dig(data, 'submodules')).map((each) => [readString(each, 'path'), each] as const),

@@ -40,7 +40,7 @@ export function layOutOutdated({ references, findings }: Report): Block[] {
         : [],
     );
   const advice =
-    '`pinner pin --update NAME` takes the wanted one, the newest inside the first request. With `--latest` it takes the newest of all.';
+    '`pinner pin --update NAME` takes the wanted one, the newest within the originally requested range. With `--latest` it takes the newest of all.';
   return [
     { type: 'columns', head: ['Dependency', 'Ecosystem', 'Pinned', 'Wanted', 'Newest', 'Where'], rows },
     sentences(rows.length > 0 && advice),

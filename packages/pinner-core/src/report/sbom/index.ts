@@ -3,6 +3,7 @@ import { version as pinnerVersion } from '../../../package.json';
 import type { ReportedReference } from '../../model/report';
 import { describeSpdxDocument, describeSpdxPackage, SPDX_DOCUMENT_ID } from '../../syntax/spdx';
 import { sha256 } from '../../util/digest';
+import { currentTimestamp } from '../../util/duration';
 import { listPackages, type Package } from './graph';
 
 const ROOT_ID = 'Workspace';
@@ -83,6 +84,6 @@ function toSpdx(name: string, timestamp: string, packages: readonly Package[]): 
 
 /** `name` is that of the folder which the inventory is of. */
 export function toSbom(format: 'cyclonedx' | 'spdx', name: string, references: readonly ReportedReference[]): object {
-  const timestamp = new Date().toISOString().replace(/\.\d+/, '');
+  const timestamp = currentTimestamp();
   return (format === 'spdx' ? toSpdx : toCycloneDx)(name, timestamp, listPackages(references));
 }

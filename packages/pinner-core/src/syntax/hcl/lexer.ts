@@ -28,7 +28,6 @@ export class Lexer {
   private depth = 0;
   private readonly text: string;
 
-  /** `checksHcl2` is off for HCL 1, and for text that `parseHcl` has already accepted. */
   constructor(
     readonly file: SourceFile,
     offset = 0,

@@ -2,6 +2,7 @@
 // Locks reach tens of megabytes, so a node's lines are parsed only when its children are requested.
 import type { SourceFile, Span } from '../../model/text';
 import { lineEnd, parseError } from '../lines';
+import { findConflictMarker } from '../merge-conflict';
 
 /** A key or a value. `value` is unquoted, while the span includes the quotes. */
 export interface OutlineScalar extends Span {
@@ -62,7 +63,7 @@ export class Outline implements Span {
 
   /** Parses only the file's last document: pnpm puts the project's lock after a document for its own dependencies. */
   static parse(file: SourceFile, separator: Separator = ':'): Outline {
-    const conflict = file.text.search(/^(<{7}|={7}|>{7})/m);
+    const conflict = findConflictMarker(file.text);
     if (conflict >= 0) throw parseError(file, conflict, 'the lock has merge conflict markers', HINT);
     const marker = [...file.text.matchAll(/^---[ \t]*$/gm)].at(-1);
     const start = marker ? marker.index + marker[0].length : 0;

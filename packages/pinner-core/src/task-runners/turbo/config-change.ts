@@ -4,7 +4,7 @@ import { Commit } from '../../host/commit';
 import type { Environment } from '../../host/environment';
 import { runLocalGit } from '../../host/git';
 import { CONFIG_FILE } from '../../host/root';
-import { PinnerError } from '../../model/error';
+import { unlessBroken } from '../../model/error';
 import { joinPath } from '../../util/paths';
 
 /** The branches that turbo tries as its base, in order. In GitHub Actions it reads the base from the event instead. */
@@ -28,11 +28,9 @@ export function mayConfigHaveChanged({ workspace: { location, files }, env }: Se
   if (mergeBase === undefined) return true;
   // With no change since that commit, this run is a full one, or has a base of its own as in `--filter=[HEAD^]`.
   if (runLocalGit(['diff', '--quiet', mergeBase, '--'], { cwd: location.root, env }).status === 0) return true;
-  try {
+  const hasChanged = unlessBroken(() => {
     const commit = new Commit(location.root, mergeBase, env);
     return commit.text(joinPath(commit.prefix, CONFIG_FILE)) !== files.raw(CONFIG_FILE);
-  } catch (error) {
-    if (error instanceof PinnerError) return true;
-    throw error;
-  }
+  });
+  return hasChanged ?? true;
 }

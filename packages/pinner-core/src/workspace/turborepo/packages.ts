@@ -4,6 +4,7 @@ import { jsonAt, type JsonNode } from '../../syntax/json';
 import { placeAt } from '../../syntax/lines';
 import type { MemberGlobs } from '../../syntax/member-globs';
 import { asString, dig, remember } from '../../util/collections';
+import { tryParseJson } from '../../util/json';
 import { ancestry, folderOf, joinPath, nameOf } from '../../util/paths';
 import { readRootMembers } from '../members';
 import type { Workspace } from '../workspace';
@@ -20,13 +21,8 @@ export const manifestPath = (folder: string): string => joinPath(folder, MANIFES
 const inherits = ({ value, children }: JsonNode): boolean =>
   value === true || children?.[0]?.value === '$TURBO_EXTENDS$';
 
-function parseManifest({ text }: SourceFile): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined; // Turbo refuses to start anyway, and `init` reports the error when it edits the file.
-  }
-}
+/** With a broken manifest Turbo refuses to start, and `init` reports the error when it edits the file. */
+const parseManifest = ({ text }: SourceFile): unknown => tryParseJson(text);
 
 /** A workspace as Turborepo sees it: its packages, including those that pinner ignores, and their scripts. */
 export class Turborepo {

@@ -43,7 +43,7 @@ export function listCheckSettings(config: JsonNode): RequiredSetting[] {
   ];
 }
 
-/** Makes pinner.toml an input of every task, pinner's or not. Earlier versions of `init` wrote this setting. */
+/** Makes pinner.toml an input of every task, pinner's or not. `init` does not write it, but a user's file may have it. */
 export function globalInputSetting(config: JsonNode): RequiredSetting {
   const isGrouped = jsonAt(config, 'futureFlags', 'globalConfiguration')?.value === true;
   return { at: isGrouped ? ['global', 'inputs'] : ['globalDependencies'], item: CONFIG_FILE };

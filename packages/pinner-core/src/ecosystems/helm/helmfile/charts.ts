@@ -2,6 +2,7 @@
 import { unlessBroken } from '../../../model/error';
 import { isFloating, type Reference, skip } from '../../../model/reference';
 import { YamlNode, type YamlScalar } from '../../../syntax/yaml/node';
+import { findReachable } from '../../../util/graph';
 import { folderOf } from '../../../util/paths';
 import type { VersionSite } from '../../shared/chart-reference';
 import { findOwnerReason } from '../../shared/owned-by-tool';
@@ -154,8 +155,7 @@ function listMapsMergedWithoutVersion(usesByRelease: ReadonlyMap<HelmfileRelease
       return !node || node.entry('version') || getsVersion ? [] : listMerged(node);
     }),
   );
-  for (const node of merged) for (const inner of listMerged(node)) merged.add(inner);
-  return merged;
+  return findReachable(merged, listMerged);
 }
 
 function unlessMerged(use: ChartUse, { layers }: HelmfileRelease, merged: ReadonlySet<YamlNode>): ChartUse {

@@ -5,6 +5,7 @@ import { lineEnd } from '../../../syntax/lines';
 import { parseYaml, type YamlEntry, type YamlNode } from '../../../syntax/yaml';
 import { findDocumentSpans } from '../../../syntax/yaml/documents';
 import { remember } from '../../../util/collections';
+import { BARE_ACTION } from '../files';
 import { maskTemplate } from '../values/read-only';
 import { toOutline } from './outline';
 
@@ -30,7 +31,6 @@ export interface Field extends HelmfileMap {
   readonly text: string;
 }
 
-const BARE_ACTION = /(?:^|[:-])[ \t]*\{\{/m;
 /** A template comment after a value. */
 const COMMENT_ACTION = /[ \t]+\{\{\/\*(?:(?!\*\/).)*\*\/\}\}$/;
 

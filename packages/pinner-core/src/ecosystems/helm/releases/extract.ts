@@ -4,7 +4,7 @@ import type { SourceFile, Span } from '../../../model/text';
 import { parseYaml, type YamlNode } from '../../../syntax/yaml';
 import { once } from '../../../util/collections';
 import { listObjects, type Manifest } from '../../shared/manifests';
-import { DATA_KINDS, isHelmfile, isSkaffold, isTerraform, mayBeKustomization } from '../files';
+import { BARE_ACTION, DATA_KINDS, isHelmfile, isSkaffold, isTerraform, mayBeKustomization } from '../files';
 import { parseTemplateAsYaml, toReadOnly } from '../values/read-only';
 import { readArgoReleases } from './argo';
 import { type DataObject, readDataObject, readGeneratedObjects } from './data-objects';
@@ -38,7 +38,7 @@ const readTemplate = (
 
 /** Reads a file as YAML, or as a template if it has an action outside a string. */
 function readDocuments(file: SourceFile, read: (root: YamlNode) => Declaration[]): Declaration[] {
-  const roots = /(?:^|[:-])[ \t]*\{\{/m.test(file.text) ? [] : tryParse(file);
+  const roots = BARE_ACTION.test(file.text) ? [] : tryParse(file);
   return roots.length > 0 ? roots.flatMap(read) : readTemplate(file, undefined, read);
 }
 

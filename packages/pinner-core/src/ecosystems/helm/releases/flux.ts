@@ -13,12 +13,12 @@ import { type Declaration, listTexts, toInlineValues, toSite, type ValuesSource 
 export type FindDataObjects = (kind: string, name: string, release: FluxObject) => readonly DataObject[];
 
 /** One way to read an item of `valuesFrom`. Each overlay may have its own object of that name. */
-interface Reading {
+interface ValuesFromVariant {
   readonly sources: readonly ValuesSource[];
   readonly witnesses: readonly string[];
 }
 
-function readValuesFrom(release: FluxObject, item: YamlNode, findData: FindDataObjects): Reading[] {
+function readValuesFrom(release: FluxObject, item: YamlNode, findData: FindDataObjects): ValuesFromVariant[] {
   const key = textAt(item, 'valuesKey') || 'values.yaml';
   const unknown = [toUnknownValues(release.file)];
   const readings = findData(textAt(item, 'kind'), textAt(item, 'name'), release).map(({ path, read }) => ({
@@ -60,7 +60,7 @@ function declare(chain: readonly FluxObject[], objects: FluxObjects, findData: F
 
   const fromOwner = chain.findLast((each) => each.node.get('spec', 'valuesFrom')) ?? release;
   const from = fromOwner.node.get('spec', 'valuesFrom')?.items ?? [];
-  let readings: Reading[] = [{ sources: [], witnesses: [] }];
+  let readings: ValuesFromVariant[] = [{ sources: [], witnesses: [] }];
   for (const item of from.filter((each) => !each.get('targetPath'))) {
     const next = readValuesFrom(release, item, findData);
     const choices =

@@ -4,6 +4,7 @@ import type { Files } from '../../../model/files';
 import type { SourceFile } from '../../../model/text';
 import { parseYaml } from '../../../syntax/yaml';
 import { YamlNode } from '../../../syntax/yaml/node';
+import { splitPointerKeys } from '../../shared/json-pointer';
 import { textAt } from '../chart-version';
 import type { Path } from '../templates/terms';
 import { indexValues, type Values } from '../values/document';
@@ -22,19 +23,16 @@ import { besideFile, type Declaration, isNamedFile, listTexts, toSite, type Valu
 /** Where each kind of release keeps its values. */
 const VALUES_POINTER = /^\/spec\/(?:values|(?:template\/spec\/)?sources?(?:\/\d+)?\/helm\/(\w+))(?:\/(.*))?$/;
 
-const splitPointer = (pointer: string | undefined): Path =>
-  pointer?.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')) ?? [];
-
 /** The path of the map of values that one operation of a JSON patch replaces, if it does. */
 function listReplacedMap(operation: YamlNode): Path[] {
   const match = VALUES_POINTER.exec(textAt(operation, 'path'));
-  return match && (operation.get('value')?.isMap ?? true) ? [splitPointer(match[2])] : [];
+  return match && (operation.get('value')?.isMap ?? true) ? [splitPointerKeys(match[2])] : [];
 }
 
 /** The path in the inline values that a JSON pointer leads to, if it leads into them. */
 function listValuesPath(pointer: string): Path[] {
   const [match, field = 'values', rest] = VALUES_POINTER.exec(pointer) ?? [];
-  return match !== undefined && /^values(?:Object)?$/.test(field) ? [splitPointer(rest)] : [];
+  return match !== undefined && /^values(?:Object)?$/.test(field) ? [splitPointerKeys(rest)] : [];
 }
 
 /** The values that result from writing `value` at a JSON pointer. Without `value`, what is written is unknown. */
@@ -42,7 +40,7 @@ function readAssignment(file: SourceFile, pointer: string, value?: YamlNode): Va
   const [match, field = 'valuesObject', rest] = VALUES_POINTER.exec(pointer) ?? [];
   if (match === undefined) return [];
   if (field === 'valuesObject' && (value ?? rest))
-    return toAssignedValues(file, [[splitPointer(rest), value ?? UNKNOWN_VALUE]]);
+    return toAssignedValues(file, [[splitPointerKeys(rest), value ?? UNKNOWN_VALUE]]);
   if (field === 'values' && value) return readTemplatedValues(file, value.scalar?.value ?? '');
   if (!/parameters|^value/i.test(field)) return [];
   // An operation may add one parameter or a list of them, and what it replaces is not known.
@@ -77,7 +75,7 @@ function readOperation(file: SourceFile, operation: YamlNode): ValuesSource[] {
   if (!value || isTest(operation)) return [];
   if (VALUES_POINTER.test(pointer)) return readAssignment(file, pointer, value);
   // An operation further up, such as one that adds `/spec/source/helm`, sets what a merge patch of that map would.
-  const path = splitPointer(pointer.slice(1).replace(/\/sources\/[\d-]+/, '/source'));
+  const path = splitPointerKeys(pointer.slice(1).replace(/\/sources\/[\d-]+/, '/source'));
   return readMergePatch(file, buildTree([[path, value]]));
 }
 

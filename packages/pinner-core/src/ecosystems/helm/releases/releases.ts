@@ -97,7 +97,7 @@ export class Releases {
       const { path } = values.file;
       const implied = (each: string): Release[] => this.findImplied(each);
       const releases = this.isDefaults(path)
-        ? this.listFamily(folderOf(path)).flatMap((chart) => [
+        ? this.listChartAndParents(folderOf(path)).flatMap((chart) => [
             ...this.listValuesFiles(chart).flatMap(implied),
             ...(this.scanned().byChart.get(chart) ?? []),
           ])
@@ -117,7 +117,7 @@ export class Releases {
     const { path } = values.file;
     const { byChart, byPath } = this.unscanned();
     const releases = this.isDefaults(path)
-      ? this.listFamily(folderOf(path)).flatMap((chart) => byChart.get(chart) ?? [])
+      ? this.listChartAndParents(folderOf(path)).flatMap((chart) => byChart.get(chart) ?? [])
       : (byPath.get(path) ?? []);
     return releases.flatMap((release) => this.indexUses(release).get(values) ?? []);
   }
@@ -129,7 +129,7 @@ export class Releases {
 
   /** For a chart's defaults: the files that make it a subchart of others. */
   listParentFiles({ file: { path } }: Values): string[] {
-    const family = this.isDefaults(path) ? this.listFamily(folderOf(path)) : [];
+    const family = this.isDefaults(path) ? this.listChartAndParents(folderOf(path)) : [];
     return family.flatMap((chart) => this.dependents().get(chart) ?? []).map((dependency) => dependency.path);
   }
 
@@ -142,7 +142,7 @@ export class Releases {
   }
 
   /** A chart, and the charts that have it as a subchart at any depth. */
-  private listFamily(chart: string): string[] {
+  private listChartAndParents(chart: string): string[] {
     const family = new Set([chart]);
     for (const each of family) {
       const enclosing = folderOf(folderOf(each));

@@ -4,7 +4,7 @@ import type { Files } from '../../../model/files';
 import { folderOf, joinPath } from '../../../util/paths';
 import { findEnclosingChart, readChartFiles } from '../chart';
 import { CHART, VALUES } from '../files';
-import { type Values } from '../values/document';
+import type { Values } from '../values/document';
 import { isOtherToolsFile, readValuesFile } from '../values/files';
 import { toUnknownValues } from '../values/read-only';
 import { type Declaration, isNamedFile, type NamedFile } from './declaration';
@@ -85,7 +85,7 @@ export function resolveDeclaration(files: Files, declaration: Declaration): Rele
     return {
       kind: isCertain ? 'declared' : 'possible',
       chart,
-      // Values of which nothing is known would forbid pins in every chart that a declaration only may mean.
+      // Leave out unknown values when the chart is only a guess: they would block pins in every candidate chart.
       overrides: (first < 0 ? [] : overrides.slice(first)).filter(
         ({ access }) => access !== 'unknown' || isCertain || declaration.isCertain === false,
       ),

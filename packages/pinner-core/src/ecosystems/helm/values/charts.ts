@@ -2,7 +2,8 @@
 import type { Files } from '../../../model/files';
 import type { SourceFile } from '../../../model/text';
 import type { YamlNode } from '../../../syntax/yaml';
-import { once, remember, unique } from '../../../util/collections';
+import { once, remember } from '../../../util/collections';
+import { findReachable } from '../../../util/graph';
 import { folderOf, joinPath } from '../../../util/paths';
 import { readChartFiles, resolveLocalFolder } from '../chart';
 import { CHART, VALUES } from '../files';
@@ -157,10 +158,8 @@ export class Charts {
 
   /** The folders of all subcharts at any depth. A chart can include the named templates of each. */
   private findLibraries(folder: string): string[] {
-    const reachable = new Set([folder]);
-    for (const each of reachable) {
-      for (const subchart of this.readChart(each).subcharts) reachable.add(subchart.folder ?? folder);
-    }
-    return unique(reachable).slice(1);
+    const listSubcharts = (chart: string): string[] =>
+      this.readChart(chart).subcharts.flatMap((each) => each.folder ?? []);
+    return [...findReachable([folder], listSubcharts)].slice(1);
   }
 }

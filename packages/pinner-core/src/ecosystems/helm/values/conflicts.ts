@@ -5,7 +5,7 @@ import { NO_SPAN } from '../../../model/text';
 import type { Use } from '../releases/release';
 import { isPrefix } from '../templates/words';
 import type { Values } from './document';
-import type { DigestHolder, Heir } from './inheritance';
+import type { DigestHolder, InheritingRelease } from './inheritance';
 import { findSite } from './site';
 import type { ValueEdit } from './write';
 
@@ -14,32 +14,32 @@ export interface ValuesRepair {
   readonly resets: readonly ValueEdit[];
 }
 
-const showKey = ({ image, use }: Heir, key: string): string =>
+const showKey = ({ image, use }: InheritingRelease, key: string): string =>
   `\`${[...(use.above.length > 0 ? image.mapContext.path : []), key].join('.')}\``;
 
-const showImage = ({ image }: Heir): string => image.evaluate().text || 'another image';
+const showImage = ({ image }: InheritingRelease): string => image.evaluate().text || 'another image';
 
-function suggestReset(heir: Heir, { key, image }: DigestHolder): string {
+function suggestReset(heir: InheritingRelease, { key, image }: DigestHolder): string {
   return key === image.tagKey
     ? `set ${showKey(heir, key)} there too`
     : `set ${showKey(heir, key)} there, even if only to ""`;
 }
 
-const blame = ({ file }: Values, why: string, heir: Heir, holder: DigestHolder): string =>
+const blame = ({ file }: Values, why: string, heir: InheritingRelease, holder: DigestHolder): string =>
   `${file.path} ${why}; ${suggestReset(heir, holder)}`;
 
-function explainChange(heir: Heir, holder: DigestHolder, changed: Values): string {
+function explainChange(heir: InheritingRelease, holder: DigestHolder, changed: Values): string {
   const where = heir.use.release.site?.path ?? changed.file.path;
   if (changed === holder.image.mapContext.values) {
     const other = heir.use.release.site ? `the release in ${where}` : 'another use of these values';
-    return `${other} makes ${showImage(heir)} of it, so no one digest fits; set the repository and the tag together`;
+    return `${other} changes the image to ${showImage(heir)}, so no single digest fits; set the repository and the tag together`;
   }
   const why = 'changes the image and would inherit its digest, and pinner cannot edit those values';
   return blame(changed, why, heir, holder);
 }
 
 /** Why this release forbids a new digest under the holder's key, if it does. */
-export function findConflict(heir: Heir, holder: DigestHolder): string | undefined {
+export function findConflict(heir: InheritingRelease, holder: DigestHolder): string | undefined {
   const { image, change, unknown, withSecondDigest, resets } = heir;
   if (resets.length > 0) return undefined;
   if (change) return explainChange(heir, holder, change.mapContext.values);
@@ -68,7 +68,11 @@ export function findInspection({ image, key }: DigestHolder, uses: readonly Use[
 }
 
 /** Where to report a release: at the key that changes the image, if that is in a scanned file. */
-function findDefectSite(heir: Heir, holder: DigestHolder, isOwn: (path: string) => boolean): Site | undefined {
+function findDefectSite(
+  heir: InheritingRelease,
+  holder: DigestHolder,
+  isOwn: (path: string) => boolean,
+): Site | undefined {
   const name = holder.image.evaluate().image?.name ?? holder.image.id;
   const [changed, pinned] = [heir.change, holder.image].map((image) =>
     image && !image.mapContext.values.access ? findSite(image) : undefined,
@@ -80,7 +84,7 @@ function findDefectSite(heir: Heir, holder: DigestHolder, isOwn: (path: string) 
 
 /** The defect of a release that renders a digest with another image than the one that it stands for. */
 export function toDefect(
-  heir: Heir,
+  heir: InheritingRelease,
   holder: DigestHolder,
   isOwn: (path: string) => boolean,
 ): Defect<ValuesRepair> | undefined {

@@ -1,6 +1,6 @@
 // One image in a tree of values, and what it evaluates to once the files are merged and the templates join its parts.
 import type { YamlEntry, YamlScalar } from '../../../syntax/yaml';
-import { type Image, parseImage } from '../../../targets/image-name';
+import { type Image, parseImage, withoutDigest } from '../../../targets/image-name';
 import { once, remember, unique, uniqueBy } from '../../../util/collections';
 import { type MapContext, toInheritedContext } from './context';
 import { type Doubt, findDoubt, NEVER_PULLED } from './doubts';
@@ -15,8 +15,6 @@ export interface EffectiveImage extends Partial<Doubt> {
   readonly image?: Image;
   readonly usesAppVersion?: boolean;
 }
-
-export const withoutDigest = (text: string): string => text.split('@')[0] ?? '';
 
 const hasTagPart = (text: string): boolean => /:[^/]*$/.test(text);
 

@@ -2,11 +2,12 @@
 //
 // Helm merges values key by key. A digest therefore reaches every release in which no higher values set the key that
 // holds it, whatever they do to the tag, the repository, or a switch that the templates read.
+import { withoutDigest } from '../../../targets/image-name';
 import { unique } from '../../../util/collections';
 import type { Step, Use } from '../releases/release';
 import type { Path } from '../templates/terms';
 import { findOwnPath, nodeAt, type Values } from './document';
-import { type ValuesImage, withoutDigest } from './image';
+import type { ValuesImage } from './image';
 import type { Images } from './images';
 import { canAddValue, type ValueEdit } from './write';
 
@@ -17,7 +18,7 @@ export interface DigestHolder {
 }
 
 /** One release that inherits the digest. */
-export interface Heir {
+export interface InheritingRelease {
   readonly use: Use;
   /** The image that the release renders. */
   readonly image: ValuesImage;
@@ -62,13 +63,13 @@ export class Inheritance {
     private readonly overrides: Overrides,
   ) {}
 
-  findHeirs(holder: DigestHolder, uses: readonly Use[]): Heir[] {
+  findInheritingReleases(holder: DigestHolder, uses: readonly Use[]): InheritingRelease[] {
     const { values, node, path } = holder.image.mapContext;
     const paths = node ? values.pathsTo(node) : [path];
-    return uses.flatMap((use) => paths.flatMap((each) => this.findHeir(holder, use, each) ?? []));
+    return uses.flatMap((use) => paths.flatMap((each) => this.findInheritingRelease(holder, use, each) ?? []));
   }
 
-  private findHeir(holder: DigestHolder, use: Use, path: Path): Heir | undefined {
+  private findInheritingRelease(holder: DigestHolder, use: Use, path: Path): InheritingRelease | undefined {
     const { key, image: meant } = holder;
     const { own, above } = use;
     if (above.some((step) => setsKey(step, path, key))) return undefined;

@@ -107,7 +107,7 @@ export class ValuesLinker {
 
   /** The scalars that belong to an image whose name is known. */
   private listImageScalars(values: Values): Set<YamlScalar> {
-    const images = this.listMeantImages(values).flatMap(({ image }) => (hasName(image) ? [image] : []));
+    const images = this.listDistinctImages(values).flatMap(({ image }) => (hasName(image) ? [image] : []));
     return new Set(
       images.flatMap((image) => listKeys(image.layout).flatMap((key) => image.ownEntry(key)?.value.scalar ?? [])),
     );
@@ -162,7 +162,7 @@ export class ValuesLinker {
   }
 
   /** Each image once, as the release sees it that its pin was made for, or else as the likeliest release does. */
-  private listMeantImages(values: Values): UsedImage[] {
+  private listDistinctImages(values: Values): UsedImage[] {
     return remember(this.meantImages, values, () =>
       [...groupBy(this.listUsedImages(values), ({ image }) => image.id).values()].flatMap((group) => {
         const valid = uniqueBy(group, ({ image }) => image.evaluate().text).filter(
@@ -204,7 +204,7 @@ export class ValuesLinker {
   }
 
   private listReferences(values: Values): Reference<ValuesImageData>[] {
-    const references = this.listMeantImages(values)
+    const references = this.listDistinctImages(values)
       .filter(({ image }) => !values.isListed || hasName(image))
       .map((used) => ({ used, reference: this.toReference(used) }));
     const isWritten = ({ used }: (typeof references)[number]): boolean => used.image.hasOwnEntries;
@@ -220,10 +220,13 @@ export class ValuesLinker {
   private toReference({ image, use }: UsedImage): Reference<ValuesImageData> {
     const { values, consumers } = image.mapContext;
     const uses = this.releases.findUses(values);
-    const findHeirs = (key: string, among: readonly Use[]): ReturnType<Inheritance['findHeirs']> =>
-      this.inheritance.findHeirs({ image, key }, among);
+    const findInheritingReleases = (
+      key: string,
+      among: readonly Use[],
+    ): ReturnType<Inheritance['findInheritingReleases']> =>
+      this.inheritance.findInheritingReleases({ image, key }, among);
     const findIn = (key: string, among: readonly Use[]): string | undefined =>
-      findHeirs(key, among)
+      findInheritingReleases(key, among)
         .map((heir) => findConflict(heir, { image, key }))
         .find(Boolean);
     const reference = toValuesReference(image, {
@@ -236,7 +239,9 @@ export class ValuesLinker {
         findIn(key, this.releases.findUnscannedUses(values)) ??
         this.unclaimed.findConflict({ image, key }),
       listResets: (key) =>
-        findHeirs(key, [...uses, ...this.releases.findUnscannedUses(values)]).flatMap(({ resets }) => resets),
+        findInheritingReleases(key, [...uses, ...this.releases.findUnscannedUses(values)]).flatMap(
+          ({ resets }) => resets,
+        ),
     });
     const all = (): string[] => [
       ...uses.flatMap(({ release }) => release.witnesses),
@@ -260,7 +265,7 @@ export class ValuesLinker {
   /** The digests that some values have now. */
   private listDigests(values: Values): DigestHolder[] {
     if (values.access || !values.hasDigests) return [];
-    return this.listMeantImages(values).flatMap(({ image }) => {
+    return this.listDistinctImages(values).flatMap(({ image }) => {
       const placement = image.evaluate().image && findCurrentPlacement(image);
       return placement ? [{ image, key: placement.kind === 'key' ? placement.key : image.tagKey }] : [];
     });
@@ -277,7 +282,7 @@ export class ValuesLinker {
         [...this.releases.indexUses(release)].flatMap(([values, uses]) =>
           this.listDigests(values).flatMap((holder) =>
             this.inheritance
-              .findHeirs(holder, uses)
+              .findInheritingReleases(holder, uses)
               .flatMap((heir) => toDefect(heir, holder, (path) => this.view.own.has(path)) ?? []),
           ),
         ),

@@ -24,7 +24,7 @@ function findUnpinnableReason(image: ValuesImage, { problem, usesAppVersion }: E
   if (!mergedValue(image.layout.repository))
     return 'only the chart knows the repository of this tag; add `repository` beside it';
   if (problem !== undefined || mergedValue(image.tagKey) || usesAppVersion) return problem;
-  return 'the tag is empty, and no template in the repository plainly takes `appVersion` for it; write the tag';
+  return 'the tag is empty, and no template in the repository clearly defaults it to `appVersion`; write the tag';
 }
 
 function findEditObstacle({ mapContext: { values, path } }: ValuesImage): string | undefined {

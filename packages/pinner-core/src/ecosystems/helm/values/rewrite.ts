@@ -6,10 +6,10 @@ import type { PinEdits } from '../../../model/ecosystem';
 import type { LockEntry } from '../../../model/lock';
 import type { Edit } from '../../../model/text';
 import { setEntry } from '../../../syntax/yaml/edit';
-import { formatImage, parseImage } from '../../../targets/image-name';
+import { formatImage, parseImage, withoutDigest } from '../../../targets/image-name';
 import { asString } from '../../../util/collections';
 import type { ImageFields, PinnedImage } from '../../shared/image-reference';
-import { type ValuesImage, withoutDigest } from './image';
+import type { ValuesImage } from './image';
 import type { WritablePlacement } from './placement';
 import type { ValueEdit } from './write';
 

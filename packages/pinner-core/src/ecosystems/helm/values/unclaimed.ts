@@ -1,11 +1,11 @@
 // Values files outside any chart that no release names. A script or a pipeline may pass one to any chart.
+import { withoutDigest } from '../../../targets/image-name';
 import { once } from '../../../util/collections';
 import { ancestry, folderOf, joinPath } from '../../../util/paths';
 import { CHART, VALUES } from '../files';
 import type { Releases } from '../releases/releases';
 import { nodeAt, type Values } from './document';
 import { readValuesFile } from './files';
-import { withoutDigest } from './image';
 import type { DigestHolder } from './inheritance';
 
 const PATTERNS = ['**/*values*.yaml', '**/*values*.yml', '**/values/**/*.yaml', '**/values/**/*.yml'];

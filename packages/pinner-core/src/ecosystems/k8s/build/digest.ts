@@ -3,8 +3,6 @@ import { splitImage } from '../image-entry';
 import type { BuildState, Resource, Step } from './state';
 import type { Text } from './value';
 
-export const withoutDigest = (text: string): string => text.replace(/@.*/s, '');
-
 /** The image as it reads once it is pinned. */
 export const withDigest = (text: string): string => (text.includes('@') ? text : `${text}@sha256:${'0'.repeat(64)}`);
 

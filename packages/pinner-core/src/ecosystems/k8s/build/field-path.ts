@@ -8,12 +8,6 @@ export function splitFieldPath(path: string): string[] {
   );
 }
 
-export const splitPointer = (pointer: string): string[] =>
-  pointer
-    .split('/')
-    .slice(1)
-    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
-
 const ITEM_FILTER = /^\[([^=]*)=(.*)\]$/;
 
 const isListStep = (step: string): boolean => /^(\d+|[*-])$/.test(step) || ITEM_FILTER.test(step);

@@ -1,8 +1,8 @@
 // Applies the entries of `images`, whether a kustomization, a transformer, Flux or Argo CD has them.
-import { formatImage } from '../../../targets/image-name';
+import { formatImage, withoutDigest } from '../../../targets/image-name';
 import { type ImageEntry, matchesImage, splitImage, UNKNOWN } from '../image-entry';
 import { isSetByKustomize, toFieldSpecPath } from '../image-paths';
-import { isPinnedText, withDigest, withoutDigest } from './digest';
+import { isPinnedText, withDigest } from './digest';
 import type { ImageRule } from './spec';
 import type { BuildState } from './state';
 import { listTexts, setValue, type Text } from './value';

@@ -5,6 +5,7 @@ import { LIMITS } from '../../../model/limits';
 import type { SourceFile } from '../../../model/text';
 import { remember } from '../../../util/collections';
 import { escapeGlob } from '../../../util/glob';
+import { findReachable } from '../../../util/graph';
 import { ancestry, folderOf, isWithin, joinPath } from '../../../util/paths';
 import { isKustomization, KUSTOMIZATIONS } from '../../shared/kustomization';
 import type { Deployer } from '../deployers';
@@ -52,11 +53,11 @@ export class BuildInputs {
 
   /** The steps of a kustomization and of its components, which all act on its own build. */
   listOwnSteps(spec: BuildSpec): Transformer[] {
-    const specs = new Set([spec]);
-    for (const { components } of specs) {
-      for (const input of components.map((path) => this.open(path)))
-        if (input && 'root' in input) specs.add(this.getSpec(input));
-    }
+    const specs = findReachable([spec], ({ components }) =>
+      components
+        .map((path) => this.open(path))
+        .flatMap((input) => (input && 'root' in input ? this.getSpec(input) : [])),
+    );
     return [...specs].flatMap(listSteps);
   }
 

@@ -1,8 +1,10 @@
 // Applies strategic merge patches and JSON patches.
 import type { YamlNode } from '../../../syntax/yaml';
+import { withoutDigest } from '../../../targets/image-name';
+import { splitPointer } from '../../shared/json-pointer';
 import { splitImage, UNKNOWN } from '../image-entry';
-import { checkCopy, withoutDigest } from './digest';
-import { findSlots, splitPointer } from './field-path';
+import { checkCopy } from './digest';
+import { findSlots } from './field-path';
 import { type Patch, readSelector } from './spec';
 import type { BuildState, Resource } from './state';
 import {

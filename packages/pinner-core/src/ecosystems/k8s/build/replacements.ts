@@ -1,15 +1,15 @@
 // Applies `replacements`, and follows `vars` to where they are used.
-import { parseImage } from '../../../targets/image-name';
+import { parseImage, withoutDigest } from '../../../targets/image-name';
 import { matchesPattern } from '../../shared/kustomize-pattern';
 import { splitImage, UNKNOWN } from '../image-entry';
-import { checkCopy, isPinnedText, withDigest, withoutDigest } from './digest';
+import { checkCopy, isPinnedText, withDigest } from './digest';
 import { findSlots } from './field-path';
 import type { Cut, FieldSource, Replacement, ReplacementTarget, Variable } from './spec';
 import type { BuildState, Resource, Step } from './state';
 import { getValue, isText, limitSize, listTexts, setValue, type Text, toText, UNKNOWN_TEXT, type Value } from './value';
 import { markWritten, noteWrite, toReplacementWrite } from './writes';
 
-/** Decides a step such as `[name=web]`, and reports one such as `[image=redis:7]` that a digest would turn. */
+/** Decides a step such as `[name=web]`, and reports one such as `[image=redis:7]` whose result a digest would change. */
 function createFilter(state: BuildState, step: Step, test: (text: string, wanted: string) => boolean) {
   return (image: Text, wanted: string): boolean => {
     const isFound = test(image.text, wanted);

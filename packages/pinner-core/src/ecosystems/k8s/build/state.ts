@@ -11,7 +11,7 @@ export interface Resource {
   /** A step may select an object by a name or a namespace that it had earlier in the build. */
   readonly names: Set<string>;
   readonly namespaces: Set<string>;
-  /** True if it stands in for an object that pinner cannot read. It has only the fields that steps have set. */
+  /** True if it is in for an object that pinner cannot read. It has only the fields that steps have set. */
   readonly isStandIn?: boolean;
   /** True for a generated object whose name ends in a hash of its data. */
   readonly isHashed?: boolean;

@@ -1,7 +1,7 @@
 // Follows the texts that a replacement or a JSON patch's `copy` puts into an image field.
+import { splitPointer } from '../../shared/json-pointer';
 import { UNKNOWN } from '../image-entry';
 import { type FieldPath, findStepsToImage, isPodImage, isPulledImage } from '../image-paths';
-import { splitPointer } from './field-path';
 import type { Patch, Replacement, ReplacementTarget, Transformer } from './spec';
 import type { BuildState, Step } from './state';
 import { isText, listTexts, type Value } from './value';

@@ -1,10 +1,10 @@
 // What the patches and replacements of a kustomization do to the sources and images of Flux and Argo CD objects.
 import type { Span } from '../../../model/text';
 import type { YamlNode } from '../../../syntax/yaml';
+import { splitPointer } from '../../shared/json-pointer';
 import { matchesPattern } from '../../shared/kustomize-pattern';
 import { unescapeText } from '../../shared/manifest-filter';
 import type { Manifest } from '../../shared/manifests';
-import { splitPointer } from '../build/field-path';
 import { type BuildSpec, listSteps, type Patch, readSelector, type Replacement, type Selector } from '../build/spec';
 import type { Step } from '../build/state';
 import { isText, listTexts, toValue } from '../build/value';

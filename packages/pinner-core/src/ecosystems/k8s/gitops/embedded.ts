@@ -4,7 +4,7 @@ import { type ReferenceBase, skip, type SkippedReference } from '../../../model/
 import type { SourceFile, Span, Spanned } from '../../../model/text';
 import { type OutlineNode, readOutline } from '../../../syntax/outline';
 import { findDocumentSpans } from '../../../syntax/yaml/documents';
-import { isCommit } from '../../../targets/git';
+import { isCommit } from '../../../targets/git-address';
 import { isDigest } from '../../../targets/image-name';
 import { hasValuesName } from '../../shared/file-kinds';
 import { describeImage } from '../../shared/image-reference';
@@ -20,8 +20,7 @@ const SKIPPED_KEY = /^(patch(es\w*)?|elements|status|annotations|openAPIV3Schema
 /** In an object that has been parsed, only these keys hold sources that have not been read. */
 const UNREAD_KEY = /^(values|valuesObject|templatePatch)$/;
 
-const REASON =
-  'it stands in a template, in values or in another object; write a commit or a digest, or add it to `own`';
+const REASON = 'it is in a template, in values or in another object; write a commit or a digest, or add it to `own`';
 
 const findChild = (node: OutlineNode | undefined, key: string): OutlineNode | undefined =>
   node?.children.find((child) => child.key === key);

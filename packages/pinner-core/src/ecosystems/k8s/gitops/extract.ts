@@ -36,7 +36,7 @@ export function extractGitOps(file: SourceFile, named: NamedKinds): { gitops?: G
   const embedded = findEmbeddedSources(file, objects);
   if (objects.length + templates.length + embedded.length === 0) return {};
   const spans = [...templates, ...objects.flatMap(({ node }) => node.get('spec', 'templatePatch')?.scalar ?? [])];
-  const reason = 'it stands in a template; pin it where the template gets its values';
+  const reason = 'it is in a template; pin it where the template gets its values';
   const images = spans
     .filter(({ start, end }) => /kustomize(:|\.toolkit)/.test(file.text.slice(start, end)))
     .flatMap((span) => {

@@ -3,7 +3,7 @@ import type { ReferenceBase } from '../../../model/reference';
 import { NO_SPAN } from '../../../model/text';
 import type { YamlNode } from '../../../syntax/yaml';
 import { type Chart, toChartCoordinates, toChartSource, UNKNOWN_SOURCE } from '../../../targets/chart';
-import { isCommit } from '../../../targets/git';
+import { isCommit } from '../../../targets/git-address';
 import { isDigest } from '../../../targets/image-name';
 import { unique } from '../../../util/collections';
 import { CHART_DIALECT } from '../../../versioning/helm';

@@ -2,7 +2,7 @@
 import type { Config } from '../../../model/config';
 import { type Reference, type ReferenceBase, skip } from '../../../model/reference';
 import { entrySpan } from '../../../syntax/yaml/node';
-import { isCommit } from '../../../targets/git';
+import { isAbbreviatedCommit, isCommit } from '../../../targets/git-address';
 import { groupBy, unique, uniqueBy } from '../../../util/collections';
 import { findOwnerReason } from '../../shared/owned-by-tool';
 import { describeRepository, findRefObstacle, readCommitLabel } from '../git-ref';
@@ -29,8 +29,7 @@ function describeSource(source: GitOpsSource): ReferenceBase {
 function findObstacle(source: GitOpsSource, sharing: readonly GitOpsSource[]): string | undefined {
   const { followed, type, obstacle } = source;
   const [revision, commit] = [readValue(followed?.value), readValue(findCommitField(source))];
-  const isAbbreviated = /^(?=.*[a-f])[0-9a-f]{7,39}$/i.test(commit);
-  if (isAbbreviated || (type !== 'any' && commit !== '' && !isCommit(commit)))
+  if (isAbbreviatedCommit(commit) || (type !== 'any' && commit !== '' && !isCommit(commit)))
     return findRefObstacle(commit) ?? `${commit} is not a whole commit; write the commit in full`;
   const uses = findCommitField(source)?.scalar?.sharedBy?.length ?? 0;
   if (unique(sharing.map(({ url }) => url)).length > 1 || uses > sharing.length)

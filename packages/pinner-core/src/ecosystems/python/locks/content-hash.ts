@@ -1,11 +1,11 @@
 // Poetry and PDM record a hash of the parts of pyproject.toml that a lock depends on.
-import { createHash } from 'node:crypto';
 import { normalizePypiName } from '../../../model/coordinates';
 import type { Edit, Spanned } from '../../../model/text';
 import { replace } from '../../../syntax/edits';
 import { asArray, compareText, dig, isRecord } from '../../../util/collections';
 import type { NativeLock } from './native-lock';
 import { staleLockError } from './stale';
+import { sha256 } from '../../../util/digest';
 
 export const STALE_HASH = 'its content hash is not that of pyproject.toml';
 
@@ -74,9 +74,7 @@ export function readContentHash(lock: NativeLock): Spanned | undefined {
 
 /** A project's hash by each scheme that some version of the lock's tool uses. */
 export const listContentHashes = ({ tool }: NativeLock, data: unknown): string[] =>
-  (tool === 'poetry' ? listPoetryHashInputs : listPdmHashInputs)(data).map((content) =>
-    createHash('sha256').update(pythonJson(content)).digest('hex'),
-  );
+  (tool === 'poetry' ? listPoetryHashInputs : listPdmHashInputs)(data).map((content) => sha256(pythonJson(content)));
 
 /**
  * Hashes the edited project with the scheme that produced the recorded hash, so that the tool version that wrote the

@@ -1,6 +1,6 @@
 // Compares two releases of a module, and judges the call here against the new one.
 import type { Pin } from '../../../model/reference';
-import type { ContentReview, Move, ReleaseChange } from '../../../model/review';
+import type { ContentReview, PinUpdate, ReleaseChange } from '../../../model/review';
 import type { ResolveContext } from '../../../model/target';
 import type { SourceFile } from '../../../model/text';
 import { findAttribute, findBlocks } from '../../../syntax/hcl/tree';
@@ -8,15 +8,9 @@ import { compareText, groupBy, unique } from '../../../util/collections';
 import { OPENTOFU_REGISTRY } from '../address';
 import type { PinnedModuleData } from '../data';
 import { parseConfiguration } from '../extract';
+import { selectTerraformFiles, selectTofuFiles } from '../files';
 import type { Folder } from '../folder';
-import {
-  isRequired,
-  type ModuleInterface,
-  readInterface,
-  selectTerraformFiles,
-  selectTofuFiles,
-  type Variable,
-} from '../module-interface';
+import { isRequired, type ModuleInterface, readInterface, type Variable } from '../module-interface';
 import { fetchPackage } from '../module-package';
 import { toPinnedCall } from '../module-targets';
 import { PackageFolders } from '../package-folders';
@@ -123,7 +117,7 @@ const RESOURCES: Wording<readonly string[]> = {
 
 export async function reviewModule(
   data: PinnedModuleData,
-  { from, to }: Move,
+  { from, to }: PinUpdate,
   context: ResolveContext,
 ): Promise<ContentReview> {
   const [old, now] = await Promise.all([readRelease(data, from, context), readRelease(data, to, context)]);

@@ -2,14 +2,8 @@
 import type { Change } from '../../../model/module-format';
 import type { SourceFile } from '../../../model/text';
 import { uniqueBy } from '../../../util/collections';
-import {
-  isRequired,
-  type ModuleInterface,
-  readInterface,
-  selectTerraformFiles,
-  selectTofuFiles,
-  type Variable,
-} from '../module-interface';
+import { selectTerraformFiles, selectTofuFiles } from '../files';
+import { isRequired, type ModuleInterface, readInterface, type Variable } from '../module-interface';
 
 const major = (reason: string): Change => ({ bump: 'major', reason });
 const minor = (reason: string): Change => ({ bump: 'minor', reason });

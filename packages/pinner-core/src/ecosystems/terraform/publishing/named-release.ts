@@ -1,11 +1,11 @@
 // Reads the arguments of `verify-release` as a module's source and version.
 import type { Config } from '../../../model/config';
 import type { NamedRelease } from '../../../model/module-format';
-import { isCommit } from '../../../targets/git';
+import { isCommit } from '../../../targets/git-address';
 import { isDigest } from '../../../targets/image-name';
 import { joinPath } from '../../../util/paths';
-import { parseModuleAddress, TERRAFORM_REGISTRY } from '../address';
-import { gitModuleTarget, ociModuleTarget, withOciSelector, withRef } from '../module-targets';
+import { parseModuleAddress, TERRAFORM_REGISTRY, withOciSelector, withRef } from '../address';
+import { gitModuleTarget, ociModuleTarget } from '../module-targets';
 import { toPolicySource } from '../modules';
 
 /** A git address needs no `git::` here, and no scheme. */

@@ -100,7 +100,7 @@ export class Config {
 
   evaluate(attribute: HclAttribute): Value {
     return remember(this.values, attribute, () => {
-      // A local that refers to itself finds this.
+      // Cache a placeholder first, so that a local that refers to itself does not recurse.
       this.values.set(attribute, UNKNOWN);
       const expression = remember(expressions, attribute, () => parseExpression(this.file, attribute));
       return this.evaluation.nested(() => evaluate(this.createScope(attribute), expression));

@@ -2,8 +2,9 @@
 import type { Files } from '../../../model/files';
 import { ancestry, folderOf, isWithin, joinPath, nameOf } from '../../../util/paths';
 import { parseSource } from '../address';
-import type { Facts, ModuleCall } from '../extract';
+import type { Facts } from '../extract';
 import { CONFIGURATION_FILES, isConfigurationFile, isTerragruntUnit, isTestFile, NATIVE_LOCK } from '../files';
+import type { ModuleCall } from '../module-call';
 import type { LocalCall } from '../modules';
 import type { Unit } from './unit';
 

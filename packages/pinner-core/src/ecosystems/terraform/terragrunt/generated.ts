@@ -1,6 +1,7 @@
 // Reads the Terraform files that a unit's `generate` blocks write.
 import { unlessBroken } from '../../../model/error';
 import type { Site } from '../../../model/reference';
+import { findReachable } from '../../../util/graph';
 import { joinPath, nameOf } from '../../../util/paths';
 import { extract, type Facts } from '../extract';
 import { isConfigurationFile } from '../files';
@@ -35,9 +36,7 @@ function listParts(values: readonly Value[]): Value[] {
     if (value.kind === 'string') return value.pieces.filter((piece) => piece.kind === 'unknown');
     return value.kind === 'constant' ? [] : value.file ? [value.file.read()] : (value.operands ?? []);
   };
-  const parts = new Set(values);
-  for (const value of parts) for (const inner of listInner(value)) parts.add(inner);
-  return [...parts];
+  return [...findReachable(values, listInner)];
 }
 
 /** The text that a value itself has. An object's keys look like the blocks that `jsonencode` makes of them. */

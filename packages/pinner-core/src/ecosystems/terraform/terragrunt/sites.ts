@@ -1,7 +1,8 @@
 import type { Site } from '../../../model/reference';
 import { NO_SPAN } from '../../../model/text';
 import { folderOf } from '../../../util/paths';
-import { attributeSpan, headerSpan, type SourcedCall } from '../extract';
+import { attributeSpan, headerSpan } from '../extract';
+import type { SourcedCall } from '../module-call';
 import type { Unit } from './unit';
 
 export const callSite = ({ name, file, source }: SourcedCall): Site => ({

@@ -2,14 +2,15 @@
 // that string share the reference.
 import type { View } from '../../../model/ecosystem';
 import { isPinned, type Reference, skip, type Source } from '../../../model/reference';
-import { toGitSourceName } from '../../../targets/git';
+import { toGitSourceName } from '../../../targets/git-address';
 import { compareText, groupBy, unique, uniqueBy } from '../../../util/collections';
 import { joinPath } from '../../../util/paths';
 import { parseSource } from '../address';
 import { rawText } from '../constraint';
 import type { ModuleData } from '../data';
-import type { Facts, SourcedCall } from '../extract';
+import type { Facts } from '../extract';
 import { CONFIGURATION_FILES, isTerragruntUnit, UNIT_FILES } from '../files';
+import type { SourcedCall } from '../module-call';
 import { mergeCalls, toPolicySource } from '../modules';
 import type { Readers } from './readers';
 import { findRefSlot, type RefSlot } from './ref-slot';
@@ -66,7 +67,7 @@ function toUnevaluated(context: SourceContext, source: UnitSource): Reference<ne
   const reason = address
     ? 'the workspace has no Terraform files in this folder; use a folder of this repository, a registry or git'
     : unit.start.folder === undefined
-      ? 'no unit is known to take this source, and its own file does not decide it; write it out, or remove it'
+      ? 'pinner found no unit that uses this source, and cannot evaluate it from this file alone; write it out, or remove it'
       : 'the source is computed from more than locals and paths; write it out, with its version or ref';
   return skip(base, 'unpinnable', reason);
 }
@@ -208,7 +209,7 @@ export class ComputedSources {
     const slot = { ...first.slot, removals };
     const other = this.findOtherReader({ ...first, slot });
     if (other) {
-      const reason = `\`${template.owner.name}\` also serves ${other.user}; give this source a ref of its own`;
+      const reason = `\`${template.owner.name}\` is also used by ${other.user}; give this source a ref of its own`;
       return { reference: { ...decline(reference, reason), witnesses: [other.unit.entry] }, units };
     }
     if (reference.state !== 'pinnable') return { reference, units };

@@ -1,7 +1,7 @@
 // A stack passes `values` to its units, and a catalog's unit commonly takes its module's ref from one of them.
 import { skip, type SkippedReference } from '../../../model/reference';
 import { findAttribute } from '../../../syntax/hcl/tree';
-import { isCommit } from '../../../targets/git';
+import { isCommit } from '../../../targets/git-address';
 import { readParameter } from '../address';
 import { rawText } from '../constraint';
 import { attributeSpan } from '../extract';

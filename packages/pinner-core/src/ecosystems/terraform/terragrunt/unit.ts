@@ -7,9 +7,11 @@ import { findAttribute, findBlocks, type HclAttribute } from '../../../syntax/hc
 import { once } from '../../../util/collections';
 import { folderOf, joinPath } from '../../../util/paths';
 import { type ModuleAddress, parseSource } from '../address';
-import { attributeSpan, findTerragruntCalls, headerSpan, type ModuleCall, type SourcedCall } from '../extract';
+import { attributeSpan, headerSpan } from '../extract';
+import type { ModuleCall, SourcedCall } from '../module-call';
 import { type Config, listAttributes } from './config';
 import { Evaluation, type Start } from './evaluation';
+import { findTerragruntCalls } from './extract';
 import { getMember, isConstant, ROOT_MARK, toText, toWorkspacePath, UNKNOWN, type Value } from './values';
 
 /** A `source`, as one unit evaluates it. */
