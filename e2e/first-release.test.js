@@ -29,7 +29,7 @@ const FILES = {
   'infra/main.tf':
     'terraform {\n  required_providers {\n    moss = {\n      source  = "fernlab/moss"\n      version = "~> 4.0"\n    }\n  }\n}\n' +
     'module "net" {\n  source  = "fernlab/net/aws"\n  version = "~> 5.1"\n}\n',
-  'git/main.tf': 'module "setup" {\n  source = "git::https://github.com/fernlab/setup.git?ref=main"\n}\n',
+  'git/main.tf': 'module "setup" {\n  source = "git::ssh://git@github.com/fernlab/setup.git?ref=main"\n}\n',
   Dockerfile: 'FROM reg.example.test/fern/app:1.0\nFROM reg.example.test/fern/dev:latest\n',
   'old/Dockerfile': 'FROM redis\n',
   '.github/workflows/ci.yml': 'on: push\njobs:\n  a:\n    steps:\n      - uses: fernlab/setup@v1\n',

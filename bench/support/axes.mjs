@@ -11,11 +11,11 @@ const workload = (name, image) =>
   `apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: ${name}\nspec:\n  template:\n    spec:\n` +
   `      containers:\n        - name: app\n          image: ${image}\n`;
 
-const kustomization = (size) => ({
+const kustomization = (change) => (size) => ({
   ...EVERY_ECOSYSTEM,
   'prod/kustomization.yaml':
     `resources:\n${lines(size, (n) => `  - ../bases/b${n}\n`)}` +
-    `images:\n${lines(size, (n) => `  - name: fern/app${n}\n    newName: fern/app\n    newTag: "2"\n`)}`,
+    `images:\n${lines(size, (n) => `  - name: fern/app${n}\n${change(n)}`)}`,
   ...Object.fromEntries(
     times(size, (n) => [
       [`bases/b${n}/kustomization.yaml`, 'resources:\n  - app.yaml\n'],
@@ -65,11 +65,17 @@ export const AXES = [
     args: DRY_RUN,
     env: { PINNER_PYTHON_RESOLVE_MAP: '>=1.0=1.2' },
   },
-  { name: 'bases and `images` of one kustomization', size: 200, files: kustomization, args: ['check'], codes: [1] },
   {
-    name: 'bases and `images` of one kustomization',
+    name: 'bases and `images` that rename, in one kustomization',
     size: 200,
-    files: kustomization,
+    files: kustomization((n) => `    newName: mirror.example.test/app${n}\n`),
+    args: ['check'],
+    codes: [1],
+  },
+  {
+    name: 'bases and `images` that set a tag, in one kustomization',
+    size: 200,
+    files: kustomization(() => '    newName: fern/app\n    newTag: "2"\n'),
     args: DRY_RUN,
     env: { PINNER_K8S_RESOLVE_MAP: `fern/app:2=fern/app:2@${DIGEST}` },
   },

@@ -1,5 +1,5 @@
 // Checkouts and machines that are not the usual one: sparse, of another owner, with a full disk, or with odd names.
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { runInProcess } from '../../../testing/in-process.mjs';
 import { scratch } from '../../../testing/jest.mjs';
 import { PINNER } from '../../../testing/workspace.mjs';
@@ -51,11 +51,44 @@ describe('a sparse checkout', () => {
     expect(await pinner(repo, 'check')).toMatchObject({ code: 0 });
   });
 
-  test('of a partial clone names the module that git has not fetched, and fetches nothing', async () => {
-    const repo = await pinned(FILES);
+  test('reads a file that is included, or linked, across its edge', async () => {
+    const repo = scratch(
+      { 'a/requirements.txt': '-r ../b/base.txt\n', 'b/base.txt': FLOATING, 'a/net.hcl': requires('~> 5.0') },
+      MAPS,
+    );
+    symlinkSync('../a/net.hcl', repo.path('b/main.tf'));
+    await pinner(repo, 'pin --offline');
+    repo.commit();
+    repo.git('sparse-checkout', 'set', 'b');
+    for (const line of ['check', 'pin --offline'])
+      expect(await pinner(repo, line)).toMatchObject({ code: 0, stdout: expect.stringContaining('2 pinned') });
+    expect(repo.git('status', '--short')).toBe('');
+  });
+
+  async function clonePartly(repo, folder) {
     repo.git('config', 'uploadpack.allowFilter', 'true');
     repo.git('clone', '-q', '--filter=blob:none', '--sparse', `file://${repo.root}`, repo.path('~/clone'));
-    repo.git('-C', repo.path('~/clone'), 'sparse-checkout', 'set', 'b');
+    repo.git('-C', repo.path('~/clone'), 'sparse-checkout', 'set', folder);
+  }
+
+  test('of a partial clone is not pinned without a file that may matter', async () => {
+    const repo = scratch({
+      'a/Dockerfile': 'FROM shop\n',
+      'b/compose.yaml': 'services:\n  a: { build: ., image: shop }\n',
+    });
+    repo.commit();
+    await clonePartly(repo, 'a');
+    const env = { PINNER_DOCKER_RESOLVE_MAP: `shop=sha256:${'a'.repeat(64)}` };
+    expect(await pinner(repo, 'pin --offline', { cwd: '~/clone', env })).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/b\/compose.yaml.*has not fetched it/),
+    });
+    expect(repo.read('~/clone/a/Dockerfile')).toBe('FROM shop\n');
+  });
+
+  test('of a partial clone names the module that git has not fetched, and fetches nothing', async () => {
+    const repo = await pinned(FILES);
+    await clonePartly(repo, 'b');
     expect(await pinner(repo, 'check', { cwd: '~/clone' })).toMatchObject({
       code: 2,
       stderr: expect.stringMatching(/a\/module\/main.tf.*has not fetched it\n.*git sparse-checkout add/),

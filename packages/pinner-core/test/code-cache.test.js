@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratch } from '../../../testing/jest.mjs';
 
@@ -30,5 +30,15 @@ test('a cache that is switched off or cannot be written changes nothing', async 
   const first = await check({ NODE_DISABLE_COMPILE_CACHE: '1' });
   expect(existsSync(repo.path('~/dist/.code-cache'))).toBe(false);
   repo.write({ '~/dist/.code-cache': '' });
+  expect(await check()).toBe(first);
+});
+
+test('a damaged cache is ignored', async () => {
+  const { repo, check } = install();
+  const first = await check();
+  for (const entry of readdirSync(repo.path('~/dist/.code-cache'), { recursive: true, withFileTypes: true })) {
+    const path = join(entry.parentPath, entry.name);
+    if (entry.isFile()) for (const size of [200, statSync(path).size]) truncateSync(path, size);
+  }
   expect(await check()).toBe(first);
 });

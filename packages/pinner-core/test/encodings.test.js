@@ -1,5 +1,5 @@
 // Files that are not UTF-8, not text, or very large.
-import { readFileSync, truncateSync } from 'node:fs';
+import { readFileSync, rmSync, truncateSync } from 'node:fs';
 import { runInProcess } from '../../../testing/in-process.mjs';
 import { scratch, upstream } from '../../../testing/jest.mjs';
 
@@ -53,4 +53,18 @@ test.each([
   if (kind === 'too large') for (const path of UNRELATED) truncateSync(repo.path(path), 2 ** 27);
   for (const line of ['pin --offline', 'check']) expect(await pinner(repo, line)).toMatchObject({ code: 0 });
   expect(await listReferences(repo)).toMatchObject([{ name: 'fern' }]);
+});
+
+test("a NUL in a comment, macOS's `._` files and a .gitignore that PowerShell appended to change nothing", async () => {
+  const files = {
+    'pinner.toml': '[pinning]\nstrict = true\n',
+    'main.tf': 'module "m" {\n  source = "./m"\n}\n',
+    'm/main.tf': `# a\0b\n${NET}`,
+    '._main.tf': Buffer.from([0, 5, 22, 7, 0, 2, 0xff]),
+    '.gitignore': Buffer.concat([Buffer.from('build\n'), Buffer.from('dist\r\n', 'utf16le')]),
+  };
+  const repo = scratch(files, { PINNER_TERRAFORM_RESOLVE_MAP: '~> 5.1=5.2.0' });
+  rmSync(repo.path('.git'), { recursive: true });
+  for (const line of ['pin --offline', 'check']) expect(await pinner(repo, line)).toMatchObject({ code: 0 });
+  expect(repo.read('m/main.tf')).toContain('"5.2.0"');
 });

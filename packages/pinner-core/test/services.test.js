@@ -102,6 +102,7 @@ test.each([
   'https://example.test/a.zip?b=1&aws_access_key_secret=sesame',
   'git::ssh://git@example.test/a.git?sshkey=sesame',
   'https://example.test/a.zip?auth=sesame',
+  'https://example.test/a.zip?a=1;pat=sesame',
 ])('the secret of %s is hidden', (url) => {
   expect(redact(`cannot read ${url}`)).toMatch(/^cannot read (?!.*sesame).*example\.test/);
 });

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import Module, { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import { Script } from 'node:vm';
+import { crc32 } from 'node:zlib';
 
 type Wrapper = (exports: unknown, require: NodeJS.Require, module: NodeJS.Module, file: string, folder: string) => void;
 
@@ -16,12 +17,24 @@ function attempt<T>(action: () => T): T | undefined {
   }
 }
 
+const CHECKSUM_BYTES = 8;
+
+const toChecksum = (data: Buffer): Buffer => Buffer.from(crc32(data).toString(16).padStart(CHECKSUM_BYTES));
+
+/** V8 crashes on damaged data, so each file starts with a checksum. */
+function load(path: string): Buffer | undefined {
+  const bytes = fs.readFileSync(path);
+  const data = bytes.subarray(CHECKSUM_BYTES);
+  return toChecksum(data).equals(bytes.subarray(0, CHECKSUM_BYTES)) ? data : undefined;
+}
+
 function save(path: string, script: Script): void {
   fs.mkdirSync(dirname(path), { recursive: true });
   const temporary = `${path}.${process.pid}`;
   const descriptor = fs.openSync(temporary, 'wx');
   try {
-    fs.writeFileSync(descriptor, script.createCachedData());
+    const data = script.createCachedData();
+    fs.writeFileSync(descriptor, Buffer.concat([toChecksum(data), data]));
     fs.renameSync(temporary, path);
   } finally {
     fs.closeSync(descriptor);
@@ -38,7 +51,7 @@ function cacheOnNode20(code: string, cache: string): void {
     if (!filename.startsWith(code)) return loadPlainly(module, filename);
     // V8 checks its own version and flags, but of the source only the length.
     const path = join(cache, process.version, `${basename(filename)}-${fs.statSync(filename).ctimeMs}`);
-    const cachedData = attempt(() => fs.readFileSync(path));
+    const cachedData = attempt(() => load(path));
     const script = new Script(Module.wrap(fs.readFileSync(filename, 'utf8')), { filename, cachedData });
     if (!cachedData || script.cachedDataRejected) unsaved.set(path, script);
     const run = script.runInThisContext() as Wrapper;

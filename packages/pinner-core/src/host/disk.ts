@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { relative, sep } from 'node:path';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, messageOf, NotTextError, PinnerError } from '../model/error';
@@ -53,7 +53,9 @@ function unreadableError(path: string, message: string, hint: string, cause?: un
 /** UTF-8, unless a byte order mark says UTF-16. The mark is kept, and a byte that is not valid becomes U+FFFD. */
 export function decode(path: string, bytes: Uint8Array): string {
   const text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { ignoreBOM: true }).decode(bytes);
-  if (!text.includes('\0')) return text;
+  // A stray NUL in a comment is left to the file's parser. Binary data and UTF-16 without its mark are refused here.
+  const nul = text.indexOf('\0');
+  if (nul < 0 || (nul > 2 && !text.includes('\ufffd'))) return text;
   throw new NotTextError({ code: 'parse', path, message: 'the file holds a NUL byte', hint: 'save it as UTF-8' });
 }
 
@@ -106,6 +108,11 @@ export class Disk implements Tree {
 
   isLink(path: string): boolean {
     return ignoreNotFound(path, () => lstatSync(this.absolute(path)).isSymbolicLink()) ?? false;
+  }
+
+  /** What a symbolic link names, whether that exists or not; undefined for anything else. */
+  readLink(path: string): string | undefined {
+    return this.isLink(path) ? toPosix(readlinkSync(this.absolute(path))) : undefined;
   }
 
   text(path: string): string | undefined {

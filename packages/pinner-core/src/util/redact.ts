@@ -4,7 +4,9 @@
  */
 const PASSWORDS_WITH_SLASH = [
   /(?<=:\/\/[^\s/?#"':@]{2,}:)(?!\d*[/?#])[^\s"@/]*\/[^\s"@]*@(?!sha\d+:)/g,
-  /(?<=(?:^|[\s"'(]|:\/\/)[\w-]{2,}:)(?!\/\/)[^\s"@/]*\/[^\s"@]*@(?=[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}[/:])/gi,
+  /(?<=(?:^|[\s"'(]|:\/\/)[\w-]{2,}:)(?![\w:+]*\/\/)[^\s"@/]*\/[^\s"@]*@(?=[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}[/:])/gi,
+  // After http, only a port can follow a host's colon. So any user name will do, and `?` or `#` may come first.
+  /(?<=https?:\/\/[^\s/?#"':[]*:)(?!\d*[/?#])[^\s"@/?#]*[/?#][^\s"@]*@(?!sha\d+:)/gi,
 ];
 
 export const hasPasswordWithSlash = (url: string): boolean =>
@@ -19,7 +21,7 @@ export function redact(text: string): string {
     .replace(/(?<=:\/\/)[^\s/?#"':]*:[^\s/?#"]*@(?!sha\d+:)/g, '***@')
     .replace(/(?<=https?:\/\/)[^\s/?#"']+@/gi, '***@')
     .replace(
-      /([?&](?:[\w.-]*(?:token|secret|password|passwd|signature|credentials?|sig|key(?:[_-]?id)?|jwt)|(?:[\w.-]*[_.-])?(?:pass|pwd|auth|authorization))=)[^\s&#"']+/gi,
+      /([?&;](?:[\w.-]*(?:token|secret|password|passwd|signature|credentials?|sig|key(?:[_-]?id)?|jwt)|(?:[\w.-]*[_.-])?(?:pass|pwd|pat|sas|code|auth|authorization))=)[^\s&#"']+/gi,
       '$1***',
     );
 }

@@ -47,9 +47,10 @@ export class Scope {
     return this.covers(project) && isCheckedOut;
   }
 
+  /** Those outside a sparse checkout are among them, since one may include a file that is checked out. */
   listProjectFiles(project: string): readonly string[] {
     const paths = this.workspace.listProjectFiles(project);
-    return this.hasAllFiles(project) ? paths : paths.filter((path) => this.isInFolder(path));
+    return this.covers(project) ? paths : paths.filter((path) => isWithin(this.folder, path));
   }
 
   paths(): string[] {

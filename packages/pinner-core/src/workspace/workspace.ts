@@ -33,21 +33,24 @@ interface Checkout {
   readonly tree: Tree;
   /** Every file that git tracks or would add, before `ignore`. Sorted. */
   readonly listed: readonly string[];
-  /** Those of the listed files that a sparse checkout leaves out. They can be read, but are in no scope. */
+  /** Those of the listed files that a sparse checkout leaves out. They are read, but nothing is reported in them. */
   readonly absent: ReadonlySet<string>;
   readonly warnings: readonly Warning[];
+  /** Throws if the run has needed a file that a partial clone lacks. */
+  assertAllWasRead(): void;
 }
 
 async function openCheckout({ root, inGit, index }: Location, env: Environment): Promise<Checkout> {
   const { paths, isSparse, warnings = [] } = index ? listTrackedFiles(root, index) : await listFiles(root, inGit, env);
   const disk = new Disk(root);
-  const sparse = isSparse ? new (await import('../host/sparse')).SparseTree(disk, root, env) : undefined;
+  const sparse = isSparse ? new (await import('../host/sparse')).SparseTree(disk, env) : undefined;
   const absent = sparse?.absent ?? new Set<string>();
   const message = 'this is a sparse checkout, and the files outside it are not checked';
   return {
     tree: index ? new TrackedTree(sparse ?? disk, root, index) : (sparse ?? disk),
     listed: paths,
     absent,
+    assertAllWasRead: () => sparse?.assertAllWasRead(),
     warnings: absent.size > 0 ? [...warnings, { message }] : warnings,
   };
 }

@@ -40,6 +40,12 @@ export function matchesImage(pattern: string, text: string): boolean | undefined
   return matchesPattern(`^${pattern}(:[\\w.{}-]*)?(@sha256:\\w*)?$`, text);
 }
 
+/** The name, without tag and digest, of every image that an entry's `name` matches. Undefined for a pattern. */
+export function toMatchedName(pattern: string): string | undefined {
+  const literal = pattern.replaceAll('\\.', '.');
+  return REGEXP_SYNTAX.test(literal) ? undefined : splitImage(literal).name;
+}
+
 export class ImageEntry {
   /** The parts that the entry sets. People also put a tag in `newName`, and a digest in `newName` or `newTag`. */
   private readonly newParts: Partial<ImageParts>;
@@ -89,12 +95,6 @@ export class ImageEntry {
   /** True if the entry only renames, so that a matched image's digest ends up after the new name. */
   get keepsDigest(): boolean {
     return !this.setsTagOrDigest && this.tagSuffix === undefined;
-  }
-
-  /** The name, without tag and digest, of every image that the entry matches. Undefined for a pattern. */
-  get matchedName(): string | undefined {
-    const literal = this.name.replaceAll('\\.', '.');
-    return REGEXP_SYNTAX.test(literal) ? undefined : splitImage(literal).name;
   }
 
   matches(text: string): boolean {

@@ -1,11 +1,11 @@
 // Follows each image through the kustomizations, as `kustomize build` would.
 import type { View } from '../../model/ecosystem';
 import { LIMITS } from '../../model/limits';
-import { once, remember } from '../../util/collections';
+import { groupBy, once, remember } from '../../util/collections';
 import { findTemplatedValues } from '../shared/yaml-image';
 import type { BuildInputs } from './build/inputs';
 import { type Facts, readListedFacts } from './facts';
-import { ImageEntry, splitImage } from './image-entry';
+import { ImageEntry, splitImage, toMatchedName } from './image-entry';
 import type { FieldSpec, ImageReference } from './image-fields';
 import type { Kustomization, ListedPath } from './kustomization';
 import { WrittenImages } from './written-images';
@@ -37,7 +37,8 @@ export class Output {
   }
 
   /** The origins of the images that an entry may match. */
-  listCandidates({ matchedName }: ImageEntry): Iterable<Origin> {
+  listCandidates(entry: ImageEntry): Iterable<Origin> {
+    const matchedName = toMatchedName(entry.name);
     return matchedName === undefined ? this.images.keys() : (this.originsByName.get(matchedName) ?? []);
   }
 
@@ -110,11 +111,11 @@ export class Outputs {
       }
     }
     for (const reference of kustomization.inlinePatchImages) output.add(reference, [reference.written]);
-    const inOtherKinds = once(() => this.findImagesInOtherKinds(output));
+    const inOtherKinds = once(() => groupBy(this.findImagesInOtherKinds(output), (image) => splitImage(image).name));
     for (const entry of kustomization.images) this.applyImageEntry(entry, output, inOtherKinds);
   }
 
-  private applyImageEntry(entry: ImageEntry, output: Output, inOtherKinds: () => string[]): void {
+  private applyImageEntry(entry: ImageEntry, output: Output, inOtherKinds: () => Map<string, string[]>): void {
     const matched: string[] = [];
     for (const origin of output.listCandidates(entry)) {
       const images = output.images.get(origin) ?? [];
@@ -123,7 +124,11 @@ export class Outputs {
       matched.push(...hits);
       output.images.set(origin, new Set([...images].filter((image) => !hits.includes(image))));
     }
-    if (entry.keepsDigest) matched.push(...inOtherKinds().filter((image) => entry.matches(image)));
+    if (entry.keepsDigest) {
+      const name = toMatchedName(entry.name);
+      const others = name === undefined ? [...inOtherKinds().values()].flat() : (inOtherKinds().get(name) ?? []);
+      matched.push(...others.filter((image) => entry.matches(image)));
+    }
     if (matched.length === 0 || output.hasUnknownObjects) matched.push(entry.assumedMatch);
     for (const image of matched) remember(this.matched, entry, () => new Set()).add(image);
     output.add(

@@ -55,15 +55,18 @@ export class EcosystemScan {
 
   async run(): Promise<void> {
     const { extraction, files } = this;
-    const { paths } = this.request;
-    const candidates = paths.filter((path) => extraction.matches(path) && this.attempt(() => this.isCandidate(path)));
+    const { paths, workspace } = this.request;
+    // A file outside a sparse checkout is not reported on, and so its errors are not either.
+    const attempt = <T>(path: string, action: () => T): T | undefined =>
+      workspace.checkout.absent.has(path) ? unlessBroken(action) : this.attempt(action);
+    const candidates = paths.filter((path) => extraction.matches(path) && attempt(path, () => this.isCandidate(path)));
     await this.addSkipped(this.unreadable);
     if (candidates.length === 0) return;
 
     const reader = await extraction.reader();
     const own = new Map<string, unknown>();
     for (const path of candidates) {
-      const facts = this.attempt(() => extraction.facts(reader, path, files));
+      const facts = attempt(path, () => extraction.facts(reader, path, files));
       if (facts !== undefined) own.set(path, facts);
     }
     const linked = this.attempt(() => reader.link(this.createView(reader, own)));
@@ -88,7 +91,8 @@ export class EcosystemScan {
       return this.request.workspace.files.read(path) !== undefined;
     } catch (error) {
       const [{ message = '', hint = '' } = {}] = toProblems(error);
-      if (!this.extraction.ecosystem.mayBeUnrelated?.(path)) {
+      // macOS puts a binary `._NAME` beside each file that it copies to another kind of disk.
+      if (!this.extraction.ecosystem.mayBeUnrelated?.(path) && !nameOf(path).startsWith('._')) {
         if (!(error instanceof NotTextError)) throw error;
         const name = nameOf(path);
         this.unreadable.push(skip({ name, path, span: NO_SPAN, written: name }, 'unpinnable', `${message}: ${hint}`));

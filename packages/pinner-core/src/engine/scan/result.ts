@@ -41,6 +41,20 @@ export interface Scan {
   usedReferrers: boolean;
 }
 
+/** A scan that reports nothing in some files. */
+export function withoutFiles(scan: Scan, paths: ReadonlySet<string>): Scan {
+  if (paths.size === 0) return scan;
+  const isKept = ({ place }: { readonly place: Place }): boolean => !paths.has(place.path);
+  return {
+    ...scan,
+    references: scan.references.filter(isKept),
+    sources: scan.sources.filter(isKept),
+    notices: scan.notices.filter(isKept),
+    defects: scan.defects.filter(isKept),
+    warnings: scan.warnings.filter(({ path = '' }) => !paths.has(path)),
+  };
+}
+
 export const emptyScan = (): Scan => ({
   references: [],
   sources: [],

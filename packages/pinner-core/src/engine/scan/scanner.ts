@@ -7,7 +7,7 @@ import { applyBaselines } from './baseline';
 import { EcosystemScan, type ReferrerScope, type ScanRequest, type WillLock } from './ecosystem-scan';
 import { Extraction } from './extraction';
 import { searchForImages } from './other-images';
-import { byPlace, emptyScan, type Scan } from './result';
+import { byPlace, emptyScan, type Scan, withoutFiles } from './result';
 
 /** Finds the references of some ecosystems in one workspace. It parses each file once, however many scans read it. */
 export class Scanner {
@@ -54,7 +54,7 @@ export class Scanner {
     for (const part of parts)
       await part.addSkipped((byEcosystem.get(part.ecosystem) ?? []).map((each) => each.reference));
     scan.references.sort((a, b) => byPlace(a.place, b.place));
-    return applyBaselines(request, scan);
+    return applyBaselines(request, withoutFiles(scan, this.workspace.checkout.absent));
   }
 
   /** Their problems are dropped, since the run does not report on them. */

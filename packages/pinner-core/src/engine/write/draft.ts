@@ -50,7 +50,8 @@ export class Draft {
   }
 
   private set(path: string, text: string | undefined): void {
-    const { files } = this.workspace;
+    const { files, checkout } = this.workspace;
+    checkout.assertAllWasRead();
     const blocker = files.findWriteBlocker(path);
     if (blocker && text !== files.raw(path)) throw new PinnerError({ code: 'write', path, ...blocker });
     this.texts.set(this.real(path), text);

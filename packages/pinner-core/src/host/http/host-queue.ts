@@ -54,20 +54,26 @@ export class HostQueue {
   private nextTurnAt = 0;
   private slowedAt = 0;
   private answeredAt = 0;
+  /** When each request that still waits for its answer was sent. */
+  private readonly waiting = new Map<QueuedRequest, number>();
 
   run(request: QueuedRequest): Promise<HttpResponse> {
     return this.limit(async () => {
-      const startedAt = Date.now();
+      let startedAt = Date.now();
       for (let failures = 0; ;) {
         while (!this.failure && !this.takeTurn()) await sleep(this.nextTurnAt - Date.now());
         if (this.failure) throw request.toError(this.failure);
         const sentAt = Date.now();
-        const outcome = await attempt(request);
+        this.waiting.set(request, sentAt);
+        const outcome = await attempt(request).finally(() => this.waiting.delete(request));
         if ('response' in outcome) return this.noteAnswer(outcome.response);
 
         const isThrottled = outcome.status === 429;
         if (isThrottled) this.slowDown(sentAt);
         else failures += 1;
+        // The host is alive if it was only slow to fail, or is busy with the requests that it did accept.
+        const isQuick = Date.now() - sentAt < MAX_INTERVAL_MS;
+        if (isThrottled ? isQuick && this.isBusy() : outcome.status !== undefined) startedAt = Date.now();
         const delay = outcome.retryAfterMs ?? (isThrottled ? 0 : 125 * 2 ** failures * (1 + Math.random() / 2));
         const deadline = Math.max(startedAt, this.intervalMs > 0 ? this.answeredAt : 0) + RETRY_WINDOW_MS;
         if (failures >= ATTEMPTS || Date.now() + delay > deadline) {
@@ -79,6 +85,10 @@ export class HostQueue {
         await sleep(delay);
       }
     });
+  }
+
+  private isBusy(): boolean {
+    return [...this.waiting.values()].some((sentAt) => Date.now() - sentAt > MAX_INTERVAL_MS);
   }
 
   private takeTurn(): boolean {

@@ -1,11 +1,12 @@
 // Applies the entries of `images`, whether a kustomization, a transformer, Flux or Argo CD has them.
 import { formatImage, withoutDigest } from '../../../targets/image-name';
-import { type ImageEntry, matchesImage, splitImage, UNKNOWN } from '../image-entry';
+import { remember, unique } from '../../../util/collections';
+import { type ImageEntry, matchesImage, splitImage, toMatchedName, UNKNOWN } from '../image-entry';
 import { isSetByKustomize, toFieldSpecPath } from '../image-paths';
 import { isPinnedText, withDigest } from './digest';
 import type { ImageRule } from './spec';
 import type { BuildState } from './state';
-import { listTexts, setValue, type Text } from './value';
+import { listTexts, setValue, type Slot, type Text } from './value';
 
 /** Whether the digest of a matched image stays in the result. */
 export const passesDigest = ({ newTag, digest, tagSuffix }: ImageRule): boolean => !(newTag ?? digest ?? tagSuffix);
@@ -41,13 +42,51 @@ function isImageField({ imagePaths }: BuildState, path: readonly string[]): bool
   return isSetByKustomize(path) || (imagePaths.size > 0 && imagePaths.has(toFieldSpecPath(path)));
 }
 
+interface ImageSlot extends Slot {
+  value: Text;
+}
+
+/** The images of a build, by name. It stays right while nothing but entries of `images` changes the build. */
+export class BuildImages {
+  /** Under `UNKNOWN` are the images whose name is not fully known. */
+  private readonly byName = new Map<string, Set<ImageSlot>>();
+
+  constructor(readonly state: BuildState) {
+    for (const { fields } of state.resources)
+      for (const slot of listTexts(fields)) if (isImageField(state, slot.path)) this.add(slot);
+    for (const image of state.assumedImages.splice(0)) this.assume(image);
+  }
+
+  assume(value: Text): void {
+    const parent = this.state.assumedImages;
+    this.add({ parent, key: String(parent.push(value) - 1), value });
+  }
+
+  /** Replaces each image that an entry with this `name` may match. */
+  replace(pattern: string, change: (image: Text) => Text): void {
+    const name = toMatchedName(pattern);
+    const groups = name === undefined ? [...this.byName.keys()] : unique([name, UNKNOWN]);
+    const slots = groups.flatMap((each) => [...(this.byName.get(each) ?? [])]);
+    for (const each of groups) this.byName.delete(each);
+    for (const slot of slots) {
+      setValue(slot, (slot.value = change(slot.value)));
+      this.add(slot);
+    }
+  }
+
+  private add(slot: ImageSlot): void {
+    const { name } = splitImage(slot.value.text);
+    remember(this.byName, name.includes(UNKNOWN) ? UNKNOWN : name, () => new Set()).add(slot);
+  }
+}
+
 /** `onRename` gets each image that an entry without a tag may match, since the entry's pin takes its tag. */
 export function applyImageRule(
-  state: BuildState,
+  images: BuildImages,
   rule: ImageRule,
   onRename: (entry: ImageEntry, image: string) => void,
 ): void {
-  const { step, name, site, entry } = rule;
+  const [{ state }, { step, name, site, entry }] = [images, rule];
   const assumed = splitImage(name).tag === undefined ? `${name}:${UNKNOWN}` : name;
   function apply(image: Text): Text {
     const { text, sites } = image;
@@ -62,12 +101,6 @@ export function applyImageRule(
     const result = applyToImage(state, rule, image);
     return isMatch ? result : { ...image, sites: [...new Set([...sites, ...result.sites])] };
   }
-  for (const { fields } of state.resources) {
-    for (const slot of listTexts(fields)) {
-      if (isImageField(state, slot.path)) setValue(slot, apply(slot.value));
-    }
-  }
-  state.assumedImages = state.assumedImages.map(apply);
-  if (state.hasUnknownObjects && site)
-    state.assumedImages.push({ text: rewrite(rule, assumed), sites: [site], isAssumed: true });
+  images.replace(name, apply);
+  if (state.hasUnknownObjects && site) images.assume({ text: rewrite(rule, assumed), sites: [site], isAssumed: true });
 }

@@ -5,7 +5,7 @@ import { remember } from '../../../util/collections';
 import type { ImageEntry } from '../image-entry';
 import { mayBeNever } from '../image-fields';
 import { isPodImage } from '../image-paths';
-import { applyImageRule } from './images';
+import { applyImageRule, BuildImages } from './images';
 import type { BuildInputs, Goal } from './inputs';
 import { applyMetadata, generateConfigMaps, readObjects } from './objects';
 import { applyPatch } from './patches';
@@ -97,7 +97,7 @@ export class Simulation {
     for (const path of spec.resources) this.include(path, state, applying, depth);
     generateConfigMaps(this.inputs.view, state, spec);
     for (const path of spec.components) this.include(path, state, applying, depth);
-    for (const step of listSteps(spec)) this.transform(state, step);
+    this.transform(state, listSteps(spec));
     for (const variable of spec.variables) state.variables.add(variable);
   }
 
@@ -114,11 +114,20 @@ export class Simulation {
     state.hasUnknownObjects ||= !objects;
   }
 
-  private transform(state: BuildState, step: Transformer): void {
-    if (step.type === 'patch') applyPatch(state, step);
-    else if (step.type === 'replacement') applyReplacement(state, step);
-    else if (step.type === 'metadata') applyMetadata(state, step.node);
-    else if (step.type === 'unknown') state.hasUnknownMetadata = true;
-    else applyImageRule(state, step, (entry, image) => remember(this.renamed, entry, () => new Set()).add(image));
+  private transform(state: BuildState, steps: Iterable<Transformer>): void {
+    const onRename = (entry: ImageEntry, image: string): unknown =>
+      remember(this.renamed, entry, () => new Set()).add(image);
+    let images: BuildImages | undefined;
+    for (const step of steps) {
+      if (step.type === 'patch') applyPatch(state, step);
+      else if (step.type === 'replacement') applyReplacement(state, step);
+      else if (step.type === 'metadata') applyMetadata(state, step.node);
+      else if (step.type === 'unknown') state.hasUnknownMetadata = true;
+      else {
+        applyImageRule((images ??= new BuildImages(state)), step, onRename);
+        continue;
+      }
+      images = undefined;
+    }
   }
 }
