@@ -24,7 +24,7 @@ function generated() {
   return repo;
 }
 
-const NODES = { 20: 'node20/bin/node', 24: 'node24/bin/node' };
+const NODES = { 24: join(CHECKOUT, '.tools/node24/bin/node'), [parseInt(process.versions.node)]: process.execPath };
 
 /** The floor and the two commands take turns, so that a change in the machine's load affects them alike. */
 async function measureWith(node, repo) {
@@ -43,8 +43,7 @@ async function measureWith(node, repo) {
 
 async function compare(repo) {
   const result = {};
-  for (const [version, path] of Object.entries(NODES))
-    result[version] = await measureWith(join(CHECKOUT, '.tools', path), repo);
+  for (const [version, path] of Object.entries(NODES)) result[version] = await measureWith(path, repo);
   const rivals = {
     Renovate: await renovate(repo, Math.min(runs, 3)),
     tflint: repo.git('ls-files', '*.tf') === '' ? undefined : await tflint(repo, runs),

@@ -3,6 +3,7 @@ import type { ExecutorContext, TaskGraph } from '@nx/devkit';
 import { type Outcome, PinnerError, render } from 'pinner-core';
 import { collectWarnings, printWarnings } from '../hidden-warnings';
 import { currentInvocation } from '../invocation';
+import { tuneOwnProcess } from '../tune';
 import { type CommonOptions, isText, toRenderOptions } from './options';
 
 export interface Task {
@@ -69,6 +70,7 @@ async function runGroup<Options extends CommonOptions>(
   options: Options,
   context: ExecutorContext,
 ): Promise<TaskResult[]> {
+  tuneOwnProcess();
   // Turn a `PinnerError` into failed tasks. A throw would fail the whole batch, and Nx would not show its message.
   const outcomes = await run(tasks, options, context).catch((error: unknown) => {
     if (error instanceof PinnerError) return tasks.map((): TaskOutcome => ({ outcome: { problems: error.problems } }));

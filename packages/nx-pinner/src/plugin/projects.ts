@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { describeProjects, type WorkspaceDescription } from 'pinner-core';
+import { tuneOwnProcess } from '../tune';
 import { workspaceDataPath } from '../workspace-data';
 
 /** Nx does not hash the files that these ignore. */
@@ -11,6 +12,7 @@ export type ProjectDescriptions = WorkspaceDescription | undefined;
 let latest: { readonly workspaceRoot: string; readonly descriptions: Promise<ProjectDescriptions> } | undefined;
 
 async function describe(workspaceRoot: string, deleted?: readonly string[]): Promise<ProjectDescriptions> {
+  tuneOwnProcess();
   try {
     const description = await describeProjects({
       path: workspaceRoot,

@@ -2,6 +2,8 @@
 import { enableCodeCache } from '../host/code-cache';
 import { tuneForShortRuns } from '../host/v8';
 
+export { tuneForShortRuns };
+
 export async function main(): Promise<void> {
   tuneForShortRuns();
   enableCodeCache(__dirname);
