@@ -6,13 +6,15 @@ const shared = {
     '^(?!.*/node_modules/(modern-tar|get-east-asian-width|tinyexec|@noble|@exodus)/).*/(node_modules|dist)/',
   ],
   modulePathIgnorePatterns: ['<rootDir>/fixtures/', '<rootDir>/.tools/', '<rootDir>/.nx/'],
+  setupFiles: ['<rootDir>/testing/tune-worker.mjs'],
   roots: ['<rootDir>/packages', '<rootDir>/e2e'],
 };
 
 module.exports = {
   globalSetup: '<rootDir>/testing/global-setup.mjs',
   testTimeout: 300_000,
-  maxWorkers: '100%',
+  // More workers than cores, since many tests wait for an install or for another process.
+  maxWorkers: '150%',
   // The tests start git thousands of times, and a large process forks slowly. This limit keeps the workers small.
   workerIdleMemoryLimit: '60MB',
   projects: [

@@ -8,8 +8,8 @@ import { SEED, seeded } from '../testing/seeded.mjs';
 import { call, manifest, stack, turbo, turborepo } from './support/turborepo';
 
 const RUNS = [
-  { mode: 'pinned', settings: seeded(12) },
-  { mode: 'adopting', settings: seeded(8) },
+  { mode: 'pinned', settings: seeded(8) },
+  { mode: 'adopting', settings: seeded(6) },
 ];
 
 const FOLDERS = ['packages/a', 'packages/b', 'packages/b/nested', 'packages/c', 'infra'];

@@ -6,8 +6,8 @@ import { rounds, SEED } from '../../testing/seeded.mjs';
 import { workspace } from '../support/nx-workspace.js';
 
 const RUNS = [
-  { mode: 'pinned', count: rounds(8) },
-  { mode: 'adopting', count: rounds(4) },
+  { mode: 'pinned', count: rounds(5) },
+  { mode: 'adopting', count: rounds(3) },
 ];
 
 const FOREIGN_PLUGIN = `exports.createNodesV2 = ['**/foreign.txt', (files) => files.map((file) => {

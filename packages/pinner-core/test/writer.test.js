@@ -36,7 +36,7 @@ async function expectPinned(repo) {
 async function atEveryStep(how, verify) {
   for (let step = 1; ; step++) {
     const repo = scratch(BEFORE, MAP);
-    const env = { FAULT: `${how}:${step}`, FAULT_LOG: repo.path('~/fault') };
+    const env = { FAULT: `${how}:${step}`, FAULT_LOG: repo.path('~/fault'), NODE_DISABLE_COMPILE_CACHE: '1' };
     const result = await repo.run(process.execPath, ['-r', join(__dirname, 'support/fault.js'), PINNER, 'pin'], {
       env,
     });
