@@ -13,8 +13,7 @@ const shared = {
 module.exports = {
   globalSetup: '<rootDir>/testing/global-setup.mjs',
   testTimeout: 300_000,
-  // More workers than cores, since many tests wait for an install or for another process.
-  maxWorkers: '150%',
+  maxWorkers: '100%',
   // The tests start git thousands of times, and a large process forks slowly. This limit keeps the workers small.
   workerIdleMemoryLimit: '60MB',
   projects: [
