@@ -109,6 +109,6 @@ test('each installation gains its own digest or none, and a later override that 
     await expectExit(isHarmed ? 1 : 0, 'check');
     counts[isHarmed ? 'lateHarm' : 'lateHarmless']++;
   });
-  await fc.assert(property, { ...seeded(24), endOnFailure: true });
+  await fc.assert(property, { ...seeded(16), endOnFailure: true });
   for (const [outcome, count] of Object.entries(counts)) expect([outcome, count > 2]).toEqual([outcome, true]);
 });

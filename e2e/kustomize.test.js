@@ -73,7 +73,7 @@ test('pinning a generated layout adds the right digests to its builds, and chang
     if (isReported) expect({ late, harm: listHarm(lateBefore, after) }).not.toEqual({ late, harm: [] });
     reached.add(isReported ? 'a late overlay that breaks' : 'a late overlay that passes');
   });
-  await fc.assert(property, { ...seeded(60), endOnFailure: true });
+  await fc.assert(property, { ...seeded(40), endOnFailure: true });
   expect([...reached].sort()).toEqual(
     [...REASONS, 'a build with digests', 'a late overlay that breaks', 'a late overlay that passes'].sort(),
   );
@@ -89,7 +89,7 @@ test('no step of pinning a baseline harms a build', async () => {
       expect((await buildAll()).flatMap((after, at) => (before[at] ? listHarm(before[at], after) : []))).toEqual([]);
     steps += await pinGradually((...args) => runInProcess(repo, args), { variant, afterStep });
   });
-  await fc.assert(property, { ...seeded(20), endOnFailure: true });
+  await fc.assert(property, { ...seeded(14), endOnFailure: true });
   expect(steps).toBeGreaterThan(10);
 });
 

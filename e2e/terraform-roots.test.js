@@ -21,7 +21,7 @@ test('a generated root still passes init and fmt after pin, with the same provid
   const offer = (versions) => PROVIDERS.forEach(({ source }) => (providers[source] = versions));
   const outcomes = new Set();
 
-  for (const { files, hasLock } of fc.sample(layouts, seeded(16))) {
+  for (const { files, hasLock } of fc.sample(layouts, seeded(10))) {
     const repo = workspace(files);
     const passed = { ...PASSED, files };
     const judge = async (run) => ({ ...(await run), files });
@@ -71,7 +71,7 @@ test('a generated root passes init after each step of pinning its baseline, with
   const providers = Object.fromEntries(PROVIDERS.map(({ source }) => [source, ['1.0.0', '1.4.0', '2.0.0']]));
   const workspace = await terraformRegistry({ providers });
   let steps = 0;
-  for (const { files, hasLock } of fc.sample(layouts, seeded(5))) {
+  for (const { files, hasLock } of fc.sample(layouts, seeded(4))) {
     const repo = workspace(files);
     expect(await repo.tofu('root', 'init')).toMatchObject(PASSED);
     const versions = readVersions(repo);

@@ -9,7 +9,7 @@ import { call, manifest, stack, turbo, turborepo } from './support/turborepo';
 
 const RUNS = [
   { mode: 'pinned', settings: seeded(8) },
-  { mode: 'adopting', settings: seeded(6) },
+  { mode: 'adopting', settings: seeded(8) },
 ];
 
 const FOLDERS = ['packages/a', 'packages/b', 'packages/b/nested', 'packages/c', 'infra'];
